@@ -1,0 +1,1 @@
+"""The engine that every game runs on. It names no game."""

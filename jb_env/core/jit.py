@@ -1,0 +1,87 @@
+"""The one decorator that all kernels use, and a disk cache that cannot go stale."""
+
+import functools
+import hashlib
+import inspect
+import re
+import types
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+# One element of a structured array. Write s["x"]: s.x fails when the JIT is off.
+Record: TypeAlias = Any
+Array: TypeAlias = NDArray[Any]
+Kernel: TypeAlias = Callable[..., Any]
+_F = TypeVar("_F", bound=Kernel)
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def kernel(function: _F) -> _F:
+    """Compile `function`. It cannot allocate, so it pays for no reference counts."""
+    return _compile(function, _nrt=False)
+
+
+def inline_kernel(function: _F) -> _F:
+    """A kernel on a hot path that is always merged into its callers."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def allocating_kernel(function: _F) -> _F:
+    """A kernel that may create arrays: for planners and tools, never for a step."""
+    return _compile(function)
+
+
+@functools.cache
+def _specialize(loop: Kernel, callees: tuple[tuple[str, Kernel], ...]) -> Kernel:
+    clone = types.FunctionType(loop.__code__, loop.__globals__ | dict(callees), loop.__name__)
+    # Numba finds cached code by name, so each set of callees needs a name of its own.
+    names = [f"{name}={f.__module__}.{f.__qualname__}" for name, f in callees]
+    clone.__qualname__ += "_" + hashlib.sha256(repr(names).encode()).hexdigest()[:12]
+    return kernel(clone)
+
+
+def specialize(loop: Kernel, callees: Mapping[str, Kernel]) -> Kernel:
+    """Compile a copy of `loop` in which the given global names are a game's kernels.
+
+    A loop that took the kernels as arguments would be compiled again in every process.
+    """
+    return _specialize(loop, tuple(callees.items()))
+
+
+def _compile(function: _F, **options: bool) -> _F:
+    # Numba's cache watches only the kernel's own file, not the files of its callees and
+    # constants, so a digest of all that the file imports goes into the cached name.
+    function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
+    jit = functools.partial(numba.njit, nogil=True, error_model="numpy", **options)
+    try:
+        return cast(_F, jit(cache=True)(function))
+    except RuntimeError:  # No cache folder is writable.
+        return cast(_F, jit()(function))
+
+
+@functools.cache
+def _digest(path: Path) -> str:
+    # Code cached without bounds checks would otherwise ignore NUMBA_BOUNDSCHECK.
+    digest = hashlib.sha256(b"checked" if numba.config.BOUNDSCHECK else b"")
+    files = [path]
+    for file in files:
+        source, imports = _read(file)
+        digest.update(source)
+        files += [found for found in imports if found not in files]
+    return digest.hexdigest()[:12]
+
+
+@functools.cache
+def _read(path: Path) -> tuple[bytes, list[Path]]:
+    """A source file, and those of ours that it imports from (a whole folder for a package)."""
+    source = path.read_bytes() if path.is_file() else b""
+    imports: list[Path] = []
+    for name in dict.fromkeys(re.findall(rb"^from jb_env\.([\w.]+) import", source, re.MULTILINE)):
+        module = _PACKAGE.joinpath(*name.decode().split("."))
+        imports += sorted(module.glob("*.py")) if module.is_dir() else [module.with_suffix(".py")]
+    return source, imports

@@ -1,0 +1,156 @@
+"""What an agent learns of a JumpyBall state: the grid observation and the info."""
+
+import math
+
+import numpy as np
+
+from jb_env.core.game import Part
+from jb_env.core.jit import Array, Record, inline_kernel
+from jb_env.core.memory import copy
+from jb_env.games.jumpyball.rules import (
+    CONTACT_AHEAD,
+    DT,
+    GRAVITY,
+    JUMP_SPEED,
+    TICK_SECONDS,
+    X_LIMIT,
+    column_under,
+    finish_row,
+    row_under,
+)
+from jb_env.games.jumpyball.state import SIGHT
+
+_WIDTH = 15
+_LANDING_ROWS, _LANDING_WIDTH = 7, 5
+_LANDING_AT = SIGHT * _WIDTH
+_BALL_AT = _LANDING_AT + _LANDING_ROWS * _LANDING_WIDTH
+
+_BALL_BOUNDS = {
+    "offset along the tile": (-1, 1),
+    "offset across the tile": (-1, 1),
+    "offset along the landing tile": (-1, 1),
+    "offset across the landing tile": (-1, 1),
+    "seconds to land": (0, 2),
+    "x / 8": (-2, 2),
+    "y / 5": (-4.2, 1),
+    "vx / 5": (-12, 12),
+    "vy / 10": (-1.6, 1),
+    "vz / 10": (-12.5, 12.5),
+    "on the ground": (0, 1),
+    "falling": (0, 1),
+    "jump queued": (0, 1),
+    "coasting left": (0, 1),
+    "coasting right": (0, 1),
+    "left key": (0, 1),
+    "right key": (0, 1),
+    "forward key": (0, 1),
+    "brake key": (0, 1),
+    "progress": (0, 1),
+    "rows behind the furthest / 50 (at most 4)": (0, 4),
+}
+
+PARTS = (
+    Part(
+        "tiles",
+        (SIGHT, _WIDTH),
+        0,
+        1,
+        "1 track, 0 hole; the row under the ball first, the ball's column in the middle",
+    ),
+    Part(
+        "landing",
+        (_LANDING_ROWS, _LANDING_WIDTH),
+        -1,
+        1,
+        "around where the ball comes down at its present speeds (on the ground: if it jumped "
+        "now), nearest row first; 1 track, -1 hole, 0 out of sight",
+    ),
+    Part(
+        "ball",
+        (len(_BALL_BOUNDS),),
+        [low for low, _ in _BALL_BOUNDS.values()],
+        [high for _, high in _BALL_BOUNDS.values()],
+        ", ".join(_BALL_BOUNDS),
+    ),
+)
+INFO = {"progress": float, "falls": int, "time": float}
+
+# Each byte of a packed row as eight floats, so that a row is two block moves.
+_TILES = ((np.arange(256)[:, None] >> np.arange(8)) & 1).astype(np.float32)
+_UNSEEN = 2**_LANDING_WIDTH
+_LANDINGS = np.vstack([2 * _TILES[:_UNSEEN] - 1, np.zeros((1, 8), np.float32)])
+_MARGIN = 16  # columns of hole to the left of the track, so that no shift is negative
+
+
+@inline_kernel
+def _columns_from(level: Record, row: int, column: int) -> int:
+    return int((np.int64(level["track"][np.uint64(row)]) << _MARGIN) >> (column + _MARGIN))
+
+
+@inline_kernel
+def seconds_to_land(s: Record) -> float:
+    """Until the ball comes down; on the ground, if it jumped now."""
+    if s["falling"]:
+        return 0.0
+    # A tick moves the ball before gravity slows it, which adds half a tick's pull.
+    rise = np.float64(JUMP_SPEED if s["vy"] == 0 else s["vy"]) + GRAVITY * DT * np.float32(0.5)
+    height = max(np.float64(s["y"]), 0.0)
+    pull = np.float64(GRAVITY)
+    return float((rise + math.sqrt(rise * rise + 2 * pull * height)) * (1 / pull))
+
+
+@inline_kernel
+def _offset(position: float) -> float:
+    """Where a position lies within its tile, from -1 to 1."""
+    return float(2 * (position - np.floor(position)) - 1)
+
+
+@inline_kernel
+def observe(s: Record, level: Record, config: Record, out: Array) -> None:
+    row, column = row_under(s["row"]), column_under(s["x"])
+    for ahead in range(SIGHT):
+        tiles = _columns_from(level, row + ahead, column - _WIDTH // 2)
+        # The sixteenth float spills into what is written next.
+        copy(out, ahead * _WIDTH, _TILES, 8 * (tiles & 255), 8)
+        copy(out, ahead * _WIDTH + 8, _TILES, 8 * ((tiles >> 8) & 255), 8)
+
+    seconds = seconds_to_land(s)
+    along, across = np.float64(s["row"]), np.float64(s["x"])
+    landing_along = max(along + s["vz"] * np.float64(seconds), 0.0)
+    limit = np.float64(X_LIMIT)
+    landing_across = min(max(across + s["vx"] * np.float64(seconds), -limit), limit)
+    nearest = row_under(landing_along) - _LANDING_ROWS // 2
+    leftmost = column_under(landing_across) - _LANDING_WIDTH // 2
+    for ahead in range(_LANDING_ROWS):
+        wanted = nearest + ahead
+        seen = min(max(wanted, row), row + SIGHT - 1)
+        tiles = _columns_from(level, seen, leftmost) & (_UNSEEN - 1)
+        pattern = tiles if seen == wanted else _UNSEEN
+        copy(out, _LANDING_AT + ahead * _LANDING_WIDTH, _LANDINGS, 8 * pattern, 8)
+
+    ball = out[_BALL_AT:]
+    ball[0], ball[1] = _offset(along + CONTACT_AHEAD), _offset(across)
+    ball[2], ball[3] = _offset(landing_along + CONTACT_AHEAD), _offset(landing_across)
+    ball[4] = seconds
+    ball[5], ball[6] = across * 0.125, np.float64(s["y"]) * 0.2
+    ball[7] = np.float64(s["vx"]) * 0.2
+    ball[8] = np.float64(s["vy"]) * 0.1
+    ball[9] = np.float64(s["vz"]) * 0.1
+    ball[10] = (s["vy"] == 0) & (not s["falling"])
+    ball[11], ball[12] = s["falling"], s["jump_queued"]
+    ball[13], ball[14] = s["coast_left"], s["coast_right"]
+    ball[15], ball[16], ball[17], ball[18] = s["left"], s["right"], s["forward"], s["brake"]
+    ball[19] = _progress(s, level)
+    ball[20] = min(max((s["furthest"] - along) * 0.02, 0.0), 4.0)
+
+
+@inline_kernel
+def _progress(s: Record, level: Record) -> float:
+    return float(np.float64(s["furthest"]) / finish_row(level))
+
+
+@inline_kernel
+def report(s: Record, level: Record, config: Record, info: Record) -> None:
+    info["progress"] = _progress(s, level)
+    info["falls"] = s["falls"]
+    info["time"] = s["ticks"] * TICK_SECONDS

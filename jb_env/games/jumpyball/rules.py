@@ -1,0 +1,206 @@
+"""JumpyBall's rules. They match the original bit for bit, so every constant is a float32."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from jb_env.core.jit import Record, inline_kernel, kernel
+from jb_env.core.layout import Outcome
+from jb_env.games.jumpyball.state import COLUMNS, RUN_OUT
+
+
+class Steer(IntEnum):
+    NONE = 0
+    LEFT = 1
+    RIGHT = 2
+
+
+class Throttle(IntEnum):
+    NONE = 0
+    FORWARD = 1
+    BRAKE = 2
+
+
+# An action is steer + THROTTLE_STRIDE * throttle + JUMP * jump.
+THROTTLE_STRIDE = 3
+JUMP = 9
+NUM_ACTIONS = 18
+
+# At some other tick lengths vy is exactly 0 at the top of a jump, and the ball never comes down.
+TICK_SECONDS = 0.016
+DT = np.float32(TICK_SECONDS)
+GRAVITY = np.float32(20)
+JUMP_SPEED = np.float32(10)
+X_LIMIT = np.float32(16)
+CONTACT_AHEAD = 0.58  # The ball touches the track this far ahead of `row`; a float64.
+
+_PUSH = np.float32(7) * DT
+_HARD_PUSH = np.float32(2) * _PUSH
+_PULL = GRAVITY * DT
+_FALL_SPEED = np.float32(11)
+_FALL_DEPTH = np.float32(-20)
+_CHECKPOINTS_COUNT_AFTER = 70
+_CHECKPOINT_SETBACK = 20
+
+
+@inline_kernel
+def row_under(row: float) -> int:
+    return int(np.float64(row) + CONTACT_AHEAD)
+
+
+@inline_kernel
+def column_under(x: float) -> int:
+    return 8 - int(np.float32(x) + np.float32(1) if x > 0 else np.float32(x))
+
+
+@inline_kernel
+def is_track(level: Record, row: int, column: int) -> bool:
+    if row < 0 or column < 0 or column >= COLUMNS:
+        return False
+    return bool((np.int64(level["track"][row]) >> column) & 1)
+
+
+@inline_kernel
+def finish_row(level: Record) -> int:
+    return int(level["rows"]) + RUN_OUT
+
+
+@kernel
+def begin(s: Record, level: Record, config: Record) -> None:
+    _drop(s)
+
+
+@kernel
+def drop_on(s: Record, row: int, column: int) -> None:
+    """Drop the ball on a tile, as on a checkpoint."""
+    s["x"] = np.float32(8 - column) - np.float32(0.5)
+    s["row"] = np.float32(row) - np.float32(0.2)
+    _drop(s)
+
+
+@kernel
+def _drop(s: Record) -> None:
+    s["y"], s["vy"] = 5, -1
+    s["vx"] = s["vz"] = s["last_x"] = 0
+    s["falling"] = s["left"] = s["right"] = s["forward"] = s["brake"] = False
+
+
+@kernel
+def _respawn(s: Record, level: Record) -> None:
+    reached = int(s["row"])
+    if reached > _CHECKPOINTS_COUNT_AFTER:
+        for row in range(reached - _CHECKPOINT_SETBACK - 1, -1, -1):
+            marks = np.int64(level["checkpoints"][row])
+            if marks:
+                column = COLUMNS - 1
+                while not (marks >> column) & 1:
+                    column -= 1
+                drop_on(s, row, column)
+                return
+    s["x"] = s["row"] = 0
+    _drop(s)
+
+
+@inline_kernel
+def act(s: Record, level: Record, config: Record, action: int) -> float:
+    """Press and release keys so that just the action's are down."""
+    steer, throttle = action % THROTTLE_STRIDE, action % JUMP // THROTTLE_STRIDE
+    left, right = steer == Steer.LEFT, steer == Steer.RIGHT
+    # Bit operators, as a branch on a random action is mispredicted half of the time.
+    s["coast_left"] = (s["coast_left"] | s["left"]) & (not left)
+    s["coast_right"] = (s["coast_right"] | s["right"]) & (not right)
+    s["left"], s["right"] = left, right
+    s["forward"], s["brake"] = throttle == Throttle.FORWARD, throttle == Throttle.BRAKE
+    jump, can_jump = action >= JUMP, s["vy"] == 0
+    s["jump_queued"] |= jump & (not can_jump)
+    if jump & can_jump:
+        s["vy"] = JUMP_SPEED
+    return 0.0
+
+
+@inline_kernel
+def _steer(s: Record) -> None:
+    vx = s["vx"]
+    if s["left"]:
+        vx += _HARD_PUSH
+    elif s["coast_left"]:
+        vx -= _PUSH
+        if vx <= 0:
+            vx = np.float32(0)
+            s["coast_left"] = False
+    if s["right"]:
+        vx -= _HARD_PUSH
+    elif s["coast_right"]:
+        vx += _PUSH
+        if vx >= 0:
+            vx = np.float32(0)
+            s["coast_right"] = False
+    s["vx"] = vx
+
+
+@inline_kernel
+def _accelerate(s: Record) -> None:
+    vz = s["vz"] + _PUSH * np.float32(s["forward"])
+    s["vz"] = vz - (_HARD_PUSH if vz >= 0 else _PUSH) * np.float32(s["brake"])
+
+
+@inline_kernel
+def _move(s: Record) -> None:
+    s["row"] += s["vz"] * DT
+    s["x"] = min(max(s["x"] + s["vx"] * DT, -X_LIMIT), X_LIMIT)
+    s["y"] += s["vy"] * DT
+
+
+@inline_kernel
+def _advance_furthest(s: Record, level: Record, row: float) -> float:
+    gain = np.float64(row) - np.float64(s["furthest"])
+    if gain <= 0:
+        return 0.0
+    s["furthest"] = row
+    return float(100 * gain / finish_row(level))
+
+
+@inline_kernel
+def _touch_ground(s: Record, level: Record, config: Record) -> float:
+    reward = 0.0
+    if is_track(level, row_under(s["row"]), column_under(s["last_x"])):
+        reward = _advance_furthest(s, level, s["row"])
+    elif config["auto_jump"] and s["y"] == 0:
+        s["vy"] = JUMP_SPEED
+    else:
+        s["falling"] = True
+        s["falls"] += 1
+        reward = -config["fall_penalty"]
+        if s["falls"] >= config["lives"] > 0:
+            s["outcome"] = Outcome.LOST
+    if s["y"] < 0:
+        s["y"] = 0
+        s["vy"] = JUMP_SPEED if s["jump_queued"] else np.float32(0)
+        s["jump_queued"] = False
+    return reward
+
+
+@inline_kernel
+def tick(s: Record, level: Record, config: Record) -> float:
+    s["ticks"] += 1
+    reward: float = -config["time_penalty"] * TICK_SECONDS
+    if s["falling"]:
+        s["vy"] = -_FALL_SPEED
+        s["y"] -= _FALL_SPEED * DT
+        if s["y"] >= _FALL_DEPTH:
+            return reward
+        _respawn(s, level)
+    _steer(s)
+    _accelerate(s)
+    _move(s)
+    if s["y"] <= 0:
+        reward += _touch_ground(s, level, config)
+    s["last_x"] = s["x"]
+    if s["vy"] != 0:
+        s["vy"] -= _PULL
+    if s["row"] < 0:
+        s["row"] = s["vz"] = 0
+    if s["row"] >= finish_row(level):
+        s["outcome"] = Outcome.CLEARED
+        reward += _advance_furthest(s, level, finish_row(level))
+    return reward

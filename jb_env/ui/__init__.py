@@ -1,0 +1,1 @@
+"""The arcade and the viewer: everything that a person sees in a window."""

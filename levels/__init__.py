@@ -1,0 +1,1 @@
+"""The shipped levels: data only, a folder per game."""

@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from jb_env.core.jit import Record, kernel
+from jb_env.core.jit import Array, Record, kernel
 from jb_env.core.options import real, whole
 from jb_env.core.rng import bits53, mix
 from jb_env.games.jumpyball.level import Level
-from jb_env.games.jumpyball.sections import KINDS, draw_section, strip
+from jb_env.games.jumpyball.sections import KINDS, LEFTMOST, LONGEST_PIECE, RIGHTMOST, piece, strip
 from jb_env.games.jumpyball.state import COLUMNS, LEVEL_DTYPE, MAX_ROWS, PACKED_ROWS, THEMES
 
 _OPENING_ROWS = 40
 _OPENING = 0x7FFE
-_CLOSING_ROWS = 12  # room to gather speed for the finishing leap
+_LAST_SECTION_END = MAX_ROWS - LONGEST_PIECE - 2  # The rest is the run-up to the finish.
 _SHORTEST_SECTION = 24  # With its platform, long enough to stay below 49 checkpoints.
 _PLATFORM_ROWS = 7
-_WARM_UP_ROWS = 160  # Sections reach their full hardness here.
 
 _MIRRORED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.int64)
 
@@ -40,38 +39,50 @@ def generate(level: Record, seed: int, difficulty: float) -> None:
         checkpoints[row] = 0
 
     # A temper and four favourite kinds, a byte each, set a level apart from others of its setting.
-    temper = int(difficulty * 70) + bits53(level) % 26
+    temper = int(difficulty * 66) + bits53(level) % 30
     favourites = bits53(level)
-    start, centre, kind = _OPENING_ROWS, COLUMNS // 2, -1
-    last = MAX_ROWS - _CLOSING_ROWS
-    while start < last:
+    start, centre, kind = np.int64(_OPENING_ROWS), np.int64(COLUMNS // 2), np.int64(-1)
+    while start < MAX_ROWS:
         dice = bits53(level)
-        end = start + _SHORTEST_SECTION + (dice & 15)
-        if end + _PLATFORM_ROWS + _SHORTEST_SECTION > last:
-            end = last
-        wanted = (favourites >> (dice & 48) // 2) & 255 if dice & 192 else (dice >> 8) & 255
+        wanted = (favourites >> (dice & 48) // 2 if dice & 192 else dice >> 8) & 255
         kind = (wanted + (wanted % KINDS == kind)) % KINDS  # never the same kind twice running
-        hardness = min(temper + ((dice >> 16) & 15) - 4, 100) * min(end, _WARM_UP_ROWS)
-        hardness = max(hardness // _WARM_UP_ROWS, 0)
-        mirrored = (dice >> 20) & 1
-        centre = draw_section(
-            level, kind, start, end, COLUMNS - centre if mirrored else centre, hardness
-        )
-        if mirrored:
-            _mirror(level, start, end)
-            centre = COLUMNS - centre
+        warm_up = start // 2 + 10
+        hardness = max(min(temper + ((dice >> 16) & 15) - 4, warm_up, 100), 0)
+        end = min(start + _SHORTEST_SECTION + (dice & 15), _LAST_SECTION_END)
+        end, centre = _draw_section(track, kind, start, end, centre, hardness, dice >> 20)
 
-        start = MAX_ROWS if end == last else end + _PLATFORM_ROWS
-        platform = strip(centre, 10 - 2 * (hardness // 40))
-        for row in range(end, start):
-            track[row] = platform
-        if end < last:
-            checkpoints[end + 1] = 1 << (centre - mirrored)
+        start = end + _PLATFORM_ROWS
+        if start + _SHORTEST_SECTION // 2 > _LAST_SECTION_END:
+            start = np.int64(MAX_ROWS)
+        else:
+            checkpoints[end + 1] = 1 << centre
+        platform = strip(centre, 9 - 2 * (hardness // 45))
+        while end < start:
+            track[end] = platform
+            end += 1
     level["rng"] = 0
 
 
 @kernel
-def _mirror(level: Record, start: int, end: int) -> None:
-    for row in range(start, end):
-        tiles = np.int64(level["track"][row])
-        level["track"][row] = _MIRRORED_BYTES[tiles & 255] << 8 | _MIRRORED_BYTES[tiles >> 8]
+def _draw_section(
+    track: Array, kind: int, start: int, end: int, centre: int, hardness: int, dice: int
+) -> tuple[int, int]:
+    """Draw whole pieces until `end` is reached. Returns the row and column where they come out."""
+    mirrored = dice & 1
+    entry = COLUMNS - centre if mirrored else centre
+    n = way_out = np.int64(0)
+    while start < end:
+        tiles, rows = piece(kind, n, end - start, entry, hardness, dice >> 1)
+        if mirrored:
+            tiles = _MIRRORED_BYTES[tiles & 255] << 8 | _MIRRORED_BYTES[tiles >> 8]
+        # A fixed count is one vector store. What follows overwrites the surplus.
+        for row in range(LONGEST_PIECE):
+            track[np.uint64(start + row)] = tiles
+        n, start, way_out = n + 1, start + rows, tiles or way_out
+    first, last = 0, COLUMNS
+    while not (way_out >> first) & 1:
+        first += 1
+    while not (way_out >> last) & 1:
+        last -= 1
+    middle = (first + last + 1) >> 1
+    return start, LEFTMOST if middle < LEFTMOST else RIGHTMOST if middle > RIGHTMOST else middle

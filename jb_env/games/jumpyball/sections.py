@@ -1,192 +1,156 @@
 """The kinds of section that generated levels are composed of.
 
-Each kind draws the rows from `start` up to `end` of a packed level. It begins around the column
-`centre`, is as hard as `hardness` (0 to 100) says, and returns the column where it comes out.
-All of them head right first; the generator mirrors half of them.
+A section is a sequence of pieces, and a piece is some rows with the same tiles. Each kind gives
+its piece number `n`, as (tiles, rows), for a section that begins around the column `centre`, is as
+hard as `hardness` (0 to 100) says and has about `left` rows to go. `dice` holds the section's
+random bits. All kinds head right first; the generator mirrors half of the sections.
+
+The kinds have no loops, which keeps their compilation short. For the same reason no kernel here
+is called with a literal number: Numba would compile a copy for each one.
 """
 
-from jb_env.core.jit import Record, kernel
-from jb_env.core.rng import bits53
+from jb_env.core.jit import kernel
 from jb_env.games.jumpyball.state import COLUMNS
 
-# Helpers here are never called with a literal number: Numba would compile a copy for each one.
-
 KINDS = 11
-_LEFTMOST, _RIGHTMOST = 3, 13  # the range of a section's centre
+LONGEST_PIECE = 16
+LEFTMOST, RIGHTMOST = 3, 13  # the range of a section's centre
 
 
 @kernel
 def strip(centre: int, width: int) -> int:
     """A row with `width` tiles around `centre`, moved inward where the edge would cut it."""
-    return ((1 << width) - 1) << max(min(centre - (width >> 1), COLUMNS - width), 0)
+    first = centre - (width >> 1)
+    first = 0 if first < 0 else COLUMNS - width if first + width > COLUMNS else first
+    return ((1 << width) - 1) << first
 
 
 @kernel
 def _sway(centre: int, distance: int) -> int:
     """The column reached by going right from `centre`, and turning back at either side."""
-    span = _RIGHTMOST - _LEFTMOST
-    return _RIGHTMOST - abs((centre - _LEFTMOST + distance) % (2 * span) - span)
+    span = RIGHTMOST - LEFTMOST
+    return RIGHTMOST - abs((centre - LEFTMOST + distance) % (2 * span) - span)
 
 
 @kernel
-def _ribbon(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _ribbon(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """An unbroken band that winds from side to side."""
-    width, slope = 9 - 6 * hardness // 90, 12 + hardness // 6 + bits53(level) % 8
-    column = centre
-    for row in range(start, end):
-        column = _sway(centre, (row - start) * slope >> 6)
-        level["track"][row] = strip(column, width)
-    return column
+    return strip(_sway(centre, n), 9 - hardness // 15), 4 - (hardness + (dice & 31)) // 50
 
 
 @kernel
-def _bridge(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _bridge(n: int, left: int, centre: int, hardness: int) -> tuple[int, int]:
     """A straight, narrow way with a funnel at each end."""
-    width = 6 - 4 * hardness // 85
-    for row in range(start, end):
-        funnel = max(3 - min(row - start, end - 1 - row), 0)
-        level["track"][row] = strip(centre, width + funnel)
-    return centre
+    return strip(centre, 6 - hardness // 21 + (0 if n and left > 3 else 2)), 3
 
 
 @kernel
-def _islands(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
-    """Separate blocks, each to one side of the last."""
-    width, length, gap = 9 - hardness // 22, 9 - hardness // 25, 1 + hardness // 40
-    for shore in range(start + gap, end, length + gap):
-        dice = bits53(level)
-        shift = 1 + hardness // 50 + (dice & 1)
-        centre = _sway(centre, shift if dice & 2 else -shift)
-        for row in range(shore, min(shore + length, end)):
-            level["track"][row] = strip(centre, width)
-    return centre
+def _islands(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
+    """Separate blocks, to the left and to the right in turn."""
+    if not n & 1:
+        return 0, 1 + hardness // 30
+    shift = 1 + hardness // 60 + ((dice >> n) & 1)
+    tiles = strip(_sway(centre, -shift if n & 2 else shift), 9 - hardness // 20)
+    return tiles, 9 - hardness // 20
 
 
 @kernel
-def _hurdles(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _hurdles(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """Wide bars with nothing between them."""
-    dice = bits53(level)
-    bar, gap = 9 - hardness // 20 + (dice & 1), 1 + hardness // 35
-    tiles = strip(centre, 12 - hardness // 25 + (dice & 2))
-    for shore in range(start + gap, end, bar + gap):
-        for row in range(shore, min(shore + bar, end)):
-            level["track"][row] = tiles
-    return centre
+    if not n & 1:
+        return 0, 1 + hardness // 25
+    return strip(centre, 12 - hardness // 20 + (dice & 2)), 9 - hardness // 16 + (dice & 1)
 
 
 @kernel
-def _sieve(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _sieve(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """A wide floor with staggered holes."""
     floor = strip(centre, 14 - hardness // 25)
-    holes = 0x30C30C3 if hardness < 55 else 0x71C71C7  # two or three columns in every six
-    hole_rows, solid_rows = 2 + hardness // 45, 5 - hardness // 25
-    stagger = bits53(level) % 6
-    for row in range(start, end):
-        level["track"][row] = floor
-    for first in range(start + 1, end - hole_rows, hole_rows + solid_rows):
-        stagger = (stagger + 3) % 6
-        for row in range(first, first + hole_rows):
-            level["track"][row] = floor & ~(holes >> stagger)
-    return centre
+    if n & 1:
+        return floor, 4 - hardness // 28
+    holes = 0x30C30C3 if hardness < 45 else 0x71C71C7  # two or three columns in every six
+    return floor & ~(holes >> (dice & 3) + (3 if n & 2 else 0)), 2 + hardness // 35
 
 
 @kernel
-def _fork(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _fork(n: int, left: int, centre: int, hardness: int) -> tuple[int, int]:
     """Two lanes that part and meet again. The right one is wider, but broken in the middle."""
-    width, middle = 6 - hardness // 30, (start + end) >> 1
-    reach, gap = 3 + (bits53(level) & 1), hardness // 30
-    centre = min(max(centre, 6), 10)
-    for row in range(start, end):
-        apart = min(row - start, end - 1 - row, 2 * reach) >> 1
-        wider = 0 if abs(row - middle) < gap else strip(centre + apart, width + 1)
-        level["track"][row] = strip(centre - apart, width) | wider
-    return centre
+    width = 6 - hardness // 24
+    apart = n + 1 if n < 3 else left >> 1 if left < 8 else 4
+    middle = 6 if centre < 6 else 10 if centre > 10 else centre
+    broken = 5 <= n < 5 + hardness // 20
+    return strip(middle - apart, width) | (0 if broken else strip(middle + apart, width + 1)), 2
 
 
 @kernel
-def _slalom(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _slalom(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """A road with deep bites taken from its left and right in turn."""
-    width, bite = 12 - hardness // 25, 4 + hardness // 70
-    length, rest = 5 + hardness // 25 + (bits53(level) & 3), 5 - hardness // 25
-    road = strip(centre, width)
-    for row in range(start, end):
-        level["track"][row] = road
-    for turn, first in enumerate(range(start + rest, end, length + rest)):
-        for row in range(first, min(first + length, end)):
-            level["track"][row] = road & (road >> bite if turn & 1 else road << bite)
-    return centre
+    road = strip(centre, 12 - hardness // 25)
+    if n & 1:
+        return road, 5 - hardness // 25
+    bite = 4 + hardness // 45
+    return road & (road >> bite if n & 2 else road << bite), 5 + hardness // 25 + (dice & 3)
 
 
 @kernel
-def _stairs(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _stairs(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """Blocks that step across the track."""
-    width, length = 9 - hardness // 20, 6 + (bits53(level) & 3)
-    gap, column = hardness // 45, centre
-    for step, first in enumerate(range(start, end, length + gap)):
-        column = _sway(centre, 2 * step)
-        for row in range(first, min(first + length, end)):
-            level["track"][row] = strip(column, width)
-    return column
+    if n & 1:
+        return 0, hardness // 35
+    return strip(_sway(centre, n + 2), 9 - hardness // 17), 6 + (dice & 3)
 
 
 @kernel
-def _rails(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _rails(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """Parallel lanes, tied together now and then."""
-    width, gap = 5 - hardness // 30, 1 + hardness // 50
-    lanes = 2 if width > 3 else 3
-    bed = strip(centre, lanes * (width + gap) - gap)
-    rails = 0
-    for lane in range(lanes):
-        rails |= (bed & ~(bed << width)) << lane * (width + gap)
-    ties = 12 + (bits53(level) & 7)
-    for row in range(start, end):
-        level["track"][row] = bed if (row - start) % ties < 2 else rails
-    return centre
+    width, gap = 5 - hardness // 26, 1 + hardness // 35
+    pitch = width + gap
+    bed = strip(centre, width + (pitch if width > 2 else 2 * pitch))
+    if n & 1:
+        return bed, 2
+    lane = bed & ~(bed << width)
+    return bed & (lane | lane << pitch | lane << 2 * pitch), 9 + (dice & 3)
 
 
 @kernel
-def _beads(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _beads(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """A way that swells and pinches."""
-    neck, half = 6 - hardness // 20, 5 + bits53(level) % 3
-    for row in range(start, end):
-        swell = abs((row - start) % (2 * half) - half)
-        level["track"][row] = strip(centre, neck + (swell & ~1))
-    return centre
+    swell = abs((n & 3) - 2)
+    rows = 2 + (dice & 1) if swell else 3 + hardness // 20
+    return strip(centre, 6 - hardness // 20 + 2 * swell), rows
 
 
 @kernel
-def _rings(level: Record, start: int, end: int, centre: int, hardness: int) -> int:
+def _rings(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """A chain of frames, each around a pit."""
-    rim, pit = 5 - hardness // 30, 2 + 2 * (hardness // 45)
-    length, bar = 4 + hardness // 20 + (bits53(level) & 3), 5 - hardness // 40
+    rim, pit = 5 - hardness // 26, 2 + 2 * (hardness // 40)
     floor = strip(centre, pit + 2 * rim)
-    frame = floor & ~((floor << rim) & (floor >> rim))
-    for row in range(start, end):
-        level["track"][row] = floor if (row - start) % (bar + length) < bar else frame
-    return centre
+    if n & 1:
+        return floor, 5 - hardness // 35
+    return floor & ~(floor << rim & floor >> rim), 4 + hardness // 20 + (dice & 3)
 
 
 @kernel
-def draw_section(level: Record, kind: int, start: int, end: int, centre: int, hardness: int) -> int:
-    """Draw the kind with this number, from 0 to `KINDS` - 1, on empty rows."""
+def piece(kind: int, n: int, left: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
+    """A piece of the kind with this number, from 0 to `KINDS` - 1."""
     if kind == 0:
-        return _ribbon(level, start, end, centre, hardness)
+        return _ribbon(n, centre, hardness, dice)
     if kind == 1:
-        return _bridge(level, start, end, centre, hardness)
+        return _bridge(n, left, centre, hardness)
     if kind == 2:
-        return _islands(level, start, end, centre, hardness)
+        return _islands(n, centre, hardness, dice)
     if kind == 3:
-        return _hurdles(level, start, end, centre, hardness)
+        return _hurdles(n, centre, hardness, dice)
     if kind == 4:
-        return _sieve(level, start, end, centre, hardness)
+        return _sieve(n, centre, hardness, dice)
     if kind == 5:
-        return _fork(level, start, end, centre, hardness)
+        return _fork(n, left, centre, hardness)
     if kind == 6:
-        return _slalom(level, start, end, centre, hardness)
+        return _slalom(n, centre, hardness, dice)
     if kind == 7:
-        return _stairs(level, start, end, centre, hardness)
+        return _stairs(n, centre, hardness, dice)
     if kind == 8:
-        return _rails(level, start, end, centre, hardness)
+        return _rails(n, centre, hardness, dice)
     if kind == 9:
-        return _beads(level, start, end, centre, hardness)
-    return _rings(level, start, end, centre, hardness)
+        return _beads(n, centre, hardness, dice)
+    return _rings(n, centre, hardness, dice)

@@ -1,0 +1,167 @@
+"""A JumpyBall level: a grid of tiles and a theme."""
+
+import io
+import re
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from jb_env.core.errors import LevelError, brief
+from jb_env.core.files import PathLike, entry, write_bytes
+from jb_env.core.jit import Array, Record
+from jb_env.core.level import BaseLevel
+from jb_env.games.jumpyball.reader import read_tiles
+from jb_env.games.jumpyball.state import COLUMNS, LEVEL_DTYPE, MAX_ROWS, THEMES
+from jb_env.games.jumpyball.tiles import MAX_CHECKPOINTS, MIN_ROWS, TILE_COLOURS, Tile
+
+_FORMATS = {".bmp": "BMP", ".png": "PNG", ".gif": "GIF"}
+_ORIGINALS = {"309": "ice", "333": "desert", "334": "grass"}
+_COLUMN_BITS = 1 << np.arange(COLUMNS)
+_HEX_ROWS = re.compile(f"(?:[0-9a-f]{{4}}){{{MIN_ROWS},{MAX_ROWS}}}")
+
+
+class Level(BaseLevel):
+    """A checked, read-only level.
+
+    `tiles` is rows x 16, the start first: 0 hole, 1 track, 2 checkpoint. As in the original,
+    checkpoints after the 49th are plain track.
+    """
+
+    dtype = LEVEL_DTYPE
+    suffixes = tuple(_FORMATS)
+
+    def __init__(self, tiles: ArrayLike, theme: str = "ice", name: str = "level") -> None:
+        if not isinstance(theme, str) or theme not in THEMES:
+            raise LevelError(f"theme must be one of {', '.join(THEMES)}, not {brief(theme)}")
+        grid = _checked_copy(tiles)
+        grid.flat[np.flatnonzero(grid == Tile.CHECKPOINT)[MAX_CHECKPOINTS:]] = Tile.TRACK
+        self._tiles = grid.tobytes()
+        self._theme = theme
+        self.name = str(name)
+
+    @property
+    def tiles(self) -> Array:
+        return np.frombuffer(self._tiles, np.uint8).reshape(-1, COLUMNS)
+
+    @property
+    def theme(self) -> str:
+        return self._theme
+
+    @classmethod
+    def load(cls, path: PathLike, theme: str | None = None) -> Self:
+        try:
+            name = Path(path).stem
+        except TypeError:
+            raise LevelError(f"give the path of a level's picture, not {brief(path)}") from None
+        return cls(read_tiles(path), _theme_in(name) if theme is None else theme, name)
+
+    @classmethod
+    def resembles(cls, path: Path) -> bool:
+        return path.suffix.lower() in (*cls.suffixes, ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
+
+    @classmethod
+    def from_packed(cls, record: Record, name: str = "level") -> Self:
+        """The level that a record of `dtype` holds."""
+        rows = int(record["rows"])
+        tiles = _unpack(record["track"][:rows])
+        tiles[_unpack(record["checkpoints"][:rows]) > 0] = Tile.CHECKPOINT
+        return cls(tiles, THEMES[int(record["theme"])], name)
+
+    @classmethod
+    def from_json(cls, document: object) -> Self:
+        track, checkpoints = entry(document, "track", str), entry(document, "checkpoints", list)
+        if not _HEX_ROWS.fullmatch(track):
+            raise LevelError("the stored level's track is damaged; restore it from a copy")
+        tiles = _unpack(np.frombuffer(bytes.fromhex(track), ">u2"))
+        if len(checkpoints) > MAX_CHECKPOINTS or not all(
+            type(place) is int and 0 <= place < tiles.size and tiles.flat[place]
+            for place in checkpoints
+        ):
+            raise LevelError("the stored level's checkpoints are damaged; restore it from a copy")
+        tiles.flat[checkpoints] = Tile.CHECKPOINT
+        return cls(tiles, entry(document, "theme", str), entry(document, "name", str))
+
+    def to_json(self) -> dict[str, Any]:
+        """`track` has four hex digits a row (bit c: column c); a checkpoint is 16 row + column."""
+        return {
+            "name": self.name,
+            "theme": self.theme,
+            "track": ((self.tiles != Tile.HOLE) @ _COLUMN_BITS).astype(">u2").tobytes().hex(),
+            "checkpoints": np.flatnonzero(self.tiles == Tile.CHECKPOINT).tolist(),
+        }
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "rows": len(self.tiles),
+            "theme": self.theme,
+            "track_tiles": int(np.count_nonzero(self.tiles)),
+            "checkpoints": int(np.count_nonzero(self.tiles == Tile.CHECKPOINT)),
+        }
+
+    def save(self, path: PathLike) -> None:
+        """Write a 24-bit BMP, as the original reads, or a PNG or GIF, by the suffix.
+
+        The picture does not hold the theme: put the theme's name in the file's.
+        """
+        kind = _FORMATS.get(Path(path).suffix.lower())
+        if kind is None:
+            raise LevelError(f"{path}: a level is a picture; end its name in .bmp, .png or .gif")
+        write_bytes(path, _encode(TILE_COLOURS[self.tiles], kind))
+
+    def _pack(self, record: Record) -> None:
+        rows = len(self.tiles)
+        record["rows"], record["theme"] = rows, THEMES.index(self.theme)
+        record["track"][:rows] = (self.tiles != Tile.HOLE) @ _COLUMN_BITS
+        record["checkpoints"][:rows] = (self.tiles == Tile.CHECKPOINT) @ _COLUMN_BITS
+
+    def _repr_png_(self) -> bytes:
+        from jb_env.games.jumpyball.chart import chart
+
+        return _encode(chart(self), "PNG")
+
+
+def load_level(path: PathLike, theme: str | None = None) -> Level:
+    """Read a level from a BMP, PNG or GIF: white is a hole, red a checkpoint, the rest track.
+
+    Without `theme`, a theme's name in the file's name chooses it ("my-desert.bmp"), else ice.
+    Raises LevelError if it cannot be played, and gives a LevelWarning for each likely mistake.
+    """
+    return Level.load(path, theme)
+
+
+def _theme_in(name: str) -> str:
+    if name in _ORIGINALS:
+        return _ORIGINALS[name]
+    words = (word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
+    return next((word for word in words if word in THEMES), THEMES[0])
+
+
+def _checked_copy(tiles: ArrayLike) -> Array:
+    try:
+        grid = np.asarray(tiles)
+    except (TypeError, ValueError):
+        raise LevelError(f"tiles must be rows of {COLUMNS} numbers each") from None
+    if grid.ndim != 2 or grid.shape[1] != COLUMNS or not MIN_ROWS <= len(grid) <= MAX_ROWS:
+        raise LevelError(
+            f"tiles must have {MIN_ROWS} to {MAX_ROWS} rows of {COLUMNS} columns, "
+            f"not the shape {grid.shape}"
+        )
+    if grid.dtype.kind not in "biuf" or not np.isin(grid, list(Tile)).all():
+        raise LevelError("every tile must be 0 (hole), 1 (track) or 2 (checkpoint)")
+    if not grid.any():
+        raise LevelError("the level has no track at all; set some tiles to 1")
+    return grid.astype(np.uint8, order="C")
+
+
+def _unpack(rows: Array) -> Array:
+    return np.not_equal(rows[:, None] & _COLUMN_BITS, 0).astype(np.uint8)
+
+
+def _encode(picture: Array, kind: str) -> bytes:
+    from PIL import Image
+
+    data = io.BytesIO()
+    Image.fromarray(picture).save(data, kind)
+    return data.getvalue()

@@ -1,4 +1,4 @@
-"""Endless levels: designed sections, joined by platforms that each hold a checkpoint."""
+"""Endless levels: designed sections, joined by platforms that hold the checkpoints."""
 
 import numpy as np
 
@@ -14,6 +14,7 @@ _OPENING = 0x7FFE
 _LAST_SECTION_END = MAX_ROWS - LONGEST_PIECE - 2  # The rest is the run-up to the finish.
 _SHORTEST_SECTION = 24  # With its platform, long enough to stay below 49 checkpoints.
 _PLATFORM_ROWS = 7
+_CHECKPOINT_DUE = 55  # Harder levels leave out checkpoints, but none this far from the last.
 
 _MIRRORED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.int64)
 
@@ -42,6 +43,7 @@ def generate(level: Record, seed: int, difficulty: float) -> None:
     temper = int(difficulty * 66) + bits53(level) % 30
     favourites = bits53(level)
     start, centre, kind = np.int64(_OPENING_ROWS), np.int64(COLUMNS // 2), np.int64(-1)
+    checkpoint = 0
     while start < MAX_ROWS:
         dice = bits53(level)
         wanted = (favourites >> (dice & 48) // 2 if dice & 192 else dice >> 8) & 255
@@ -51,12 +53,20 @@ def generate(level: Record, seed: int, difficulty: float) -> None:
         end = min(start + _SHORTEST_SECTION + (dice & 15), _LAST_SECTION_END)
         end, centre = _draw_section(track, kind, start, end, centre, hardness, dice >> 20)
 
+        # Each section starts to one side of the last, so that no straight line gets far.
+        dice = bits53(level)
+        shift = 3 + (dice & 1)
+        leftward = centre + shift > RIGHTMOST or (centre - shift >= LEFTMOST and dice & 2 != 0)
+        onward = centre - shift if leftward else centre + shift
         start = end + _PLATFORM_ROWS
         if start + _SHORTEST_SECTION // 2 > _LAST_SECTION_END:
             start = np.int64(MAX_ROWS)
-        else:
-            checkpoints[end + 1] = 1 << centre
-        platform = strip(centre, 9 - 2 * (hardness // 45))
+        elif end - checkpoint > _CHECKPOINT_DUE or (dice >> 2) & 127 >= temper:
+            checkpoint = end + 1
+            checkpoints[checkpoint] = 1 << (centre if leftward else centre - 1)
+        width = 7 - hardness // 30
+        platform = strip(centre, width) | strip(onward, width)
+        centre = onward
         while end < start:
             track[end] = platform
             end += 1

@@ -35,39 +35,39 @@ def _sway(centre: int, distance: int) -> int:
 @kernel
 def _ribbon(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """An unbroken band that winds from side to side."""
-    return strip(_sway(centre, n), 9 - hardness // 15), 4 - (hardness + (dice & 31)) // 50
+    return strip(_sway(centre, n), 8 - hardness // 17), 4 - (hardness + (dice & 31)) // 50
 
 
 @kernel
 def _bridge(n: int, left: int, centre: int, hardness: int) -> tuple[int, int]:
     """A straight, narrow way with a funnel at each end."""
-    return strip(centre, 6 - hardness // 21 + (0 if n and left > 3 else 2)), 3
+    return strip(centre, 5 - hardness // 26 + (0 if n and left > 3 else 2)), 3
 
 
 @kernel
 def _islands(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """Separate blocks, to the left and to the right in turn."""
     if not n & 1:
-        return 0, 1 + hardness // 30
+        return 0, 2 + hardness // 35
     shift = 1 + hardness // 60 + ((dice >> n) & 1)
-    tiles = strip(_sway(centre, -shift if n & 2 else shift), 9 - hardness // 20)
-    return tiles, 9 - hardness // 20
+    tiles = strip(_sway(centre, -shift if n & 2 else shift), 8 - hardness // 19)
+    return tiles, 8 - hardness // 22
 
 
 @kernel
 def _hurdles(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """Wide bars with nothing between them."""
     if not n & 1:
-        return 0, 1 + hardness // 25
-    return strip(centre, 12 - hardness // 20 + (dice & 2)), 9 - hardness // 16 + (dice & 1)
+        return 0, 2 + hardness // 25
+    return strip(centre, 10 - hardness // 20 + (dice & 2)), 7 - hardness // 20 + (dice & 1)
 
 
 @kernel
 def _sieve(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """A wide floor with staggered holes."""
-    floor = strip(centre, 14 - hardness // 25)
+    floor = strip(centre, 12 - hardness // 25)
     if n & 1:
-        return floor, 4 - hardness // 28
+        return floor, 3 - hardness // 35
     holes = 0x30C30C3 if hardness < 45 else 0x71C71C7  # two or three columns in every six
     return floor & ~(holes >> (dice & 3) + (3 if n & 2 else 0)), 2 + hardness // 35
 
@@ -75,7 +75,7 @@ def _sieve(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
 @kernel
 def _fork(n: int, left: int, centre: int, hardness: int) -> tuple[int, int]:
     """Two lanes that part and meet again. The right one is wider, but broken in the middle."""
-    width = 6 - hardness // 24
+    width = 5 - hardness // 28
     apart = n + 1 if n < 3 else left >> 1 if left < 8 else 4
     middle = 6 if centre < 6 else 10 if centre > 10 else centre
     broken = 5 <= n < 5 + hardness // 20
@@ -85,9 +85,9 @@ def _fork(n: int, left: int, centre: int, hardness: int) -> tuple[int, int]:
 @kernel
 def _slalom(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """A road with deep bites taken from its left and right in turn."""
-    road = strip(centre, 12 - hardness // 25)
+    road = strip(centre, 10 - hardness // 34)
     if n & 1:
-        return road, 5 - hardness // 25
+        return road, 4 - hardness // 35
     bite = 4 + hardness // 45
     return road & (road >> bite if n & 2 else road << bite), 5 + hardness // 25 + (dice & 3)
 
@@ -96,14 +96,14 @@ def _slalom(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
 def _stairs(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """Blocks that step across the track."""
     if n & 1:
-        return 0, hardness // 35
-    return strip(_sway(centre, n + 2), 9 - hardness // 17), 6 + (dice & 3)
+        return 0, hardness // 25
+    return strip(_sway(centre, n + 2), 7 - hardness // 22), 5 + (dice & 3)
 
 
 @kernel
 def _rails(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """Parallel lanes, tied together now and then."""
-    width, gap = 5 - hardness // 26, 1 + hardness // 35
+    width, gap = 4 - hardness // 30, 2 + hardness // 50
     pitch = width + gap
     bed = strip(centre, width + (pitch if width > 2 else 2 * pitch))
     if n & 1:
@@ -117,16 +117,16 @@ def _beads(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """A way that swells and pinches."""
     swell = abs((n & 3) - 2)
     rows = 2 + (dice & 1) if swell else 3 + hardness // 20
-    return strip(centre, 6 - hardness // 20 + 2 * swell), rows
+    return strip(centre, 4 - hardness // 28 + 2 * swell), rows
 
 
 @kernel
 def _rings(n: int, centre: int, hardness: int, dice: int) -> tuple[int, int]:
     """A chain of frames, each around a pit."""
-    rim, pit = 5 - hardness // 26, 2 + 2 * (hardness // 40)
+    rim, pit = 4 - hardness // 30, 2 + 2 * (hardness // 35)
     floor = strip(centre, pit + 2 * rim)
     if n & 1:
-        return floor, 5 - hardness // 35
+        return floor, 4 - hardness // 40
     return floor & ~(floor << rim & floor >> rim), 4 + hardness // 20 + (dice & 3)
 
 

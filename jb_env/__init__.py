@@ -1,0 +1,8 @@
+"""Fast reinforcement-learning environments. Importing this registers their ids."""
+
+from jb_env import _ids  # noqa: F401
+from jb_env.core.errors import FormatError, LevelError, LevelWarning
+from jb_env.core.make import make, make_vec
+
+__version__ = "0.1.0"
+__all__ = ["FormatError", "LevelError", "LevelWarning", "make", "make_vec"]

@@ -1,0 +1,55 @@
+"""The registrations: the one place outside a game's folder that names it."""
+
+from jb_env.core.registry import Entry, register
+
+_JUMPYBALL = "jb_env.games.jumpyball.game:JumpyBall"
+_JUMPYBALL_STEPS = 4000
+
+for _theme, _summary in {
+    "Ice": "JumpyBall's first and gentlest level",
+    "Desert": "JumpyBall's second level",
+    "Grass": "JumpyBall's third level",
+    "Forest": "JumpyBall's fourth level",
+    "Sky": "JumpyBall's last and hardest level",
+}.items():
+    register(
+        Entry(
+            f"JB-{_theme}-v0",
+            _JUMPYBALL,
+            _summary,
+            level=f"jumpyball/{_theme.lower()}.bmp",
+            max_episode_steps=_JUMPYBALL_STEPS,
+        )
+    )
+register(
+    Entry(
+        "JB-Random-v0",
+        _JUMPYBALL,
+        "JumpyBall on endless generated levels",
+        generated=True,
+        max_episode_steps=_JUMPYBALL_STEPS,
+    )
+)
+register(
+    Entry(
+        "JB-MarioBros-v0",
+        "jb_env.games.mario_bros.game:MarioBros",
+        "A platformer: flip and kick every enemy",
+        level="mario_bros",
+    )
+)
+register(
+    Entry(
+        "JB-Megamania-v0",
+        "jb_env.games.megamania.game:Megamania",
+        "A shooter: clear each formation before the energy runs out",
+        level="megamania",
+    )
+)
+register(
+    Entry(
+        "JB-Minesweeper-v0",
+        "jb_env.games.minesweeper.game:Minesweeper",
+        "A logic game, with action masks",
+    )
+)

@@ -1,0 +1,106 @@
+"""The three observation types: their spaces, and how a batch of each is written."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from jb_env.core import loops
+from jb_env.core.game import Game
+from jb_env.core.jit import Array
+
+
+class Observer:
+    """Writes observations as rows of one flat array, and presents them in their space's form."""
+
+    space: spaces.Space[Any]
+    row_size: int
+    dtype: type[np.generic]
+    stacks: Array | None = None  # the one thing an observer remembers
+
+    def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
+        """Fill the rows of some envs. `world` is (states, slots, bank, configs)."""
+        raise NotImplementedError
+
+    def present(self, rows: Array) -> Any:
+        """One row, or a batch of them, as the user gets it."""
+        return rows
+
+
+class GridObserver(Observer):
+    dtype = np.float32
+
+    def __init__(self, game: Game) -> None:
+        self._loop = loops.compile_loop(loops.write_grids, game)
+        self._boxes = {
+            part.name: spaces.Box(
+                np.broadcast_to(part.low, part.shape).astype(np.float32),
+                np.broadcast_to(part.high, part.shape).astype(np.float32),
+            )
+            for part in game.parts
+        }
+        self.row_size = sum(math.prod(part.shape) for part in game.parts)
+        self.space = spaces.Box(
+            np.concatenate([box.low.ravel() for box in self._boxes.values()]),
+            np.concatenate([box.high.ravel() for box in self._boxes.values()]),
+        )
+
+    def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
+        self._loop(indices, *world, rows)
+
+
+class DictObserver(GridObserver):
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        # A list of pairs keeps its order, where a plain dict would be sorted.
+        self.space = spaces.Dict(list(self._boxes.items()))
+
+    def present(self, rows: Array) -> dict[str, Array]:
+        parts, start = {}, 0
+        for name, box in self._boxes.items():
+            values = rows[..., start : start + box.low.size]
+            parts[name] = values.reshape(rows.shape[:-1] + box.shape).copy()
+            start += box.low.size
+        return parts
+
+
+class PixelObserver(Observer):
+    dtype = np.uint8
+
+    def __init__(self, game: Game, options: Mapping[str, Any], num_envs: int) -> None:
+        size = options["screen_size"]
+        self._size = (size, size) if isinstance(size, int) else tuple(size)
+        self._channels = 1 if options["grayscale"] else 3
+        self._shape = (*self._size, self._channels * options["frame_stack"])
+        self.row_size = math.prod(self._shape)
+        self.space = spaces.Box(0, 255, self._shape, np.uint8)
+        self._loop = loops.compile_loop(loops.write_pixels, game)
+        self._art = game.art(*self._size)
+        if options["frame_stack"] > 1:
+            self.stacks = np.zeros((num_envs, self.row_size), np.uint8)
+            self._frames = np.zeros((num_envs, math.prod(self._size) * self._channels), np.uint8)
+
+    def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
+        canvas = np.empty(self._size, np.uint32)  # Each thread needs its own.
+        frames = rows if self.stacks is None else self._frames
+        self._loop(indices, *world, self._art, canvas, canvas.reshape(-1), frames)
+        if self.stacks is not None:
+            loops.stack_frames(indices, world[1], self._channels, frames, self.stacks, rows)
+
+    def present(self, rows: Array) -> Array:
+        return rows.reshape(rows.shape[:-1] + self._shape)
+
+
+def bytes_per_observation(game: Game, options: Mapping[str, Any]) -> int:
+    if options["obs_type"] != "pixels":
+        return 4 * sum(math.prod(part.shape) for part in game.parts)
+    area = math.prod(np.broadcast_to(options["screen_size"], 2).tolist())
+    return int(area * (1 if options["grayscale"] else 3) * options["frame_stack"])
+
+
+def make_observer(game: Game, options: Mapping[str, Any], num_envs: int) -> Observer:
+    if options["obs_type"] == "pixels":
+        return PixelObserver(game, options, num_envs)
+    return GridObserver(game) if options["obs_type"] == "grid" else DictObserver(game)

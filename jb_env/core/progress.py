@@ -1,0 +1,33 @@
+"""The progress bar. It goes to stderr, which leaves stdout to the results."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Protocol
+
+from rich import progress
+from rich.console import Console
+
+
+class Report(Protocol):
+    def __call__(self, done: int, note: str = "", /) -> None: ...
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, total: int, *, shown: bool = True) -> Iterator[Report]:
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        progress.TextColumn("{task.fields[note]}", markup=False),
+        console=Console(stderr=True),
+        disable=not shown,
+        refresh_per_second=4,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task(title, total=total, note="")
+
+        def report(done: int, note: str = "", /) -> None:
+            bar.update(task, completed=min(done, total), note=note)
+
+        yield report

@@ -1,0 +1,100 @@
+"""The env ids, and the options that each accepts."""
+
+import importlib
+from typing import NamedTuple
+
+import gymnasium
+
+from jb_env.core.game import Game
+from jb_env.core.options import (
+    FLAG,
+    Option,
+    Values,
+    one_of,
+    one_or_pair,
+    or_none,
+    real,
+    refuse_unknown,
+    whole,
+)
+
+RENDER_MODES = ("human", "rgb_array", "ansi")
+_CHECKED_LATER = Values("", lambda _: True)
+
+DIFFICULTY = one_or_pair(real(0, 1), "(lowest, highest)")
+PIXEL_OPTIONS = (
+    Option(
+        "screen_size", 64, one_or_pair(whole(16, 2048), "(height, width)"), "size of the pixels"
+    ),
+    Option("grayscale", False, FLAG, "one channel a frame instead of three"),
+    Option("frame_stack", 1, whole(1, 16), "frames stacked along the channels, oldest first"),
+)
+COMMON_OPTIONS = (
+    Option("obs_type", "grid", one_of("grid", "grid_dict", "pixels"), "what the agent observes"),
+    *PIXEL_OPTIONS,
+    Option("render_mode", None, or_none(one_of(*RENDER_MODES)), "what `render` does"),
+    Option(
+        "level",
+        None,
+        _CHECKED_LATER._replace(words="a path, a folder, a loaded level or a list of them"),
+        "levels in place of the id's own",
+    ),
+    Option("time_limit", True, FLAG, "whether a game's own time limit truncates"),
+)
+TICK_OPTIONS = (
+    Option("frame_skip", 4, whole(1, 64), "ticks in a step"),
+    Option("sticky_actions", 0.1, real(0, 1), "chance that a step repeats the last action"),
+)
+GENERATOR_OPTIONS = (
+    Option("difficulty", (0, 1), DIFFICULTY, "within a pair, each level's seed fixes it"),
+    Option(
+        "level_seeds",
+        None,
+        _CHECKED_LATER._replace(words="a range, a list, or None for all"),
+        "the levels to draw from",
+    ),
+)
+
+
+class Entry(NamedTuple):
+    env_id: str
+    game_path: str  # "module:Class", imported only when the id is used
+    summary: str
+    level: str | None = None  # a shipped file or folder
+    generated: bool = False
+    max_episode_steps: int | None = None
+
+    @property
+    def game(self) -> type[Game]:
+        module, name = self.game_path.split(":")
+        game: type[Game] = getattr(importlib.import_module(module), name)
+        return game
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        return (
+            COMMON_OPTIONS
+            + (TICK_OPTIONS if self.game.ticks_per_second else ())
+            + (GENERATOR_OPTIONS if self.generated else ())
+            + self.game.options
+        )
+
+
+ENTRIES: dict[str, Entry] = {}
+
+
+def register(entry: Entry) -> None:
+    ENTRIES[entry.env_id] = entry
+    # Stored env specs hold these entry points and this keyword, so they can never move.
+    gymnasium.register(
+        entry.env_id,
+        entry_point="jb_env.core.env:Env",
+        vector_entry_point="jb_env.core.vector:VectorEnv",
+        max_episode_steps=entry.max_episode_steps,
+        kwargs={"env_id": entry.env_id},
+    )
+
+
+def lookup(env_id: str) -> Entry:
+    refuse_unknown([env_id], list(ENTRIES), "env id")
+    return ENTRIES[env_id]

@@ -1,0 +1,174 @@
+"""The native Gymnasium VectorEnv."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from jb_env.core.batch import Batch, Step, check_seed
+from jb_env.core.errors import UserError
+from jb_env.core.jit import Array
+from jb_env.core.many import ManyEnvs
+from jb_env.core.options import one_of
+from jb_env.core.registry import RENDER_MODES, lookup
+from jb_env.core.render import Renderer
+
+_MODES = one_of(*(mode.value for mode in AutoresetMode))
+
+
+class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
+    def __init__(
+        self,
+        env_id: str,
+        num_envs: int = 1,
+        num_threads: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,  # make_vec passes it on; there is no checker
+        **options: Any,
+    ) -> None:
+        name = getattr(autoreset_mode, "value", autoreset_mode)
+        self._mode = AutoresetMode(_MODES.check("autoreset_mode", name))
+        if max_episode_steps is None:
+            max_episode_steps = lookup(env_id).max_episode_steps
+        self._batch = batch = Batch(
+            env_id,
+            options,
+            num_envs,
+            num_threads,
+            max_episode_steps,
+            autoreset=self._mode is not AutoresetMode.SAME_STEP,
+        )
+        self._renderer = Renderer(batch)
+        self.num_envs = batch.size
+        self.render_mode = self._renderer.mode
+        self.metadata = {
+            "render_modes": list(RENDER_MODES),
+            "render_fps": batch.steps_per_second,
+            "autoreset_mode": self._mode,
+        }
+        self.single_observation_space = batch.observer.space
+        self.single_action_space = gymnasium.spaces.Discrete(batch.num_actions)
+        self.observation_space = _batch_space(self.single_observation_space, batch.size)
+        self.action_space = batch_space(self.single_action_space, batch.size)
+
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Reset all envs, or those in `options["reset_mask"]`.
+
+        A seed s gives env i the seed s + i. A seed or an option may also be a list of one per env.
+        """
+        batch, options = self._batch, dict(options or {})
+        chosen = self._check_reset_mask(options.pop("reset_mask", None))
+        envs = batch.everyone[chosen]
+        if np.ndim(seed):
+            seeds = self._one_per_env("seed", seed)
+        else:
+            first = None if seed is None else check_seed(seed)
+            seeds = [None if first is None else first + env for env in range(batch.size)]
+        step = batch.reset(envs, [seeds[env] for env in envs], self._share_out(options, envs))
+        if seeds[0] is not None:
+            super().reset(seed=int(seeds[0]))
+        self._renderer.show()
+        return batch.observer.present(step.rows), self._infos(step.infos, chosen)
+
+    def _check_reset_mask(self, mask: Any) -> Array:
+        if mask is None:
+            return np.ones(self.num_envs, bool)
+        chosen = np.asarray(mask)
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,) or not chosen.any():
+            raise UserError(f"reset_mask must be {self.num_envs} bools, not all False")
+        return chosen
+
+    def _one_per_env(self, name: str, values: Any) -> list[Any]:
+        if len(values) != self.num_envs:
+            raise UserError(
+                f"{name} must be one value, or one for each of {self.num_envs} envs, "
+                f"not {len(values)}"
+            )
+        return list(values)
+
+    def _share_out(self, options: dict[str, Any], envs: Array) -> list[Mapping[str, Any]]:
+        lists = {
+            name: self._one_per_env(name, value)
+            for name, value in options.items()
+            if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0)
+        }
+        if not lists:
+            return [options] * len(envs) if options else []
+        return [options | {name: values[env] for name, values in lists.items()} for env in envs]
+
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        batch = self._batch
+        checked = batch.check_actions(actions)
+        if self._mode is AutoresetMode.DISABLED and batch.slots["restart"].any():
+            raise ResetNeeded(
+                f"env {batch.slots['restart'].argmax()} has ended and autoreset is disabled; "
+                f'call reset(options={{"reset_mask": ...}}) first'
+            )
+        self._renderer.show_coming_ticks(checked)
+        step, ended = batch.step(checked)
+        finals = (
+            self._restart_ended(step) if ended and self._mode is AutoresetMode.SAME_STEP else {}
+        )
+        self._renderer.show()
+        infos = self._infos(step.infos) | finals
+        return (
+            batch.observer.present(step.rows),
+            step.rewards,
+            step.terminated,
+            step.truncated,
+            infos,
+        )
+
+    def _restart_ended(self, step: Step) -> dict[str, Any]:
+        batch, ended = self._batch, step.terminated | step.truncated
+        envs = batch.everyone[ended]
+        final_obs = np.full(self.num_envs, None, object)
+        for env in envs:
+            final_obs[env] = batch.observer.present(step.rows[env].copy())
+        records = np.zeros_like(step.infos)
+        records[ended] = step.infos[ended]
+        final_info = self._infos(records, ended)
+        batch.restart(envs, step)
+        return {
+            "final_obs": final_obs,
+            "_final_obs": ended,
+            "final_info": final_info,
+            "_final_info": ended.copy(),
+        }
+
+    def _infos(self, records: Array, chosen: Array | None = None) -> dict[str, Any]:
+        batch = self._batch
+        present = np.ones(batch.size, bool) if chosen is None else chosen
+        infos = {}
+        for key in batch.info_keys:
+            infos[key], infos["_" + key] = records[key].copy(), present.copy()
+        if batch.has_masks:
+            infos["action_mask"] = batch.masks(None if chosen is None else batch.everyone[chosen])
+            infos["_action_mask"] = present.copy()
+        return infos
+
+    def render(self) -> tuple[Any, ...]:
+        return tuple(map(self._renderer.frame, range(self.num_envs)))
+
+    def close_extras(self, **_: Any) -> None:
+        self._renderer.close()
+        self._batch.close()
+
+
+def _batch_space(space: gymnasium.Space[Any], count: int) -> gymnasium.Space[Any]:
+    """`batch_space`, with bounds that are views: its copies take 2.5 observations per env."""
+    if isinstance(space, gymnasium.spaces.Dict):
+        return gymnasium.spaces.Dict([(k, _batch_space(v, count)) for k, v in space.items()])
+    batched = batch_space(space, 1)
+    assert isinstance(batched, gymnasium.spaces.Box)
+    batched._shape = shape = (count, *batched.shape[1:])
+    for bound in ("low", "high", "bounded_below", "bounded_above"):
+        setattr(batched, bound, np.broadcast_to(getattr(batched, bound), shape))
+    return batched

@@ -1,0 +1,117 @@
+"""The bare window: it shows frames at a steady pace and hands on the input."""
+
+import os
+import time
+import warnings
+from types import ModuleType
+from typing import Any, ClassVar
+
+from jb_env.core.errors import require
+from jb_env.core.jit import Array
+
+_NO_SCREEN = ("offscreen", "dummy")
+_DESKTOP_SHARE = 0.85
+_MOST_LAG = 0.1  # Seconds behind the clock after which frames stop hurrying to catch up.
+
+
+def load_pygame() -> ModuleType:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    # SDL would turn SIGTERM into an event, and the process would survive `kill`.
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    return require("pygame", "play")
+
+
+def has_screen() -> bool:
+    pygame = load_pygame()
+    was_open = pygame.display.get_init()
+    try:
+        pygame.display.init()
+        return pygame.display.get_driver() not in _NO_SCREEN
+    except pygame.error:
+        return False
+    finally:
+        if not was_open:
+            pygame.display.quit()
+
+
+def fit(size: tuple[int, int], room: tuple[float, float]) -> tuple[int, int]:
+    """The largest size of the same proportions within `room`."""
+    scale = min(room[0] / size[0], room[1] / size[1])
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+
+
+class Window:
+    """One user of pygame's one display, which stays open until its last user closes."""
+
+    _users: ClassVar[set["Window"]] = set()
+
+    def __init__(self, title: str) -> None:
+        self._pygame = load_pygame()
+        self._title = title
+        self._due = 0.0
+        self.dismissed = False  # the person closed it
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Window, (self._title,)
+
+    def surface(self, width: int, height: int) -> Any:
+        """The display, opened at about this size if it is not open yet."""
+        display = self._pygame.display
+        Window._users.add(self)
+        if not display.get_init() or display.get_surface() is None:
+            display.init()
+            if display.get_driver() in _NO_SCREEN and not os.environ.get("SDL_VIDEODRIVER"):
+                warnings.warn(
+                    'there is no screen, so the window is invisible; use render_mode="rgb_array"',
+                    stacklevel=2,
+                )
+            wide, high = (side * _DESKTOP_SHARE for side in display.get_desktop_sizes()[0])
+            size = fit((width, height), (min(width, wide), min(height, high)))
+            display.set_mode(size, self._pygame.RESIZABLE)
+            display.set_caption(self._title)
+        return display.get_surface()
+
+    def events(self) -> list[Any]:
+        events: list[Any] = self._pygame.event.get()
+        if any(event.type == self._pygame.QUIT for event in events):
+            for user in list(Window._users):
+                user.dismissed = True
+        return events
+
+    def place(self, canvas: Array, room: Any) -> Any:
+        """Draw a canvas in the middle of a rectangle, as large as fits. Returns where it went."""
+        pygame = self._pygame
+        picture = pygame.image.frombuffer(canvas, canvas.shape[::-1], "RGBX")
+        target = pygame.Rect((0, 0), fit(picture.get_size(), room.size))
+        target.center = room.center
+        if target.size != picture.get_size():
+            picture = pygame.transform.smoothscale(picture, target.size)
+        pygame.display.get_surface().blit(picture, target)
+        return target
+
+    def flip(self, per_second: float) -> None:
+        """Show what was drawn, once it is due. pygame's own clock only counts milliseconds."""
+        now = time.perf_counter()
+        self._due = (
+            self._due + 1 / per_second if now - self._due < _MOST_LAG + 1 / per_second else now
+        )
+        time.sleep(max(self._due - now, 0))
+        self._pygame.display.flip()
+
+    def show(self, canvas: Array, per_second: float) -> None:
+        """Fill the window with one frame. After the person closes it, this does nothing."""
+        if not self.dismissed:
+            surface = self.surface(*canvas.shape[::-1])
+            self.events()
+        if self.dismissed:
+            self.close()
+            return
+        surface.fill("black")
+        self.place(canvas, surface.get_rect())
+        self.flip(per_second)
+
+    def close(self) -> None:
+        if self in Window._users:
+            Window._users.remove(self)
+            if not Window._users:
+                self._pygame.display.quit()

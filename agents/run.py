@@ -1,0 +1,130 @@
+"""A training run and its folder."""
+
+import contextlib
+import importlib.metadata
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jb_agents.recipe import KEYS, load_recipe
+from jb_env.core import files
+from jb_env.core.batch import Batch
+from jb_env.core.errors import UserError, require
+from jb_env.core.machine import describe_machine
+from jb_env.core.make import recorded
+from jb_env.core.options import resolve, whole
+
+VERSION = 1
+RUN_FILE, MODEL_FILE, POLICY_FILE = "run.json", "model.zip", "policy.npz"
+_PACKAGES = ("jb-env", "gymnasium", "numba", "numpy", "stable-baselines3", "sb3-contrib", "torch")
+_ENTRIES = {"env_id": str, "options": dict, "recipe": dict, "seed": int, "progress": dict}
+
+
+@dataclass
+class Run:
+    folder: Path
+    env_id: str
+    options: dict[str, Any]
+    recipe: dict[str, Any]
+    seed: int
+    # steps, seconds, cpu_seconds, the curve of [steps, return, success], a curriculum's difficulty
+    progress: dict[str, Any] = field(
+        default_factory=lambda: {"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0, "curve": []}
+    )
+
+    @classmethod
+    def open(cls, folder: files.PathLike) -> "Run":
+        with files.reading(Path(folder) / RUN_FILE, "run", VERSION) as document:
+            run = cls(Path(folder), **{k: files.entry(document, k, t) for k, t in _ENTRIES.items()})
+            run.recipe = resolve(KEYS, run.recipe)
+            for key, kind in (("steps", int), ("seconds", float), ("cpu_seconds", float)):
+                files.entry(run.progress, key, kind)
+            files.entry(run.progress, "curve", list)
+        return run
+
+    def save(self) -> None:
+        document = files.header("run", VERSION) | {key: getattr(self, key) for key in _ENTRIES}
+        context = {"versions": _versions(), "machine": describe_machine()}
+        files.write_json(self.folder / RUN_FILE, document | context, indent=1)
+
+
+def train(
+    id: str,
+    steps: int | None = None,
+    *,
+    seed: int | None = None,
+    folder: files.PathLike | None = None,
+    resume: bool = False,
+    recipe: files.PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Path:
+    """Train an agent with Stable-Baselines3 and return its run folder, for `load`.
+
+    `settings` override the recipe, and `options` go to the env. Ctrl-C saves the run, and
+    `resume=True` takes `folder` (by default the id's latest run) on to `steps` in all.
+    """
+    require("stable_baselines3", "train")
+    from jb_agents.training import learn
+
+    if resume:
+        run = Run.open(folder or latest_run(id))
+        if run.env_id != id:
+            raise UserError(f"{run.folder} is a run of {run.env_id}, not {id}; resume it as that")
+        if seed is not None or recipe or settings or options:
+            raise UserError("a resumed run keeps its seed, recipe and options; change only steps")
+        if steps is not None:
+            run.recipe = resolve(KEYS, run.recipe | {"steps": steps})
+    else:
+        overrides = dict(settings or {}) | ({} if steps is None else {"steps": steps})
+        chosen = load_recipe(id, recipe, overrides)
+        seed = whole(0, 2**32 - 1).check("seed", seed or 0)
+        target = Path(folder) if folder else _new_folder(id)
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise UserError(f"{target} already exists; resume it, or choose another folder")
+        run = Run(target, id, _stored_options(id, chosen.pop("env"), options), chosen, seed)
+    learn(run, progress=progress)
+    return run.folder
+
+
+def _stored_options(env_id: str, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The env's options, with levels spelled out so that the run outlives their files."""
+    options = recorded(given)
+    with contextlib.suppress(UserError):  # The user's options win where the two cannot be mixed.
+        return _with_levels(env_id, preset | options)
+    return _with_levels(env_id, options)
+
+
+def _with_levels(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+    of_batch = ("max_episode_steps", "num_threads")
+    batch = Batch(env_id, {name: value for name, value in options.items() if name not in of_batch})
+    return options | (recorded({"level": batch.game.levels}) if batch.has_users_level else {})
+
+
+def _new_folder(env_id: str) -> Path:
+    taken = max(_numbered_runs(env_id), default=0)
+    paths = (Path("runs") / f"{env_id}-{number}" for number in itertools.count(taken + 1))
+    return next(path for path in paths if not path.exists())
+
+
+def latest_run(env_id: str) -> Path:
+    runs = _numbered_runs(env_id)
+    if not runs:
+        raise UserError(f"there is no run of {env_id} under runs/; give its folder")
+    return runs[max(runs)]
+
+
+def _numbered_runs(env_id: str) -> dict[int, Path]:
+    numbers = {path.name.rpartition("-")[2]: path for path in Path("runs").glob(f"{env_id}-*")}
+    return {int(number): path for number, path in numbers.items() if number.isdecimal()}
+
+
+def _versions() -> dict[str, str]:
+    versions = {}
+    for package in _PACKAGES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[package] = importlib.metadata.version(package)
+    return versions

@@ -1,0 +1,172 @@
+"""The training loop, on Stable-Baselines3."""
+
+import contextlib
+import shutil
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.utils import LinearSchedule
+
+from jb_agents.curriculum import Curriculum
+from jb_agents.network import Network
+from jb_agents.policies import load_model
+from jb_agents.run import MODEL_FILE, POLICY_FILE, Run
+from jb_env.core import files
+from jb_env.core.errors import UserError
+from jb_env.core.progress import Report, progress_bar
+from jb_env.sb3 import NativeVecEnv, make_vec_env
+
+_CHECKPOINTS = 5
+_CURVE_POINTS = 50
+_SMALLEST_CNN_SIDE = 36
+
+
+def learn(run: Run, *, progress: bool) -> None:
+    """Take a new or stopped run on to its recipe's number of steps."""
+    venv = make_vec_env(run.env_id, run.recipe["n_envs"], **run.options)
+    if (run.folder / MODEL_FILE).exists():
+        model = load_model(run.folder / MODEL_FILE, env=venv, device=_device(venv))
+        model.set_random_seed((run.seed + model.num_timesteps) % 2**32)
+    else:
+        model = build_model(run, venv)
+    helpers = [Curriculum(venv, run.progress)] if run.recipe["curriculum"] else []
+    total, done = run.recipe["steps"], model.num_timesteps
+    if done >= total:
+        raise UserError(f"{run.folder} already has {done:,} steps; ask for more steps than that")
+    run.save()
+    model.set_logger(configure(str(run.folder / "tensorboard"), ["tensorboard"]))
+    with progress_bar(f"Training on {run.env_id}", total, shown=progress) as report, _lean_torch():
+        keeper = _Keeper(run, venv, report)
+        keeper.init_callback(model)
+        try:
+            model.learn(total - done, [keeper, *helpers], reset_num_timesteps=False)
+        finally:  # Ctrl-C too
+            keeper.save()
+            model.logger.close()
+            venv.close()
+
+
+def build_model(run: Run, venv: NativeVecEnv) -> Any:
+    recipe, batch = run.recipe, venv._batch
+    obs_type, is_dqn = batch.options["obs_type"], recipe["algorithm"] == "dqn"
+    if is_dqn and batch.has_masks:
+        raise UserError("DQN cannot use action masks; train this game with PPO")
+    if obs_type == "pixels" and np.min(batch.options["screen_size"]) < _SMALLEST_CNN_SIDE:
+        raise UserError(f"SB3's CnnPolicy needs a screen_size of {_SMALLEST_CNN_SIDE} or more")
+    policy: Any = {"grid": "MlpPolicy", "grid_dict": "MultiInputPolicy", "pixels": "CnnPolicy"}
+    policy, shape = policy[obs_type], {"activation_fn": torch.nn.ReLU, **recipe["policy"]}
+    if batch.has_masks and obs_type == "grid":
+        from jb_agents.board_policy import BoardPolicy
+
+        policy = BoardPolicy
+        shape = {"board_shape": batch.game.parts[0].shape[-2:], **recipe["policy"]}
+    elif batch.has_masks:
+        shape = {}  # The recipe's [policy] table describes the board network.
+    rate = recipe["learning_rate"]
+    try:
+        return (DQN if is_dqn else MaskablePPO if batch.has_masks else PPO)(
+            policy,
+            venv,
+            learning_rate=LinearSchedule(rate, 0.0, 1.0) if recipe["anneal"] else rate,
+            policy_kwargs=shape,
+            seed=run.seed,
+            device=_device(venv),
+            **recipe["sb3"],
+        )
+    except (TypeError, AssertionError, ValueError) as error:
+        raise UserError(f"Stable-Baselines3 refuses these settings: {error}") from None
+
+
+def _device(venv: NativeVecEnv) -> str:
+    """Small networks run faster on the CPU than they travel to a GPU."""
+    return "auto" if venv._batch.options["obs_type"] == "pixels" else "cpu"
+
+
+@contextlib.contextmanager
+def _lean_torch() -> Iterator[None]:
+    """Without argument checks and denormal numbers, which cost much in a small network."""
+    distribution = torch.distributions.Distribution
+    validating = distribution._validate_args
+    distribution.set_default_validate_args(False)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        distribution.set_default_validate_args(validating)
+
+
+def export(model: Any, game: str) -> Network | None:
+    """The model's greedy part as plain arrays, if NumPy can run it."""
+    policy = model.policy
+    if hasattr(policy, "export_arrays"):
+        return Network("board", game, policy.export_arrays())
+    if len(model.observation_space.shape or ()) != 1:
+        return None
+    if isinstance(model, DQN):
+        modules = list(policy.q_net.q_net)
+    else:
+        modules = [*policy.mlp_extractor.policy_net, policy.action_net]
+    arrays = {
+        f"{name}_{depth}": getattr(layer, name).detach().cpu().numpy()
+        for depth, layer in enumerate(modules[::2])
+        for name in ("weight", "bias")
+    }
+    return Network("mlp", game, arrays)
+
+
+class _Keeper(BaseCallback):
+    """Keeps the progress bar, the learning curve and the run folder up to date."""
+
+    def __init__(self, run: Run, venv: NativeVecEnv, report: Report) -> None:
+        super().__init__()
+        self._run, self._game, self._report = run, venv._batch.game.name, report
+        self._clocks = time.perf_counter(), time.process_time()
+        self._seen = run.progress["steps"]
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        steps, total = self.model.num_timesteps, self._run.recipe["steps"]
+        if steps * _CURVE_POINTS // total > self._seen * _CURVE_POINTS // total:
+            self._note_curve()
+        if steps * _CHECKPOINTS // total > self._seen * _CHECKPOINTS // total:
+            self.save()
+        self._seen = steps
+        curve = self._run.progress["curve"]
+        self._report(steps, f"return {curve[-1][1]:.1f}" if curve else "")
+
+    def _on_training_end(self) -> None:
+        self._note_curve()
+        self._report(self.model.num_timesteps, "")
+
+    def _note_curve(self) -> None:
+        if episodes := self.model.ep_info_buffer:
+            means = (
+                np.mean([each["r"] for each in episodes]),
+                np.mean(self.model.ep_success_buffer or [0]),
+            )
+            point = [self.model.num_timesteps, *(round(float(mean), 3) for mean in means)]
+            self._run.progress["curve"].append(point)
+
+    def save(self) -> None:
+        folder, progress, steps = self._run.folder, self._run.progress, self.model.num_timesteps
+        with files.replacing(folder / MODEL_FILE) as scratch:
+            self.model.save(scratch)
+        with files.replacing(folder / "checkpoints" / f"{steps}.zip") as scratch:
+            shutil.copyfile(folder / MODEL_FILE, scratch)
+        if network := export(self.model, self._game):
+            network.save(folder / POLICY_FILE)
+        clocks = time.perf_counter(), time.process_time()
+        for key, now, then in zip(("seconds", "cpu_seconds"), clocks, self._clocks, strict=True):
+            progress[key] = round(progress[key] + now - then, 2)
+        self._clocks, progress["steps"] = clocks, steps
+        self._run.save()

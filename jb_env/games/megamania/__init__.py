@@ -1,0 +1,5 @@
+"""Megamania: shoot down a moving formation before the ship's energy runs out."""
+
+from jb_env.games.megamania.level import Level, load_level
+
+__all__ = ["Level", "load_level"]

@@ -1,0 +1,78 @@
+"""Megamania as the engine sees it."""
+
+from jb_env.core.errors import FormatError
+from jb_env.core.game import Expert, Game, Kernels
+from jb_env.core.jit import Array, Record
+from jb_env.core.layout import Outcome
+from jb_env.core.play import HandPlay
+from jb_env.games.megamania.art import make_art
+from jb_env.games.megamania.draw import draw
+from jb_env.games.megamania.hud import annotate, as_text
+from jb_env.games.megamania.level import Level
+from jb_env.games.megamania.observe import INFO, PARTS, observe, report
+from jb_env.games.megamania.rules import (
+    CLEAR_REWARD,
+    DEATH_REWARD,
+    KILL_REWARD,
+    Action,
+    act,
+    begin,
+    tick,
+)
+from jb_env.games.megamania.state import (
+    FULL_ENERGY,
+    LAYOUT,
+    LIFE_TICKS,
+    LIVES,
+    TICKS_PER_SECOND,
+)
+
+
+class Megamania(Game):
+    name = "megamania"
+    title = "Megamania"
+    layout = LAYOUT
+    level_type = Level
+    kernels = Kernels(begin, act, report, observe, draw, tick=tick)
+    info = INFO
+    rewards = {
+        "an enemy shot down": f"{KILL_REWARD:g}",
+        "a life lost": f"{DEATH_REWARD:g}",
+        "a map cleared": f"{CLEAR_REWARD:g} x max(0, 1 - ticks on this map / {FULL_ENERGY})",
+    }
+    ticks_per_second = TICKS_PER_SECOND
+    levels_form_run = True
+
+    parts = PARTS
+    action_names = tuple(action.name.lower().replace("_", " + ") for action in Action)
+    frame_size = (300, 400)
+
+    def art(self, height: int, width: int) -> tuple[Array, ...]:
+        return make_art(height, width)
+
+    def annotate(self, canvas: Array, state: Record, level: Record) -> None:
+        annotate(canvas, state)
+
+    def as_text(self, state: Record, level: Record) -> str:
+        return as_text(state, level)
+
+    def expert(self) -> Expert:
+        from jb_env.games.megamania.expert import choose_actions
+
+        return choose_actions
+
+    @classmethod
+    def hand_play(cls) -> type[HandPlay]:
+        from jb_env.games.megamania.play import MegamaniaPlay
+
+        return MegamaniaPlay
+
+    def check_state(self, state: Record, level: Record) -> None:
+        if state["alive"][level["enemies"] :].any() or state["last_kill"] >= level["enemies"]:
+            raise FormatError("the state is impossible: it has an enemy that its map does not")
+        if state["outcome"] != Outcome.PLAYING:
+            return
+        if state["lives"] == 0 or not state["alive"].any():
+            raise FormatError("the state is impossible: play goes on without a life or an enemy")
+        if state["ticks"] > (LIVES - state["lives"]) * LIFE_TICKS + FULL_ENERGY - state["energy"]:
+            raise FormatError("the state is impossible: its map has outlasted the energy used")

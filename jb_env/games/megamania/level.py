@@ -1,0 +1,126 @@
+"""Megamania's map files: a speed, a mode, and a formation drawn with spaces and x."""
+
+import re
+from typing import Any
+
+from jb_env.core.errors import brief
+from jb_env.core.files import PathLike
+from jb_env.core.jit import Record
+from jb_env.core.text import TextLevel
+from jb_env.games.megamania.state import (
+    LEVEL_DTYPE,
+    MAX_ENEMIES,
+    PIXEL,
+    ROW_HEIGHT,
+    ROWS,
+    WIDTH,
+    Mode,
+)
+
+_MODES = {"R": Mode.RIGHT, "L": Mode.LEFT, "B": Mode.BOTH, "S": Mode.SWAY}
+_MODE_CHOICE = "R (right), L (left), B (both ways) or S (swaying)"
+_MARGIN, _SPACE_WIDTH = 40, 10  # in pixels
+_MAX_SPACES = (WIDTH // PIXEL - 1 - _MARGIN) // _SPACE_WIDTH
+
+
+class Level(TextLevel):
+    """One map, from the text of its file."""
+
+    dtype = LEVEL_DTYPE
+    speed: int  # 1 to 9
+    mode: str  # "R", "L", "B" or "S"
+    enemies: tuple[tuple[int, int], ...]  # each one's centre (x, y) in pixels, in reading order
+
+    def _parse(self) -> None:
+        speed_line = next(number for number, line in enumerate(self.lines, 1) if line)
+        mode_start = self._read_speed(speed_line)
+        if self.lines[speed_line - 1][mode_start:]:
+            mode_line = speed_line
+        else:
+            mode_line, mode_start = speed_line + 1, 0
+        self._read_mode(mode_line, mode_start)
+        self._read_formation(mode_line)
+
+    def _read_speed(self, number: int) -> int:
+        """Read the speed, and say where on its line a mode would start."""
+        line = self.lines[number - 1]
+        start = len(line) - len(line.lstrip())
+        found = re.match(r"[-+]?[0-9]+([.,][0-9]+)?|\S+", line[start:])
+        speed = found[0] if found else ""
+        if not re.fullmatch("[1-9]", speed):
+            cause = f"the speed is {brief(speed)}; start the map with a whole number from 1 to 9"
+            raise self._error(cause, number, start + 1)
+        if line[start + 1 : start + 2].isalnum():
+            cause = "nothing separates the speed from the mode; put a space or a new line there"
+            raise self._error(cause, number, start + 2)
+        self.speed = int(speed)
+        return start + 2
+
+    def _read_mode(self, number: int, start: int) -> None:
+        line = self.lines[number - 1] if number <= len(self.lines) else ""
+        text = line[start:].lstrip()
+        if not text:
+            raise self._error(f"the mode is missing; follow the speed with {_MODE_CHOICE}", number)
+        if text[0] not in "RLBSrlbs":
+            cause = f"unknown mode {text[0]!r}; follow the speed with {_MODE_CHOICE}"
+            raise self._error(cause, number, len(line) - len(text) + 1)
+        if more := text[1:].lstrip():
+            cause = f"{brief(more)} follows the mode; leave its one letter last on the line"
+            raise self._error(cause, number, len(line) - len(more) + 1)
+        self.mode = text.upper()
+
+    def _read_formation(self, mode_line: int) -> None:
+        enemies: list[tuple[int, int]] = []
+        for row, line in enumerate(self.lines[mode_line:], 1):
+            for earlier, found in enumerate(re.finditer("[^ ]", line)):
+                spaces = found.start() - earlier  # An x takes up no width.
+                if cause := _fault(found[0], row, spaces, len(enemies)):
+                    raise self._error(cause, mode_line + row, found.start() + 1)
+                enemies.append((_MARGIN + _SPACE_WIDTH * spaces, row * ROW_HEIGHT // PIXEL))
+        if not enemies:
+            raise self._error("the map has no enemy; put an x on a line below the mode", mode_line)
+        self.enemies = tuple(enemies)
+
+    @classmethod
+    def _resembles_lines(cls, lines: list[str]) -> bool:
+        words = "\n".join(lines).split(maxsplit=2)
+        has_header = re.fullmatch(r"[0-9]+\W?[A-Za-z]?", words[0]) and (
+            not words[0].isdigit() or (len(words) > 1 and words[1].isalpha())
+        )
+        has_formation = any(re.fullmatch(r"[\sxX]+", line) for line in lines[: 2 + ROWS])
+        return bool(has_header or has_formation)
+
+    def describe(self) -> dict[str, Any]:
+        return {"speed": self.speed, "mode": self.mode, "enemies": len(self.enemies)}
+
+    def _pack(self, record: Record) -> None:
+        record["speed"], record["mode"] = self.speed, _MODES[self.mode]
+        record["enemies"] = len(self.enemies)
+        for enemy, (x, y) in enumerate(self.enemies):
+            record["x"][enemy], record["y"][enemy] = x * PIXEL, y * PIXEL
+
+
+def _fault(mark: str, row: int, spaces: int, enemies_before: int) -> str | None:
+    """What is wrong with a character of the formation other than a space, if anything."""
+    if mark == "\t":
+        return "a tab has no set width; use spaces"
+    if mark not in "xX":
+        return f"unknown character {mark!r}; a formation has only spaces and x"
+    if row > ROWS:
+        return (
+            f"this enemy is too low (y = {row * ROW_HEIGHT // PIXEL}); "
+            f"keep enemies within {ROWS} lines below the mode"
+        )
+    if spaces > _MAX_SPACES:
+        return (
+            f"this enemy is off the screen (x = {_MARGIN + _SPACE_WIDTH * spaces}); "
+            f"put at most {_MAX_SPACES} spaces before it on its line"
+        )
+    if enemies_before == MAX_ENEMIES:
+        return f"the map has more than {MAX_ENEMIES} enemies; remove some"
+    return None
+
+
+def load_level(path: PathLike) -> Level:
+    """Read a map file. A mistake raises LevelError, which names its line and column."""
+    return Level.load(path)

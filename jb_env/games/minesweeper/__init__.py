@@ -1,0 +1,5 @@
+"""Minesweeper: open every cell that has no mine."""
+
+from jb_env.games.minesweeper.level import Level, load_level
+
+__all__ = ["Level", "load_level"]

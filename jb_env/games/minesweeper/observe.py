@@ -1,0 +1,59 @@
+"""What a player sees of a Minesweeper state. All views but the final picture start at `tile_at`."""
+
+import numpy as np
+
+from jb_env.core.game import Part
+from jb_env.core.jit import Array, Record, inline_kernel, kernel
+from jb_env.games.minesweeper.bits import has
+from jb_env.games.minesweeper.rules import cell_count, mines_around, safe_count
+from jb_env.games.minesweeper.state import Tile
+
+CLOSED_PLANE, FLAGGED_PLANE, FIRST_COUNT_PLANE = 0, 1, 2
+PLANES = FIRST_COUNT_PLANE + 9
+
+INFO = {"progress": float}
+
+
+def make_parts(rows: int, columns: int) -> tuple[Part, ...]:
+    return (
+        Part(
+            "board",
+            (PLANES, rows, columns),
+            0,
+            1,
+            "planes of 0 and 1: closed, flagged, then open with a count of 0, 1, ... 8",
+        ),
+        Part("density", (1,), 0, 1, "mines / cells"),
+    )
+
+
+@inline_kernel
+def tile_at(s: Record, row: int, column: int) -> int:
+    """A cell's count, Tile.CLOSED or Tile.FLAG."""
+    if has(s["opened"], row, column):
+        return mines_around(s, row, column)
+    return Tile.FLAG.value if has(s["flagged"], row, column) else Tile.CLOSED.value
+
+
+@kernel
+def observe(s: Record, level: Record, config: Record, out: Array) -> None:
+    cells, columns = cell_count(level), level["columns"]
+    out[:] = 0
+    for row in range(level["rows"]):
+        for column in range(columns):
+            cell, tile = row * columns + column, tile_at(s, row, column)
+            plane = FIRST_COUNT_PLANE + tile if tile < Tile.CLOSED else CLOSED_PLANE
+            out[np.uint64(plane * cells + cell)] = 1
+            if tile == Tile.FLAG:
+                out[FLAGGED_PLANE * cells + cell] = 1
+    out[PLANES * cells] = level["mine_count"] / cells
+
+
+@inline_kernel
+def progress(s: Record, level: Record) -> float:
+    return int(s["open_count"]) / safe_count(level)
+
+
+@inline_kernel
+def report(s: Record, level: Record, config: Record, info: Record) -> None:
+    info["progress"] = progress(s, level)

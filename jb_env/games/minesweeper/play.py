@@ -1,0 +1,93 @@
+"""Minesweeper by hand: a cursor that follows the mouse and the arrow keys, flags and a clock."""
+
+from typing import cast
+
+from jb_env.core.game import Game
+from jb_env.core.jit import Array, Record
+from jb_env.core.layout import Outcome
+from jb_env.core.play import Controls, Course, HandPlay
+from jb_env.games.minesweeper.frame import Frame, frame_for
+from jb_env.games.minesweeper.game import Minesweeper
+from jb_env.games.minesweeper.rules import may_flag, may_open
+from jb_env.games.minesweeper.state import PRESETS
+
+_MOVES = {"left": (0, -1), "right": (0, 1), "up": (-1, 0), "down": (1, 0)}
+_REPEAT_AFTER, _REPEAT_EVERY = 18, 4  # frames for which an arrow key is held
+
+
+class MinesweeperPlay(HandPlay):
+    courses = tuple(
+        Course(
+            name.upper() if name == "msx" else name.title(), "JB-Minesweeper-v0", {"preset": name}
+        )
+        for name in PRESETS
+    )
+    keys = {
+        **{move: (move,) for move in _MOVES},
+        "open": ("space",),
+        "flag": ("f", "left shift", "right shift"),
+    }
+    help = (
+        "Open every cell that has no mine. A number tells how many of the eight cells around it "
+        "are mines. The left mouse button opens a cell and the right one flags it. Flags are only "
+        "reminders: you need none to win. On a random board the first cell is always safe."
+    )
+    ranks_by = "time"
+    options = {"flags": True}
+    hides_when_paused = True
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        board = cast(Minesweeper, game)
+        self._rows, self._columns = board.rows, board.columns
+        self._canvas_size = game.frame_size
+        self._held_frames = 0
+        self._before_first_open = 0.0  # seconds spent on flags, which the clock leaves out
+        self.cursor = (self._rows // 2, self._columns // 2)
+
+    def action(self, controls: Controls, state: Record) -> int | None:
+        self._follow_keys(controls)
+        click = controls.click if self._follow_mouse(controls) else None
+        row, column = self.cursor
+        cell = row * self._columns + column
+        if (click == "left" or "open" in controls.pressed) and may_open(state, row, column):
+            return cell
+        if (click == "right" or "flag" in controls.pressed) and may_flag(state, row, column):
+            return self._rows * self._columns + cell
+        return None
+
+    def result(self, state: Record, seconds: float) -> float | None:
+        return self._clock(seconds) if state["outcome"] == Outcome.CLEARED else None
+
+    def decorate(self, canvas: Array, state: Record, seconds: float) -> None:
+        self._canvas_size = canvas.shape[0], canvas.shape[1]
+        if state["outcome"] == Outcome.PLAYING:
+            self._frame().outline(canvas, *self.cursor)
+            if state["open_count"] == 0:
+                self._before_first_open = seconds
+        self._frame().gauge(canvas, "right", "seconds", str(int(self._clock(seconds))))
+
+    def _clock(self, seconds: float) -> float:
+        return max(seconds - self._before_first_open, 0.0)
+
+    def _frame(self) -> Frame:
+        return frame_for(self._rows, self._columns, *self._canvas_size)
+
+    def _follow_keys(self, controls: Controls) -> None:
+        moves = [control for control in controls.pressed if control in _MOVES]
+        held = [control for control in _MOVES if control in controls.held]
+        self._held_frames = self._held_frames + 1 if held and not moves else 0
+        if self._held_frames >= _REPEAT_AFTER and self._held_frames % _REPEAT_EVERY == 0:
+            moves = held
+        row = self.cursor[0] + sum(_MOVES[move][0] for move in moves)
+        column = self.cursor[1] + sum(_MOVES[move][1] for move in moves)
+        self.cursor = min(max(row, 0), self._rows - 1), min(max(column, 0), self._columns - 1)
+
+    def _follow_mouse(self, controls: Controls) -> bool:
+        """Whether the mouse points at a cell, which then has the cursor."""
+        if controls.pointer is None:
+            return False
+        (x, y), (height, width) = controls.pointer, self._canvas_size
+        cell = self._frame().cell_under(x * width, y * height)
+        self.cursor = cell or self.cursor
+        return cell is not None

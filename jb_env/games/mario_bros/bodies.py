@@ -1,0 +1,170 @@
+"""The rules of turtles, crabs and coins, as far as Mario has no part in them."""
+
+from jb_env.core.jit import Record, inline_kernel, kernel
+from jb_env.games.mario_bros.physics import (
+    Box,
+    box_at,
+    move_sideways,
+    move_vertically,
+    overlap,
+    wide,
+)
+from jb_env.games.mario_bros.state import (
+    COIN_HEIGHT,
+    COIN_WIDTH,
+    CRAB_HEIGHT,
+    ENEMY_WIDTH,
+    FIRST_COIN,
+    HEADING,
+    HEIGHT,
+    MAX_COINS,
+    MOUTH_X,
+    MOUTH_Y,
+    NOTHING,
+    TARGET,
+    TURTLE_HEIGHT,
+    Status,
+)
+
+WALK_SPEED, ANGRY_SPEED, COIN_SPEED = 196, 350, 200
+GRAVITY, FLIPPED_GRAVITY = 22, 60
+FIRST_RELEASE_TICK = 240
+COIN_INTERVAL = 801
+
+
+@inline_kernel
+def body_count(s: Record) -> int:
+    """How many bodies have been released."""
+    return int(s["released"] + s["coins_released"])
+
+
+@inline_kernel
+def slot_of(s: Record, place: int) -> int:
+    """The slot of a released body, by its place in the order turtles, crabs, coins."""
+    return place if place < s["released"] else int(place - s["released"] + FIRST_COIN)
+
+
+@inline_kernel
+def is_crab(level: Record, slot: int) -> bool:
+    return bool(level["turtles"] <= slot < FIRST_COIN)
+
+
+@inline_kernel
+def is_walking(s: Record, slot: int) -> bool:
+    return bool((s["status"][slot] == Status.WALKING) | (s["status"][slot] == Status.ANGRY))
+
+
+@inline_kernel
+def is_alive(s: Record, slot: int) -> bool:
+    return bool((s["status"][slot] != Status.ABSENT) & (s["status"][slot] != Status.DEAD))
+
+
+@inline_kernel
+def body_box(s: Record, level: Record, slot: int) -> Box:
+    x, y = wide(s["body_x"][slot]), wide(s["body_y"][slot])
+    if slot >= FIRST_COIN:
+        return x, y, COIN_WIDTH, COIN_HEIGHT
+    return x, y, ENEMY_WIDTH, TURTLE_HEIGHT if slot < level["turtles"] else CRAB_HEIGHT
+
+
+@inline_kernel
+def next_release_tick(s: Record, level: Record) -> int:
+    return int(FIRST_RELEASE_TICK + s["released"] * level["interval"])
+
+
+@kernel
+def _leave_pipe(s: Record, level: Record, slot: int, pipe: int, speed: int) -> None:
+    _, _, width, height = body_box(s, level, slot)
+    heading = level["pipes"][pipe, HEADING]
+    s["body_x"][slot] = level["pipes"][pipe, MOUTH_X] - (width if heading < 0 else 0)
+    s["body_y"][slot] = level["pipes"][pipe, MOUTH_Y] - height // 2
+    s["body_vx"][slot], s["body_vy"][slot] = heading * speed, 0
+
+
+@inline_kernel
+def _release(s: Record, level: Record, slot: int, count: int, speed: int) -> None:
+    """Counted within their kind, even ones leave the second pipe and odd ones the first."""
+    s["status"][slot] = Status.WALKING
+    _leave_pipe(s, level, slot, min(1 - count % 2, level["pipe_count"] - 1), speed)
+
+
+@inline_kernel
+def _release_due(s: Record, level: Record) -> None:
+    enemy, coin = wide(s["released"]), wide(s["coins_released"])
+    if enemy < level["enemies"] and s["ticks"] >= next_release_tick(s, level):
+        count = enemy - level["turtles"] if is_crab(level, enemy) else enemy
+        _release(s, level, enemy, count, WALK_SPEED)
+        s["released"] += 1
+    if coin < MAX_COINS and s["ticks"] >= COIN_INTERVAL * (coin + 1):
+        _release(s, level, FIRST_COIN + coin, coin, COIN_SPEED)
+        s["coins_released"] += 1
+
+
+@inline_kernel
+def _move(s: Record, level: Record, slot: int) -> None:
+    """A walker turns round at a wall. A flipped enemy stops there, and where it lands."""
+    x, y, width, height = body_box(s, level, slot)
+    vx, vy = wide(s["body_vx"][slot]), wide(s["body_vy"][slot])
+    flipped = s["status"][slot] == Status.FLIPPED
+    y, struck, landed = move_vertically(level, (x, y, width, height), vy, False)
+    vy += FLIPPED_GRAVITY if flipped else GRAVITY
+    if landed or struck != NOTHING:
+        vy = 0
+    if flipped and landed:
+        s["status"][slot], vx = Status.LANDED, 0
+    x, blocked = move_sideways(level, (x, y, width, height), vx, False)
+    if blocked:
+        vx = 0 if flipped else -vx
+    s["body_x"][slot], s["body_y"][slot], s["body_vx"][slot], s["body_vy"][slot] = x, y, vx, vy
+
+
+@inline_kernel
+def _take_return(s: Record, level: Record, slot: int) -> None:
+    box = body_box(s, level, slot)
+    for index in range(level["return_count"]):
+        if overlap(box, box_at(level["returns"], index)):
+            pipe = wide(level["returns"][index, TARGET])
+            _leave_pipe(s, level, slot, pipe, abs(wide(s["body_vx"][slot])))
+            return
+
+
+@inline_kernel
+def _fade(s: Record, slot: int) -> None:
+    """A dead enemy drops off the screen, and a collected coin sparkles while it rises."""
+    s["body_y"][slot] += s["body_vy"][slot]
+    s["body_vy"][slot] += FLIPPED_GRAVITY
+    if s["body_y"][slot] > HEIGHT or (slot >= FIRST_COIN and s["body_vy"][slot] > 0):
+        s["status"][slot] = Status.ABSENT
+
+
+@inline_kernel
+def _meet(s: Record, level: Record) -> None:
+    """Overlapping walkers head away from each other. Coins pass through coins."""
+    for first in range(s["released"]):
+        if not is_alive(s, first):
+            continue
+        one = body_box(s, level, first)
+        for place in range(first + 1, body_count(s)):
+            second = slot_of(s, place)
+            other = body_box(s, level, second)
+            if overlap(one, other) and is_alive(s, second):
+                away = -1 if 2 * one[0] + one[2] <= 2 * other[0] + other[2] else 1
+                if is_walking(s, first):
+                    s["body_vx"][first] = away * abs(s["body_vx"][first])
+                if is_walking(s, second):
+                    s["body_vx"][second] = -away * abs(s["body_vx"][second])
+
+
+@kernel
+def advance_bodies(s: Record, level: Record) -> None:
+    """One tick of every body, once the clock has moved on."""
+    _release_due(s, level)
+    for place in range(body_count(s)):
+        slot = slot_of(s, place)
+        if s["status"][slot] == Status.DEAD:
+            _fade(s, slot)
+        elif is_walking(s, slot) or s["status"][slot] == Status.FLIPPED:
+            _move(s, level, slot)
+            if is_walking(s, slot):
+                _take_return(s, level, slot)
+    _meet(s, level)

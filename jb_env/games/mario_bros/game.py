@@ -1,0 +1,81 @@
+"""Mario Bros. as the engine sees it."""
+
+import numpy as np
+
+from jb_env.core.errors import FormatError
+from jb_env.core.game import Expert, Game, Kernels
+from jb_env.core.jit import Array, Record
+from jb_env.core.layout import Outcome
+from jb_env.core.options import Option, real
+from jb_env.core.play import HandPlay
+from jb_env.games.mario_bros.art import make_art
+from jb_env.games.mario_bros.draw import draw
+from jb_env.games.mario_bros.hud import annotate, as_text
+from jb_env.games.mario_bros.level import Level
+from jb_env.games.mario_bros.observe import INFO, PARTS, observe, report
+from jb_env.games.mario_bros.rules import Action, act, begin, tick
+from jb_env.games.mario_bros.state import (
+    CONFIG_FIELDS,
+    FIRST_COIN,
+    LAYOUT,
+    TICKS_PER_SECOND,
+    Status,
+)
+
+
+class MarioBros(Game):
+    name = "mario_bros"
+    title = "Mario Bros."
+    layout = LAYOUT
+    level_type = Level
+    kernels = Kernels(begin, act, report, observe, draw, tick=tick)
+    options = (
+        Option("hit_penalty", 1.0, real(0, 1e6), "reward lost with a life"),
+        Option("bump_bonus", 0.0, real(0, 1e6), "extra reward for angering or flipping an enemy"),
+    )
+    config_fields = CONFIG_FIELDS
+    info = INFO
+    rewards = {
+        "an enemy kicked or a coin collected, by touch or by the POW block": "1",
+        "a bump that angers or flips an enemy": "0.0125 + `bump_bonus`",
+        "being hit": "-`hit_penalty`",
+    }
+    ticks_per_second = TICKS_PER_SECOND
+    levels_form_run = True
+
+    parts = PARTS
+    action_names = tuple(action.name.lower().replace("_", " + ") for action in Action)
+    frame_size = (350, 600)
+
+    def art(self, height: int, width: int) -> tuple[Array, ...]:
+        return make_art(height, width)
+
+    def annotate(self, canvas: Array, state: Record, level: Record) -> None:
+        annotate(canvas, state, level)
+
+    def as_text(self, state: Record, level: Record) -> str:
+        return as_text(state, level)
+
+    def expert(self) -> Expert:
+        from jb_env.games.mario_bros.expert import Planner
+
+        return Planner()
+
+    @classmethod
+    def hand_play(cls) -> type[HandPlay]:
+        from jb_env.games.mario_bros.play import MarioBrosPlay
+
+        return MarioBrosPlay
+
+    def check_state(self, state: Record, level: Record) -> None:
+        status, released = state["status"], state["released"]
+        if (
+            released > level["enemies"]
+            or status[released:FIRST_COIN].any()
+            or status[FIRST_COIN + state["coins_released"] :].any()
+        ):
+            raise FormatError("the state is impossible: it has more bodies than were released")
+        if state["killed"] != np.isin(status[:released], (Status.ABSENT, Status.DEAD)).sum():
+            raise FormatError("the state is impossible: its count of dead enemies is wrong")
+        if (state["lives"] == 0) != (state["outcome"] == Outcome.LOST):
+            raise FormatError("the state is impossible: a game is lost just when no life is left")

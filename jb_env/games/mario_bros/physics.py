@@ -1,0 +1,96 @@
+"""How any box moves among a stage's solids."""
+
+from typing import Any
+
+import numpy as np
+
+from jb_env.core.jit import Record, inline_kernel
+from jb_env.games.mario_bros.state import (
+    BOTTOM,
+    CELL_HEIGHT,
+    FLOOR,
+    LEFT,
+    NOTHING,
+    POW,
+    RIGHT,
+    ROWS,
+    TOP,
+    WIDTH,
+)
+
+# A box on the move: left, top, width, height.
+Box = tuple[int, int, int, int]
+# Widens a stored number, so that a kernel is not compiled once for each width.
+wide: Any = np.int64
+
+
+@inline_kernel
+def overlap(one: Box, other: Box) -> bool:
+    """Boxes that only touch do not overlap."""
+    across, down = one[0] - other[0], one[1] - other[1]
+    return (across > -one[2]) & (across < other[2]) & (down > -one[3]) & (down < other[3])
+
+
+@inline_kernel
+def box_at(boxes: Record, slot: int) -> Box:
+    """One of a level's solids or returns."""
+    left, top = wide(boxes[slot, LEFT]), wide(boxes[slot, TOP])
+    return left, top, boxes[slot, RIGHT] - left, boxes[slot, BOTTOM] - top
+
+
+@inline_kernel
+def has_pow(level: Record) -> bool:
+    return bool(level["solids"][POW, RIGHT] > level["solids"][POW, LEFT])
+
+
+@inline_kernel
+def solid_in(level: Record, box: Box, is_mario: bool) -> int:
+    """The first solid that a box overlaps, or NOTHING. The POW block stops only Mario."""
+    x, y, width, height = box
+    solids = level["solids"]
+    first_row = min(max(y, 0) // CELL_HEIGHT, ROWS)
+    end_row = min(max(y + height + CELL_HEIGHT - 1, 0) // CELL_HEIGHT, ROWS)
+    for slot in range(level["platforms_above"][first_row], level["platforms_above"][end_row]):
+        if x < solids[slot, RIGHT] and x + width > solids[slot, LEFT]:
+            return slot
+    if y + height > solids[FLOOR, TOP]:
+        return FLOOR
+    if is_mario and overlap(box, box_at(solids, POW)) and has_pow(level):
+        return POW
+    return NOTHING
+
+
+@inline_kernel
+def move_vertically(level: Record, box: Box, vy: int, is_mario: bool) -> tuple[int, int, bool]:
+    """The box's new y, the solid that it rose into (or NOTHING), and whether it landed."""
+    x, y, width, height = box
+    y += vy
+    struck, landed = NOTHING, False
+    while True:
+        solid = solid_in(level, (x, y, width, height), is_mario)
+        if solid == NOTHING:
+            return y, struck, landed
+        # Once pushed up it is only pushed up, which frees even a box that starts inside a wall.
+        if vy < 0 and solid != FLOOR and not landed:
+            y, struck = level["solids"][solid, BOTTOM], solid
+        else:
+            y, struck, landed = level["solids"][solid, TOP] - height, NOTHING, True
+
+
+@inline_kernel
+def move_sideways(level: Record, box: Box, vx: int, is_mario: bool) -> tuple[int, bool]:
+    """The box's new x, and whether it met a wall. A wall across the screen's edge counts."""
+    x, y, width, height = box
+    centre = x + vx + width // 2
+    wraps = centre < 0 or centre > WIDTH
+    if wraps:
+        centre = WIDTH if centre < 0 else 0
+    moved = centre - width // 2
+    solid = solid_in(level, (moved, y, width, height), is_mario)
+    if solid == NOTHING:
+        return moved, False
+    if wraps:
+        return x, True
+    if vx > 0:
+        return max(level["solids"][solid, LEFT] - width, x), True
+    return min(level["solids"][solid, RIGHT], x), True

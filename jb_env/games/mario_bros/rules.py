@@ -1,0 +1,239 @@
+"""The rules of Mario himself, the score, and the course of a stage."""
+
+from enum import IntEnum
+
+from jb_env.core.jit import Record, inline_kernel, kernel
+from jb_env.core.layout import Outcome
+from jb_env.games.mario_bros.bodies import (
+    ANGRY_SPEED,
+    advance_bodies,
+    body_box,
+    body_count,
+    is_alive,
+    is_crab,
+    is_walking,
+    slot_of,
+)
+from jb_env.games.mario_bros.physics import (
+    Box,
+    box_at,
+    move_sideways,
+    move_vertically,
+    overlap,
+    wide,
+)
+from jb_env.games.mario_bros.state import (
+    BODIES,
+    ENTRY_X,
+    FIRST_COIN,
+    FLASH_TICKS,
+    HOLD_TICKS,
+    LIVES,
+    MARIO_HEIGHT,
+    MARIO_WIDTH,
+    NOTHING,
+    POW,
+    POW_USES,
+    PX,
+    SINK_TICKS,
+    WAIT_TICKS,
+    Status,
+)
+
+
+class Action(IntEnum):
+    NOTHING = 0
+    LEFT = 1
+    RIGHT = 2
+    JUMP = 3
+    LEFT_JUMP = 4
+    RIGHT_JUMP = 5
+
+
+RUN_SPEED, JUMP_SPEED, GRAVITY = 400, 1125, 42
+BUMP_POINTS, PRIZE_POINTS = 10, 800
+TIME_LIMIT = 18_000
+
+_STANDING_SPEED = 30  # so that he finds the ground on every tick
+_SINK_SPEED = 200
+_ANGER_LAUNCH, _FLIP_LAUNCH, _DEATH_LAUNCH = 440, 1200, 700
+_ZONE_HEIGHT, _ZONE_MARGIN = 10 * PX, 5 * PX
+
+
+@inline_kernel
+def mario_box(s: Record) -> Box:
+    return wide(s["x"]), wide(s["y"]), MARIO_WIDTH, MARIO_HEIGHT
+
+
+@kernel
+def begin(s: Record, level: Record, config: Record) -> None:
+    if s["stage"] == 0:
+        s["lives"], s["pow_uses"], s["facing"] = LIVES, POW_USES, 1
+    s["x"], s["y"] = level["start_x"], level["start_y"]
+    s["ticks"] = s["vy"] = s["hold"] = s["entry"] = s["flash"] = 0
+    s["released"] = s["killed"] = s["coins_released"] = 0
+    s["on_ground"] = s["overdue"] = False
+    for slot in range(BODIES):
+        s["status"][slot] = Status.ABSENT
+
+
+@inline_kernel
+def press(s: Record, action: int) -> None:
+    direction = action % 3
+    s["steer"] = int(direction == Action.RIGHT) - int(direction == Action.LEFT)
+    s["jump"] = action >= Action.JUMP
+
+
+@inline_kernel
+def act(s: Record, level: Record, config: Record, action: int) -> float:
+    press(s, action)
+    return 0.0
+
+
+@inline_kernel
+def _re_enter(s: Record) -> None:
+    """He sinks, then waits until he is steered or the wait is over."""
+    if s["entry"] > WAIT_TICKS:
+        s["y"] += _SINK_SPEED
+    elif s["steer"] != 0:
+        s["entry"] = 1
+    s["entry"] -= 1
+
+
+@inline_kernel
+def _rise_or_fall(s: Record, level: Record) -> int:
+    if s["hold"] > 0:
+        s["hold"] -= 1
+        return NOTHING
+    vy = -JUMP_SPEED if s["jump"] and s["on_ground"] else wide(s["vy"])
+    s["y"], struck, landed = move_vertically(level, mario_box(s), vy, True)
+    s["on_ground"] = landed
+    s["vy"] = _STANDING_SPEED if landed else vy + GRAVITY
+    if struck != NOTHING:
+        s["vy"] = 0
+        s["hold"] = 0 if struck == POW else HOLD_TICKS
+    return struck
+
+
+@kernel
+def move_mario(s: Record, level: Record) -> tuple[int, int]:
+    """One tick of his movement. Gives the solid that he rose into, or NOTHING, and his x then."""
+    x = wide(s["x"])
+    if s["entry"] > 0:
+        _re_enter(s)
+        if s["entry"] > 0:
+            return NOTHING, x
+    struck = _rise_or_fall(s, level)
+    if s["steer"] != 0:
+        s["facing"] = s["steer"]
+        s["x"] = move_sideways(level, mario_box(s), s["steer"] * RUN_SPEED, True)[0]
+    return struck, x
+
+
+@kernel
+def bump_target(s: Record, level: Record, platform: int, x: int) -> int:
+    """The enemy that a bump by Mario at `x` hits: the first crab, else the first turtle."""
+    left, top, width, _ = box_at(level["solids"], platform)
+    start, end = max(x, left) - _ZONE_MARGIN, min(x + MARIO_WIDTH, left + width) + _ZONE_MARGIN
+    zone = (start, top - _ZONE_HEIGHT, end - start, _ZONE_HEIGHT)
+    target = NOTHING
+    for slot in range(s["released"]):
+        if is_alive(s, slot) and overlap(zone, body_box(s, level, slot)):
+            if is_crab(level, slot):
+                return slot
+            if target == NOTHING:
+                target = slot
+    return target
+
+
+@inline_kernel
+def _bump(s: Record, level: Record, platform: int, x: int) -> bool:
+    """Anger or flip the enemy above. Says whether one changed."""
+    slot = bump_target(s, level, platform, x)
+    if slot == NOTHING or not is_walking(s, slot):
+        return False
+    if is_crab(level, slot) and s["status"][slot] == Status.WALKING:
+        s["status"][slot], s["body_vy"][slot] = Status.ANGRY, -_ANGER_LAUNCH
+        s["body_vx"][slot] = ANGRY_SPEED if s["body_vx"][slot] > 0 else -ANGRY_SPEED
+    else:
+        s["status"][slot], s["body_vy"][slot] = Status.FLIPPED, -_FLIP_LAUNCH
+    s["score"] += BUMP_POINTS
+    return True
+
+
+@inline_kernel
+def _claim(s: Record, slot: int) -> None:
+    """Kill an enemy or collect a coin."""
+    s["status"][slot], s["body_vy"][slot] = Status.DEAD, -_DEATH_LAUNCH
+    s["score"] += PRIZE_POINTS
+    if slot < FIRST_COIN:
+        s["killed"] += 1
+
+
+@inline_kernel
+def _pow(s: Record) -> None:
+    if s["pow_uses"] == 0:
+        return
+    s["pow_uses"] -= 1
+    s["flash"] = FLASH_TICKS
+    for place in range(body_count(s)):
+        slot = slot_of(s, place)
+        if is_alive(s, slot):
+            _claim(s, slot)
+
+
+@inline_kernel
+def is_prize(s: Record, slot: int) -> bool:
+    """Whether Mario's touch would kick or collect this body."""
+    return bool(is_walking(s, slot) if slot >= FIRST_COIN else s["status"][slot] == Status.LANDED)
+
+
+@inline_kernel
+def is_danger(s: Record, slot: int) -> bool:
+    return slot < FIRST_COIN and is_walking(s, slot)
+
+
+@inline_kernel
+def _lose_life(s: Record) -> None:
+    s["lives"] -= 1
+    if s["lives"] <= 0:
+        s["outcome"], s["hurt"] = Outcome.LOST, True
+        return
+    s["x"], s["entry"], s["on_ground"] = ENTRY_X, SINK_TICKS + WAIT_TICKS, False
+    s["y"] = s["vy"] = s["hold"] = 0
+
+
+@inline_kernel
+def _touch(s: Record, level: Record) -> bool:
+    """Kick, collect or be hit by what he overlaps. Says whether he was hit."""
+    mario = mario_box(s)
+    for place in range(body_count(s)):
+        slot = slot_of(s, place)
+        if not overlap(mario, body_box(s, level, slot)):
+            continue
+        if is_prize(s, slot):
+            _claim(s, slot)
+        elif is_danger(s, slot):
+            s["body_vx"][slot] = -s["body_vx"][slot]
+            _lose_life(s)
+            return True
+    return False
+
+
+@kernel
+def tick(s: Record, level: Record, config: Record) -> float:
+    s["ticks"] += 1
+    s["flash"] = max(s["flash"] - 1, 0)
+    score, reward = s["score"], 0.0
+    struck, x = move_mario(s, level)
+    if struck == POW:
+        _pow(s)
+    elif struck != NOTHING and _bump(s, level, struck, x):
+        reward += config["bump_bonus"]
+    if s["entry"] == 0 and _touch(s, level):
+        reward -= config["hit_penalty"]
+    advance_bodies(s, level)
+    if s["killed"] >= level["enemies"]:
+        s["outcome"] = Outcome.CLEARED
+    s["overdue"] = s["ticks"] >= TIME_LIMIT and s["outcome"] == Outcome.PLAYING
+    return float(reward + (s["score"] - score) / PRIZE_POINTS)

@@ -1,0 +1,205 @@
+"""An expert that sees only the rows that a player sees.
+
+It bounces all the way, so `auto_jump` changes nothing for it, and plans its next landing anew at
+every step. In flight, steering and throttle do not affect each other, so 27 flights on the game's
+own kernels give 27 x 27 landings to choose from. It keeps no plan and draws no random numbers:
+its action depends on the ball, the options and the rows in sight alone.
+"""
+
+import numpy as np
+
+from jb_env.core.jit import Array, Record, kernel
+from jb_env.core.layout import Outcome
+from jb_env.games.jumpyball.rules import (
+    CONTACT_AHEAD,
+    JUMP,
+    THROTTLE_STRIDE,
+    Throttle,
+    act,
+    finish_row,
+    is_track,
+    row_under,
+    tick,
+)
+from jb_env.games.jumpyball.state import COLUMNS, LAYOUT, LEVEL_DTYPE, MAX_ROWS, SIGHT
+
+_LONGEST_FLIGHT = 100  # ticks
+# A plan is (key, ticks to hold it, next key). It serves for steering and for the throttle alike:
+# key 1 is left or forward, and key 2 is right or brake.
+_PLANS = np.array(
+    [(0, 0, 0), (1, _LONGEST_FLIGHT, 0), (2, _LONGEST_FLIGHT, 0)]
+    + [
+        (key, ticks, then)
+        for key, opposite in ((1, 2), (2, 1))
+        for then in (0, opposite)
+        for ticks in (4, 8, 12, 20, 28, 40)
+    ]
+)
+_RUNWAY = 300  # Trial flights start in this row of an empty level, far from both ends.
+
+# The view is the rows in sight within a border of holes, and then rows that stand for the unseen.
+_BORDER = 2
+_HORIZON = _BORDER + SIGHT
+_VIEW_ROWS, _VIEW_COLUMNS = _HORIZON + 3, COLUMNS + 2 * _BORDER
+_GUESS_ROWS = 6
+_HOPE = 0.75  # The most that an unseen tile is worth; track is worth 1 and a hole 0.
+
+# What else a landing is worth, beside its safety.
+_PER_SPEED = 0.01
+_FOR_A_NEXT_LANDING = 0.15
+_FOR_ROOM = 0.05
+_PER_DRIFT = 0.012
+_PER_COLUMN_OFF_CENTRE = 0.003
+
+_WORK = np.dtype(
+    [
+        ("view", "f8", (_VIEW_ROWS, _VIEW_COLUMNS)),
+        ("best_in_row", "f8", (_VIEW_ROWS,)),
+        ("footing", "f8", (_VIEW_COLUMNS,)),
+        # Where in the view each plan comes down, and at which speeds.
+        *((name, "f8", (len(_PLANS),)) for name in ("along", "across", "vz", "vx")),
+    ],
+    align=True,
+)
+Scratch = tuple[Array, Array, Array]
+
+
+class Planner:
+    """JumpyBall's `Expert`."""
+
+    def __init__(self) -> None:
+        self._scratch = make_scratch()
+
+    def __call__(self, states: Array, levels: Array, level_of: Array, configs: Array) -> Array:
+        actions = np.empty(len(states), np.int64)
+        # Slices and other integer types would each compile the kernels again.
+        states, level_of = np.ascontiguousarray(states), np.ascontiguousarray(level_of, np.int64)
+        _choose_all(states, levels, level_of, configs[0], self._scratch, actions)
+        return actions
+
+
+def make_scratch() -> Scratch:
+    """Memory for `choose`: its tables, an empty level and a ball to fly over it."""
+    void = np.zeros(1, LEVEL_DTYPE)
+    void["rows"] = MAX_ROWS
+    return np.zeros(1, _WORK), void, np.zeros(1, LAYOUT.dtype)
+
+
+@kernel
+def _choose_all(
+    states: Array, levels: Array, level_of: Array, config: Record, scratch: Scratch, actions: Array
+) -> None:
+    for env in range(len(states)):
+        actions[env] = choose(states[env], levels[level_of[env]], config, scratch)
+
+
+@kernel
+def choose(s: Record, level: Record, config: Record, scratch: Scratch) -> int:
+    """The first action of the pair of plans with the best landing."""
+    if s["falling"]:
+        return THROTTLE_STRIDE * Throttle.FORWARD.value
+    work = scratch[0][0]
+    _look(s, level, work)
+    _fly(s, config, work, scratch[1][0], scratch[2])
+
+    # The longer that a change of keys takes, the slower it goes and the wider its margins.
+    lag = config["frame_skip"] / max(1 - config["sticky_actions"], 0.01)
+    cruise, error = min(max(29 - 0.7 * lag, 10.0), 26.0), min(0.3 + 0.12 * lag, 1.0)
+    view, footing = work["view"], work["footing"]
+    best, action = -np.inf, 0
+    for throttle in range(len(_PLANS)):
+        along, vz = work["along"][throttle], work["vz"][throttle]
+        row, short, far = _spread(min(max(along, 1.5), _VIEW_ROWS - 1.5), error)
+        for column in range(_VIEW_COLUMNS):
+            footing[column] = (
+                short * view[row - 1, column]
+                + (1 - short - far) * view[row, column]
+                + far * view[row + 1, column]
+            )
+        pace = _PER_SPEED * (cruise - abs(vz - cruise))
+        pace += _FOR_A_NEXT_LANDING * _next_landing(work, along + vz)
+        for steer in range(len(_PLANS)):
+            value = pace + _sideways_worth(work, row, steer, error)
+            if value > best:
+                best = value
+                action = _PLANS[steer, 0] + THROTTLE_STRIDE * _PLANS[throttle, 0] + JUMP
+    return action
+
+
+@kernel
+def _look(s: Record, level: Record, work: Record) -> None:
+    """Fill the view. Nothing else here reads the level."""
+    view, best_in_row = work["view"], work["best_in_row"]
+    for place in range(_BORDER, _HORIZON):
+        row = row_under(s["row"]) + place - _BORDER
+        best_in_row[place] = 0
+        for column in range(COLUMNS):
+            safe = is_track(level, row, column) or row > finish_row(level)
+            view[place, _BORDER + column] = safe
+            if safe:
+                best_in_row[place] = 1
+    # Out of sight, track is likeliest near the columns where it was last seen.
+    for column in range(_BORDER, _BORDER + COLUMNS):
+        seen = 0.0
+        for place in range(_HORIZON - _GUESS_ROWS, _HORIZON):
+            seen += view[place, column - 1] + 2 * view[place, column] + view[place, column + 1]
+        for place in range(_HORIZON, _VIEW_ROWS):
+            view[place, column] = _HOPE * (0.6 + 0.4 * seen / (4 * _GUESS_ROWS))
+            best_in_row[place] = 1
+
+
+@kernel
+def _fly(s: Record, config: Record, work: Record, void: Record, balls: Array) -> None:
+    """Play every plan until the ball comes down."""
+    here = _BORDER + np.float64(s["row"]) + CONTACT_AHEAD - row_under(s["row"])
+    ball = balls[0]
+    for plan in range(len(_PLANS)):
+        balls[0] = s
+        ball["row"], ball["outcome"] = _RUNWAY, Outcome.PLAYING
+        x = ball["last_x"]
+        for ticks in range(_LONGEST_FLIGHT):
+            if ticks % config["frame_skip"] == 0:
+                key = _PLANS[plan, 0] if ticks < _PLANS[plan, 1] else _PLANS[plan, 2]
+                act(ball, void, config, key + THROTTLE_STRIDE * key + JUMP)
+            x = ball["last_x"]
+            tick(ball, void, config)
+            if ball["falling"]:
+                break
+        work["along"][plan] = here + (np.float64(ball["row"]) - _RUNWAY)
+        work["across"][plan] = _VIEW_COLUMNS / 2 - np.float64(x)
+        work["vz"][plan], work["vx"][plan] = ball["vz"], ball["vx"]
+
+
+@kernel
+def _spread(position: float, error: float) -> tuple[int, float, float]:
+    """A position's tile, and the chances that an error moves it to the tile before or after."""
+    tile = int(position)
+    offset = position - tile
+    before, after = max(1 - offset / error, 0.0), max(1 - (1 - offset) / error, 0.0)
+    return tile, 0.5 * before * before, 0.5 * after * after
+
+
+@kernel
+def _next_landing(work: Record, coasting_to: float) -> float:
+    """1 unless the hop after this one can reach nothing but rows that are all hole."""
+    best = 0.0
+    for row in range(int(coasting_to) - 4, int(coasting_to) + 3):
+        best = max(best, work["best_in_row"][min(max(row, 0), _VIEW_ROWS - 1)])
+    return best
+
+
+@kernel
+def _sideways_worth(work: Record, row: int, plan: int, error: float) -> float:
+    """What a plan's steering is worth, given the `footing` across the row of the landing."""
+    view, footing = work["view"], work["footing"]
+    across, vx = work["across"][plan], work["vx"][plan]
+    column, left, right = _spread(min(max(across, 1.5), _VIEW_COLUMNS - 1.5), error)
+    beside = footing[column - 1], footing[column + 1]
+    safety = left * beside[0] + (1 - left - right) * footing[column] + right * beside[1]
+    room = beside[0] + beside[1] + 2 * view[_HORIZON, column]
+    return float(
+        (safety if view[row, column] > 0 else 0.0)
+        + _FOR_ROOM * room
+        - _PER_DRIFT * abs(vx)
+        - _PER_COLUMN_OFF_CENTRE * abs(across - 0.3 * vx - _VIEW_COLUMNS / 2)
+    )

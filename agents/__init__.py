@@ -1,7 +1,7 @@
-"""Agents for jb_env: load, train and evaluate them. Only training needs torch."""
+"""Agents for jb_env: load, train, evaluate and record them. Only training needs torch."""
 
-from jb_agents.evaluation import evaluate
+from jb_agents.evaluation import evaluate, record
 from jb_agents.policies import load
 from jb_agents.run import train
 
-__all__ = ["evaluate", "load", "train"]
+__all__ = ["evaluate", "load", "record", "train"]

@@ -10,6 +10,7 @@ import numpy as np
 
 from jb_env.core.jit import Array
 from jb_env.core.options import whole
+from jb_env.core.replay import Replay, batch_of, begin_replay
 
 TEST_SEED = 1_000_000
 _RESAMPLES = 2000
@@ -82,6 +83,23 @@ def evaluate(
                 break
         results += [finished[index] for index in range(count)]
     return Evaluation(results)
+
+
+def record(
+    policy: Callable[[Any], Any],
+    env: gymnasium.Env[Any, Any],
+    seed: int = TEST_SEED,
+    options: dict[str, Any] | None = None,
+) -> Replay:
+    """Play one episode on a single env. The replay saves as a .replay, a .gif or an .mp4."""
+    batch = batch_of(env)
+    obs, _ = env.reset(seed=seed, options=options)
+    replay, ended = begin_replay(batch, int(seed), options), False
+    while not ended:
+        replay.actions.append(int(policy(obs)))
+        obs, _, terminated, truncated, _ = env.step(replay.actions[-1])
+        ended = terminated or truncated
+    return replay
 
 
 def _result(total: float, steps: int, info: Mapping[str, Any]) -> dict[str, Any]:

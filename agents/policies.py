@@ -1,24 +1,25 @@
 """Policies: callables from one observation, or a batch, to actions."""
 
-import json
 import os
-import zipfile
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
 
 from jb_agents.network import Network, load_network
 from jb_agents.run import MODEL_FILE, POLICY_FILE, Run
+from jb_agents.saved_model import SavedModel, read_model
 from jb_env.core.batch import Batch
-from jb_env.core.errors import FormatError, UserError, brief, require
+from jb_env.core.errors import FormatError, UserError, brief
 from jb_env.core.files import PathLike
 from jb_env.core.jit import Array
 from jb_env.core.registry import ENTRIES
 
 WEIGHTS = Path(__file__).parent / "weights"
+# An agent that is bound to no env and needs no file, so it can travel to another machine.
+Agent: TypeAlias = str | Network | SavedModel
 
 
 def load(agent: PathLike, env: Any, seed: int = 0) -> "Policy":
@@ -28,22 +29,32 @@ def load(agent: PathLike, env: Any, seed: int = 0) -> "Policy":
     policy's .npz or of an SB3 .zip. Loading a .zip runs the code in it. `seed` fixes the choices
     of "random" and of `deterministic=False`.
     """
-    if agent == "random":
-        return _RandomPolicy(env, seed)
-    if agent == "expert":
-        return _ExpertPolicy(env, seed)
+    return bind(read_agent(agent, env), env, seed)
+
+
+def read_agent(agent: PathLike, env: Any) -> Agent:
+    if agent in ("random", "expert"):
+        return str(agent)
     path = _shipped_weights(_batches(env)[0]) if agent == "ppo" else Path(agent)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
         Run.open(path)
         path /= POLICY_FILE if (path / POLICY_FILE).exists() else MODEL_FILE
     if path.suffix.lower() == ".npz":
-        return _NetworkPolicy(env, seed, load_network(path))
+        return load_network(path)
     if path.suffix.lower() == ".zip":
-        return _SB3Policy(env, seed, path)
+        return read_model(path)
     raise UserError(
         f'unknown agent {brief(str(agent))}; give "ppo", "expert", "random", a run folder, '
         f"or a .npz or SB3 .zip file"
     )
+
+
+def bind(agent: Agent, env: Any, seed: int) -> "Policy":
+    if isinstance(agent, Network):
+        return _NetworkPolicy(env, seed, agent)
+    if isinstance(agent, SavedModel):
+        return _SB3Policy(env, seed, agent)
+    return _ExpertPolicy(env, seed) if agent == "expert" else _RandomPolicy(env, seed)
 
 
 def _shipped_weights(batch: Batch) -> Path:
@@ -140,9 +151,9 @@ class _NetworkPolicy(Policy):
 
 
 class _SB3Policy(Policy):
-    def __init__(self, env: Any, seed: int, path: Path) -> None:
+    def __init__(self, env: Any, seed: int, saved: SavedModel) -> None:
         super().__init__(env, seed)
-        self._model = load_model(path, device="cpu")
+        self._model = saved.load(device="cpu")
         self._is_masked = type(self._model).__name__ == "MaskablePPO"
         try:
             sample = np.zeros_like(spaces.flatten(self._space, self._space.sample()))
@@ -152,7 +163,7 @@ class _SB3Policy(Policy):
             fits = False
         if not fits:
             raise FormatError(
-                f"{path}: this model has other observations or actions than this env; "
+                f"{saved.name}: this model has other observations or actions than this env; "
                 f"use the id and options that it was trained with"
             )
 
@@ -160,22 +171,3 @@ class _SB3Policy(Policy):
         masks = {"action_masks": self._masks()} if self._is_masked else {}
         actions, _ = self._model.predict(obs, deterministic=deterministic, **masks)
         return _shaped(actions, self._batch_shape(obs))
-
-
-def load_model(path: Path, **settings: Any) -> Any:
-    """An SB3 model, as the algorithm that saved it. This unpickles, and so runs, its content."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            data = json.loads(archive.read("data"))
-        maker = data["policy_class"]["__module__"]
-    except FileNotFoundError:
-        raise FormatError(f"{path}: no such file; check the path") from None
-    except Exception:  # zipfile, zlib and json raise a dozen kinds.
-        raise FormatError(
-            f"{path}: this is not a Stable-Baselines3 model, or it is damaged"
-        ) from None
-    if "maskable" in maker or "board_policy" in maker:
-        return require("sb3_contrib", "train").MaskablePPO.load(path, **settings)
-    sb3 = require("stable_baselines3", "train")
-    algorithm = sb3.DQN if ".dqn" in maker else sb3.PPO if "clip_range" in data else sb3.A2C
-    return algorithm.load(path, **settings)

@@ -14,7 +14,7 @@ RECIPES = Path(__file__).parent / "recipes"
 
 _TABLE = Values("a table", lambda value: isinstance(value, dict))
 KEYS = (
-    Option("algorithm", "ppo", one_of("ppo", "dqn"), "PPO is MaskablePPO in a game with masks"),
+    Option("algorithm", "ppo", one_of("ppo", "dqn", "rllib"), "SB3's, or RLlib's PPO"),
     Option("steps", 1_000_000, whole(1, 10**15), "env steps in all"),
     Option("n_envs", 256, whole(1, 65_536), "envs that step together"),
     Option("learning_rate", 1e-3, real(0, 1), "at the start"),
@@ -22,7 +22,8 @@ KEYS = (
     Option("curriculum", False, FLAG, "whether difficulty rises with success"),
     Option("env", {}, _TABLE, "env options"),
     Option("policy", {}, _TABLE, "SB3's policy_kwargs"),
-    Option("sb3", {}, _TABLE, "the algorithm's other arguments"),
+    Option("sb3", {}, _TABLE, "the SB3 algorithm's other arguments"),
+    Option("rllib", {}, _TABLE, "RLlib's training settings, and num_env_runners"),
 )
 
 
@@ -39,7 +40,7 @@ def load_recipe(
     changes = {key: value for key, value in (overrides or {}).items() if key in known}
     arguments = {key: value for key, value in (overrides or {}).items() if key not in known}
     recipe = resolve(KEYS, _merge(_read(name), changes))
-    return _merge(recipe, {"sb3": arguments})
+    return _merge(recipe, {"rllib" if recipe["algorithm"] == "rllib" else "sb3": arguments})
 
 
 def _read(name: files.PathLike, depth: int = 0) -> dict[str, Any]:

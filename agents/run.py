@@ -10,10 +10,9 @@ from typing import Any
 
 from jb_agents.recipe import KEYS, load_recipe
 from jb_env.core import files
-from jb_env.core.batch import Batch
+from jb_env.core.batch import portable_options
 from jb_env.core.errors import UserError, require
 from jb_env.core.machine import describe_machine
-from jb_env.core.make import recorded
 from jb_env.core.options import resolve, whole
 
 VERSION = 1
@@ -44,6 +43,12 @@ class Run:
             files.entry(run.progress, "curve", list)
         return run
 
+    def steps_left(self) -> int:
+        left: int = self.recipe["steps"] - self.progress["steps"]
+        if left <= 0:
+            raise UserError(f"{self.folder} has {self.progress['steps']:,} steps; ask for more")
+        return left
+
     def save(self) -> None:
         document = files.header("run", VERSION) | {key: getattr(self, key) for key in _ENTRIES}
         context = {"versions": _versions(), "machine": describe_machine()}
@@ -59,6 +64,7 @@ def train(
     resume: bool = False,
     recipe: files.PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
+    ray: bool | str = False,
     progress: bool = True,
     **options: Any,
 ) -> Path:
@@ -66,10 +72,8 @@ def train(
 
     `settings` override the recipe, and `options` go to the env. Ctrl-C saves the run, and
     `resume=True` takes `folder` (by default the id's latest run) on to `steps` in all.
+    With `ray`, RLlib trains instead: on a local Ray for True, or on the cluster at an address.
     """
-    require("stable_baselines3", "train")
-    from jb_agents.training import learn
-
     if resume:
         run = Run.open(folder or latest_run(id))
         if run.env_id != id:
@@ -80,31 +84,34 @@ def train(
             run.recipe = resolve(KEYS, run.recipe | {"steps": steps})
     else:
         overrides = dict(settings or {}) | ({} if steps is None else {"steps": steps})
-        chosen = load_recipe(id, recipe, overrides)
+        chosen = load_recipe(id, recipe or ("rllib" if ray else None), overrides)
         seed = whole(0, 2**32 - 1).check("seed", seed or 0)
-        target = Path(folder) if folder else _new_folder(id)
+        target = Path(folder) if folder else new_folder(id)
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise UserError(f"{target} already exists; resume it, or choose another folder")
         run = Run(target, id, _stored_options(id, chosen.pop("env"), options), chosen, seed)
-    learn(run, progress=progress)
+    if run.recipe["algorithm"] == "rllib":
+        require("ray.rllib", "ray")
+        from jb_agents.rllib import learn_on_ray
+
+        learn_on_ray(run, ray or True, progress=progress)
+    elif ray:
+        raise UserError('Ray needs a recipe whose algorithm is "rllib"; leave out one or the other')
+    else:
+        require("stable_baselines3", "train")
+        from jb_agents.training import learn
+
+        learn(run, progress=progress)
     return run.folder
 
 
 def _stored_options(env_id: str, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """The env's options, with levels spelled out so that the run outlives their files."""
-    options = recorded(given)
     with contextlib.suppress(UserError):  # The user's options win where the two cannot be mixed.
-        return _with_levels(env_id, preset | options)
-    return _with_levels(env_id, options)
+        return portable_options(env_id, preset | given)
+    return portable_options(env_id, given)
 
 
-def _with_levels(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
-    of_batch = ("max_episode_steps", "num_threads")
-    batch = Batch(env_id, {name: value for name, value in options.items() if name not in of_batch})
-    return options | (recorded({"level": batch.game.levels}) if batch.has_users_level else {})
-
-
-def _new_folder(env_id: str) -> Path:
+def new_folder(env_id: str) -> Path:
     taken = max(_numbered_runs(env_id), default=0)
     paths = (Path("runs") / f"{env_id}-{number}" for number in itertools.count(taken + 1))
     return next(path for path in paths if not path.exists())

@@ -16,8 +16,8 @@ from stable_baselines3.common.utils import LinearSchedule
 
 from jb_agents.curriculum import Curriculum
 from jb_agents.network import Network
-from jb_agents.policies import load_model
 from jb_agents.run import MODEL_FILE, POLICY_FILE, Run
+from jb_agents.saved_model import read_model
 from jb_env.core import files
 from jb_env.core.errors import UserError
 from jb_env.core.progress import Report, progress_bar
@@ -32,21 +32,19 @@ def learn(run: Run, *, progress: bool) -> None:
     """Take a new or stopped run on to its recipe's number of steps."""
     venv = make_vec_env(run.env_id, run.recipe["n_envs"], **run.options)
     if (run.folder / MODEL_FILE).exists():
-        model = load_model(run.folder / MODEL_FILE, env=venv, device=_device(venv))
+        model = read_model(run.folder / MODEL_FILE).load(env=venv, device=_device(venv))
         model.set_random_seed((run.seed + model.num_timesteps) % 2**32)
     else:
         model = build_model(run, venv)
     helpers = [Curriculum(venv, run.progress)] if run.recipe["curriculum"] else []
-    total, done = run.recipe["steps"], model.num_timesteps
-    if done >= total:
-        raise UserError(f"{run.folder} already has {done:,} steps; ask for more steps than that")
+    total, left = run.recipe["steps"], run.steps_left()
     run.save()
     model.set_logger(configure(str(run.folder / "tensorboard"), ["tensorboard"]))
     with progress_bar(f"Training on {run.env_id}", total, shown=progress) as report, _lean_torch():
         keeper = _Keeper(run, venv, report)
         keeper.init_callback(model)
         try:
-            model.learn(total - done, [keeper, *helpers], reset_num_timesteps=False)
+            model.learn(left, [keeper, *helpers], reset_num_timesteps=False)
         finally:  # Ctrl-C too
             keeper.save()
             model.logger.close()
@@ -160,7 +158,7 @@ class _Keeper(BaseCallback):
     def save(self) -> None:
         folder, progress, steps = self._run.folder, self._run.progress, self.model.num_timesteps
         with files.replacing(folder / MODEL_FILE) as scratch:
-            self.model.save(scratch)
+            self.model.save(scratch, exclude=["_last_obs"])  # A resumed run resets its envs.
         with files.replacing(folder / "checkpoints" / f"{steps}.zip") as scratch:
             shutil.copyfile(folder / MODEL_FILE, scratch)
         if network := export(self.model, self._game):

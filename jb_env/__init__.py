@@ -3,6 +3,7 @@
 from jb_env import _ids  # noqa: F401
 from jb_env.core.errors import FormatError, LevelError, LevelWarning
 from jb_env.core.make import make, make_vec
+from jb_env.core.replay import load_replay
 
 __version__ = "0.1.0"
-__all__ = ["FormatError", "LevelError", "LevelWarning", "make", "make_vec"]
+__all__ = ["FormatError", "LevelError", "LevelWarning", "load_replay", "make", "make_vec"]

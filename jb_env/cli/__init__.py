@@ -1,0 +1,56 @@
+"""The jb-env command."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import typer
+
+from jb_env.cli import agents, levels, listing, media
+from jb_env.cli.bench import bench
+from jb_env.core.errors import LevelWarning, MissingExtraError, UserError
+
+USER_ERROR = 2
+
+app = typer.Typer(
+    help="Fast reinforcement-learning environments.\n\nTry: jb-env watch JB-Sky-v0",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("list")(listing.list_ids)
+for _command in (
+    agents.train,
+    agents.evaluate,
+    media.watch,
+    media.play,
+    levels.check,
+    levels.generate,
+    levels.difficulty,
+    media.record,
+    bench,
+):
+    app.command()(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. A user's mistake gets one line and the exit status 2."""
+    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", LevelWarning)
+        warnings.showwarning = _show_warning
+        try:
+            return int(app(words, prog_name="jb-env", standalone_mode=False) or 0)
+        except typer.TyperException as error:
+            cause = error.format_message() if hasattr(error, "format_message") else error
+            message = f"{cause} See jb-env --help."
+        except (UserError, MissingExtraError, OSError) as error:
+            message = str(error)
+    print("error:", *message.splitlines(), file=sys.stderr)
+    return USER_ERROR
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)

@@ -12,6 +12,7 @@ from jb_env.core.errors import UserError, brief
 from jb_env.core.jit import Array, Record
 from jb_env.core.layout import Outcome
 from jb_env.core.level import gather, shipped
+from jb_env.core.make import recorded
 from jb_env.core.observers import bytes_per_observation, make_observer
 from jb_env.core.options import refuse_unknown, resolve, whole
 from jb_env.core.registry import GENERATOR_OPTIONS, PIXEL_OPTIONS, lookup
@@ -22,6 +23,7 @@ from jb_env.core.workers import Workers
 MAX_ENVS = 2**20
 MAX_THREADS = 256
 MAX_BATCH_BYTES = 4 * 2**30
+_TURNS_PER_SECOND = 4.0
 
 
 class Step(NamedTuple):
@@ -122,10 +124,13 @@ class Batch:
         return self.states, self.slots, self.source.bank, self.configs
 
     @property
+    def ticks_per_second(self) -> float:
+        """The pace of real time, or in a turn-based game one that a viewer can follow."""
+        return self.game.ticks_per_second or _TURNS_PER_SECOND
+
+    @property
     def steps_per_second(self) -> float:
-        """The pace of real time, or one that can be followed in a turn-based game."""
-        ticks = self.game.ticks_per_second
-        return float(ticks / self.options["frame_skip"]) if ticks else 4.0
+        return self.ticks_per_second / int(self.configs["frame_skip"][0])
 
     def level_rows(self) -> Array:
         """Where in the bank each env's present level is."""
@@ -209,7 +214,7 @@ class Batch:
         if len(envs) < self.size:
             self.require_started()
         seeds = [None if seed is None else check_seed(seed) for seed in seeds]
-        requests = self._check_requests(options)
+        requests = self.check_requests(options)
         if not self.started:
             self.states["rng"] = np.frombuffer(secrets.token_bytes(8 * self.size), np.uint64)
         seeded = [seed is not None for seed in seeds]
@@ -230,7 +235,7 @@ class Batch:
         self.observer.write(self.everyone, self.world, step.rows)
         return step
 
-    def _check_requests(self, options: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    def check_requests(self, options: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         # Envs often share one mapping, whose level file is then read once.
         checked: dict[int, dict[str, Any]] = {}
         for each in options:
@@ -300,6 +305,13 @@ class Batch:
 
     def close(self) -> None:
         self._workers.close()
+
+
+def portable_options(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Checked options in their JSON form, with levels spelled out so that no file is needed."""
+    of_batch = ("max_episode_steps", "num_threads")
+    batch = Batch(env_id, {name: value for name, value in options.items() if name not in of_batch})
+    return recorded({**options, "level": batch.game.levels} if batch.has_users_level else options)
 
 
 def check_seed(seed: Any) -> int:

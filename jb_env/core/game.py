@@ -49,6 +49,7 @@ class Part(NamedTuple):
     low: ArrayLike
     high: ArrayLike
     meaning: str
+    nearest_first: bool = False  # its rows run away from the player, so a viewer turns it over
 
 
 class Review(NamedTuple):

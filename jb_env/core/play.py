@@ -46,6 +46,7 @@ class HandPlay(ABC):
     switches: ClassVar[tuple[str, ...]] = ()  # True-or-False env options that Settings offers
     unlocks_in_order: ClassVar[bool] = False
     hides_when_paused: ClassVar[bool] = False
+    has_ghosts: ClassVar[bool] = False  # whether `draw_ghost` works
     opening_seconds: ClassVar[float] = 0
     original_ranking: ClassVar[str | None] = None  # the name of the original's ranking file
 
@@ -62,6 +63,10 @@ class HandPlay(ABC):
 
     def decorate(self, canvas: Array, state: Record, seconds: float) -> None:  # noqa: B027
         """Draw what only a person needs, such as a cursor."""
+
+    def draw_ghost(self, canvas: Array, state: Record, ghost: Record, level: Record) -> None:
+        """Add a rival, who is in the state `ghost`, to the frame of `state`."""
+        raise NotImplementedError
 
     def interlude(
         self, before: Record, after: Record, paint: Callable[[Record], Array]

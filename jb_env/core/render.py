@@ -49,8 +49,7 @@ class Renderer:
     def show(self, state: Record = None) -> None:
         batch, window = self._batch, self.window
         if window is not None and not window.dismissed:
-            pace = batch.game.ticks_per_second or batch.steps_per_second
-            window.show(paint(batch, 0, state, window_scale(batch)), pace)
+            window.show(paint(batch, 0, state, window_scale(batch)), batch.ticks_per_second)
 
     def show_coming_ticks(self, actions: Array) -> None:
         """Show the ticks inside the next step, so that the window misses none."""

@@ -56,6 +56,7 @@ PARTS = (
         0,
         1,
         "1 track, 0 hole; the row under the ball first, the ball's column in the middle",
+        nearest_first=True,
     ),
     Part(
         "landing",
@@ -64,6 +65,7 @@ PARTS = (
         1,
         "around where the ball comes down at its present speeds (on the ground: if it jumped "
         "now), nearest row first; 1 track, -1 hole, 0 out of sight",
+        nearest_first=True,
     ),
     Part(
         "ball",

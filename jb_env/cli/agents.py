@@ -1,0 +1,116 @@
+"""jb-env train and evaluate."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from jb_env.cli.common import (
+    AddressFlag,
+    AgentFlag,
+    JsonFlag,
+    LevelFlag,
+    OptionFlags,
+    RayFlag,
+    TargetArgument,
+    parse_pairs,
+    print_json,
+    print_table,
+    resolve_target,
+)
+from jb_env.core.errors import UserError
+
+_INTERRUPTED = 130
+
+
+def train(
+    target: TargetArgument,
+    steps: Annotated[int | None, typer.Option(help="Env steps in all.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The training seed; 0 if left out.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The run folder; runs/ID-N if left out.")] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue a run: TARGET, --out, or the id's latest.")
+    ] = False,
+    recipe: Annotated[str | None, typer.Option(help="A recipe's name or .toml file.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Override the recipe: gamma=0.99."),
+    ] = None,
+    level: LevelFlag = None,
+    options: OptionFlags = None,
+    ray: RayFlag = False,
+    address: AddressFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train an agent, then score it. Ctrl-C saves the run.
+
+    Example: jb-env train JB-Ice-v0
+    """
+    import jb_agents
+    from jb_agents.run import RUN_FILE, latest_run, new_folder
+
+    env_id, env_options, _ = resolve_target(target, level, options)
+    if (Path(target) / RUN_FILE).exists():
+        if not resume:
+            raise UserError(f"{target} is a run already; add --resume to continue it")
+        out = Path(target)
+    if resume:
+        env_options = parse_pairs(options) | ({"level": level} if level else {})
+    folder = out or (latest_run(env_id) if resume else new_folder(env_id))
+    try:
+        jb_agents.train(
+            env_id,
+            steps,
+            seed=seed,
+            folder=folder,
+            resume=resume,
+            recipe=recipe,
+            settings=parse_pairs(settings),
+            ray=address or ray,
+            **_env_options_only(env_id, env_options),
+        )
+    except KeyboardInterrupt:
+        if (folder / RUN_FILE).exists():
+            print(f"Saved. Continue with: jb-env train {folder} --resume", file=sys.stderr)
+        raise typer.Exit(_INTERRUPTED) from None
+    evaluate(str(folder), as_json=as_json)
+    if not as_json:
+        print(f"Watch it with: jb-env watch {folder}")
+
+
+def _env_options_only(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+    from jb_env.core.options import refuse_unknown
+    from jb_env.core.registry import lookup
+
+    known = [option.name for option in lookup(env_id).options]
+    refuse_unknown(options, [*known, "max_episode_steps", "num_threads"], "option")
+    return options
+
+
+def evaluate(
+    target: TargetArgument,
+    agent: AgentFlag = None,
+    episodes: Annotated[int, typer.Option(min=1, help="How many episodes.")] = 100,
+    level: LevelFlag = None,
+    options: OptionFlags = None,
+    ray: RayFlag = False,
+    address: AddressFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score an agent on the fixed test seeds, with 95% intervals.
+
+    Example: jb-env evaluate JB-Sky-v0 --agent expert
+    """
+    from jb_agents.sweeps import sweep_evaluation
+
+    env_id, env_options, agent = resolve_target(target, level, options, agent)
+    result = sweep_evaluation(env_id, env_options, agent, episodes, ray=address or ray)
+    if as_json:
+        print_json({"id": env_id, "agent": agent, **result.to_json()})
+        return
+    print(f"{agent} on {env_id}, {episodes} episodes")
+    print_table(
+        ["", "mean", "95% interval"],
+        [(k, f"{v.mean:.2f}", f"{v.low:.2f} to {v.high:.2f}") for k, v in result.metrics.items()],
+    )

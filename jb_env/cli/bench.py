@@ -1,0 +1,39 @@
+"""jb-env bench."""
+
+from typing import Annotated
+
+import typer
+
+import jb_env
+from jb_env.cli.common import JsonFlag, OptionFlags, print_json, print_table, resolve_target
+from jb_env.core.machine import cores, describe_machine
+from jb_env.core.timing import steps_per_second
+
+
+def bench(
+    target: Annotated[str, typer.Argument(help="An env id or a level file.")] = "JB-Random-v0",
+    envs: Annotated[int, typer.Option(help="Envs in a batch.")] = 1024,
+    seconds: Annotated[float, typer.Option(min=0.01, max=600, help="Time for each figure.")] = 1,
+    options: OptionFlags = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure steps a second on this machine, through the public step.
+
+    Example: jb-env bench JB-Ice-v0 --envs 4096
+    """
+    env_id, given, _ = resolve_target(target, None, options)
+    single = jb_env.make(env_id, **given)
+    rows = [(given.get("obs_type", "grid"), 1, 1, steps_per_second(single, seconds))]
+    for obs_type in [given.pop("obs_type")] if "obs_type" in given else ["grid", "pixels"]:
+        for threads in sorted({1, min(cores(), envs)}):
+            batch = jb_env.make_vec(env_id, envs, num_threads=threads, obs_type=obs_type, **given)
+            rows.append((obs_type, envs, threads, steps_per_second(batch, seconds)))
+            batch.close()
+    if as_json:
+        keys = ("obs_type", "envs", "threads", "steps_per_second")
+        results = [dict(zip(keys, row, strict=True)) for row in rows]
+        print_json({"id": env_id, "machine": describe_machine(), "results": results})
+        return
+    print(f"{env_id} on {describe_machine()}")
+    columns = ["observation", "envs", "threads", "steps a second"]
+    print_table(columns, [(*row[:3], f"{row[3]:,.0f}") for row in rows])

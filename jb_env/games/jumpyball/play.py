@@ -1,0 +1,50 @@
+"""JumpyBall, played by hand."""
+
+from collections.abc import Callable, Iterator
+
+from jb_env.core.jit import Array, Record
+from jb_env.core.layout import Outcome
+from jb_env.core.play import Controls, Course, HandPlay
+from jb_env.games.jumpyball.ghost import draw_ghost
+from jb_env.games.jumpyball.rules import JUMP, THROTTLE_STRIDE, TICK_SECONDS
+from jb_env.games.jumpyball.state import THEMES
+
+_FINISH_PAUSE_FRAMES = 60
+
+
+class JumpyBallPlay(HandPlay):
+    courses = tuple(Course(theme.title(), f"JB-{theme.title()}-v0", {}) for theme in THEMES)
+    keys = {
+        "left": ("left",),
+        "right": ("right",),
+        "forward": ("up",),
+        "brake": ("down",),
+        "jump": ("space",),
+    }
+    help = (
+        "Reach the end of the track as fast as you can, and leap over the last gap. The ball "
+        "never slows down by itself, and all keys work in the air. A fall costs time and takes "
+        "you back to a checkpoint. Finishing a level unlocks the next."
+    )
+    ranks_by = "time"
+    switches = ("auto_jump",)
+    unlocks_in_order = True
+    has_ghosts = True
+    opening_seconds = 1
+
+    def action(self, controls: Controls, state: Record) -> int:
+        steer, throttle = controls.axis("left", "right"), controls.axis("forward", "brake")
+        return steer + THROTTLE_STRIDE * throttle + JUMP * ("jump" in controls.pressed)
+
+    def result(self, state: Record, seconds: float) -> float | None:
+        finished = state["outcome"] == Outcome.CLEARED
+        return int(state["ticks"]) * TICK_SECONDS if finished else None
+
+    def draw_ghost(self, canvas: Array, state: Record, ghost: Record, level: Record) -> None:
+        draw_ghost(canvas, state, ghost, level)
+
+    def interlude(
+        self, before: Record, after: Record, paint: Callable[[Record], Array]
+    ) -> Iterator[Array]:
+        if after["outcome"] == Outcome.CLEARED:
+            yield from [paint(after)] * _FINISH_PAUSE_FRAMES

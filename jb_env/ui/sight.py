@@ -1,0 +1,69 @@
+"""The viewer's side panel: the agent's action, and what it observes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from jb_env.core.art import pack
+from jb_env.core.batch import Batch
+from jb_env.core.jit import Array
+from jb_env.ui.lettering import pygame
+from jb_env.ui.stage import CORAL, EDGE, FAINT, GOLD, NIGHT, PANEL, Stage
+
+_LEFT, _WIDTH, _TOP, _BOTTOM = 660, 270, 132, 672
+_LABEL, _LARGEST_CELL = 26, 16
+_NUMBERS_PER_ROW = 16
+
+
+def draw(stage: Stage, batch: Batch, obs: Any, action: str) -> None:
+    stage.box(stage.rect(_LEFT - 16, 44, _WIDTH + 32, 640), PANEL, EDGE)
+    stage.text("action", _LEFT, 68, 15, FAINT)
+    stage.text(action, _LEFT, 96, 20, GOLD)
+    pictures = _pictures(batch, obs)
+    cells = [min(_WIDTH / picture.shape[1], _LARGEST_CELL) for picture in pictures.values()]
+    needed = sum(
+        cell * len(picture) for cell, picture in zip(cells, pictures.values(), strict=True)
+    )
+    shrink = min((_BOTTOM - _TOP - (_LABEL + 8) * len(pictures)) / needed, 1)
+    top = float(_TOP)
+    for cell, (name, picture) in zip(cells, pictures.items(), strict=True):
+        stage.text(name, _LEFT, top + 10, 15, FAINT)
+        height, width = (side * cell * shrink for side in picture.shape)
+        target = stage.rect(_LEFT, top + _LABEL, width, height)
+        surface = pygame.image.frombuffer(picture, picture.shape[::-1], "RGBX")
+        stage.surface.blit(pygame.transform.scale(surface, target.size), target)
+        top += _LABEL + height + 8
+
+
+def _pictures(batch: Batch, obs: Any) -> dict[str, Array]:
+    if batch.options["obs_type"] == "pixels":
+        newest = obs[..., -1:].repeat(3, -1) if batch.options["grayscale"] else obs[..., -3:]
+        return {"pixels": pack(newest)}
+    flat = np.concatenate([part.ravel() for part in obs.values()]) if isinstance(obs, dict) else obs
+    pictures, start = {}, 0
+    for part in batch.game.parts:
+        values = flat[start : (start := start + math.prod(part.shape))].reshape(part.shape)
+        pictures[part.name] = _shade(_lay_flat(values[::-1] if part.nearest_first else values))
+    return pictures
+
+
+def _lay_flat(values: Array) -> Array:
+    """Numbers wrapped into rows, or planes side by side, with NaN between."""
+    if values.ndim == 2:
+        return values
+    if values.ndim == 1:
+        padded = np.pad(values, (0, -len(values) % _NUMBERS_PER_ROW), constant_values=np.nan)
+        return padded.reshape(-1, _NUMBERS_PER_ROW)
+    across = math.ceil(math.sqrt(len(values)))
+    planes = np.pad(values, ((0, -len(values) % across), (0, 1), (0, 1)), constant_values=np.nan)
+    return np.vstack([np.hstack(list(row)) for row in np.split(planes, len(planes) // across)])
+
+
+def _shade(values: Array) -> Array:
+    """Gold for positive, coral for negative, dark for zero."""
+    strength = np.minimum(np.abs(np.nan_to_num(values)), 1)[..., None]
+    shades = np.where(values[..., None] < 0, CORAL, GOLD) * strength + np.array(NIGHT) * (
+        1 - strength
+    )
+    return pack(np.where(np.isnan(values)[..., None], PANEL, shades))

@@ -1,15 +1,13 @@
 """All that the drawing kernel needs at one size of canvas, prepared once."""
 
 import functools
-from collections.abc import Sequence
 
 import numpy as np
 
-from jb_env.core.art import pack
+from jb_env.core.art import pack, unpack
 from jb_env.core.jit import Array
-from jb_env.games.jumpyball import textures
 from jb_env.games.jumpyball.ball import BLACK, SPIN_FRAMES, WHITE, ball_frames, shadow
-from jb_env.games.jumpyball.brush import centres, ramp, shades
+from jb_env.games.jumpyball.brush import centres, shades
 from jb_env.games.jumpyball.perspective import (
     BALL_SIZE,
     HORIZON,
@@ -17,50 +15,42 @@ from jb_env.games.jumpyball.perspective import (
     SCREEN_WIDTH,
     SHADOW_HEIGHT,
     SHADOW_WIDTH,
-    rows_ahead,
-    screen_y,
-    tile_width,
 )
-from jb_env.games.jumpyball.scans import ONE, SCAN, SHIFT
 from jb_env.games.jumpyball.scenery import SCENERY, Scenery, View
-from jb_env.games.jumpyball.state import SIGHT, THEMES
+from jb_env.games.jumpyball.state import THEMES
+from jb_env.games.jumpyball.strokes import (
+    LARGEST_PLAIN,
+    ONE,
+    TRACK_TILES,
+    Material,
+    detailed_strokes,
+    track_lines,
+)
+from jb_env.games.jumpyball.textures import SURFACES, checkpoint, chequer
 
-# A smaller canvas is an agent's. Its track is flat and its ground is still and plain, which is
-# quicker to draw and easier to tell apart.
-DETAILED_FROM = 128
-
-_THICKNESS = 0.11  # of the track, in tiles
-_GROUND_SCALE = 0.45  # The ground lies below the track, so its tiles look this much smaller.
 _TEXTURE_SIZES = (128, 256, 512)
 _LARGEST_VIEW = 960  # A larger sky is enlarged, not painted.
-_SHADOW_OPACITIES = (0.6, 0.52, 0.45, 0.39, 0.34, 0.3)  # as the ball rises
+_SHADOW_OPACITIES = (0.6, 0.54, 0.49, 0.45, 0.42, 0.4)  # as the ball rises
+_POST = (226, 40, 52)
 
 
 @functools.lru_cache(maxsize=4)
 def make_art(height: int, width: int) -> tuple[Array, ...]:
-    """Backdrops, texels, the scans of track and ground, balls and shadows."""
-    detailed = min(height, width) >= DETAILED_FROM
+    """Backdrops and texels by theme, strokes, the black and the white ball, and shadows."""
     size = next((size for size in _TEXTURE_SIZES if size >= width), _TEXTURE_SIZES[-1])
-    track = _scans(height, width, 1, textures.TRACK_TILES, size)
-    track["opacity"] = _fade(track)
-    ground = _scans(height, width, _GROUND_SCALE, textures.GROUND_TILES, size)
-    ground["opacity"] = np.rint(255 * ramp(ground["ahead"] / ONE, 16, 3))
-    ground["shade"] = _fade(ground) * 0.3
-    if not detailed:
-        ground = ground[:0]
+    backdrops = np.stack([_backdrop(height, width, SCENERY[theme]) for theme in THEMES])
+    if max(height, width) <= LARGEST_PLAIN:
+        texels, strokes = _ready_lines(track_lines(height, width, size), size, backdrops)
+    else:
+        texels, strokes = _textures(detailed_strokes(height, width, size), size)
 
     def scaled(tall: int, wide: int) -> tuple[int, int]:
         return round(tall * height / SCREEN_HEIGHT), round(wide * width / SCREEN_WIDTH)
 
     ball_size, shadow_size = scaled(BALL_SIZE, BALL_SIZE), scaled(SHADOW_HEIGHT, SHADOW_WIDTH)
-    return (
-        np.stack([_backdrop(height, width, SCENERY[theme]) for theme in THEMES]),
-        _texels(size, track, ground),
-        track,
-        ground,
-        np.stack([ball_frames(*ball_size, paint, range(SPIN_FRAMES)) for paint in (BLACK, WHITE)]),
-        np.stack([shadow(*shadow_size, opacity) for opacity in _SHADOW_OPACITIES]),
-    )
+    balls = [ball_frames(*ball_size, paint, range(SPIN_FRAMES)) for paint in (BLACK, WHITE)]
+    shadows = [shadow(*shadow_size, opacity) for opacity in _SHADOW_OPACITIES]
+    return backdrops, texels.ravel(), strokes, np.stack(balls), np.stack(shadows)
 
 
 def _pack(picture: Array) -> Array:
@@ -78,70 +68,70 @@ def _backdrop(height: int, width: int, scenery: Scenery) -> Array:
     return np.concatenate([sky[rows][:, columns], ground.repeat(width, 1)])
 
 
-def _scans(height: int, width: int, scale: float, tiles: int, size: int) -> Array:
-    """The lines of a level plane, the farthest first, for a texture of `tiles` x `tiles` tiles."""
-    lines = np.arange(height)
-    line_height = SCREEN_HEIGHT / height
-    # The track's own line at the same distance.
-    y = HORIZON + ((lines + 0.5) * line_height - HORIZON) * scale
-    lines, y = lines[y > screen_y(SIGHT)], y[y > screen_y(SIGHT)]
-    tile = tile_width(y) * width / SCREEN_WIDTH
-    rows_in_line = rows_ahead(y) - rows_ahead(y + line_height * scale)
-
-    scans = np.zeros(len(lines), SCAN)
-    scans["line"], scans["ahead"], scans["tile"] = lines, rows_ahead(y) * ONE, tile * ONE
-    sizes = 2 ** np.arange(size.bit_length())
-    # About two texels to a pixel, each the mean of a pixel's area, so that nothing shimmers.
-    across, along = (
-        np.searchsorted(sizes[:-1], 1.4 * tiles * pixels) for pixels in (tile, 1 / rows_in_line)
-    )
-    scans["width"], scans["height"] = sizes[across], sizes[along]
-    scans["row_shift"] = SHIFT + tiles.bit_length() - 1 - along
-    scans["step"] = scans["width"] / (tiles * tile) * ONE
-    scans["slant"] = line_height / (y - HORIZON) * scale * ONE
-    scans["thickness"] = np.rint(_THICKNESS * tile_width(y) / line_height)
-    return scans
+def _paint(material: Material, size: int) -> Array:
+    """A material as 3 x themes x height x width, with one theme if it is the same in all."""
+    if material in (Material.CHECKPOINT, Material.CHEQUER):
+        return (checkpoint if material == Material.CHECKPOINT else chequer)(size)[:, None]
+    if material == Material.POST:
+        return np.reshape(_POST, (3, 1, 1, 1))
+    own = [getattr(SURFACES[theme], material.name.lower()) for theme in THEMES]
+    return np.stack([it(size) if callable(it) else np.reshape(it, (3, 1, 1)) for it in own], 1)
 
 
-def _fade(scans: Array) -> Array:
-    """The far half of the rows in sight fades into the backdrop."""
-    return np.rint(255 * np.clip(2 - 2 * scans["ahead"] / (ONE * SIGHT), 0, 1)).astype(np.int64)
+def _reduce(texture: Array, height: int, width: int) -> Array:
+    while texture.shape[2] > height:
+        texture = (texture[:, :, ::2] + texture[:, :, 1::2]) / 2
+    while texture.shape[3] > width:
+        texture = (texture[..., ::2] + texture[..., 1::2]) / 2
+    return texture
 
 
-def _texels(size: int, track: Array, ground: Array) -> Array:
-    """A row of texels per theme. Each scan is told where its texture starts."""
-    marks = [_reductions(paint(size), track) for paint in (textures.checkpoint, textures.finish)]
-    rows = []
-    for theme in THEMES:
-        surfaces = textures.SURFACES[theme]
-        pieces = [pack(np.array([surfaces.front, surfaces.side, surfaces.shade]))]
-        _append(pieces, track, [_reductions(surfaces.track(size), track), *marks])
-        if len(ground):
-            _append(pieces, ground, [_reductions(surfaces.ground(size), ground)])
-        rows.append(np.concatenate(pieces))
-    return np.stack(rows)
-
-
-def _append(
-    pieces: list[Array], scans: Array, layers: Sequence[dict[tuple[int, int], Array]]
-) -> None:
-    for height, width in layers[0]:
-        users = (scans["height"] == height) & (scans["width"] == width)
-        scans["texture"][users] = sum(map(len, pieces))
-        pieces += [layer[height, width].ravel() for layer in layers]
-
-
-def _reductions(texture: Array, scans: Array) -> dict[tuple[int, int], Array]:
-    """The texture at each size that the scans use."""
+def _reductions(material: Material, size: int, strokes: Array) -> dict[tuple[int, int], Array]:
+    """The material, packed, at each size that the strokes ask for."""
+    full = texture = _paint(material, size)
     reduced = {}
-    for height, width in sorted(set(scans[["height", "width"]].tolist()), reverse=True):
-        while texture.shape[1] > height:
-            texture = (texture[:, ::2] + texture[:, 1::2]) / 2
-        while texture.shape[2] > width:
-            texture = (texture[..., ::2] + texture[..., 1::2]) / 2
-        soft = texture
-        for axis in (1, 2):
-            if soft.shape[axis] < _TEXTURE_SIZES[-1]:
-                soft = (np.roll(soft, 1, axis) + 4 * soft + np.roll(soft, -1, axis)) / 6
-        reduced[height, width] = _pack(soft)
+    for height, width in sorted(set(strokes[["height", "width"]].tolist()), reverse=True):
+        if height == 1 and material == Material.CHEQUER:  # The banner shows one row, not a mean.
+            soft = _reduce(full[:, :, :1], 1, width)
+        else:
+            soft = texture = _reduce(texture, height, width)
+        if 1 < width < _TEXTURE_SIZES[-1]:
+            soft = (np.roll(soft, 1, 3) + 4 * soft + np.roll(soft, -1, 3)) / 6
+        reduced[height, width] = np.broadcast_to(_pack(soft), (len(THEMES), height, width))
     return reduced
+
+
+def _textures(strokes: Array, size: int) -> tuple[Array, Array]:
+    """A row of texels per theme, and the strokes, each told where its texture starts."""
+    pieces, start = [], 0
+    for material in Material:
+        users = strokes["material"] == material
+        for (height, width), texture in _reductions(material, size, strokes[users]).items():
+            fits = users & (strokes["height"] == height) & (strokes["width"] == width)
+            strokes["texture"][fits] = start
+            pieces.append(texture.reshape(len(THEMES), -1))
+            start += height * width
+    return np.concatenate(pieces, 1), strokes
+
+
+def _ready_lines(lines: Array, size: int, backdrops: Array) -> tuple[Array, Array]:
+    """Like `_textures`, but scaled and faded for each line, so that drawing only copies.
+
+    A line has a block for each of the first three materials. A block is as wide as the canvas,
+    and one repeat of the texture more to slide in.
+    """
+    width = backdrops.shape[2]
+    materials = [_reductions(Material(number), size, lines) for number in range(Material.GROUND)]
+    pieces, start = [], 0
+    for line in lines:
+        tile, shape = line["tile"] / ONE, (int(line["height"]), int(line["width"]))
+        across = (np.arange(width + int(TRACK_TILES * tile) + 1) + 0.5 - width / 2) / tile
+        columns = np.floor(across * shape[1] / TRACK_TILES).astype(np.int64) % shape[1]
+        blocks = np.stack([material[shape] for material in materials], 1).take(columns, -1)
+        if line["opacity"] < 255:
+            ground, share = unpack(backdrops[:, line["top"], 0]), line["opacity"] / 255
+            blocks = pack(unpack(blocks) * share + ground[:, None, None, None] * (1 - share))
+        line["texture"], line["width"] = start, len(columns)
+        pieces.append(blocks.reshape(len(THEMES), -1))
+        start += pieces[-1].shape[1]
+    return np.concatenate(pieces, 1), lines

@@ -11,7 +11,6 @@ from jb_env.core.jit import Array
 from jb_env.games.jumpyball.brush import Colour, centres, lay, length, ramp
 
 SPIN_FRAMES = 24  # They make half a turn, after which the stripe looks the same again.
-FRAMES_PER_ROW = 12
 
 
 class Paintwork(NamedTuple):

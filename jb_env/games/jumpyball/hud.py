@@ -1,23 +1,46 @@
 """The row and time display, and the frame as text."""
 
+import numpy as np
+
 from jb_env.core.font import GLYPH_HEIGHT, write
 from jb_env.core.jit import Array, Record
-from jb_env.core.paint import colour
+from jb_env.core.paint import blit, colour
 from jb_env.games.jumpyball.rules import TICK_SECONDS, column_under, finish_row, row_under
 from jb_env.games.jumpyball.state import COLUMNS, SIGHT, THEMES
 
-_DARK, _LIGHT = colour(0, 0, 0), colour(250, 250, 250)
+# Ink and its shadow.
+_ON_ICE = colour(0, 0, 0), colour(255, 255, 255, 150)
+_ELSEWHERE = colour(250, 250, 250), colour(0, 0, 0, 130)
+_GOLD = colour(255, 218, 90)
+_OUT_OF_SIGHT = -2  # the height at which a falling ball has left the screen
+_DUSK_PER_TILE, _DEEPEST_DUSK = 8, 100
 
 
 def annotate(canvas: Array, state: Record, level: Record) -> None:
-    """Write the row at the top left and the time at the top right."""
+    """Write the row at the top left and the time at the top right; announce a fall or the end."""
     height, width = canvas.shape
     scale = max(min(height // 160, width // 120), 1)
-    on_ice = THEMES[level["theme"]] == "ice"
-    ink, shadow = (_DARK, colour(255, 255, 255, 150)) if on_ice else (_LIGHT, colour(0, 0, 0, 130))
-    margin = GLYPH_HEIGHT * scale // 2 + scale // 2
+    if state["row"] >= finish_row(level):
+        _announce(canvas, scale, "finish!", f"{state['ticks'] * TICK_SECONDS:.2f} s")
+    elif state["y"] < _OUT_OF_SIGHT:
+        dusk = min(int(_DUSK_PER_TILE * (_OUT_OF_SIGHT - state["y"])), _DEEPEST_DUSK)
+        _shade(canvas, 0, height, dusk)
+        _announce(canvas, scale, "oops!", f"fall {state['falls']}")
+    ink, shadow = _ON_ICE if THEMES[level["theme"]] == "ice" else _ELSEWHERE
+    margin = (GLYPH_HEIGHT + 1) * scale // 2
     write(canvas, str(int(state["row"])), margin, margin, ink, scale, "left", shadow)
     write(canvas, _clock(state), width - margin, margin, ink, scale, "right", shadow)
+
+
+def _announce(canvas: Array, scale: int, headline: str, detail: str) -> None:
+    top, middle, line = len(canvas) // 5, canvas.shape[1] // 2, GLYPH_HEIGHT * scale
+    _shade(canvas, top, 5 * line, 130)
+    write(canvas, headline, middle, top + 2 * line // 3, _GOLD, 2 * scale, "centre")
+    write(canvas, detail, middle, top + 10 * line // 3, _ELSEWHERE[0], scale, "centre")
+
+
+def _shade(canvas: Array, top: int, lines: int, opacity: int) -> None:
+    blit(canvas, np.full((lines, canvas.shape[1]), colour(8, 10, 30, opacity), np.uint32), 0, top)
 
 
 def as_text(state: Record, level: Record) -> str:

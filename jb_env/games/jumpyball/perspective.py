@@ -11,6 +11,7 @@ BALL_SIZE, BALL_TOP, BALL_RISE = 69, 210, 66  # It rises by BALL_RISE for each t
 SHADOW_WIDTH, SHADOW_HEIGHT, SHADOW_TOP, SHADOW_SINK = 74, 48, 250, 6
 BALL_LEFT, SHADOW_LEFT = 85, 83
 SPEED_SINK = 0.5  # Ball and shadow sit this much lower for each tile a second.
+HALF_TURNS_PER_ROW = 0.5
 
 _N = TypeVar("_N", float, Array)
 

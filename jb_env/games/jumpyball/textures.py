@@ -18,8 +18,7 @@ from jb_env.games.jumpyball.brush import (
     shades,
     wave,
 )
-
-TRACK_TILES, GROUND_TILES = 2, 4  # how many tiles a square is wide
+from jb_env.games.jumpyball.strokes import TRACK_TILES
 
 
 class Surfaces(NamedTuple):
@@ -36,7 +35,7 @@ def _grid(size: int) -> tuple[Array, Array, Array]:
     return across, across.T, np.minimum(wave(across), wave(across.T))
 
 
-def _chequer(across: Array, along: Array) -> Array:
+def _alternate(across: Array, along: Array) -> Array:
     return np.asarray((np.floor(across) + np.floor(along)) % 2)
 
 
@@ -44,7 +43,7 @@ def _ice(size: int) -> Array:
     across, along, edge = _grid(size)
     frost = noise(1, (size, size), (4, 4), 4)
     _, crack, shard = cells(2, size, 4)
-    depth = 0.8 * frost + 0.2 * shard + 0.24 * _chequer(across, along) - 0.1
+    depth = 0.8 * frost + 0.2 * shard + 0.24 * _alternate(across, along) - 0.1
     picture = shades(depth, [(150, 208, 240), (200, 234, 251), (244, 252, 255)])
     lay(picture, (255, 255, 255), ramp(crack, 0.035, 0) * ramp(frost, 0.65, 0.35) * 0.8)
     lay(picture, (255, 255, 255), ramp(wave(across + along + 0.3), 0.13, 0.09) * 0.25)
@@ -64,7 +63,7 @@ def _water(size: int) -> Array:
 def _mesh(size: int) -> Array:
     across, along, edge = _grid(size)
     wear = noise(5, (size, size), (4, 4), 4)
-    picture = shades(0.6 * wear + 0.4 * _chequer(across, along), [(26, 24, 30), (66, 48, 40)])
+    picture = shades(0.6 * wear + 0.4 * _alternate(across, along), [(26, 24, 30), (66, 48, 40)])
     wire = np.minimum(wave(4 * (across + along)), wave(4 * (across - along)))
     lay(picture, shades(wear, [(62, 80, 94), (124, 146, 158)]), ramp(wire, 0.17, 0.1))
     lay(picture, (186, 204, 212), ramp(wire, 0.06, 0) * 0.5)
@@ -91,7 +90,7 @@ def _planks(size: int) -> Array:
     tone = scatter(8, 4 * TRACK_TILES, TRACK_TILES)[plank]
     grain = wave(3 * noise(9, (size, size), (16, 3), 2) + 5 * tone)
     fibres = noise(10, (size, size), (96, 6))
-    light = 0.32 * tone + 0.4 * grain + 0.2 * fibres + 0.2 * _chequer(across, along) + 0.05
+    light = 0.32 * tone + 0.4 * grain + 0.2 * fibres + 0.2 * _alternate(across, along) + 0.05
     picture = shades(light, [(186, 122, 62), (228, 174, 106), (252, 218, 156)])
     lay(picture, (128, 78, 38), ramp(wave(4 * along), 0.07, 0.01) * 0.8)
     lay(picture, (92, 54, 28), ramp(np.minimum(wave(across), wave(along)), 0.02, 0.006))
@@ -115,7 +114,7 @@ def _cobbles(size: int) -> Array:
     moss = noise(15, (size, size), (5, 5), 4)
     speckle = noise(16, (size, size), (48, 48), 2)
     light = 0.35 * stone + 0.3 * ramp(joint, 0, 0.5) + 0.2 * speckle
-    light += 0.15 * _chequer(across, along)
+    light += 0.15 * _alternate(across, along)
     picture = shades(light, [(116, 126, 128), (170, 178, 172), (220, 222, 204)])
     lay(picture, (74, 92, 80), ramp(joint, 0.11, 0.02) * 0.85)
     green = shades(speckle, [(70, 126, 58), (150, 196, 84)])
@@ -137,7 +136,7 @@ def _undergrowth(size: int) -> Array:
 
 def _glass(size: int) -> Array:
     across, along, edge = _grid(size)
-    light = 0.4 * _chequer(across, along) + 0.35 * (along % 1) + 0.25 * ramp(edge, 0.4, 0)
+    light = 0.4 * _alternate(across, along) + 0.35 * (along % 1) + 0.25 * ramp(edge, 0.4, 0)
     picture = shades(light, [(30, 22, 96), (62, 40, 150), (112, 66, 200)])
     lay(picture, (200, 180, 255), ramp(wave(across + along + 0.3), 0.14, 0.1) * 0.1)
     inlay = np.abs(edge - 0.09)
@@ -166,9 +165,9 @@ def checkpoint(size: int) -> Array:
     return picture
 
 
-def finish(size: int) -> Array:
+def chequer(size: int) -> Array:
     across, along, _ = _grid(size)
-    return shades(_chequer(2 * across, along), [(22, 22, 28), (250, 250, 250)])
+    return shades(_alternate(2 * across, along), [(22, 22, 28), (250, 250, 250)])
 
 
 SURFACES = {

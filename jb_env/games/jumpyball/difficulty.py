@@ -21,14 +21,14 @@ from jb_env.games.jumpyball.state import COLUMNS, RUN_OUT
 from jb_env.games.jumpyball.trial import CONFIG, first_state, step
 
 _NOISE = 0.4  # the chance that a step's action is random
-_STEP_BUDGET = 70_000  # No episode starts after this many steps.
+_STEP_BUDGET = 80_000  # No episode starts after this many steps.
 _MAX_EPISODES = 500
-_STEPS_PER_ROW, _SHORTEST_LIMIT = 4, 400  # an episode's limit, in steps
+_STEPS_PER_ROW, _SHORTEST_LIMIT = 10, 1000  # an episode's limit, in steps
 _SECTION_ROWS = 60
 
 
 class Section(NamedTuple):
-    """The rows from `start` up to `end`. `score` is None if the expert never got there."""
+    """The rows from `start` up to `end`. `score` is None if the expert never landed there."""
 
     start: int
     end: int
@@ -72,7 +72,7 @@ def measure_difficulty(level: Level, seed: int = 0) -> Difficulty:
     heat = np.zeros(level.tiles.shape, np.int64)
     ends = np.zeros(_MAX_EPISODES, start.dtype)
     ends = ends[: _play(start, level.packed[0], CONFIG[0], make_scratch(), ends, heat)]
-    gained = ends["furthest"].astype(np.float64)
+    gained = np.maximum(ends["furthest"].astype(np.float64), 1)
     return Difficulty(
         score=_per_thousand(ends["falls"].sum(), gained.sum()),
         interval=_interval(ends["falls"], gained),
@@ -132,7 +132,7 @@ def _play(
 
 
 def _per_thousand(falls: float, rows: float) -> float:
-    return float(1000 * falls / max(rows, 1))
+    return float(1000 * falls / rows)
 
 
 def _interval(falls: Array, gained: Array) -> tuple[float, float]:
@@ -140,7 +140,7 @@ def _interval(falls: Array, gained: Array) -> tuple[float, float]:
     total, rows = falls.sum(), gained.sum()
     if total == 0:
         return 0.0, _per_thousand(3, rows)
-    residuals = falls - gained * total / rows if rows else falls - falls.mean()
+    residuals = falls - gained * total / rows
     variance = max(len(falls) * residuals.var(ddof=1), 1)
     factor = math.exp(1.96 * math.sqrt(variance) / total)
     return _per_thousand(total / factor, rows), _per_thousand(total * factor, rows)
@@ -152,6 +152,6 @@ def _sections(heat: Array, gained: Array) -> tuple[Section, ...]:
         end = min(start + _SECTION_ROWS, len(heat))
         falls = int(heat[start:end].sum())
         rows = np.clip(gained - start, 0, end - start + RUN_OUT * (end == len(heat))).sum()
-        score = _per_thousand(falls, rows) if falls or rows else None
+        score = _per_thousand(falls, rows) if rows else None
         sections.append(Section(start, end, falls, score))
     return tuple(sections)

@@ -19,6 +19,7 @@ from jb_env.games.jumpyball.trial import CONFIG, first_state, step
 
 _ROUNDS, _MOVES_A_ROUND = 1000, 800
 _LONGEST_MOVE = 48  # steps
+_SPEED_PER_STEP = 0.45  # what full throttle gains
 _MAX_NODES = 200_000
 _LINK = np.dtype([("parent", "i8"), ("move", "i8")])
 # Nodes are shelved by row, so that one can be drawn from a chosen distance.
@@ -90,12 +91,14 @@ def _play(s: Record, level: Record, config: Record, move: int) -> bool:
 
 @kernel
 def _draw_node(stream: Record, states: Array, shelves: Array, stocked: Array, shelf: int) -> int:
-    """The faster of two nodes from the nearest stocked shelf at or before this one."""
+    """Mostly the more promising of two nodes, from the last stocked shelf up to this one."""
     while not stocked[shelf]:
         shelf -= 1
     dice, count = bits53(stream), min(stocked[shelf], _SHELF_SIZE)
-    one, other = shelves[shelf, (dice >> 1) % count], shelves[shelf, (dice >> 26) % count]
-    return int(other if dice & 1 and states[other]["vz"] > states[one]["vz"] else one)
+    one, other = shelves[shelf, (dice >> 2) % count], shelves[shelf, (dice >> 26) % count]
+    faster_by = np.float64(states[other]["vz"]) - np.float64(states[one]["vz"])
+    later_by = states[other]["steps"] - states[one]["steps"]
+    return int(other if dice & 3 and faster_by > _SPEED_PER_STEP * later_by else one)
 
 
 @kernel
@@ -124,6 +127,8 @@ def _search(
     nodes, best, stalled = 1, 0, 0
     stocked[0] = 1
     for _ in range(_ROUNDS):
+        # Nodes are shelved after their round, which keeps idle moves from piling up.
+        shelved = nodes
         front = int(states[best]["row"]) // _SHELF_ROWS
         stalled += 1
         for _ in range(_MOVES_A_ROUND):
@@ -140,12 +145,15 @@ def _search(
             if s["outcome"] == Outcome.CLEARED:
                 return nodes
             if _is_new(s, visited):
-                shelf = int(s["row"]) // _SHELF_ROWS
-                shelves[shelf, stocked[shelf] % _SHELF_SIZE] = nodes
-                stocked[shelf] += 1
                 if s["row"] > states[best]["row"]:
-                    best, stalled = nodes, 0 if shelf > front else stalled
+                    best = nodes
                 nodes += 1
                 if nodes == len(states):
                     return best
+        for node in range(shelved, nodes):
+            shelf = int(states[node]["row"]) // _SHELF_ROWS
+            shelves[shelf, stocked[shelf] % _SHELF_SIZE] = node
+            stocked[shelf] += 1
+            if shelf > front:
+                stalled = 0
     return best

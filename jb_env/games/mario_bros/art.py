@@ -119,9 +119,16 @@ def _enemies() -> list[Array]:
     crabs = [_figure(drawings.CRAB, legs) for legs in drawings.CRAB_LEGS]
     angry = [_figure(drawings.ANGRY_CRAB, x, colours=drawings.ANGRY) for x in drawings.CRAB_LEGS]
     # Flipped ones go pale, which tells them apart even when they are three pixels wide.
-    flipped = [_paler(figure[::-1]) for figure in turtles + crabs]
-    figures = turtles + crabs + angry + flipped
+    flipped = [_kicking(legs) for legs in drawings.TURTLE_LEGS] + [crab[::-1] for crab in crabs]
+    figures = turtles + crabs + angry + [_paler(figure) for figure in flipped]
     return [np.pad(figure, ((len(turtles[0]) - len(figure), 0), (0, 0))) for figure in figures]
+
+
+def _kicking(legs: str) -> Array:
+    """A turtle on its back."""
+    figure = _figure(drawings.FLIPPED_TURTLE)
+    figure[1:3] |= _figure(legs)[::-1]
+    return figure
 
 
 def _paler(figure: Array) -> Array:

@@ -7,7 +7,6 @@ from jb_env.games.mario_bros.physics import (
     move_sideways,
     move_vertically,
     overlap,
-    wide,
 )
 from jb_env.games.mario_bros.state import (
     COIN_HEIGHT,
@@ -61,7 +60,7 @@ def is_alive(s: Record, slot: int) -> bool:
 
 @inline_kernel
 def body_box(s: Record, level: Record, slot: int) -> Box:
-    x, y = wide(s["body_x"][slot]), wide(s["body_y"][slot])
+    x, y = s["body_x"][slot], s["body_y"][slot]
     if slot >= FIRST_COIN:
         return x, y, COIN_WIDTH, COIN_HEIGHT
     return x, y, ENEMY_WIDTH, TURTLE_HEIGHT if slot < level["turtles"] else CRAB_HEIGHT
@@ -82,21 +81,22 @@ def _leave_pipe(s: Record, level: Record, slot: int, pipe: int, speed: int) -> N
 
 
 @inline_kernel
-def _release(s: Record, level: Record, slot: int, count: int, speed: int) -> None:
+def _release(s: Record, level: Record, slot: int, count: int) -> None:
     """Counted within their kind, even ones leave the second pipe and odd ones the first."""
     s["status"][slot] = Status.WALKING
+    speed = WALK_SPEED if slot < FIRST_COIN else COIN_SPEED
     _leave_pipe(s, level, slot, min(1 - count % 2, level["pipe_count"] - 1), speed)
 
 
 @inline_kernel
 def _release_due(s: Record, level: Record) -> None:
-    enemy, coin = wide(s["released"]), wide(s["coins_released"])
+    enemy, coin = s["released"], s["coins_released"]
     if enemy < level["enemies"] and s["ticks"] >= next_release_tick(s, level):
         count = enemy - level["turtles"] if is_crab(level, enemy) else enemy
-        _release(s, level, enemy, count, WALK_SPEED)
+        _release(s, level, enemy, count)
         s["released"] += 1
     if coin < MAX_COINS and s["ticks"] >= COIN_INTERVAL * (coin + 1):
-        _release(s, level, FIRST_COIN + coin, coin, COIN_SPEED)
+        _release(s, level, FIRST_COIN + coin, coin)
         s["coins_released"] += 1
 
 
@@ -104,15 +104,15 @@ def _release_due(s: Record, level: Record) -> None:
 def _move(s: Record, level: Record, slot: int) -> None:
     """A walker turns round at a wall. A flipped enemy stops there, and where it lands."""
     x, y, width, height = body_box(s, level, slot)
-    vx, vy = wide(s["body_vx"][slot]), wide(s["body_vy"][slot])
+    vx, vy = s["body_vx"][slot], s["body_vy"][slot]
     flipped = s["status"][slot] == Status.FLIPPED
-    y, struck, landed = move_vertically(level, (x, y, width, height), vy, False)
+    y, struck, landed = move_vertically(level, (x, y, width, height), vy)
     vy += FLIPPED_GRAVITY if flipped else GRAVITY
     if landed or struck != NOTHING:
         vy = 0
     if flipped and landed:
         s["status"][slot], vx = Status.LANDED, 0
-    x, blocked = move_sideways(level, (x, y, width, height), vx, False)
+    x, blocked = move_sideways(level, (x, y, width, height), vx)
     if blocked:
         vx = 0 if flipped else -vx
     s["body_x"][slot], s["body_y"][slot], s["body_vx"][slot], s["body_vy"][slot] = x, y, vx, vy
@@ -123,8 +123,8 @@ def _take_return(s: Record, level: Record, slot: int) -> None:
     box = body_box(s, level, slot)
     for index in range(level["return_count"]):
         if overlap(box, box_at(level["returns"], index)):
-            pipe = wide(level["returns"][index, TARGET])
-            _leave_pipe(s, level, slot, pipe, abs(wide(s["body_vx"][slot])))
+            pipe = level["returns"][index, TARGET]
+            _leave_pipe(s, level, slot, pipe, abs(s["body_vx"][slot]))
             return
 
 

@@ -23,7 +23,7 @@ from jb_env.games.mario_bros.art import (
     TURTLE,
 )
 from jb_env.games.mario_bros.bodies import body_box, body_count, is_crab, is_walking, slot_of
-from jb_env.games.mario_bros.physics import Box, box_at, has_pow, wide
+from jb_env.games.mario_bros.physics import Box, box_at, has_pow, variable
 from jb_env.games.mario_bros.rules import mario_box
 from jb_env.games.mario_bros.state import (
     FIRST_COIN,
@@ -46,12 +46,12 @@ _FLASH = colour(200, 230, 255, 0)
 
 @inline_kernel
 def _column(canvas: Array, x: int) -> int:
-    return int((wide(x) * canvas.shape[1] + WIDTH // 2) // WIDTH)
+    return int((x * canvas.shape[1] + WIDTH // 2) // WIDTH)
 
 
 @inline_kernel
 def _row(canvas: Array, y: int) -> int:
-    return int((wide(y) * canvas.shape[0] + HEIGHT // 2) // HEIGHT)
+    return int((y * canvas.shape[0] + HEIGHT // 2) // HEIGHT)
 
 
 @inline_kernel
@@ -102,7 +102,7 @@ def _pipe(canvas: Array, pipes: Array, frame: int, x: int, y: int, faces_left: b
 def _pipes(level: Record, pipes: Array, canvas: Array) -> None:
     for index in range(level["pipe_count"]):
         pipe = level["pipes"][index]
-        _pipe(canvas, pipes, EXIT_PIPE, wide(pipe[MOUTH_X]), pipe[MOUTH_Y], pipe[HEADING] < 0)
+        _pipe(canvas, pipes, EXIT_PIPE, pipe[MOUTH_X], pipe[MOUTH_Y], pipe[HEADING] < 0)
     for index in range(level["return_count"]):
         left, top, width, height = box_at(level["returns"], index)
         faces_left = 2 * left + width > WIDTH
@@ -137,7 +137,7 @@ def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canva
     cover(canvas, backdrop)
     _pipes(level, pipes, canvas)
     _platforms(s, level, ledges[s["stage"] % len(ledges)], canvas)
-    _strip(canvas, floor, wide(0), wide(WIDTH), wide(level["solids"][FLOOR, TOP]))
+    _strip(canvas, floor, variable(0), variable(WIDTH), level["solids"][FLOOR, TOP])
     if has_pow(level):
         _stand(canvas, blocks[s["pow_uses"]], box_at(level["solids"], POW))
     for place in range(body_count(s)):
@@ -156,4 +156,4 @@ def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canva
         _stand(canvas, lift[0], (x, y + MARIO_HEIGHT, width, 4 * DOT))
     _stand(canvas, heroes[_facing(heroes, _hero_frame(s), s["facing"] < 0)], (x, y, width, height))
     if s["flash"] > 0:
-        fill(canvas, 0, 0, canvas.shape[1], canvas.shape[0], _FLASH | wide(s["flash"]) * 8 << 24)
+        fill(canvas, 0, 0, canvas.shape[1], canvas.shape[0], _FLASH | s["flash"] * 8 << 24)

@@ -18,7 +18,7 @@ from jb_env.games.mario_bros.bodies import (
     is_walking,
     slot_of,
 )
-from jb_env.games.mario_bros.physics import overlap, wide
+from jb_env.games.mario_bros.physics import overlap, variable
 from jb_env.games.mario_bros.routes import UNREACHABLE, Routes, spot_at, spot_of, survey
 from jb_env.games.mario_bros.rules import (
     Action,
@@ -112,7 +112,7 @@ def _add_goal(goals: Array, count: int, spot: int, deadline: int) -> int:
 @kernel
 def _forecast(level: Record, routes: Routes, here: int, world: Array, goals: Array) -> int:
     """Run the bodies on from `world[0]`, and list the goals. Gives their number."""
-    count = in_time = wide(0)
+    count = in_time = variable(0)
     for tick in range(1, _FORECAST_TICKS):
         if tick <= _HORIZON:
             world[tick] = world[tick - 1]
@@ -127,12 +127,12 @@ def _forecast(level: Record, routes: Routes, here: int, world: Array, goals: Arr
             x, y, width, height = body_box(s, level, slot)
             centre, feet = x + width // 2, y + height
             if s["status"][slot] == Status.LANDED and tick == _HORIZON:
-                spot = spot_at(routes.spots, centre, feet, wide(3))
+                spot = spot_at(routes.spots, centre, feet, variable(3))
                 if spot != NOTHING and routes.ticks[here, spot] < UNREACHABLE:
                     count = _add_goal(goals, count, spot, _ANY_TIME)
                     in_time += _ENOUGH_GOALS // 2
             elif is_walking(s, slot) and feet % CELL_HEIGHT == 0 and s["ticks"] % _GOAL_EVERY == 0:
-                spot = spot_at(routes.under, centre, feet, wide(0))
+                spot = spot_at(routes.under, centre, feet, variable(0))
                 # He may be in mid-jump, and so nearer than his landing spot suggests.
                 if spot != NOTHING and routes.ticks[here, spot] < tick + _HORIZON:
                     count = _add_goal(goals, count, spot, max(tick - _RISE_TICKS, 0))
@@ -145,7 +145,7 @@ def _cost_to_go(routes: Routes, goals: Array, spot: int, tick: int) -> float:
     """Distance weighs more than time, so that he sets out at once and waits at the goal."""
     best = _NO_GOAL_COST
     for goal in range(len(goals) if spot != NOTHING else 0):
-        away, deadline = wide(routes.ticks[spot, goals[goal, _SPOT]]), goals[goal, _DEADLINE]
+        away, deadline = variable(routes.ticks[spot, goals[goal, _SPOT]]), goals[goal, _DEADLINE]
         if deadline == _ANY_TIME:
             best = min(best, tick + 1.5 * away)
         elif tick + away <= deadline:
@@ -190,7 +190,7 @@ def _play(
     first, switch, second = plan
     work.mario[0] = work.world[0]
     s = work.mario[0]
-    cost, to_go, done, last_spot = 0.0, _NO_GOAL_COST, wide(0), NOTHING
+    cost, to_go, done, last_spot = 0.0, _NO_GOAL_COST, variable(0), NOTHING
     for tick in range(_HORIZON):
         if tick == 0 or tick == switch:
             press(s, second if tick else first)
@@ -199,7 +199,7 @@ def _play(
         if jumps:
             s["jump"] = False
         if struck == POW and s["pow_uses"] > 0:
-            return cost + to_go + pow_cost - weight * _pow_gain(world)
+            return cost + pow_cost - weight * _pow_gain(world)
         if struck != NOTHING and struck != POW:
             slot = bump_target(world, level, struck, x)
             if slot != NOTHING and is_walking(world, slot) and not done >> slot & 1:
@@ -248,4 +248,5 @@ def _choose_all(
                 if routes.under_pow[spot]:
                     count = _add_goal(work.goals, count, spot, _ANY_TIME)
         listed = _Scratch(work.world, work.mario, work.goals[:count])
+        pow_cost += _cost_to_go(routes, listed.goals, here, variable(0))
         out[env] = _best_action(level, routes, listed, step, pow_cost)

@@ -30,14 +30,19 @@ class MarioBros(Game):
     level_type = Level
     kernels = Kernels(begin, act, report, observe, draw, tick=tick)
     options = (
-        Option("hit_penalty", 1.0, real(0, 1e6), "reward lost with a life"),
+        # At 1, hopping about for coins until the time limit pays better than clearing a stage.
+        Option("coin_reward", 0.1, real(0, 1e6), "reward for a coin"),
         Option("bump_bonus", 0.0, real(0, 1e6), "extra reward for angering or flipping an enemy"),
+        Option("clear_bonus", 2.0, real(0, 1e6), "reward for clearing a stage"),
+        Option("hit_penalty", 1.0, real(0, 1e6), "reward lost with a life"),
     )
     config_fields = CONFIG_FIELDS
     info = INFO
     rewards = {
-        "an enemy kicked or a coin collected, by touch or by the POW block": "1",
+        "an enemy killed, by a kick or by the POW block": "1",
+        "a coin collected": "`coin_reward`",
         "a bump that angers or flips an enemy": "0.0125 + `bump_bonus`",
+        "a stage cleared": "`clear_bonus`",
         "being hit": "-`hit_penalty`",
     }
     ticks_per_second = TICKS_PER_SECOND

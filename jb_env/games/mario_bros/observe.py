@@ -18,7 +18,7 @@ from jb_env.games.mario_bros.bodies import (
     next_release_tick,
     slot_of,
 )
-from jb_env.games.mario_bros.physics import Box, box_at, has_pow
+from jb_env.games.mario_bros.physics import Box, box_at, has_pow, variable
 from jb_env.games.mario_bros.rules import is_danger
 from jb_env.games.mario_bros.state import (
     BODIES,
@@ -182,7 +182,7 @@ def _nearest(s: Record, level: Record, out: Array) -> None:
             slot = slot_of(s, place)
             if is_alive(s, slot) and _group_row(s, slot) == group:
                 dx, dy = offset(s, body_box(s, level, slot))
-                key = (abs(np.int64(dx)) + 2 * abs(dy)) * BODIES + slot
+                key = (abs(dx) + 2 * abs(dy)) * BODIES + slot
                 if previous < key < best:
                     best = key
         previous = best
@@ -197,7 +197,7 @@ def _nearest(s: Record, level: Record, out: Array) -> None:
             out[at + 6] = calm_crab or status == Status.LANDED
     if has_pow(level):
         dx, dy = offset(s, box_at(level["solids"], POW))
-        _place(out, _MARIO_AT - _ROW, dx, dy)
+        _place(out, variable(_MARIO_AT - _ROW), dx, dy)
         out[_MARIO_AT - 1] = s["pow_uses"] / POW_USES
 
 

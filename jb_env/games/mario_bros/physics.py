@@ -10,6 +10,7 @@ from jb_env.games.mario_bros.state import (
     CELL_HEIGHT,
     FLOOR,
     LEFT,
+    MARIO_WIDTH,
     NOTHING,
     POW,
     RIGHT,
@@ -20,8 +21,8 @@ from jb_env.games.mario_bros.state import (
 
 # A box on the move: left, top, width, height.
 Box = tuple[int, int, int, int]
-# Widens a stored number, so that a kernel is not compiled once for each width.
-wide: Any = np.int64
+# Numba compiles a kernel anew for each constant argument that is not wrapped in this.
+variable: Any = np.int64
 
 
 @inline_kernel
@@ -34,7 +35,7 @@ def overlap(one: Box, other: Box) -> bool:
 @inline_kernel
 def box_at(boxes: Record, slot: int) -> Box:
     """One of a level's solids or returns."""
-    left, top = wide(boxes[slot, LEFT]), wide(boxes[slot, TOP])
+    left, top = boxes[slot, LEFT], boxes[slot, TOP]
     return left, top, boxes[slot, RIGHT] - left, boxes[slot, BOTTOM] - top
 
 
@@ -44,8 +45,8 @@ def has_pow(level: Record) -> bool:
 
 
 @inline_kernel
-def solid_in(level: Record, box: Box, is_mario: bool) -> int:
-    """The first solid that a box overlaps, or NOTHING. The POW block stops only Mario."""
+def solid_in(level: Record, box: Box) -> int:
+    """The first solid that a box overlaps, or NOTHING. The POW block stops only Mario's box."""
     x, y, width, height = box
     solids = level["solids"]
     first_row = min(max(y, 0) // CELL_HEIGHT, ROWS)
@@ -55,19 +56,19 @@ def solid_in(level: Record, box: Box, is_mario: bool) -> int:
             return slot
     if y + height > solids[FLOOR, TOP]:
         return FLOOR
-    if is_mario and overlap(box, box_at(solids, POW)) and has_pow(level):
+    if width == MARIO_WIDTH and overlap(box, box_at(solids, POW)) and has_pow(level):
         return POW
     return NOTHING
 
 
 @inline_kernel
-def move_vertically(level: Record, box: Box, vy: int, is_mario: bool) -> tuple[int, int, bool]:
+def move_vertically(level: Record, box: Box, vy: int) -> tuple[int, int, bool]:
     """The box's new y, the solid that it rose into (or NOTHING), and whether it landed."""
     x, y, width, height = box
     y += vy
     struck, landed = NOTHING, False
     while True:
-        solid = solid_in(level, (x, y, width, height), is_mario)
+        solid = solid_in(level, (x, y, width, height))
         if solid == NOTHING:
             return y, struck, landed
         # Once pushed up it is only pushed up, which frees even a box that starts inside a wall.
@@ -78,7 +79,7 @@ def move_vertically(level: Record, box: Box, vy: int, is_mario: bool) -> tuple[i
 
 
 @inline_kernel
-def move_sideways(level: Record, box: Box, vx: int, is_mario: bool) -> tuple[int, bool]:
+def move_sideways(level: Record, box: Box, vx: int) -> tuple[int, bool]:
     """The box's new x, and whether it met a wall. A wall across the screen's edge counts."""
     x, y, width, height = box
     centre = x + vx + width // 2
@@ -86,7 +87,7 @@ def move_sideways(level: Record, box: Box, vx: int, is_mario: bool) -> tuple[int
     if wraps:
         centre = WIDTH if centre < 0 else 0
     moved = centre - width // 2
-    solid = solid_in(level, (moved, y, width, height), is_mario)
+    solid = solid_in(level, (moved, y, width, height))
     if solid == NOTHING:
         return moved, False
     if wraps:

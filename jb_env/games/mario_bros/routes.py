@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jb_env.core.jit import Array, Record, inline_kernel, kernel
-from jb_env.games.mario_bros.physics import solid_in, wide
+from jb_env.games.mario_bros.physics import solid_in, variable
 from jb_env.games.mario_bros.rules import RUN_SPEED, move_mario
 from jb_env.games.mario_bros.state import (
     CELL_HEIGHT,
@@ -61,7 +61,7 @@ def spot_at(grid: Array, x: int, y: int, reach: int) -> int:
 
 @inline_kernel
 def spot_of(spots: Array, s: Record) -> int:
-    return spot_at(spots, s["x"] + MARIO_WIDTH // 2, s["y"] + MARIO_HEIGHT, wide(1))
+    return spot_at(spots, s["x"] + MARIO_WIDTH // 2, s["y"] + MARIO_HEIGHT, variable(1))
 
 
 @kernel
@@ -71,8 +71,8 @@ def _find_spots(level: Record, spots: Array, places: Array) -> int:
         feet = min((row - _ROWS_ABOVE) * CELL_HEIGHT, level["solids"][FLOOR, TOP])
         for column in range(_COLUMNS if _row(feet) == row else 0):
             x, y = column * SPACING + (SPACING - MARIO_WIDTH) // 2, feet - MARIO_HEIGHT
-            fits = solid_in(level, (x, y, MARIO_WIDTH, MARIO_HEIGHT), True) == NOTHING
-            if fits and solid_in(level, (x, y + 1, MARIO_WIDTH, MARIO_HEIGHT), True) != NOTHING:
+            fits = solid_in(level, (x, y, MARIO_WIDTH, MARIO_HEIGHT)) == NOTHING
+            if fits and solid_in(level, (x, y + 1, MARIO_WIDTH, MARIO_HEIGHT)) != NOTHING:
                 spots[row, column], places[count, 0], places[count, 1] = count, x, y
                 count += 1
     return count
@@ -106,7 +106,7 @@ def _link(s: Record, level: Record, places: Array, routes: Routes) -> None:
                     routes.under_pow[spot] = True
                 elif steer == 0 and struck != NOTHING:
                     column = (places[spot, 0] + MARIO_WIDTH // 2) // SPACING
-                    routes.under[_row(wide(level["solids"][struck, TOP])), column] = spot
+                    routes.under[_row(level["solids"][struck, TOP]), column] = spot
         ticks[spot, spot] = 0
 
 

@@ -20,7 +20,6 @@ from jb_env.games.mario_bros.physics import (
     move_sideways,
     move_vertically,
     overlap,
-    wide,
 )
 from jb_env.games.mario_bros.state import (
     BODIES,
@@ -62,7 +61,7 @@ _ZONE_HEIGHT, _ZONE_MARGIN = 10 * PX, 5 * PX
 
 @inline_kernel
 def mario_box(s: Record) -> Box:
-    return wide(s["x"]), wide(s["y"]), MARIO_WIDTH, MARIO_HEIGHT
+    return s["x"], s["y"], MARIO_WIDTH, MARIO_HEIGHT
 
 
 @kernel
@@ -105,8 +104,8 @@ def _rise_or_fall(s: Record, level: Record) -> int:
     if s["hold"] > 0:
         s["hold"] -= 1
         return NOTHING
-    vy = -JUMP_SPEED if s["jump"] and s["on_ground"] else wide(s["vy"])
-    s["y"], struck, landed = move_vertically(level, mario_box(s), vy, True)
+    vy = -JUMP_SPEED if s["jump"] and s["on_ground"] else s["vy"]
+    s["y"], struck, landed = move_vertically(level, mario_box(s), vy)
     s["on_ground"] = landed
     s["vy"] = _STANDING_SPEED if landed else vy + GRAVITY
     if struck != NOTHING:
@@ -118,7 +117,7 @@ def _rise_or_fall(s: Record, level: Record) -> int:
 @kernel
 def move_mario(s: Record, level: Record) -> tuple[int, int]:
     """One tick of his movement. Gives the solid that he rose into, or NOTHING, and his x then."""
-    x = wide(s["x"])
+    x = s["x"]
     if s["entry"] > 0:
         _re_enter(s)
         if s["entry"] > 0:
@@ -126,7 +125,7 @@ def move_mario(s: Record, level: Record) -> tuple[int, int]:
     struck = _rise_or_fall(s, level)
     if s["steer"] != 0:
         s["facing"] = s["steer"]
-        s["x"] = move_sideways(level, mario_box(s), s["steer"] * RUN_SPEED, True)[0]
+        s["x"] = move_sideways(level, mario_box(s), s["steer"] * RUN_SPEED)[0]
     return struck, x
 
 
@@ -147,39 +146,59 @@ def bump_target(s: Record, level: Record, platform: int, x: int) -> int:
 
 
 @inline_kernel
-def _bump(s: Record, level: Record, platform: int, x: int) -> bool:
-    """Anger or flip the enemy above. Says whether one changed."""
+def _bump(s: Record, level: Record, config: Record, platform: int, x: int) -> float:
+    """Anger or flip the enemy above. This and the next three give the reward."""
     slot = bump_target(s, level, platform, x)
     if slot == NOTHING or not is_walking(s, slot):
-        return False
+        return 0.0
     if is_crab(level, slot) and s["status"][slot] == Status.WALKING:
         s["status"][slot], s["body_vy"][slot] = Status.ANGRY, -_ANGER_LAUNCH
         s["body_vx"][slot] = ANGRY_SPEED if s["body_vx"][slot] > 0 else -ANGRY_SPEED
     else:
         s["status"][slot], s["body_vy"][slot] = Status.FLIPPED, -_FLIP_LAUNCH
     s["score"] += BUMP_POINTS
-    return True
+    return float(BUMP_POINTS / PRIZE_POINTS + config["bump_bonus"])
 
 
 @inline_kernel
-def _claim(s: Record, slot: int) -> None:
+def _claim(s: Record, config: Record, slot: int) -> float:
     """Kill an enemy or collect a coin."""
     s["status"][slot], s["body_vy"][slot] = Status.DEAD, -_DEATH_LAUNCH
     s["score"] += PRIZE_POINTS
-    if slot < FIRST_COIN:
-        s["killed"] += 1
+    if slot >= FIRST_COIN:
+        return float(config["coin_reward"])
+    s["killed"] += 1
+    return 1.0
 
 
 @inline_kernel
-def _pow(s: Record) -> None:
-    if s["pow_uses"] == 0:
-        return
-    s["pow_uses"] -= 1
-    s["flash"] = FLASH_TICKS
+def _pow(s: Record, config: Record) -> float:
+    reward = 0.0
+    if s["pow_uses"] > 0:
+        s["pow_uses"] -= 1
+        s["flash"] = FLASH_TICKS
+        for place in range(body_count(s)):
+            slot = slot_of(s, place)
+            if is_alive(s, slot):
+                reward += _claim(s, config, slot)
+    return reward
+
+
+@inline_kernel
+def _touch(s: Record, level: Record, config: Record) -> float:
+    """Kick, collect or be hit by what he overlaps."""
+    mario, reward = mario_box(s), 0.0
     for place in range(body_count(s)):
         slot = slot_of(s, place)
-        if is_alive(s, slot):
-            _claim(s, slot)
+        if not overlap(mario, body_box(s, level, slot)):
+            continue
+        if is_prize(s, slot):
+            reward += _claim(s, config, slot)
+        elif is_danger(s, slot):
+            s["body_vx"][slot] = -s["body_vx"][slot]
+            _lose_life(s)
+            return float(reward - config["hit_penalty"])
+    return reward
 
 
 @inline_kernel
@@ -203,37 +222,21 @@ def _lose_life(s: Record) -> None:
     s["y"] = s["vy"] = s["hold"] = 0
 
 
-@inline_kernel
-def _touch(s: Record, level: Record) -> bool:
-    """Kick, collect or be hit by what he overlaps. Says whether he was hit."""
-    mario = mario_box(s)
-    for place in range(body_count(s)):
-        slot = slot_of(s, place)
-        if not overlap(mario, body_box(s, level, slot)):
-            continue
-        if is_prize(s, slot):
-            _claim(s, slot)
-        elif is_danger(s, slot):
-            s["body_vx"][slot] = -s["body_vx"][slot]
-            _lose_life(s)
-            return True
-    return False
-
-
 @kernel
 def tick(s: Record, level: Record, config: Record) -> float:
     s["ticks"] += 1
     s["flash"] = max(s["flash"] - 1, 0)
-    score, reward = s["score"], 0.0
+    reward = 0.0
     struck, x = move_mario(s, level)
     if struck == POW:
-        _pow(s)
-    elif struck != NOTHING and _bump(s, level, struck, x):
-        reward += config["bump_bonus"]
-    if s["entry"] == 0 and _touch(s, level):
-        reward -= config["hit_penalty"]
+        reward += _pow(s, config)
+    elif struck != NOTHING:
+        reward += _bump(s, level, config, struck, x)
+    if s["entry"] == 0:
+        reward += _touch(s, level, config)
     advance_bodies(s, level)
     if s["killed"] >= level["enemies"]:
         s["outcome"] = Outcome.CLEARED
+        reward += config["clear_bonus"]
     s["overdue"] = s["ticks"] >= TIME_LIMIT and s["outcome"] == Outcome.PLAYING
-    return float(reward + (s["score"] - score) / PRIZE_POINTS)
+    return reward

@@ -49,27 +49,27 @@ _X, _Y, _VY = (-40 * PX, WIDTH), (-400 * PX, HEIGHT + 50 * PX), (-12 * PX, 50 * 
 LAYOUT = Layout(
     Field("ticks", "i8", 0, COUNTER_LIMIT),  # in this stage
     Field("score", "i8", 0, COUNTER_LIMIT),
-    Field("lives", "i4", 0, LIVES),
-    Field("pow_uses", "i4", 0, POW_USES),
-    Field("x", "i4", *_X),
-    Field("y", "i4", *_Y),
-    Field("vy", "i4", *_VY),
-    Field("steer", "i4", -1, 1),
-    Field("facing", "i4", -1, 1),
-    Field("hold", "i4", 0, HOLD_TICKS),  # ticks left hanging under a bumped platform
-    Field("entry", "i4", 0, SINK_TICKS + WAIT_TICKS),  # ticks left of re-entry; 0 when active
-    Field("flash", "i4", 0, FLASH_TICKS),  # ticks left of the POW's flash
-    Field("released", "i4", 0, MAX_ENEMIES),
-    Field("killed", "i4", 0, MAX_ENEMIES),
-    Field("coins_released", "i4", 0, MAX_COINS),
+    Field("lives", "i8", 0, LIVES),
+    Field("pow_uses", "i8", 0, POW_USES),
+    Field("x", "i8", *_X),
+    Field("y", "i8", *_Y),
+    Field("vy", "i8", *_VY),
+    Field("steer", "i8", -1, 1),
+    Field("facing", "i8", -1, 1),
+    Field("hold", "i8", 0, HOLD_TICKS),  # ticks left hanging under a bumped platform
+    Field("entry", "i8", 0, SINK_TICKS + WAIT_TICKS),  # ticks left of re-entry; 0 when active
+    Field("flash", "i8", 0, FLASH_TICKS),  # ticks left of the POW's flash
+    Field("released", "i8", 0, MAX_ENEMIES),
+    Field("killed", "i8", 0, MAX_ENEMIES),
+    Field("coins_released", "i8", 0, MAX_COINS),
     Field("jump", "?"),
     Field("on_ground", "?"),
     Field("hurt", "?"),  # his pose after the last hit
     Field("status", "i1", 0, max(Status), (BODIES,)),
-    Field("body_x", "i4", *_X, (BODIES,)),
-    Field("body_y", "i4", *_Y, (BODIES,)),
-    Field("body_vx", "i4", -4 * PX, 4 * PX, (BODIES,)),
-    Field("body_vy", "i4", *_VY, (BODIES,)),
+    Field("body_x", "i8", *_X, (BODIES,)),
+    Field("body_y", "i8", *_Y, (BODIES,)),
+    Field("body_vx", "i8", -4 * PX, 4 * PX, (BODIES,)),
+    Field("body_vy", "i8", *_VY, (BODIES,)),
 )
 
 # The columns of a box in a packed level. A return's box has one more: the pipe it leads to.
@@ -82,17 +82,17 @@ NOTHING = -1
 
 LEVEL_DTYPE = np.dtype(
     [
-        ("turtles", "i4"),
-        ("enemies", "i4"),
-        ("interval", "i4"),  # ticks between two enemies
-        ("start_x", "i4"),
-        ("start_y", "i4"),
-        ("pipe_count", "i4"),
-        ("return_count", "i4"),
-        ("platforms_above", "i4", (ROWS + 1,)),  # how many lie above each row
-        ("solids", "i4", (POW + 1, 4)),  # a missing POW block has an empty box
-        ("pipes", "i4", (MAX_PIPES, 3)),
-        ("returns", "i4", (MAX_RETURNS, 5)),
+        ("turtles", "i8"),
+        ("enemies", "i8"),
+        ("interval", "i8"),  # ticks between two enemies
+        ("start_x", "i8"),
+        ("start_y", "i8"),
+        ("pipe_count", "i8"),
+        ("return_count", "i8"),
+        ("platforms_above", "i8", (ROWS + 1,)),  # how many lie above each row
+        ("solids", "i8", (POW + 1, 4)),  # a missing POW block has an empty box
+        ("pipes", "i8", (MAX_PIPES, 3)),
+        ("returns", "i8", (MAX_RETURNS, 5)),
         # In pixels: the top of the nearest solid at or below each cell's top edge, and above it.
         ("surface_below", "i2", (ROWS, COLUMNS)),
         ("surface_above", "i2", (ROWS, COLUMNS)),
@@ -100,4 +100,6 @@ LEVEL_DTYPE = np.dtype(
     align=True,
 )
 
-CONFIG_FIELDS = (("hit_penalty", "f8"), ("bump_bonus", "f8"))
+CONFIG_FIELDS = tuple(
+    (name, "f8") for name in ("coin_reward", "bump_bonus", "clear_bonus", "hit_penalty")
+)

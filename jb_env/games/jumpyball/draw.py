@@ -73,7 +73,7 @@ def _copy_line(
     across: int,
 ) -> None:
     """One line of a small canvas. Its texels are ready, so a run of tiles is one block move."""
-    width, tile = canvas.shape[1], np.int64(line["tile"])
+    width, tile = canvas.shape[1], int(line["tile"])
     row, source, left = _locate(line, along, across, width)
     source += theme_at + (((-across & (TRACK_TILES * ONE - 1)) * tile >> SHIFT) + _HALF >> SHIFT)
     tiles = np.int64(level["track"][np.uint64(row)])
@@ -122,10 +122,10 @@ def _paint_stroke(
     Ground, walls, track and gate share this one loop, as a loop for each takes three times as
     long to compile.
     """
-    width, tile, shape = canvas.shape[1], np.int64(stroke["tile"]), stroke["shape"]
+    width, tile, shape = canvas.shape[1], int(stroke["tile"]), stroke["shape"]
     row, source, left = _locate(stroke, along, across, width)
     source += theme_at
-    step, wrap, opacity = np.int64(stroke["step"]), stroke["width"] - 1, np.int64(stroke["opacity"])
+    step, wrap, opacity = np.int64(stroke["step"]), stroke["width"] - 1, stroke["opacity"]
     tiles = _tiles_of(shape, level, row, (along + stroke["nearer"]) >> SHIFT)
     while tiles:
         first, after, tiles = _take_run(tiles)
@@ -183,9 +183,9 @@ def _ball(canvas: Array, s: Record, level: Record, balls: Array, shadows: Array)
 def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canvas: Array) -> None:
     backdrops, texels, strokes, balls, shadows = art
     along, across = int(np.float64(s["row"]) * ONE), int(np.float64(s["x"]) * ONE)
-    theme = np.int64(level["theme"])
+    theme = int(level["theme"])
     theme_at, is_plain = theme * (len(texels) // len(backdrops)), max(canvas.shape) <= LARGEST_PLAIN
-    copy(canvas, np.int64(0), backdrops, theme * canvas.size, canvas.size)
+    copy(canvas, 0, backdrops, theme * canvas.size, canvas.size)
     # A ball that has sunk into a hole is behind the track that is nearer than it.
     behind_ball = len(strokes) - 1
     while s["y"] < 0 and strokes[behind_ball]["ahead"] < _CONTACT:

@@ -156,7 +156,7 @@ def _checked_copy(tiles: ArrayLike) -> Array:
 
 
 def _unpack(rows: Array) -> Array:
-    return np.not_equal(rows[:, None] & _COLUMN_BITS, 0).astype(np.uint8)
+    return np.asarray(rows[:, None] & _COLUMN_BITS != 0, np.uint8)
 
 
 def _encode(picture: Array, kind: str) -> bytes:

@@ -13,7 +13,7 @@ from jb_env.games.mario_bros.state import CELL_HEIGHT, HEIGHT, POW_USES, PX, WID
 DOT = 4 * PX  # the side of a drawing's pixel
 _ROWS, _COLUMNS = HEIGHT // DOT, WIDTH // DOT
 
-# The frames of each sheet. Those of the first three are followed by their mirror images.
+# The frames of each sheet. In the first three, frame n is at 2n and its mirror image at 2n + 1.
 STAND, STRIDE, PASS, JUMP, HURT = range(5)
 TURTLE, CRAB, ANGRY_CRAB, FLIPPED_TURTLE, FLIPPED_CRAB = range(0, 10, 2)  # two steps each
 EXIT_PIPE, RETURN_PIPE = range(2)
@@ -157,7 +157,9 @@ def _sheet(frames: Sequence[Array], height: int, width: int, mirrored: bool = Fa
         channels = unpack(sheet).astype(np.int64)
         channels[..., 3] = channels[..., 3] * 3 // 2
         sheet = pack(channels)
-    return np.ascontiguousarray(np.concatenate([sheet, sheet[..., ::-1]]) if mirrored else sheet)
+    if mirrored:
+        sheet = np.stack([sheet, sheet[..., ::-1]], 1).reshape(-1, *sheet.shape[1:])
+    return np.ascontiguousarray(sheet)
 
 
 @functools.lru_cache(maxsize=4)

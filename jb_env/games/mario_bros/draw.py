@@ -23,7 +23,7 @@ from jb_env.games.mario_bros.art import (
     TURTLE,
 )
 from jb_env.games.mario_bros.bodies import body_box, body_count, is_crab, is_walking, slot_of
-from jb_env.games.mario_bros.physics import Box, box_at, has_pow, variable
+from jb_env.games.mario_bros.physics import Box, box_at, pow_box, variable
 from jb_env.games.mario_bros.rules import mario_box
 from jb_env.games.mario_bros.state import (
     FIRST_COIN,
@@ -34,7 +34,6 @@ from jb_env.games.mario_bros.state import (
     MARIO_WIDTH,
     MOUTH_X,
     MOUTH_Y,
-    POW,
     ROWS,
     TOP,
     WIDTH,
@@ -52,11 +51,6 @@ def _column(canvas: Array, x: int) -> int:
 @inline_kernel
 def _row(canvas: Array, y: int) -> int:
     return int((y * canvas.shape[0] + HEIGHT // 2) // HEIGHT)
-
-
-@inline_kernel
-def _facing(sheet: Array, frame: int, left: bool) -> int:
-    return frame + len(sheet) // 2 * left
 
 
 @kernel
@@ -93,21 +87,21 @@ def _platforms(s: Record, level: Record, ledge: Array, canvas: Array) -> None:
 
 @inline_kernel
 def _pipe(canvas: Array, pipes: Array, frame: int, x: int, y: int, faces_left: bool) -> None:
-    length = PIPE_COLUMNS * DOT
-    box = (x if faces_left else x - length, y - PIPE_AXIS * DOT, length, PIPE_ROWS * DOT)
-    _stand(canvas, pipes[_facing(pipes, frame, faces_left)], box)
+    length, height = variable(PIPE_COLUMNS * DOT), variable(PIPE_ROWS * DOT)
+    box = (x if faces_left else x - length, y - PIPE_AXIS * DOT, length, height)
+    _stand(canvas, pipes[2 * frame + faces_left], box)
 
 
 @inline_kernel
 def _pipes(level: Record, pipes: Array, canvas: Array) -> None:
     for index in range(level["pipe_count"]):
         pipe = level["pipes"][index]
-        _pipe(canvas, pipes, EXIT_PIPE, pipe[MOUTH_X], pipe[MOUTH_Y], pipe[HEADING] < 0)
+        _pipe(canvas, pipes, variable(EXIT_PIPE), pipe[MOUTH_X], pipe[MOUTH_Y], pipe[HEADING] < 0)
     for index in range(level["return_count"]):
         left, top, width, height = box_at(level["returns"], index)
         faces_left = 2 * left + width > WIDTH
         mouth = left if faces_left else left + width
-        _pipe(canvas, pipes, RETURN_PIPE, mouth, top + height // 2, faces_left)
+        _pipe(canvas, pipes, variable(RETURN_PIPE), mouth, top + height // 2, faces_left)
 
 
 @inline_kernel
@@ -138,8 +132,7 @@ def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canva
     _pipes(level, pipes, canvas)
     _platforms(s, level, ledges[s["stage"] % len(ledges)], canvas)
     _strip(canvas, floor, variable(0), variable(WIDTH), level["solids"][FLOOR, TOP])
-    if has_pow(level):
-        _stand(canvas, blocks[s["pow_uses"]], box_at(level["solids"], POW))
+    _stand(canvas, blocks[s["pow_uses"]], pow_box(level))
     for place in range(body_count(s)):
         slot = slot_of(s, place)
         box = body_box(s, level, slot)
@@ -150,10 +143,10 @@ def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canva
             _stand(canvas, coins[frame], box)
         else:
             frame = _enemy_frame(s, level, slot)
-            _stand(canvas, enemies[_facing(enemies, frame, s["body_vx"][slot] < 0)], box)
+            _stand(canvas, enemies[2 * frame + (s["body_vx"][slot] < 0)], box)
     x, y, width, height = mario_box(s)
     if s["entry"] > 0:
-        _stand(canvas, lift[0], (x, y + MARIO_HEIGHT, width, 4 * DOT))
-    _stand(canvas, heroes[_facing(heroes, _hero_frame(s), s["facing"] < 0)], (x, y, width, height))
+        _stand(canvas, lift[0], (x, y + MARIO_HEIGHT, width, variable(4 * DOT)))
+    _stand(canvas, heroes[2 * _hero_frame(s) + (s["facing"] < 0)], (x, y, width, height))
     if s["flash"] > 0:
         fill(canvas, 0, 0, canvas.shape[1], canvas.shape[0], _FLASH | s["flash"] * 8 << 24)

@@ -248,6 +248,7 @@ class Level(TextLevel):
         edges = np.arange(ROWS + 1) * _CELL_HEIGHT
         record["platforms_above"] = np.searchsorted([box.top for box in self.platforms], edges)
 
+        record["solids"][POW] = -_FAR * PX
         below, above = record["surface_below"], record["surface_above"]
         below[:], above[:] = self.floor_y, -_FAR
         for slot, box in self._solids().items():

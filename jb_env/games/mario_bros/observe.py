@@ -18,7 +18,7 @@ from jb_env.games.mario_bros.bodies import (
     next_release_tick,
     slot_of,
 )
-from jb_env.games.mario_bros.physics import Box, box_at, has_pow, variable
+from jb_env.games.mario_bros.physics import Box, pow_box, variable
 from jb_env.games.mario_bros.rules import is_danger
 from jb_env.games.mario_bros.state import (
     BODIES,
@@ -31,7 +31,6 @@ from jb_env.games.mario_bros.state import (
     LIVES,
     MARIO_HEIGHT,
     MARIO_WIDTH,
-    POW,
     POW_USES,
     PX,
     ROWS,
@@ -195,8 +194,9 @@ def _nearest(s: Record, level: Record, out: Array) -> None:
             status = s["status"][slot]
             calm_crab = is_crab(level, slot) and status == Status.WALKING
             out[at + 6] = calm_crab or status == Status.LANDED
-    if has_pow(level):
-        dx, dy = offset(s, box_at(level["solids"], POW))
+    block = pow_box(level)
+    if block[2] > 0:
+        dx, dy = offset(s, block)
         _place(out, variable(_MARIO_AT - _ROW), dx, dy)
         out[_MARIO_AT - 1] = s["pow_uses"] / POW_USES
 

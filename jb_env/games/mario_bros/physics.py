@@ -40,8 +40,9 @@ def box_at(boxes: Record, slot: int) -> Box:
 
 
 @inline_kernel
-def has_pow(level: Record) -> bool:
-    return bool(level["solids"][POW, RIGHT] > level["solids"][POW, LEFT])
+def pow_box(level: Record) -> Box:
+    """A stage without a POW block has one of no width, far out of reach."""
+    return box_at(level["solids"], variable(POW))
 
 
 @inline_kernel
@@ -56,7 +57,7 @@ def solid_in(level: Record, box: Box) -> int:
             return slot
     if y + height > solids[FLOOR, TOP]:
         return FLOOR
-    if width == MARIO_WIDTH and overlap(box, box_at(solids, POW)) and has_pow(level):
+    if width == MARIO_WIDTH and overlap(box, pow_box(level)):
         return POW
     return NOTHING
 

@@ -20,6 +20,7 @@ from jb_env.games.mario_bros.physics import (
     move_sideways,
     move_vertically,
     overlap,
+    variable,
 )
 from jb_env.games.mario_bros.state import (
     BODIES,
@@ -61,7 +62,7 @@ _ZONE_HEIGHT, _ZONE_MARGIN = 10 * PX, 5 * PX
 
 @inline_kernel
 def mario_box(s: Record) -> Box:
-    return s["x"], s["y"], MARIO_WIDTH, MARIO_HEIGHT
+    return s["x"], s["y"], variable(MARIO_WIDTH), variable(MARIO_HEIGHT)
 
 
 @kernel
@@ -134,7 +135,7 @@ def bump_target(s: Record, level: Record, platform: int, x: int) -> int:
     """The enemy that a bump by Mario at `x` hits: the first crab, else the first turtle."""
     left, top, width, _ = box_at(level["solids"], platform)
     start, end = max(x, left) - _ZONE_MARGIN, min(x + MARIO_WIDTH, left + width) + _ZONE_MARGIN
-    zone = (start, top - _ZONE_HEIGHT, end - start, _ZONE_HEIGHT)
+    zone = (start, top - _ZONE_HEIGHT, end - start, variable(_ZONE_HEIGHT))
     target = NOTHING
     for slot in range(s["released"]):
         if is_alive(s, slot) and overlap(zone, body_box(s, level, slot)):

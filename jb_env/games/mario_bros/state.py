@@ -90,7 +90,7 @@ LEVEL_DTYPE = np.dtype(
         ("pipe_count", "i8"),
         ("return_count", "i8"),
         ("platforms_above", "i8", (ROWS + 1,)),  # how many lie above each row
-        ("solids", "i8", (POW + 1, 4)),  # a missing POW block has an empty box
+        ("solids", "i8", (POW + 1, 4)),
         ("pipes", "i8", (MAX_PIPES, 3)),
         ("returns", "i8", (MAX_RETURNS, 5)),
         # In pixels: the top of the nearest solid at or below each cell's top edge, and above it.

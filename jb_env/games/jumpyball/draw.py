@@ -56,10 +56,10 @@ def _take_run(tiles: int) -> tuple[int, int, int]:
 @inline_kernel
 def _locate(stroke: Record, along: int, across: int, width: int) -> tuple[int, int, int]:
     """A stroke's row of the level, where its row of texels starts, and where column 0 starts."""
-    ahead = along + np.int64(stroke["ahead"])
+    ahead = along + int(stroke["ahead"])
     texture_row = ahead >> stroke["row_shift"] & (stroke["height"] - 1)
-    left = width * _HALF + ((across - COLUMNS * _HALF) * np.int64(stroke["tile"]) >> SHIFT)
-    return ahead >> SHIFT, stroke["texture"] + texture_row * stroke["width"], left
+    left = width * _HALF + ((across - COLUMNS * _HALF) * int(stroke["tile"]) >> SHIFT)
+    return ahead >> SHIFT, int(stroke["texture"] + texture_row * stroke["width"]), left
 
 
 @inline_kernel
@@ -76,13 +76,13 @@ def _copy_line(
     width, tile = canvas.shape[1], int(line["tile"])
     row, source, left = _locate(line, along, across, width)
     source += theme_at + (((-across & (TRACK_TILES * ONE - 1)) * tile >> SHIFT) + _HALF >> SHIFT)
-    tiles = np.int64(level["track"][np.uint64(row)])
-    marks, block = np.int64(level["checkpoints"][np.uint64(row)]), _CHECKPOINT_BLOCK
+    tiles = int(np.int64(level["track"][np.uint64(row)]))
+    marks, block = int(np.int64(level["checkpoints"][np.uint64(row)])), _CHECKPOINT_BLOCK
     if 0 < row - finish_row(level) <= _APRON_ROWS:
-        marks, block = np.int64(_WHOLE_ROW), _CHEQUER_BLOCK
+        marks, block = _WHOLE_ROW, _CHEQUER_BLOCK
     while tiles | marks:
         if not tiles:
-            tiles, marks = marks, np.int64(0)
+            tiles, marks = marks, 0
             source += block * line["width"] * line["height"]
         first, after, tiles = _take_run(tiles)
         start = max((left + first * tile + _HALF) >> SHIFT, 0)
@@ -126,7 +126,7 @@ def _paint_stroke(
     row, source, left = _locate(stroke, along, across, width)
     source += theme_at
     step, wrap, opacity = np.int64(stroke["step"]), stroke["width"] - 1, stroke["opacity"]
-    tiles = _tiles_of(shape, level, row, (along + stroke["nearer"]) >> SHIFT)
+    tiles = _tiles_of(shape, level, row, (along + int(stroke["nearer"])) >> SHIFT)
     while tiles:
         first, after, tiles = _take_run(tiles)
         start = left + ((first * ONE - stroke["before"]) * tile >> SHIFT)

@@ -18,14 +18,17 @@ _N = TypeVar("_N", float, Array)
 
 def screen_y(ahead: _N) -> _N:
     """The screen line of the track `ahead` rows in front of the ball's `row`."""
-    return SCREEN_HEIGHT - 163 * 70 * ahead / (60 * ahead + 100)
+    y: _N = SCREEN_HEIGHT - 163 * 70 * ahead / (60 * ahead + 100)
+    return y
 
 
 def rows_ahead(y: _N) -> _N:
     """The inverse of `screen_y`."""
-    return 100 * (SCREEN_HEIGHT - y) / (163 * 70 - 60 * (SCREEN_HEIGHT - y))
+    ahead: _N = 100 * (SCREEN_HEIGHT - y) / (163 * 70 - 60 * (SCREEN_HEIGHT - y))
+    return ahead
 
 
 def tile_width(y: _N) -> _N:
     """The width of a tile of the track on the screen line `y`."""
-    return 140 - 136 * (SCREEN_HEIGHT - y) / 172
+    width: _N = 140 - 136 * (SCREEN_HEIGHT - y) / 172
+    return width

@@ -10,6 +10,7 @@ from jb_env.games.jumpyball.brush import Colour, centres, lay, length, noise, ra
 from jb_env.games.jumpyball.perspective import HORIZON, SCREEN_WIDTH
 
 _WHITE = (255, 255, 255)
+_BALLOON = [(250, 84, 96), (255, 236, 200)]
 
 
 class View:
@@ -153,12 +154,15 @@ def _hills(view: View) -> None:
     view.ridge(16 + 36 * view.skyline(41, 5, 3), [(170, 208, 222), (116, 166, 208)])
     view.ridge(8 + 28 * view.skyline(47, 4), [(104, 170, 112), (134, 198, 108)])
     view.ridge(2 + 18 * view.skyline(43, 3), [(80, 150, 76), (122, 190, 72)])
-    for x, size in ((16, 12), (38, 8), (74, 4.5), (164, 4), (196, 7), (222, 13)):
-        trunk = view.part(x - size, x + size, 0, 1.5 * size)
-        trunk.shape(0.14 * size - np.abs(trunk.x - x), (88, 60, 40))
-        for across, up, radius in ((0, 2, 0.8), (-0.55, 1.4, 0.62), (0.55, 1.45, 0.66)):
-            leaves = [(24, 92, 50), (84, 164, 62)]
-            view.disc(x + across * size, up * size, radius * size, leaves)
+    for x, crown in ((16, 12), (38, 8), (74, 4.5), (164, 4), (196, 7), (222, 13)):
+        _tree(view, x, crown)
+
+
+def _tree(view: View, x: float, size: float) -> None:
+    trunk = view.part(x - size, x + size, 0, 1.5 * size)
+    trunk.shape(0.14 * size - np.abs(trunk.x - x), (88, 60, 40))
+    for across, up, radius in ((0, 2, 0.8), (-0.55, 1.4, 0.62), (0.55, 1.45, 0.66)):
+        view.disc(x + across * size, up * size, radius * size, [(24, 92, 50), (84, 164, 62)])
 
 
 def _pines(view: View) -> None:
@@ -209,8 +213,6 @@ def _balloon(view: View, x: float, up: float, size: float) -> None:
     view.shape(np.minimum(depth, high + 1.35) * size, stripes * (0.9 - 0.1 * (high - across)))
     view.shape((0.17 - np.maximum(np.abs(across), np.abs(high + 1.68))) * size, (84, 44, 70))
 
-
-_BALLOON = [(250, 84, 96), (255, 236, 200)]
 
 SCENERY = {
     "ice": Scenery(

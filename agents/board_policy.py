@@ -66,8 +66,8 @@ class BoardPolicy(MaskableActorCriticPolicy):
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
         board_shape: tuple[int, int],
-        rounds: int = 3,
-        width: int = 16,
+        rounds: int = 4,
+        width: int = 12,
         **kwargs: Any,
     ) -> None:
         rows, columns = self.board_shape = tuple(board_shape)

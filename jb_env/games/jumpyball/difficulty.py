@@ -114,7 +114,7 @@ def _play(
     episodes = spent = 0
     while episodes < len(ends) and spent < _STEP_BUDGET:
         ends[episodes] = start[0]
-        s, action = ends[episodes], np.int64(0)
+        s, action = ends[episodes], int(np.int64(0))
         while s["outcome"] == Outcome.PLAYING and s["steps"] < limit:
             if uniform(stream) >= config["sticky_actions"]:
                 noisy = uniform(stream) < _NOISE

@@ -42,7 +42,8 @@ def generate(level: Record, seed: int, difficulty: float) -> None:
     # A temper and four favourite kinds, a byte each, set a level apart from others of its setting.
     temper = int(difficulty * 66) + bits53(level) % 30
     favourites = bits53(level)
-    start, centre, kind = np.int64(_OPENING_ROWS), np.int64(COLUMNS // 2), np.int64(-1)
+    # Without `int`, Numba would compile the sections once more, for these literal values.
+    start, centre, kind = int(_OPENING_ROWS), COLUMNS // 2, -1
     checkpoint = 0
     while start < MAX_ROWS:
         dice = bits53(level)
@@ -60,7 +61,7 @@ def generate(level: Record, seed: int, difficulty: float) -> None:
         onward = centre - shift if leftward else centre + shift
         start = end + _PLATFORM_ROWS
         if start + _SHORTEST_SECTION // 2 > _LAST_SECTION_END:
-            start = np.int64(MAX_ROWS)
+            start = MAX_ROWS
         elif end - checkpoint > _CHECKPOINT_DUE or (dice >> 2) & 127 >= temper:
             checkpoint = end + 1
             checkpoints[checkpoint] = 1 << (centre if leftward else centre - 1)
@@ -80,7 +81,7 @@ def _draw_section(
     """Draw whole pieces until `end` is reached. Returns the row and column where they come out."""
     mirrored = dice & 1
     entry = COLUMNS - centre if mirrored else centre
-    n = way_out = np.int64(0)
+    n = way_out = int(np.int64(0))
     while start < end:
         tiles, rows = piece(kind, n, end - start, entry, hardness, dice >> 1)
         if mirrored:

@@ -1,8 +1,12 @@
 """Megamania's picture, drawn at any size."""
 
+from typing import Any
+
+import numpy as np
+
 from jb_env.core.jit import Array, Record, inline_kernel, kernel
 from jb_env.core.layout import Outcome
-from jb_env.core.paint import blend, blit, colour, cover, fill
+from jb_env.core.paint import blend, blit, colour, cover
 from jb_env.games.megamania.art import BAR_BOTTOM, BAR_LEFT, BAR_LENGTH, BAR_TOP, LOWER_LINE
 from jb_env.games.megamania.formation import enemy_x, enemy_y, shift, sway
 from jb_env.games.megamania.state import (
@@ -21,12 +25,13 @@ _FLAP_TICKS, _FLICKER_TICKS = 16, 4
 _FOE_REACH = 33 * PIXEL
 _LIFE_WIDTH = 48 * PIXEL
 _LOW_ENERGY = FULL_ENERGY // 4
-_BAR, _LOW_BAR = colour(255, 200, 56), colour(255, 72, 64)
-_GLOSS, _SHADE = colour(255, 255, 255, 110), colour(120, 40, 0, 80)
+# From the bar's top to its bottom.
+_BAR = np.array([colour(255, 232, 150), *[colour(255, 200, 56)] * 3, colour(216, 146, 36)])
+_LOW_BAR = np.array([colour(255, 160, 144), *[colour(255, 72, 64)] * 3, colour(196, 44, 52)])
 
 
 @kernel
-def place(canvas: Array, sprite: Array, x: int, y: int) -> None:
+def place(canvas: Array, sprite: Array, x: Any, y: Any) -> None:
     """Lay a sprite on the canvas with its centre at a place in the game's own units."""
     left = (2 * x * canvas.shape[1] // WIDTH - sprite.shape[1] + 1) // 2
     top = (2 * y * canvas.shape[0] // HEIGHT - sprite.shape[0] + 1) // 2
@@ -61,29 +66,29 @@ def _draw_energy(energy: int, canvas: Array) -> None:
     left, top = BAR_LEFT * width // WIDTH, BAR_TOP * height // HEIGHT
     bottom = max(BAR_BOTTOM * height // HEIGHT, top + 1)
     length = ((BAR_LEFT + BAR_LENGTH) * width // WIDTH - left) * energy
-    right, rim = left + length // FULL_ENERGY, (bottom - top) // 4
-    paint = _BAR if energy > _LOW_ENERGY else _LOW_BAR
-    fill(canvas, left, top, right, bottom, paint)
-    fill(canvas, left, top, right, top + rim, _GLOSS)
-    fill(canvas, left, bottom - rim, right, bottom, _SHADE)
-    # The last column fades, so that a small frame shows the energy finely too.
+    shades = _BAR if energy > _LOW_ENERGY else _LOW_BAR
     for y in range(top, bottom):
-        canvas[y, right] = blend(canvas[y, right], paint, length % FULL_ENERGY * 255 // FULL_ENERGY)
+        paint = shades[(2 * (y - top) + 1) * len(shades) // (2 * (bottom - top))]
+        # The last column fades, so that a small frame shows the energy finely too.
+        for column in range(-(-length // FULL_ENERGY)):
+            share = min(length - column * FULL_ENERGY, FULL_ENERGY) * 255 // FULL_ENERGY
+            canvas[y, left + column] = blend(canvas[y, left + column], paint, share)
 
 
 @kernel
 def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canvas: Array) -> None:
+    # Each other integer type, and each constant, would compile `place` once more.
     backdrop, foes, ships, life, shot, bomb, blasts = art
     cover(canvas, backdrop)
     _draw_enemies(s, level, foes, canvas)
     _draw_blast(s, level, blasts, canvas)
     if s["outcome"] != Outcome.LOST:
-        place(canvas, ships[s["ticks"] // _FLICKER_TICKS % 2], s["ship_x"], SHIP_Y)
+        place(canvas, ships[s["ticks"] // _FLICKER_TICKS % 2], s["ship_x"], np.int64(SHIP_Y))
     if s["shot_flying"]:
         place(canvas, shot, s["ship_x"], s["shot_y"])
     for slot in range(MAX_BOMBS):
         if 0 < s["bomb_y"][slot] < PANEL_TOP:
-            place(canvas, bomb, int(s["bomb_x"][slot]), int(s["bomb_y"][slot]))
+            place(canvas, bomb, np.int64(s["bomb_x"][slot]), np.int64(s["bomb_y"][slot]))
     _draw_energy(s["energy"], canvas)
     for spare in range(s["lives"]):
-        place(canvas, life, BAR_LEFT + spare * _LIFE_WIDTH + 20 * PIXEL, LOWER_LINE)
+        place(canvas, life, BAR_LEFT + spare * _LIFE_WIDTH + 20 * PIXEL, np.int64(LOWER_LINE))

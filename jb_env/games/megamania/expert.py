@@ -88,7 +88,7 @@ def _try_plan(s: Record, now: Record, level: Record, config: Record, plan: Array
             _forget_new_bombs(s, now, elapsed + 1)
             value -= weight * _DEATH_COST * _chance_of_ambush(s, level)
         weight *= _DISCOUNT
-    off_centre = abs(s["ship_x"] - SHIP_START)
+    off_centre: int = abs(s["ship_x"] - SHIP_START)
     return value - (_STRAY_COST * _gap_to_enemy(s, level) + _WALL_COST * off_centre) / WIDTH
 
 
@@ -104,7 +104,8 @@ def _forget_new_bombs(s: Record, now: Record, elapsed: int) -> None:
 def _threatens(s: Record, x: int, y: int, ticks_late: int) -> bool:
     """Whether a bomb here would hit a ship that began to flee it so many ticks late."""
     ticks_to_land = max(SHIP_Y - BOMB_REACH_Y - y, 0) // BOMB_SPEED
-    return abs(x - s["ship_x"]) + (ticks_to_land - ticks_late) * SHIP_SPEED <= BOMB_REACH_X
+    across: int = abs(x - s["ship_x"])
+    return across + (ticks_to_land - ticks_late) * SHIP_SPEED <= BOMB_REACH_X
 
 
 @kernel

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from jb_env.core.jit import Record, inline_kernel, kernel
 from jb_env.core.layout import Outcome
-from jb_env.core.rng import below
+from jb_env.core.rng import uniform
 from jb_env.games.megamania.formation import (
     enemies_left,
     enemy_x,
@@ -59,7 +59,7 @@ def begin(s: Record, level: Record, config: Record) -> None:
     s["last_kill"], s["last_kill_tick"] = -1, 0
     for enemy in range(MAX_ENEMIES):
         s["alive"][enemy] = enemy < level["enemies"]
-        s["colour"][enemy] = below(s, COLOURS) if s["alive"][enemy] else 0
+        s["colour"][enemy] = int(uniform(s) * COLOURS) if s["alive"][enemy] else 0
     _enter(s)
 
 
@@ -157,19 +157,18 @@ def _drop_bomb(s: Record, level: Record) -> None:
     """One of the living enemies with no bomb in flight drops one, each as likely as another."""
     ready = 0
     for enemy in range(level["enemies"]):
-        ready += int(_may_bomb(s, enemy))
+        ready += _may_bomb(s, enemy)
     if ready == 0:
         return
-    bomber = -1
-    for _ in range(below(s, ready) + 1):
-        bomber += 1
-        while not _may_bomb(s, bomber):
-            bomber += 1
-    for bomb in range(MAX_BOMBS):
-        if s["bomb_y"][bomb] == 0:
-            s["bomb_x"][bomb] = enemy_x(level, bomber, shift(level, s["ticks"]))
-            s["bomb_y"][bomb] = enemy_y(level, bomber, sway(level, s["ticks"])) + BOMB_DROP
-            s["bomb_owner"][bomb] = bomber
+    to_skip, slot = int(uniform(s) * ready), 0
+    while slot < MAX_BOMBS - 1 and s["bomb_y"][slot] > 0:
+        slot += 1
+    for enemy in range(level["enemies"]):
+        to_skip -= _may_bomb(s, enemy)
+        if to_skip < 0:
+            s["bomb_x"][slot] = enemy_x(level, enemy, shift(level, s["ticks"]))
+            s["bomb_y"][slot] = enemy_y(level, enemy, sway(level, s["ticks"])) + BOMB_DROP
+            s["bomb_owner"][slot] = enemy
             return
 
 

@@ -116,7 +116,8 @@ def blasts(frames: int = 6, size: int = 22) -> Array:
     depth = 0.62 + 0.45 * age - distance  # inside the ring's outer edge
     burning = (depth > 0) & (distance > 1.1 * age - 0.15) & (scatter(y, x) > 0.9 * age - 0.25)
     heat = np.clip(depth * 7 + 1.4 - 2 * age, 0, 3).astype(np.int64)
-    return np.array([_INK[mark] for mark in "royw"], np.uint32)[heat] * burning
+    embers = np.array([_INK[mark] for mark in "royw"], np.uint32)
+    return np.asarray(embers[heat] * burning)
 
 
 def scatter(x: Array, y: Array) -> Array:

@@ -1,6 +1,7 @@
 """The rules of turtles, crabs and coins, as far as Mario has no part in them."""
 
-from jb_env.core.jit import Record, inline_kernel, kernel
+from jb_env.core.jit import Record, kernel
+from jb_env.core.subroutine import subroutine
 from jb_env.games.mario_bros.physics import (
     Box,
     box_at,
@@ -31,34 +32,34 @@ FIRST_RELEASE_TICK = 240
 COIN_INTERVAL = 801
 
 
-@inline_kernel
+@subroutine
 def body_count(s: Record) -> int:
     """How many bodies have been released."""
     return int(s["released"] + s["coins_released"])
 
 
-@inline_kernel
+@subroutine
 def slot_of(s: Record, place: int) -> int:
     """The slot of a released body, by its place in the order turtles, crabs, coins."""
     return place if place < s["released"] else int(place - s["released"] + FIRST_COIN)
 
 
-@inline_kernel
+@subroutine
 def is_crab(level: Record, slot: int) -> bool:
     return bool(level["turtles"] <= slot < FIRST_COIN)
 
 
-@inline_kernel
+@subroutine
 def is_walking(s: Record, slot: int) -> bool:
     return bool((s["status"][slot] == Status.WALKING) | (s["status"][slot] == Status.ANGRY))
 
 
-@inline_kernel
+@subroutine
 def is_alive(s: Record, slot: int) -> bool:
     return bool((s["status"][slot] != Status.ABSENT) & (s["status"][slot] != Status.DEAD))
 
 
-@inline_kernel
+@subroutine
 def body_box(s: Record, level: Record, slot: int) -> Box:
     x, y = s["body_x"][slot], s["body_y"][slot]
     if slot >= FIRST_COIN:
@@ -66,12 +67,12 @@ def body_box(s: Record, level: Record, slot: int) -> Box:
     return x, y, ENEMY_WIDTH, TURTLE_HEIGHT if slot < level["turtles"] else CRAB_HEIGHT
 
 
-@inline_kernel
+@subroutine
 def next_release_tick(s: Record, level: Record) -> int:
     return int(FIRST_RELEASE_TICK + s["released"] * level["interval"])
 
 
-@kernel
+@subroutine
 def _leave_pipe(s: Record, level: Record, slot: int, pipe: int, speed: int) -> None:
     _, _, width, height = body_box(s, level, slot)
     heading = level["pipes"][pipe, HEADING]
@@ -80,7 +81,7 @@ def _leave_pipe(s: Record, level: Record, slot: int, pipe: int, speed: int) -> N
     s["body_vx"][slot], s["body_vy"][slot] = heading * speed, 0
 
 
-@inline_kernel
+@subroutine
 def _release(s: Record, level: Record, slot: int, count: int) -> None:
     """Counted within their kind, even ones leave the second pipe and odd ones the first."""
     s["status"][slot] = Status.WALKING
@@ -88,7 +89,7 @@ def _release(s: Record, level: Record, slot: int, count: int) -> None:
     _leave_pipe(s, level, slot, min(1 - count % 2, level["pipe_count"] - 1), speed)
 
 
-@inline_kernel
+@subroutine
 def _release_due(s: Record, level: Record) -> None:
     enemy, coin = s["released"], s["coins_released"]
     if enemy < level["enemies"] and s["ticks"] >= next_release_tick(s, level):
@@ -100,7 +101,7 @@ def _release_due(s: Record, level: Record) -> None:
         s["coins_released"] += 1
 
 
-@inline_kernel
+@subroutine
 def _move(s: Record, level: Record, slot: int) -> None:
     """A walker turns round at a wall. A flipped enemy stops there, and where it lands."""
     x, y, width, height = body_box(s, level, slot)
@@ -118,7 +119,7 @@ def _move(s: Record, level: Record, slot: int) -> None:
     s["body_x"][slot], s["body_y"][slot], s["body_vx"][slot], s["body_vy"][slot] = x, y, vx, vy
 
 
-@inline_kernel
+@subroutine
 def _take_return(s: Record, level: Record, slot: int) -> None:
     box = body_box(s, level, slot)
     for index in range(level["return_count"]):
@@ -128,7 +129,7 @@ def _take_return(s: Record, level: Record, slot: int) -> None:
             return
 
 
-@inline_kernel
+@subroutine
 def _fade(s: Record, slot: int) -> None:
     """A dead enemy drops off the screen, and a collected coin sparkles while it rises."""
     s["body_y"][slot] += s["body_vy"][slot]
@@ -137,7 +138,7 @@ def _fade(s: Record, slot: int) -> None:
         s["status"][slot] = Status.ABSENT
 
 
-@inline_kernel
+@subroutine
 def _meet(s: Record, level: Record) -> None:
     """Overlapping walkers head away from each other. Coins pass through coins."""
     for first in range(s["released"]):

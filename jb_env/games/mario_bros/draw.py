@@ -1,8 +1,9 @@
 """The picture of a Mario Bros. state, at any size."""
 
-from jb_env.core.jit import Array, Record, inline_kernel, kernel
+from jb_env.core.jit import Array, Record, kernel
 from jb_env.core.memory import copy
 from jb_env.core.paint import blit, colour, cover, fill
+from jb_env.core.subroutine import subroutine
 from jb_env.games.mario_bros.art import (
     ANGRY_CRAB,
     CRAB,
@@ -43,12 +44,12 @@ from jb_env.games.mario_bros.state import (
 _FLASH = colour(200, 230, 255, 0)
 
 
-@inline_kernel
+@subroutine
 def _column(canvas: Array, x: int) -> int:
     return int((x * canvas.shape[1] + WIDTH // 2) // WIDTH)
 
 
-@inline_kernel
+@subroutine
 def _row(canvas: Array, y: int) -> int:
     return int((y * canvas.shape[0] + HEIGHT // 2) // HEIGHT)
 
@@ -71,7 +72,7 @@ def _strip(canvas: Array, texture: Array, left: int, right: int, top: int) -> No
         copy(canvas, y * width + first, texture, (y - start) * width + first, count)
 
 
-@inline_kernel
+@subroutine
 def _platforms(s: Record, level: Record, ledge: Array, canvas: Array) -> None:
     for slot in range(level["platforms_above"][ROWS]):
         left, top, width, height = box_at(level["solids"], slot)
@@ -85,14 +86,14 @@ def _platforms(s: Record, level: Record, ledge: Array, canvas: Array) -> None:
                     _strip(canvas, ledge, start, end, top - (layer + 1) * DOT)
 
 
-@inline_kernel
+@subroutine
 def _pipe(canvas: Array, pipes: Array, frame: int, x: int, y: int, faces_left: bool) -> None:
     length, height = variable(PIPE_COLUMNS * DOT), variable(PIPE_ROWS * DOT)
     box = (x if faces_left else x - length, y - PIPE_AXIS * DOT, length, height)
     _stand(canvas, pipes[2 * frame + faces_left], box)
 
 
-@inline_kernel
+@subroutine
 def _pipes(level: Record, pipes: Array, canvas: Array) -> None:
     for index in range(level["pipe_count"]):
         pipe = level["pipes"][index]
@@ -104,7 +105,7 @@ def _pipes(level: Record, pipes: Array, canvas: Array) -> None:
         _pipe(canvas, pipes, variable(RETURN_PIPE), mouth, top + height // 2, faces_left)
 
 
-@inline_kernel
+@subroutine
 def _enemy_frame(s: Record, level: Record, slot: int) -> int:
     step = int(s["ticks"] >> 3) & 1
     if not is_walking(s, slot):
@@ -114,7 +115,7 @@ def _enemy_frame(s: Record, level: Record, slot: int) -> int:
     return (CRAB if is_crab(level, slot) else TURTLE) + step
 
 
-@inline_kernel
+@subroutine
 def _hero_frame(s: Record) -> int:
     if s["hurt"]:
         return HURT

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_env.core.jit import Array, Record, inline_kernel, kernel
+from jb_env.core.jit import Array, Record, kernel
+from jb_env.core.subroutine import subroutine
 from jb_env.games.mario_bros.bodies import (
     advance_bodies,
     body_box,
@@ -101,7 +102,7 @@ def _landing_spot(s: Record, level: Record, routes: Routes) -> int:
     return max(spot_of(routes.spots, s), 0)
 
 
-@inline_kernel
+@subroutine
 def _add_goal(goals: Array, count: int, spot: int, deadline: int) -> int:
     if count == len(goals):
         return count
@@ -140,7 +141,7 @@ def _forecast(level: Record, routes: Routes, here: int, world: Array, goals: Arr
     return int(count)
 
 
-@inline_kernel
+@subroutine
 def _cost_to_go(routes: Routes, goals: Array, spot: int, tick: int) -> float:
     """Distance weighs more than time, so that he sets out at once and waits at the goal."""
     best = _NO_GOAL_COST
@@ -153,7 +154,7 @@ def _cost_to_go(routes: Routes, goals: Array, spot: int, tick: int) -> float:
     return best
 
 
-@inline_kernel
+@subroutine
 def _encounters(s: Record, world: Record, level: Record, done: int) -> tuple[float, int, bool]:
     """What the bodies around him cost, the bits of those now dealt with, and whether he is hit."""
     x, y, width, height = mario_box(s)
@@ -174,7 +175,7 @@ def _encounters(s: Record, world: Record, level: Record, done: int) -> tuple[flo
     return cost, done, False
 
 
-@inline_kernel
+@subroutine
 def _pow_gain(world: Record) -> float:
     gain = 0.0
     for slot in range(world["released"]):

@@ -9,6 +9,7 @@ import numpy as np
 
 from jb_env.core.game import Part
 from jb_env.core.jit import Array, Record, inline_kernel, kernel
+from jb_env.core.subroutine import subroutine
 from jb_env.games.mario_bros.bodies import (
     ANGRY_SPEED,
     body_box,
@@ -107,12 +108,12 @@ INFO = {"score": int, "lives": int, "stage": int}
 _RADAR_AT, _NEAREST_AT, _MARIO_AT, _SIZE = np.cumsum([math.prod(p.shape) for p in PARTS]).tolist()
 
 
-@inline_kernel
+@subroutine
 def _unit(value: float) -> float:
     return min(max(value, -1.0), 1.0)
 
 
-@inline_kernel
+@subroutine
 def offset(s: Record, box: Box) -> tuple[int, int]:
     """From the middle of Mario's soles to the middle of a box's bottom edge."""
     dx = box[0] + box[2] // 2 - s["x"] - MARIO_WIDTH // 2
@@ -121,7 +122,7 @@ def offset(s: Record, box: Box) -> tuple[int, int]:
     return dx, box[1] + box[3] - s["y"] - MARIO_HEIGHT
 
 
-@inline_kernel
+@subroutine
 def _terrain(s: Record, level: Record, out: Array) -> None:
     feet = s["y"] + MARIO_HEIGHT
     row = min(max(feet + CELL_HEIGHT - 1, 0) // CELL_HEIGHT, ROWS - 1)
@@ -133,7 +134,7 @@ def _terrain(s: Record, level: Record, out: Array) -> None:
         out[len(_PROBES) + probe] = max(1 - abs(drop) * (1 / (150 * PX)), 0.0)
 
 
-@inline_kernel
+@subroutine
 def _radar(s: Record, level: Record, out: Array) -> None:
     for place in range(body_count(s)):
         slot = slot_of(s, place)
@@ -151,7 +152,7 @@ def _radar(s: Record, level: Record, out: Array) -> None:
             out[first + index] = max(np.float64(out[first + index]), share)
 
 
-@inline_kernel
+@subroutine
 def _place(out: Array, at: int, dx: int, dy: int) -> None:
     out[at] = 1
     out[at + 1] = _unit(dx * (1 / (600 * PX)))
@@ -159,7 +160,7 @@ def _place(out: Array, at: int, dx: int, dy: int) -> None:
     out[at + 3] = _unit(dy * (1 / (300 * PX)))
 
 
-@inline_kernel
+@subroutine
 def _group_row(s: Record, slot: int) -> int:
     """The first row of the part "nearest" for this kind of body."""
     if slot >= FIRST_COIN:
@@ -167,7 +168,7 @@ def _group_row(s: Record, slot: int) -> int:
     return 0 if is_danger(s, slot) else _WALKERS
 
 
-@inline_kernel
+@subroutine
 def _nearest(s: Record, level: Record, out: Array) -> None:
     group, previous = 0, -1
     for row in range(_ROWS - 1):
@@ -201,7 +202,7 @@ def _nearest(s: Record, level: Record, out: Array) -> None:
         out[_MARIO_AT - 1] = s["pow_uses"] / POW_USES
 
 
-@inline_kernel
+@subroutine
 def _mario(s: Record, level: Record, out: Array) -> None:
     at, enemies = _MARIO_AT, level["enemies"]
     across = _unit((s["x"] + MARIO_WIDTH // 2) * (2 / WIDTH) - 1)

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from jb_env.core.jit import Record, inline_kernel
+from jb_env.core.jit import Record
+from jb_env.core.subroutine import subroutine
 from jb_env.games.mario_bros.state import (
     BOTTOM,
     CELL_HEIGHT,
@@ -25,27 +26,27 @@ Box = tuple[int, int, int, int]
 variable: Any = np.int64
 
 
-@inline_kernel
+@subroutine
 def overlap(one: Box, other: Box) -> bool:
     """Boxes that only touch do not overlap."""
     across, down = one[0] - other[0], one[1] - other[1]
     return (across > -one[2]) & (across < other[2]) & (down > -one[3]) & (down < other[3])
 
 
-@inline_kernel
+@subroutine
 def box_at(boxes: Record, slot: int) -> Box:
     """One of a level's solids or returns."""
     left, top = boxes[slot, LEFT], boxes[slot, TOP]
     return left, top, boxes[slot, RIGHT] - left, boxes[slot, BOTTOM] - top
 
 
-@inline_kernel
+@subroutine
 def pow_box(level: Record) -> Box:
     """A stage without a POW block has one of no width, far out of reach."""
     return box_at(level["solids"], variable(POW))
 
 
-@inline_kernel
+@subroutine
 def solid_in(level: Record, box: Box) -> int:
     """The first solid that a box overlaps, or NOTHING. The POW block stops only Mario's box."""
     x, y, width, height = box
@@ -62,7 +63,7 @@ def solid_in(level: Record, box: Box) -> int:
     return NOTHING
 
 
-@inline_kernel
+@subroutine
 def move_vertically(level: Record, box: Box, vy: int) -> tuple[int, int, bool]:
     """The box's new y, the solid that it rose into (or NOTHING), and whether it landed."""
     x, y, width, height = box
@@ -79,7 +80,7 @@ def move_vertically(level: Record, box: Box, vy: int) -> tuple[int, int, bool]:
             y, struck, landed = level["solids"][solid, TOP] - height, NOTHING, True
 
 
-@inline_kernel
+@subroutine
 def move_sideways(level: Record, box: Box, vx: int) -> tuple[int, bool]:
     """The box's new x, and whether it met a wall. A wall across the screen's edge counts."""
     x, y, width, height = box

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_env.core.jit import Array, Record, inline_kernel, kernel
+from jb_env.core.jit import Array, Record, kernel
+from jb_env.core.subroutine import subroutine
 from jb_env.games.mario_bros.physics import solid_in, variable
 from jb_env.games.mario_bros.rules import RUN_SPEED, move_mario
 from jb_env.games.mario_bros.state import (
@@ -43,7 +44,7 @@ class Routes(NamedTuple):
     ticks: Array  # from one spot to another
 
 
-@inline_kernel
+@subroutine
 def _row(y: int) -> int:
     return min(max((y + CELL_HEIGHT - 1) // CELL_HEIGHT + _ROWS_ABOVE, 0), _ROWS_ABOVE + ROWS - 1)
 
@@ -59,7 +60,7 @@ def spot_at(grid: Array, x: int, y: int, reach: int) -> int:
     return NOTHING
 
 
-@inline_kernel
+@subroutine
 def spot_of(spots: Array, s: Record) -> int:
     return spot_at(spots, s["x"] + MARIO_WIDTH // 2, s["y"] + MARIO_HEIGHT, variable(1))
 

@@ -4,6 +4,7 @@ from enum import IntEnum
 
 from jb_env.core.jit import Record, inline_kernel, kernel
 from jb_env.core.layout import Outcome
+from jb_env.core.subroutine import subroutine
 from jb_env.games.mario_bros.bodies import (
     ANGRY_SPEED,
     advance_bodies,
@@ -60,7 +61,7 @@ _ANGER_LAUNCH, _FLIP_LAUNCH, _DEATH_LAUNCH = 440, 1200, 700
 _ZONE_HEIGHT, _ZONE_MARGIN = 10 * PX, 5 * PX
 
 
-@inline_kernel
+@subroutine
 def mario_box(s: Record) -> Box:
     return s["x"], s["y"], variable(MARIO_WIDTH), variable(MARIO_HEIGHT)
 
@@ -77,7 +78,7 @@ def begin(s: Record, level: Record, config: Record) -> None:
         s["status"][slot] = Status.ABSENT
 
 
-@inline_kernel
+@subroutine
 def press(s: Record, action: int) -> None:
     direction = action % 3
     s["steer"] = int(direction == Action.RIGHT) - int(direction == Action.LEFT)
@@ -90,7 +91,7 @@ def act(s: Record, level: Record, config: Record, action: int) -> float:
     return 0.0
 
 
-@inline_kernel
+@subroutine
 def _re_enter(s: Record) -> None:
     """He sinks, then waits until he is steered or the wait is over."""
     if s["entry"] > WAIT_TICKS:
@@ -100,7 +101,7 @@ def _re_enter(s: Record) -> None:
     s["entry"] -= 1
 
 
-@inline_kernel
+@subroutine
 def _rise_or_fall(s: Record, level: Record) -> int:
     if s["hold"] > 0:
         s["hold"] -= 1
@@ -146,7 +147,7 @@ def bump_target(s: Record, level: Record, platform: int, x: int) -> int:
     return target
 
 
-@inline_kernel
+@subroutine
 def _bump(s: Record, level: Record, config: Record, platform: int, x: int) -> float:
     """Anger or flip the enemy above. This and the next three give the reward."""
     slot = bump_target(s, level, platform, x)
@@ -161,7 +162,7 @@ def _bump(s: Record, level: Record, config: Record, platform: int, x: int) -> fl
     return float(BUMP_POINTS / PRIZE_POINTS + config["bump_bonus"])
 
 
-@inline_kernel
+@subroutine
 def _claim(s: Record, config: Record, slot: int) -> float:
     """Kill an enemy or collect a coin."""
     s["status"][slot], s["body_vy"][slot] = Status.DEAD, -_DEATH_LAUNCH
@@ -172,7 +173,7 @@ def _claim(s: Record, config: Record, slot: int) -> float:
     return 1.0
 
 
-@inline_kernel
+@subroutine
 def _pow(s: Record, config: Record) -> float:
     reward = 0.0
     if s["pow_uses"] > 0:
@@ -185,7 +186,7 @@ def _pow(s: Record, config: Record) -> float:
     return reward
 
 
-@inline_kernel
+@subroutine
 def _touch(s: Record, level: Record, config: Record) -> float:
     """Kick, collect or be hit by what he overlaps."""
     mario, reward = mario_box(s), 0.0
@@ -202,18 +203,18 @@ def _touch(s: Record, level: Record, config: Record) -> float:
     return reward
 
 
-@inline_kernel
+@subroutine
 def is_prize(s: Record, slot: int) -> bool:
     """Whether Mario's touch would kick or collect this body."""
     return bool(is_walking(s, slot) if slot >= FIRST_COIN else s["status"][slot] == Status.LANDED)
 
 
-@inline_kernel
+@subroutine
 def is_danger(s: Record, slot: int) -> bool:
     return slot < FIRST_COIN and is_walking(s, slot)
 
 
-@inline_kernel
+@subroutine
 def _lose_life(s: Record) -> None:
     s["lives"] -= 1
     if s["lives"] <= 0:

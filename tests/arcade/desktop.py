@@ -1,0 +1,99 @@
+"""A real X display with real key and mouse events, for the arcade to run on."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from kit import environment
+from PIL import ImageGrab
+
+PATIENCE = 120
+
+
+class Desktop:
+    def __init__(self, folder):
+        self.folder, self.program = folder, None
+        read, write = os.pipe()
+        self._server = subprocess.Popen(
+            [
+                "Xvfb",
+                "-displayfd",
+                str(write),
+                "-screen",
+                "0",
+                "1280x900x24",
+                "-nolisten",
+                "tcp",
+                "-noreset",
+            ],
+            pass_fds=[write],
+            stderr=subprocess.DEVNULL,
+        )
+        os.close(write)
+        with os.fdopen(read) as pipe:
+            self._display = f":{pipe.readline().strip()}"
+        self._variables = environment(
+            DISPLAY=self._display, SDL_VIDEODRIVER="x11", LC_ALL="C.UTF-8", XDG_DATA_HOME=folder
+        )
+
+    def close(self):
+        for process in filter(None, (self.program, self._server)):
+            process.terminate()
+            process.wait()
+
+    def xdotool(self, *words):
+        command = ["xdotool", *map(str, words)]
+        return subprocess.run(command, env=self._variables, capture_output=True, text=True).stdout
+
+    def start(self, *words):
+        command = [sys.executable, "-m", "jb_env", *map(str, words)]
+        self.program = subprocess.Popen(command, env=self._variables, cwd=self.folder)
+        self.window = None
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (result := condition()):
+            assert self.program.poll() is None, "the program has ended"
+            assert time.monotonic() < deadline, f"still on {self.title()!r}"
+            time.sleep(0.03)
+        return result
+
+    def title(self):
+        found = self.xdotool("search", "--name", " - jb_env$").split()
+        if found and found[0] != self.window:
+            self.window = found[0]
+            self.xdotool("windowfocus", "--sync", self.window)
+        return self.xdotool("getwindowname", self.window).removesuffix(" - jb_env\n")
+
+    def wait_for(self, title, picture=None):
+        """Wait for a screen. With SCREENSHOTS set to a folder, its picture goes there."""
+        self.until(lambda: self.title() == title)
+        if folder := os.environ.get("SCREENSHOTS"):
+            time.sleep(0.3)
+            self.screenshot().save(Path(folder) / f"{picture or title}.png")
+
+    def screenshot(self):
+        lines = self.xdotool("getwindowgeometry", "--shell", self.window).split()
+        x, y, width, height = (int(line.partition("=")[2]) for line in lines[1:5])
+        return ImageGrab.grab((x, y, x + width, y + height), xdisplay=self._display)
+
+    def press(self, keys, then=None, picture=None):
+        self.xdotool("key", "--delay", 40, *keys.split())
+        if then:
+            self.wait_for(then, picture)
+
+    def hold(self, key, seconds):
+        self.xdotool("keydown", key, "sleep", seconds, "keyup", key)
+
+    def click(self, x, y, button=1):
+        self.xdotool("mousemove", "--window", self.window, int(x), int(y), "click", button)
+
+    def type(self, text):
+        # A key for a foreign letter exists only for a moment, so the program needs time to see it.
+        self.xdotool("type", "--delay", 20 if text.isascii() else 900, text)
+
+    def quit_by(self, keys):
+        self.press(keys)
+        assert self.program.wait(PATIENCE) == 0

@@ -1,0 +1,67 @@
+"""The stored formats: how to open each, and its frozen fixtures.
+
+Fixtures never change. When a format gets a new version, `python tests/formats.py` writes a new
+folder beside the old ones; it refuses to touch one that exists.
+"""
+
+import json
+import pickle
+import shutil
+
+from kit import FIXTURES, KINDS
+
+import jb_agents
+import jb_env
+from jb_env.core.play import Controls
+from jb_env.core.registry import lookup
+from jb_env.ui.sitting import Sitting
+from jb_env.ui.storage import Ranked, Settings, Storage
+
+FORMATS = FIXTURES / "formats"
+
+
+def state_of(env):
+    state = env.unwrapped.state
+    return {name: state[name].tolist() for name in state.dtype.names}
+
+
+def go_on(env):
+    """The state some steps later, which depends on all that was stored."""
+    for action in range(30):
+        env.unwrapped.step(action % 6)
+    return state_of(env)
+
+
+def freeze(folder):
+    folder.mkdir(parents=True)
+    expected = {}
+    for env_id in KINDS:
+        env = jb_env.make(env_id, max_episode_steps=120)
+        jb_agents.record(jb_agents.load("expert", env), env, 1).save(folder / f"{env_id}.replay")
+        expected[f"{env_id}.replay"] = state_of(env)
+        env = jb_env.make(env_id, max_episode_steps=8 if env.unwrapped._batch.has_masks else 150)
+        jb_agents.record(jb_agents.load("expert", env), env, 1)
+        (folder / f"{env_id}.pickle").write_bytes(pickle.dumps(env.unwrapped.get_state()))
+        expected[f"{env_id}.pickle"] = go_on(env)
+        if lookup(env_id).generated:
+            continue
+        course = lookup(env_id).game.hand_play().courses[0]
+        sitting = Sitting.new(course.env_id, course.options, course=course.title)
+        for _ in range(300):
+            sitting.advance(Controls({"right", "forward", "fire"}, ("open",)), 0.016)
+        storage = Storage(lookup(env_id).game.name, folder, print)
+        storage.write("save", sitting.to_json())
+        storage.rank(course.title, Ranked("Zoë 明", 61.5), lowest_wins=True)
+        storage.store_settings(Settings({"left": ["j"]}, {"auto_jump": False}, [course.title]))
+        expected[lookup(env_id).game.name] = go_on(sitting.env)
+    for env_id, shape in (("JB-Ice-v0", {"net_arch": [4]}), ("JB-Minesweeper-v0", {"width": 4})):
+        settings = {"n_envs": 2, "n_steps": 8, "batch_size": 16, "policy": shape}
+        run = jb_agents.train(env_id, 16, folder=folder / env_id, settings=settings, progress=False)
+        shutil.rmtree(run / "tensorboard"), shutil.rmtree(run / "checkpoints")
+        env = jb_env.make(env_id, max_episode_steps=100)
+        expected[env_id] = jb_agents.record(jb_agents.load(run, env), env).actions
+    (folder / "expected.json").write_text(json.dumps(expected))
+
+
+if __name__ == "__main__":
+    freeze(FORMATS / jb_env.__version__)

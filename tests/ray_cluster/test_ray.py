@@ -1,0 +1,47 @@
+"""Ray, in a network namespace of its own that has only loopback."""
+
+import importlib.util
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from kit import environment
+
+pytestmark = pytest.mark.skipif(
+    not importlib.util.find_spec("ray") or sys.platform != "linux", reason="needs Ray and Linux"
+)
+
+
+def findings(scenario, folder):
+    # Its own process ids too, so that no part of Ray outlives the test.
+    isolated = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc"]
+    shell = ["sh", "-c", 'ip link set lo up && "$@"; exit $?', "sh"]
+    script = [sys.executable, Path(__file__).with_name("scenario.py"), scenario, folder]
+    done = subprocess.run(
+        [*isolated, "--kill-child", *shell, *script],
+        env=environment(),
+        capture_output=True,
+        text=True,
+        timeout=1200,
+    )
+    assert done.returncode == 0, done.stderr[-6000:]
+    found = json.loads((folder / "findings.json").read_text())
+    assert set(found["network"]["hosts"]) <= {"127.0.0.1", "[::ffff:127.0.0.1]", "[::1]"}
+    assert found["network"]["unroutable"] == 0
+    return found
+
+
+def test_a_local_ray_evaluates_as_this_process_does(tmp_path):
+    on_ray, plain = findings("local_ray", tmp_path)["evaluations"]
+    assert len(plain) == 60
+    assert on_ray == plain
+
+
+def test_two_nodes_survive_a_killed_worker_and_train(tmp_path):
+    found = findings("two_nodes", tmp_path)
+    assert (found["nodes"], found["killed"]) == (2, True)
+    assert found["on_ray"] == found["plain"]
+    assert found["curve"][-1][1] > found["curve"][0][1] + 2
+    assert found["trained"] > found["random"] + 5

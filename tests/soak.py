@@ -1,0 +1,121 @@
+"""Random play on random valid levels, with Numba's bounds checks on.
+
+`NUMBA_BOUNDSCHECK=1 python tests/soak.py 10000000` plays that many steps of each game.
+"""
+
+import sys
+
+import numba
+import numpy as np
+from kit import KINDS
+
+import jb_env
+from jb_env.core.registry import lookup
+from jb_env.core.snapshot import Snapshot
+
+ENVS, ROUND = 32, 500
+
+
+def jumpyball(kind, rng):
+    shares = rng.dirichlet([2, 4, 0.1])
+    tiles = rng.choice(3, (rng.choice([16, 17, 75, 1019, 1020]), 16), p=shares).astype(np.uint8)
+    tiles[0, 8] = 1
+    options = {"auto_jump": rng.random() < 0.7, "lives": [None, 1][rng.integers(2)]}
+    return options | {"level": kind(tiles)}
+
+
+def mario_bros(kind, rng):
+    def stage():
+        cells = np.full((28, 120), "-")
+        for row, column, length in rng.integers((28, 120, 120), size=(rng.integers(40), 3)):
+            cells[row, column : column + 1 + length // rng.integers(1, 20)] = "p"
+        marks = [*rng.choice(list("c1259"), rng.integers(9)), *"mb"[rng.integers(3) :], "c"]
+        for mark in marks:
+            cells[rng.integers(28), rng.choice([0, 119, rng.integers(120)])] = mark
+        counts = f"{rng.integers(1, 17)} {rng.integers(17)} {rng.integers(3)}"
+        return kind("\n".join([*map("".join, cells), counts]))
+
+    return {"level": [stage() for _ in range(rng.integers(1, 4))]}
+
+
+def megamania(kind, rng):
+    def formation():
+        lines = [" " * rng.integers(6) + "x"]
+        for count in rng.integers(11, size=rng.integers(6)):
+            lines.append("".join(" " * gap + "x" for gap in rng.integers(8, size=count)))
+        return kind("\n".join([f"{rng.integers(1, 10)} {rng.choice(list('RLBS'))}", *lines]))
+
+    return {"level": [formation() for _ in range(rng.integers(1, 4))]}
+
+
+def minesweeper(kind, rng):
+    rows, columns = rng.choice([2, 3, 4, 5, 9, 16, 63, 64], 2, p=[0.16] * 6 + [0.02] * 2)
+    options = {"flags": rng.random() < 0.5}
+    if rng.random() < 0.3:
+        cells = rng.choice([".", "*"], (rows, columns), p=[0.9, 0.1])
+        cells[0, :2] = [".", "*"]
+        return options | {"level": kind("\n".join(map("".join, cells)))}
+    rule = rng.choice(["safe", "any", "zero"][: 2 + (rows * columns > 9)])
+    most = rows * columns - (9 if rule == "zero" else 1)
+    mines = rng.choice([1, most, max(most // 8, 1)])
+    return options | {"rows": rows, "columns": columns, "mines": mines, "first_click": str(rule)}
+
+
+def random_options(env_id, rng):
+    entry = lookup(env_id)
+    options = (
+        {"lives": 1} if entry.generated else globals()[entry.game.name](entry.game.level_type, rng)
+    )
+    if entry.game.ticks_per_second:
+        options |= {"frame_skip": rng.choice([1, 4, 4, 16]), "sticky_actions": rng.choice([0, 0.9])}
+    return options
+
+
+def play(envs, steps, rng):
+    low, high = envs.single_observation_space.low, envs.single_observation_space.high
+    for actions in rng.integers(envs.single_action_space.n, size=(steps, envs.num_envs)):
+        obs, rewards, *_ = envs.step(actions)
+        assert np.isfinite(rewards).all()
+        assert ((low <= obs) & (obs <= high)).all(), np.argwhere(~((low <= obs) & (obs <= high)))[0]
+
+
+def strain(snapshot, layout, rng):
+    """The snapshot with a few fields anywhere within their bounds."""
+    document = snapshot.to_json()
+    for index in rng.integers(len(layout.fields), size=3):
+        field = layout.fields[index]
+        values = np.array(
+            [field.low, field.high, field.low + (field.high - field.low) // 3], object
+        )
+        document["state"][field.name] = np.array(rng.choice(values, field.shape), object).tolist()
+    return Snapshot.from_json(document)
+
+
+def soak(env_id, steps, rng):
+    for _ in range(-(-steps // (ENVS * ROUND))):
+        options = random_options(env_id, rng)
+        size = rng.choice([16, 23, 64, 101], 2)
+        grids = jb_env.make_vec(env_id, ENVS, **options)
+        pixels = jb_env.make_vec(env_id, ENVS, obs_type="pixels", screen_size=size, **options)
+        grids.reset(seed=int(rng.integers(2**31)))
+        play(grids, ROUND, rng)
+        # Every state that play reaches must pass the checks that stored ones get.
+        reached = [Snapshot.from_json(each.to_json()) for each in grids.get_state(range(4))]
+        pixels.set_state(grids.get_state())
+        grids.set_state(reached, range(4))
+        for env in range(8):
+            try:
+                strained = strain(reached[env % 4], lookup(env_id).game.layout, rng)
+                grids.set_state(strained, env), pixels.set_state(strained, env)
+            except jb_env.FormatError:
+                continue
+        for actions in rng.integers(grids.single_action_space.n, size=(10, ENVS)):
+            grids.step(actions)
+        play(pixels, 10, rng)
+
+
+if __name__ == "__main__":
+    assert numba.config.BOUNDSCHECK, "set NUMBA_BOUNDSCHECK=1"
+    for env_id in KINDS:
+        soak(env_id, int(sys.argv[1]), np.random.default_rng(0))
+        print(env_id, flush=True)

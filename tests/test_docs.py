@@ -1,0 +1,63 @@
+"""The docs' code runs, their tables are current, and their links lead somewhere."""
+
+import re
+import runpy
+import shlex
+
+import pytest
+from kit import ROOT
+from typer.main import get_command
+
+from jb_env.cli import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_blocks_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), names)
+    assert len(names) > 1
+
+
+def test_every_command_shown_has_flags_that_exist():
+    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("jb-env ")
+    ]
+    assert len(commands) > 20
+    for name, *words in commands:
+        get_command(app).commands[name].make_context(name, words)
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_generated_tables_are_current():
+    for page, text in runpy.run_path(str(ROOT / "docs/build.py"))["pages"]().items():
+        assert page.read_text() == text, "run python docs/build.py"
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_is_stored_with_its_plots_and_runs(path):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+
+    def pictures(notebook):
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        return sum(any(k.startswith("image/") for k in each.get("data", {})) for each in outputs)
+
+    notebook = nbformat.read(path, as_version=4)
+    stored = pictures(notebook)
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": path.parent}}).execute()
+    assert pictures(notebook) == stored > 0

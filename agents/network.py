@@ -4,8 +4,8 @@ import io
 import itertools
 import json
 import zipfile
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,16 @@ class Network(NamedTuple):
     kind: str
     game: str
     arrays: Mapping[str, Array]
+
+    @classmethod
+    def from_layers(cls, layers: Sequence[Any], game: str) -> "Network":
+        """A "mlp" from torch's Linear layers."""
+        arrays = {
+            f"{name}_{depth}": getattr(layer, name).detach().cpu().numpy()
+            for depth, layer in enumerate(layers)
+            for name in ("weight", "bias")
+        }
+        return cls("mlp", game, arrays)
 
     def logits(self, observations: Array, game: Game) -> Array:
         """A score per action for each row of flat grid observations."""

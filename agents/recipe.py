@@ -21,6 +21,7 @@ KEYS = (
     Option("anneal", False, FLAG, "whether the rate falls linearly to 0"),
     Option("curriculum", False, FLAG, "whether difficulty rises with success"),
     Option("env", {}, _TABLE, "env options"),
+    Option("shaping", {}, _TABLE, "env options for training alone, not for scoring"),
     Option("policy", {}, _TABLE, "SB3's policy_kwargs"),
     Option("sb3", {}, _TABLE, "the SB3 algorithm's other arguments"),
     Option("rllib", {}, _TABLE, "RLlib's training settings, and num_env_runners"),

@@ -91,7 +91,7 @@ def train(
             raise UserError(f"{target} already exists; resume it, or choose another folder")
         run = Run(target, id, _stored_options(id, chosen.pop("env"), options), chosen, seed)
     if run.recipe["algorithm"] == "rllib":
-        require("ray.rllib", "ray")
+        require("ray", "ray")
         from jb_agents.rllib import learn_on_ray
 
         learn_on_ray(run, ray or True, progress=progress)

@@ -30,7 +30,7 @@ _SMALLEST_CNN_SIDE = 36
 
 def learn(run: Run, *, progress: bool) -> None:
     """Take a new or stopped run on to its recipe's number of steps."""
-    venv = make_vec_env(run.env_id, run.recipe["n_envs"], **run.options)
+    venv = make_vec_env(run.env_id, run.recipe["n_envs"], **run.recipe["shaping"] | run.options)
     if (run.folder / MODEL_FILE).exists():
         model = read_model(run.folder / MODEL_FILE).load(env=venv, device=_device(venv))
         model.set_random_seed((run.seed + model.num_timesteps) % 2**32)
@@ -112,12 +112,7 @@ def export(model: Any, game: str) -> Network | None:
         modules = list(policy.q_net.q_net)
     else:
         modules = [*policy.mlp_extractor.policy_net, policy.action_net]
-    arrays = {
-        f"{name}_{depth}": getattr(layer, name).detach().cpu().numpy()
-        for depth, layer in enumerate(modules[::2])
-        for name in ("weight", "bias")
-    }
-    return Network("mlp", game, arrays)
+    return Network.from_layers(modules[::2], game)
 
 
 class _Keeper(BaseCallback):

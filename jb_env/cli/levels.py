@@ -60,7 +60,6 @@ def check(
     reports = []
     for each in batch.game.levels:
         review = batch.game.review(each) or _review_by_play(batch.entry.env_id, each)
-        # The level's suffix stays in the name, so the picture cannot replace a level.
         picture = out / f"{each.name}.check.png"
         with replacing(picture) as scratch:
             Image.fromarray(review.picture).save(scratch)

@@ -1,0 +1,61 @@
+"""What the scripts that train share: runs and scores that are made once and then reused."""
+
+import argparse
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+
+import jb_agents
+import jb_env
+from jb_agents.run import Run
+from jb_env.core import files
+
+ROOT = Path(__file__).parents[1]
+EPISODES = 200
+# Two million steps on generated levels, with the curriculum's settings but uniform sampling.
+UNIFORM = {"recipe": "curriculum", "settings": {"curriculum": False}}
+
+
+def command_line(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--runs", type=Path, default=Path("runs/baselines"), help="where runs and scores are kept"
+    )
+    return parser
+
+
+def trained(folder, env_id, seed, **arguments):
+    """A finished run: the one in `folder`, resumed if it was stopped, or else a new one."""
+    if not folder.exists():
+        jb_agents.train(env_id, seed=seed, folder=folder, **arguments)
+    elif (run := Run.open(folder)).progress["steps"] < run.recipe["steps"]:
+        jb_agents.train(env_id, folder=folder, resume=True)
+    return Run.open(folder)
+
+
+def scored(path, agent, env_id, episodes=EPISODES, **options):
+    """The episodes of an agent, or of a constant action, under the evaluation protocol."""
+    if not path.exists():
+        envs = jb_env.make_vec(env_id, min(episodes, 100), **options)
+        if isinstance(agent, int):
+            evaluation = jb_agents.evaluate(lambda _: np.full(envs.num_envs, agent), envs, episodes)
+        else:
+            evaluation = jb_agents.evaluate(jb_agents.load(agent, envs), envs, episodes)
+        files.write_bytes(path, json.dumps(evaluation.episodes).encode())
+    return json.loads(path.read_text())
+
+
+def table(columns, rows):
+    lines = [columns, ["---"] * len(columns), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def fill(page, **parts):
+    """Replace what stands between <!-- name --> and <!-- /name --> in a page of the docs."""
+    text = page.read_text()
+    for name, content in parts.items():
+        before, _, after = re.split(f"<!-- /?{name} -->", text)
+        text = f"{before}<!-- {name} -->\n{content}\n<!-- /{name} -->{after}"
+    return text

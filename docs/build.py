@@ -1,0 +1,80 @@
+"""Regenerate what the docs take from the envs: their tables, and with --media their pictures."""
+
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+import jb_agents
+import jb_env
+from jb_agents.recipe import KEYS
+from jb_env.core.registry import COMMON_OPTIONS, GENERATOR_OPTIONS, TICK_OPTIONS, lookup
+from jb_env.core.render import paint, window_scale
+from jb_env.core.replay import every_tick
+from jb_env.ui.arcade import COVERS
+
+DOCS = Path(__file__).parent
+sys.path.append(str(DOCS.parent / "benchmarks"))
+
+from experiments import fill, table  # noqa: E402
+
+# page: (id, the agent in its pictures, the GIF's seconds, the tick on the arcade's cover)
+GAMES = {
+    "jumpyball": ("JB-Grass-v0", "ppo", 9, 420),
+    "mario-bros": ("JB-MarioBros-v0", "expert", 14, 640),
+    "megamania": ("JB-Megamania-v0", "expert", 10, 130),
+    "minesweeper": ("JB-Minesweeper-v0", "expert", 30, 30),
+}
+
+
+def options_table(options, first="Option"):
+    rows = [[f"`{o.name}`", f"`{o.default!r}`", o.values.words, o.meaning] for o in options]
+    return table([first, "Default", "Values", "Meaning"], rows)
+
+
+def game_tables(env_id):
+    env = jb_env.make(env_id)
+    game, names = env.unwrapped._batch.game, env.unwrapped._batch.game.action_names
+    shown = range(len(names)) if len(names) <= 20 else [0, 1, None, len(names) - 1]
+    actions = [["...", "..."] if n is None else [n, names[n]] for n in shown]
+    parts = [[f"`{p.name}`", " x ".join(map(str, p.shape)), p.meaning] for p in game.parts]
+    sections = {
+        f"Actions: `{env.action_space}`": table(["Action", "Meaning"], actions),
+        f"Observation: {env.observation_space.shape[0]:,} floats": table(
+            ["Part", "Shape", "Content"], parts
+        ),
+        "Rewards": table(["For", "Reward"], game.rewards.items()),
+        "Info": ", ".join(f"`{key}`" for key in env.reset(seed=0)[1]),
+    }
+    if game.options:
+        sections["Options"] = options_table(game.options)
+    return "\n\n".join(f"### {title}\n\n{content}" for title, content in sections.items())
+
+
+def pages():
+    """Each page that has generated parts, with the text that it should have."""
+    parts = {name: {"tables": game_tables(env_id)} for name, (env_id, *_) in GAMES.items()}
+    parts["api"] = {"options": options_table(COMMON_OPTIONS + TICK_OPTIONS + GENERATOR_OPTIONS)}
+    parts["training"] = {"keys": options_table(KEYS, "Key")}
+    return {DOCS / f"{name}.md": fill(DOCS / f"{name}.md", **each) for name, each in parts.items()}
+
+
+def write_media():
+    for name, (env_id, agent, seconds, tick) in GAMES.items():
+        env = jb_env.make(env_id)
+        replay = jb_agents.record(jb_agents.load(agent, env), env)
+        replay.save(DOCS / "media" / f"{name}.gif", seconds)
+        batch, states = every_tick(replay)
+        state = next(state for number, state in enumerate(states) if number == tick)
+        canvas = paint(batch, 0, state, window_scale(batch))
+        cover = Image.frombytes("RGB", canvas.shape[::-1], canvas.tobytes(), "raw", "RGBX")
+        cover.thumbnail((660, 640), Image.Resampling.LANCZOS)
+        COVERS.mkdir(exist_ok=True)
+        cover.save(COVERS / f"{lookup(env_id).game.name}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        page.write_text(text)
+    if "--media" in sys.argv:
+        write_media()

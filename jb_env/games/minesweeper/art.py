@@ -124,7 +124,8 @@ class _Pen:
 
 def _length(x: Array, y: Array) -> Array:
     # Unlike hypot, sqrt rounds alike on every platform.
-    return np.sqrt(x * x + y * y)
+    length: Array = np.sqrt(x * x + y * y)
+    return length
 
 
 def _trace(path: str) -> Array:

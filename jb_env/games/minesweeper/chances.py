@@ -110,7 +110,7 @@ def _plan(
         number = 0
         for holder in holders:
             if holder and (not number or undecided[holder] < undecided[number]):
-                number = holder
+                number = int(holder)
         while not number and fresh < len(board):
             number = fresh if board[fresh] >= 0 and undecided[fresh] else 0
             fresh += 1

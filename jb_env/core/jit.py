@@ -53,15 +53,49 @@ def specialize(loop: Kernel, callees: Mapping[str, Kernel]) -> Kernel:
     return _specialize(loop, tuple(callees.items()))
 
 
+def direct(function: Kernel) -> Kernel:
+    """A kernel as Python calls it fastest. The result is not for other kernels."""
+    return function.entry if isinstance(function, _Compiled) else function
+
+
 def _compile(function: _F, **options: bool) -> _F:
     # Numba's cache watches only the kernel's own file, not the files of its callees and
     # constants, so a digest of all that the file imports goes into the cached name.
     function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
-    jit = functools.partial(numba.njit, nogil=True, error_model="numpy", **options)
-    try:
-        return cast(_F, jit(cache=True)(function))
-    except RuntimeError:  # No cache folder is writable.
-        return cast(_F, jit()(function))
+    return function if numba.config.DISABLE_JIT else cast(_F, _Compiled(function, options))
+
+
+class _Compiled:
+    """A kernel in two forms, each built on first use: for Python, and for other kernels.
+
+    Most kernels are only called by others, and the bridge to Python would double their compile
+    time.
+    """
+
+    def __init__(self, function: Kernel, options: Mapping[str, bool]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._jit = functools.partial(
+            numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+        )
+
+    @functools.cached_property
+    def entry(self) -> Any:
+        try:
+            return self._jit(cache=True)(self._function)
+        except RuntimeError:  # No cache folder is writable.
+            return self._jit()(self._function)
+
+    @functools.cached_property
+    def _callee(self) -> Any:
+        return self._jit(no_cpython_wrapper=True)(self._function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.typeof(self._callee)
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.entry(*arguments, **named)
 
 
 @functools.cache

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jb_env.core.jit import Array, Kernel, Record, inline_kernel, kernel, specialize
+from jb_env.core.jit import Array, Kernel, Record, direct, inline_kernel, kernel, specialize
 from jb_env.core.layout import Outcome
 from jb_env.core.memory import RGB_BLOCK, copy, pack_rgb_block
 from jb_env.core.rng import mix, uniform
@@ -81,7 +81,8 @@ def compile_loop(loop: Kernel, game: "Game", *, generated: bool = False) -> Kern
         callees["report_level"] = _report_generated
     else:
         callees |= {"choose_level": _choose_from_pool, "report_level": _report_pooled}
-    return specialize(loop, {k: v for k, v in callees.items() if k in loop.__code__.co_names})
+    used = {name: callee for name, callee in callees.items() if name in loop.__code__.co_names}
+    return direct(specialize(loop, used))
 
 
 @kernel

@@ -60,7 +60,7 @@ def bind(agent: Agent, env: Any, seed: int) -> "Policy":
 def _shipped_weights(batch: Batch) -> Path:
     """The id's own policy, or on a user's level the game's generalist if it has one."""
     entry = batch.entry
-    if batch.has_users_level:
+    if batch.source.levels != Batch(entry.env_id, {}).source.levels:
         same_game = (each for each in ENTRIES.values() if each.game_path == entry.game_path)
         entry = next((each for each in same_game if each.generated), entry)
     return WEIGHTS / f"{entry.env_id}.npz"

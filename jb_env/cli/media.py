@@ -5,7 +5,7 @@ import functools
 import itertools
 import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -140,16 +140,8 @@ def _race(rival: Replay | str, course: Replay) -> Replay:
     if isinstance(rival, Replay):
         return rival
     options = {k: v for k, v in course.options.items() if k not in ("frame_skip", "sticky_actions")}
-    if options.get("level") == _own_level(course.env_id):
-        options.pop("level", None)  # The id's own level has a policy of its own.
     env = jb_env.make(course.env_id, **options)
     return jb_agents.record(jb_agents.load(rival, env), env, course.seed, course.reset_options)
-
-
-def _own_level(env_id: str) -> list[dict[str, Any]]:
-    from jb_env.core.batch import Batch
-
-    return [level.to_json() for level in Batch(env_id, {}).game.levels]
 
 
 def record(

@@ -14,7 +14,7 @@ from jb_env.core import files
 
 ROOT = Path(__file__).parents[1]
 EPISODES = 200
-# Two million steps on generated levels, with the curriculum's settings but uniform sampling.
+# The curriculum's settings, but with uniform sampling.
 UNIFORM = {"recipe": "curriculum", "settings": {"curriculum": False}}
 
 

@@ -67,9 +67,16 @@ class Window:
                 )
             wide, high = (side * _DESKTOP_SHARE for side in display.get_desktop_sizes()[0])
             size = fit((width, height), (min(width, wide), min(height, high)))
+            display.set_icon(self._icon())
             display.set_mode(size, self._pygame.RESIZABLE)
             display.set_caption(self._title)
         return display.get_surface()
+
+    def _icon(self) -> Any:
+        icon = self._pygame.Surface((64, 64), self._pygame.SRCALPHA)
+        self._pygame.draw.circle(icon, (255, 202, 64), (32, 32), 30)
+        self._pygame.draw.circle(icon, (255, 240, 190), (23, 22), 9)
+        return icon
 
     def events(self) -> list[Any]:
         events: list[Any] = self._pygame.event.get()

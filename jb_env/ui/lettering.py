@@ -18,6 +18,7 @@ _OWN_FONT = str(Path(pygame.__file__ or "").with_name(pygame.font.get_default_fo
 _WIDE_FONTS = ("notosanscjk", "microsoftyahei", "pingfang", "dejavusans", "notosans", "arial")
 _SCRIPT_TAGS = {"ARABIC": "Arab", "HEBREW": "Hebr", "DEVANAGARI": "Deva", "THAI": "Thai"}
 _RIGHT_TO_LEFT = ("Arab", "Hebr")
+_FINER = 4  # Letters are set larger and scaled down, as whole-pixel spacing looks uneven.
 
 
 def printable(text: str) -> str:
@@ -30,24 +31,28 @@ def printable(text: str) -> str:
 @functools.lru_cache(maxsize=512)
 def render(text: str, size: int, colour: tuple[int, int, int]) -> Any:
     """One line as a surface of the own font's height, whatever fonts it needs."""
+    size *= _FINER
     base = _font(_OWN_FONT, size, None)
     runs = [(_font(path, size, script), run) for path, script, run in _runs(printable(text))]
     line = pygame.Surface(
         (sum(font.size(run)[0] for font, run in runs), base.get_height() * 5 // 4), pygame.SRCALPHA
     )
+    line.fill((*colour, 0))
     left = 0
     for font, run in runs:
         with contextlib.suppress(pygame.error):  # A run may have no width.
             top = base.get_height() // 8 + base.get_ascent() - font.get_ascent()
             line.blit(font.render(run, True, colour), (left, top))
         left += font.size(run)[0]
-    return line
+    return pygame.transform.smoothscale(line, [side // _FINER for side in line.get_size()])
 
 
 def width(text: str, size: int) -> int:
-    return sum(_font(path, size, tag).size(run)[0] for path, tag, run in _runs(printable(text)))
+    runs = _runs(printable(text))
+    return int(sum(_font(path, size * _FINER, tag).size(run)[0] for path, tag, run in runs) // _FINER)
 
 
+@functools.lru_cache(maxsize=64)
 def wrap(text: str, size: int, room: int) -> list[str]:
     """Lines that fit; a word that is too long, such as a path, is broken."""
     lines = [""]
@@ -63,6 +68,7 @@ def wrap(text: str, size: int, room: int) -> list[str]:
     return lines
 
 
+@functools.lru_cache(maxsize=512)
 def shorten(text: str, size: int, room: int) -> str:
     """The text, or as much of its end as fits."""
     text = text[-200:]

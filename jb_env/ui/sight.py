@@ -8,12 +8,14 @@ import numpy as np
 from jb_env.core.art import pack
 from jb_env.core.batch import Batch
 from jb_env.core.jit import Array
+from jb_env.core.paint import colour
 from jb_env.ui.lettering import pygame
 from jb_env.ui.stage import CORAL, EDGE, FAINT, GOLD, NIGHT, PANEL, Stage
 
 _LEFT, _WIDTH, _TOP, _BOTTOM = 660, 270, 132, 672
 _LABEL, _LARGEST_CELL = 26, 16
 _NUMBERS_PER_ROW = 16
+_SQUARE = 12
 
 
 def draw(stage: Stage, batch: Batch, obs: Any, action: str) -> None:
@@ -31,9 +33,17 @@ def draw(stage: Stage, batch: Batch, obs: Any, action: str) -> None:
         stage.text(name, _LEFT, top + 10, 15, FAINT)
         height, width = (side * cell * shrink for side in picture.shape)
         target = stage.rect(_LEFT, top + _LABEL, width, height)
+        picture = _with_gaps(picture) if name != "pixels" else picture
         surface = pygame.image.frombuffer(picture, picture.shape[::-1], "RGBX")
-        stage.surface.blit(pygame.transform.scale(surface, target.size), target)
+        stage.surface.blit(pygame.transform.smoothscale(surface, target.size), target)
         top += _LABEL + height + 8
+
+
+def _with_gaps(picture: Array) -> Array:
+    """Each value as a square of its own."""
+    large = picture.repeat(_SQUARE, 0).repeat(_SQUARE, 1)
+    large[::_SQUARE] = large[:, ::_SQUARE] = colour(*PANEL)
+    return large
 
 
 def _pictures(batch: Batch, obs: Any) -> dict[str, Array]:

@@ -8,7 +8,7 @@ import numpy as np
 from jb_env.core import font
 from jb_env.core.jit import Array
 from jb_env.core.paint import colour
-from jb_env.core.window import Window
+from jb_env.core.window import Window, fit
 from jb_env.ui import lettering
 from jb_env.ui.lettering import pygame
 
@@ -17,6 +17,7 @@ WIDTH, HEIGHT = 960, 720
 FRAME_RATE = 60
 NIGHT, PANEL, EDGE = (14, 17, 34), (27, 33, 60), (58, 68, 112)
 INK, FAINT, GOLD, CORAL = (236, 240, 252), (142, 152, 190), (255, 202, 64), (255, 122, 110)
+_VEIL = (80, 84, 110)
 _NOTICE_LINES = 4
 
 
@@ -63,14 +64,18 @@ class Stage:
         x, y = (wide - WIDTH * scale) / 2 + left * scale, (high - HEIGHT * scale) / 2 + top * scale
         return pygame.Rect(round(x), round(y), round(width * scale), round(height * scale))
 
-    def clear(self, canvas: Array | None = None, dim: int = 0) -> Any:
+    def clear(self, canvas: Array | None = None, *, veiled: bool = False) -> Any:
         """Start a frame, over a game's canvas if there is one. Returns where that went."""
         self.surface.fill(NIGHT)
         if canvas is None:
             return None
         target = self.window.place(canvas, self.surface.get_rect())
-        if dim:
-            self.surface.fill((255 - dim,) * 3, target, pygame.BLEND_RGB_MULT)
+        if veiled:  # Blurred, or the game's own lettering would clash with a menu's.
+            blur = self.surface.subsurface(target)
+            for size in (fit(target.size, (40, 40)), fit(target.size, (120, 120)), target.size):
+                blur = pygame.transform.smoothscale(blur, size)
+            self.surface.blit(blur, target)
+            self.surface.fill(_VEIL, target, pygame.BLEND_RGB_MULT)
         return target
 
     def box(self, rect: Any, fill: Colour | None = PANEL, edge: Colour | None = None) -> None:

@@ -14,6 +14,7 @@ from jb_env.ui.stage import EDGE, FAINT, GOLD, INK, NIGHT, PANEL, WIDTH, Stage
 _ENTER = (pygame.K_RETURN, pygame.K_KP_ENTER)
 _ROW, _TOP, _BOTTOM = 48, 160, 660
 _LINE = 29
+_DISABLED = (92, 103, 148)
 _MENU_HINT = "Arrows or mouse: choose      Enter: select      Esc: back"
 
 
@@ -44,7 +45,7 @@ class Page:
 
     def draw(self, stage: Stage, hint: str) -> float:
         """Returns the height at which the page's own content ends."""
-        stage.clear(self.behind, dim=185)
+        stage.clear(self.behind, veiled=True)
         stage.heading(self.title, 72)
         stage.text(lettering.shorten(self.subtitle, 21, 860), WIDTH / 2, 127, 21, INK, "center")
         stage.text(hint, WIDTH / 2, 694, 15, FAINT, "center")
@@ -115,7 +116,7 @@ def _draw_items(
         item, y = items[index], top + (index - shown.start) * _ROW
         boxes[index] = stage.rect(left, y, width, _ROW - 6)
         stage.box(boxes[index], GOLD if index == chosen else PANEL)
-        paint = NIGHT if index == chosen else INK if item.enabled else EDGE
+        paint = NIGHT if index == chosen else INK if item.enabled else _DISABLED
         label = lettering.shorten(item.label, 22, width - 52 - lettering.width(item.note, 18))
         stage.text(label, left + 20, y + 21, 22, paint)
         note_paint = FAINT if paint == INK else paint

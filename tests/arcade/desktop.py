@@ -9,33 +9,20 @@ from pathlib import Path
 from kit import environment
 from PIL import ImageGrab
 
-PATIENCE = 120
+PATIENCE = 25
 
 
 class Desktop:
     def __init__(self, folder):
         self.folder, self.program = folder, None
         read, write = os.pipe()
-        self._server = subprocess.Popen(
-            [
-                "Xvfb",
-                "-displayfd",
-                str(write),
-                "-screen",
-                "0",
-                "1280x900x24",
-                "-nolisten",
-                "tcp",
-                "-noreset",
-            ],
-            pass_fds=[write],
-            stderr=subprocess.DEVNULL,
-        )
+        command = f"Xvfb -displayfd {write} -screen 0 1280x900x24 -nolisten tcp -noreset".split()
+        self._server = subprocess.Popen(command, pass_fds=[write], stderr=subprocess.DEVNULL)
         os.close(write)
         with os.fdopen(read) as pipe:
             self._display = f":{pipe.readline().strip()}"
         self._variables = environment(
-            DISPLAY=self._display, SDL_VIDEODRIVER="x11", LC_ALL="C.UTF-8", XDG_DATA_HOME=folder
+            DISPLAY=self._display, SDL_VIDEODRIVER="x11", LC_ALL="C.UTF-8", XDG_DATA_HOME=folder / ".data"
         )
 
     def close(self):
@@ -61,7 +48,7 @@ class Desktop:
         return result
 
     def title(self):
-        found = self.xdotool("search", "--name", " - jb_env$").split()
+        found = self.xdotool("search", "--onlyvisible", "--class", ".").split()
         if found and found[0] != self.window:
             self.window = found[0]
             self.xdotool("windowfocus", "--sync", self.window)

@@ -33,7 +33,7 @@ def desktop(tmp_path):
 
 
 def storage_of(desktop, env_id):
-    return Storage(lookup(env_id).game.name, desktop.folder / "jb_env", pytest.fail)
+    return Storage(lookup(env_id).game.name, desktop.folder / ".data/jb_env", pytest.fail)
 
 
 def enter_game(desktop, env_id):
@@ -125,7 +125,7 @@ def test_start_play_pause_save_quit_continue_end_and_rank(desktop, env_id):
     end = "Victory" if sitting.hands.ranks_by == "time" else "Game over"
     desktop.press("Return", end, f"End of {game.title}")
     desktop.press("Return", game.title)
-    desktop.quit_by("Escape Up Return")
+    desktop.quit_by("Escape Escape")
 
     ((name, result),) = storage.rankings()[sitting.course]
     assert name == NAME
@@ -150,7 +150,8 @@ def test_the_other_screens(desktop):
     desktop.wait_for("Mario Bros.", "A damaged save")
     desktop.press("Down Return", "Load map")
     desktop.press("Return", "Path")
-    desktop.type("nowhere.txt\n")
+    desktop.type("nowhere.txt")
+    desktop.press("Return")
     desktop.wait_for("Mario Bros.", "A missing map")
     desktop.press("Down Return", "Ranking")
     desktop.press("Return", "Import")

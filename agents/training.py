@@ -26,6 +26,8 @@ from jb_env.sb3 import NativeVecEnv, make_vec_env
 _CHECKPOINTS = 5
 _CURVE_POINTS = 50
 _SMALLEST_CNN_SIDE = 36
+# A resumed run resets its envs and starts with an empty buffer.
+_MADE_ANEW = ["_last_obs", "replay_buffer_class", "replay_buffer_kwargs"]
 
 
 def learn(run: Run, *, progress: bool) -> None:
@@ -153,7 +155,7 @@ class _Keeper(BaseCallback):
     def save(self) -> None:
         folder, progress, steps = self._run.folder, self._run.progress, self.model.num_timesteps
         with files.replacing(folder / MODEL_FILE) as scratch:
-            self.model.save(scratch, exclude=["_last_obs"])  # A resumed run resets its envs.
+            self.model.save(scratch, exclude=_MADE_ANEW)
         with files.replacing(folder / "checkpoints" / f"{steps}.zip") as scratch:
             shutil.copyfile(folder / MODEL_FILE, scratch)
         if network := export(self.model, self._game):

@@ -4,9 +4,8 @@ import shutil
 
 import matplotlib.pyplot as plt
 import numpy as np
-from experiments import ROOT, UNIFORM, command_line, fill, scored, table, trained
+from experiments import ROOT, UNIFORM, best_blind, command_line, fill, mean, scored, table, trained
 
-import jb_env
 from jb_agents.evaluation import estimate
 from jb_agents.policies import WEIGHTS
 from jb_agents.recipe import load_recipe
@@ -15,20 +14,15 @@ from jb_env.core.machine import describe_machine
 from jb_env.core.registry import ENTRIES
 
 SEEDS = (0, 1, 2)
-LONG_RUNS = ("JB-Random-v0",)  # over ten minutes each, so one seed
 HOLD_FORWARD = 3
-# name: (id, training arguments, seeds)
+# name: (id, training arguments)
 OTHERS = {
-    "dqn": ("JB-Ice-v0", {"recipe": "dqn"}, SEEDS),
-    "pixels": ("JB-Ice-v0", {"recipe": "pixels"}, SEEDS),
-    "curriculum": ("JB-Random-v0", {"recipe": "curriculum"}, SEEDS),
-    "uniform": ("JB-Random-v0", UNIFORM, SEEDS),
+    "dqn": ("JB-Ice-v0", {"recipe": "dqn"}),
+    "pixels": ("JB-Ice-v0", {"recipe": "pixels"}),
+    "curriculum": ("JB-Random-v0", {"recipe": "curriculum"}),
+    "uniform": ("JB-Random-v0", UNIFORM),
 }
 BLUE, ORANGE, GREEN, GREY = "#2b6cb0", "#dd6b20", "#2f855a", "#718096"
-
-
-def mean(episodes, key="return"):
-    return np.mean([episode[key] for episode in episodes])
 
 
 def cells(episodes):
@@ -42,19 +36,8 @@ def cells(episodes):
     return [cell("return", digits), cell("success", 0, 100), cell("falls", 1), cell("time", 0)]
 
 
-def best_blind(folder, env_id, options):
-    """The name and episodes of the best constant action, or of random play if that is better."""
-    names = jb_env.make(env_id, **options).unwrapped._batch.game.action_names
-    agents = {"random": "random"} | {f"always {name}": n for n, name in enumerate(names)}
-    results = {
-        name: scored(folder / f"{agent}.json", agent, env_id, **options)
-        for name, agent in agents.items()
-    }
-    return max(results.items(), key=lambda item: mean(item[1]))
-
-
-def train_and_score(runs, name, env_id, arguments, seeds):
-    made = [trained(runs / f"{name}-{seed}", env_id, seed, **arguments) for seed in seeds]
+def train_and_score(runs, name, env_id, arguments):
+    made = [trained(runs / f"{name}-{seed}", env_id, seed, **arguments) for seed in SEEDS]
     return made, [scored(r.folder / "test.json", r.folder, env_id, **r.options) for r in made]
 
 
@@ -88,8 +71,7 @@ def main():
     panels = iter(grid.flat)
     for env_id in ENTRIES:
         options, folder = load_recipe(env_id)["env"], runs / "scores" / env_id
-        seeds = SEEDS[:1] if env_id in LONG_RUNS else SEEDS
-        made, results = train_and_score(runs, env_id, env_id, {}, seeds)
+        made, results = train_and_score(runs, env_id, env_id, {})
         if arguments.ship:
             shutil.copyfile(made[0].folder / POLICY_FILE, WEIGHTS / f"{env_id}.npz")
         blind_name, blind = best_blind(folder, env_id, options)

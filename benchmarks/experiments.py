@@ -11,6 +11,7 @@ import jb_agents
 import jb_env
 from jb_agents.run import Run
 from jb_env.core import files
+from jb_env.core.batch import Batch
 
 ROOT = Path(__file__).parents[1]
 EPISODES = 200
@@ -45,6 +46,21 @@ def scored(path, agent, env_id, episodes=EPISODES, **options):
             evaluation = jb_agents.evaluate(jb_agents.load(agent, envs), envs, episodes)
         files.write_bytes(path, json.dumps(evaluation.episodes).encode())
     return json.loads(path.read_text())
+
+
+def mean(episodes, key="return"):
+    return np.mean([episode[key] for episode in episodes])
+
+
+def best_blind(folder, env_id, options, episodes=EPISODES):
+    """The name and episodes of the best constant action, or of random play if that is better."""
+    names = Batch(env_id, options).game.action_names
+    agents = {"random": "random"} | {f"always {name}": n for n, name in enumerate(names)}
+    results = {
+        name: scored(folder / f"{agent}.json", agent, env_id, episodes, **options)
+        for name, agent in agents.items()
+    }
+    return max(results.items(), key=lambda item: mean(item[1]))
 
 
 def table(columns, rows):

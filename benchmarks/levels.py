@@ -1,36 +1,36 @@
-"""Measure JumpyBall's level tools: the solver, the expert and the difficulty score.
+"""Measure JumpyBall's level tools: the solver and the difficulty score.
 
     python benchmarks/levels.py [--policy runs/my-generalist]
 
 The policy is a PPO agent trained on JB-Random-v0, by default the shipped one. The results go to
-notebooks/results/difficulty.json. It takes about five minutes of CPU.
+docs/difficulty.md and notebooks/results/difficulty.json. It takes about three minutes of CPU.
 """
 
 import argparse
 import json
 import sys
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from experiments import ROOT, fill, table
 from scipy.stats import spearmanr
 
 import jb_agents
 import jb_env
 from jb_env.core.files import write_bytes
 from jb_env.core.level import shipped
+from jb_env.core.machine import describe_machine
 from jb_env.games.jumpyball import Level, generate_level, load_level, measure_difficulty, solve
 from jb_env.games.jumpyball.rules import row_under
 from jb_env.games.jumpyball.state import MAX_ROWS, THEMES
 
-ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
-from other_generator import other_level  # noqa: E402
+from other_generator import other_level
 
 FIRST_SEED = 5_000_000
 SETTINGS = (0, 0.25, 0.5, 0.75, 1)
-EXPERT_EPISODES, PPO_EPISODES = 200, 32
+PPO_EPISODES = 32
 
 
 def shipped_levels() -> list[Level]:
@@ -42,7 +42,7 @@ def timed(function: Any, level: Level) -> tuple[Any, float]:
     return function(level), time.process_time() - start
 
 
-def check_routes(levels: list[Level]) -> dict[str, Any]:
+def check_routes(levels: list[Level]) -> list[Any]:
     """Solve each level, and replay its route in the env."""
     solutions, seconds = zip(*(timed(solve, level) for level in levels), strict=True)
     actions = np.zeros((max(len(each.actions) for each in solutions), len(levels)), np.int64)
@@ -55,19 +55,20 @@ def check_routes(levels: list[Level]) -> dict[str, Any]:
         info = envs.step(batch)[-1]
         is_last = np.array([len(each.actions) == step for each in solutions])
         won |= is_last & info["is_success"] & (info["falls"] == 0)
-    return {
-        "levels": len(levels),
-        "replayed_without_a_fall": int(won.sum()),
-        "mean_route_seconds": np.mean([each.seconds for each in solutions]),
-        "mean_cpu_seconds": np.mean(seconds),
-        "most_cpu_seconds": max(seconds),
+    mean_route = np.mean([each.seconds for each in solutions])
+    return [f"{won.sum():,} of {len(levels):,}", f"{mean_route:.1f}", f"{max(seconds):.2f}"]
+
+
+def routes_table() -> str:
+    groups = {
+        "generated, at difficulties from 0 to 1": [
+            generate_level(FIRST_SEED + k, k / 999) for k in range(1000)
+        ],
+        "another style": [other_level(FIRST_SEED + k) for k in range(100)],
+        "shipped": shipped_levels(),
     }
-
-
-def check_expert(env_id: str) -> dict[str, float]:
-    envs = jb_env.make_vec(env_id, num_envs=EXPERT_EPISODES // 10)
-    metrics = jb_agents.evaluate(jb_agents.load("expert", envs), envs, EXPERT_EPISODES).metrics
-    return {name: metrics[name].mean for name in ("success", "return", "falls", "time")}
+    columns = ["Routes that replay without a fall", "Mean route, s", "Slowest `solve`, s"]
+    return table(["Levels", *columns], [[k, *check_routes(v)] for k, v in groups.items()])
 
 
 def play_ppo(agent: str, levels: list[Level]) -> list[dict[str, Any]]:
@@ -125,29 +126,45 @@ def score_levels(agent: str) -> list[dict[str, Any]]:
     return rows
 
 
-def summarize(rows: list[dict[str, Any]]) -> dict[str, Any]:
+def ranking_table(rows: list[dict[str, Any]]) -> str:
     groups = {
-        "all 100": [row for row in rows if row["source"] in ("generated", "other")],
+        "both styles": [row for row in rows if row["source"] in ("generated", "other")],
         "generated": [row for row in rows if row["source"] == "generated"],
-        "other": [row for row in rows if row["source"] == "other"],
-        "difficulty 0.5": [row for row in rows if row["difficulty"] == 0.5],
+        "another style": [row for row in rows if row["source"] == "other"],
+        "generated at difficulty 0.5": [row for row in rows if row["difficulty"] == 0.5],
     }
-    return {
-        "groups": {
-            name: {
-                "levels": len(group),
-                "spearman": spearmanr([(row["score"], row["ppo_falls"]) for row in group])[0],
-                "ppo_success": np.mean([row["ppo_success"] for row in group]),
-            }
-            for name, group in groups.items()
-        },
-        "median_score_by_difficulty": {
-            setting: np.median([row["score"] for row in rows if row["difficulty"] == setting])
-            for setting in SETTINGS
-        },
-        "shipped_scores": {row["name"]: row["score"] for row in rows if row["source"] == "shipped"},
-        "most_cpu_seconds": max(row["cpu_seconds"] for row in rows),
-    }
+    lines = [
+        [
+            name,
+            len(group),
+            f"{spearmanr([(row['score'], row['ppo_falls']) for row in group])[0]:.2f}",
+            f"{np.mean([row['ppo_success'] for row in group]):.1%}",
+        ]
+        for name, group in groups.items()
+    ]
+    return table(
+        ["Unseen levels", "Count", "Spearman: score and PPO's falls", "PPO finishes"], lines
+    )
+
+
+def scores_text(rows: list[dict[str, Any]]) -> str:
+    medians = [np.median([r["score"] for r in rows if r["difficulty"] == s]) for s in SETTINGS]
+    own = [row for row in rows if row["source"] == "shipped"]
+    parts = (
+        table(["`difficulty`", *SETTINGS], [["Median score", *(f"{m:.1f}" for m in medians)]]),
+        table(
+            ["Shipped level", *(row["name"].title() for row in own)],
+            [
+                [
+                    "Score",
+                    *("{:.1f} ({:.1f} to {:.1f})".format(r["score"], *r["interval"]) for r in own),
+                ]
+            ],
+        ),
+        f"The slowest score took {max(row['cpu_seconds'] for row in rows):.1f} s. "
+        f"Times are of one core of {describe_machine()}.",
+    )
+    return "\n\n".join(parts)
 
 
 def rounded(value: Any) -> Any:
@@ -157,27 +174,19 @@ def rounded(value: Any) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--policy", default="ppo", help="a run folder, .npz or SB3 .zip")
-    parser.add_argument("--out", type=Path, default=ROOT / "notebooks/results/difficulty.json")
-    arguments = parser.parse_args()
+    policy = parser.parse_args().policy
 
     warm_up = Level(np.ones((16, 16)))  # Compilation is not timed.
     solve(warm_up), measure_difficulty(warm_up)
-    rows = score_levels(arguments.policy)
-    generated = [generate_level(FIRST_SEED + k, k / 999) for k in range(1000)]
-    summary = {
-        "routes": {
-            "generated": check_routes(generated),
-            "other": check_routes([other_level(FIRST_SEED + k) for k in range(100)]),
-            "shipped": check_routes(shipped_levels()),
-        },
-        "expert": {name: check_expert(f"JB-{name.title()}-v0") for name in (*THEMES, "random")},
-        "difficulty": summarize(rows),
-    }
-    text = json.dumps(rounded(summary), indent=1)
-    print(text)
+    rows = score_levels(policy)
     lines = ",\n".join(json.dumps(rounded(row)) for row in rows)
-    arguments.out.parent.mkdir(parents=True, exist_ok=True)
-    write_bytes(arguments.out, f'{{"summary": {text},\n"levels": [\n{lines}\n]}}\n'.encode())
+    write_bytes(
+        ROOT / "notebooks/results/difficulty.json", f'{{"levels": [\n{lines}\n]}}\n'.encode()
+    )
+    page = ROOT / "docs/difficulty.md"
+    page.write_text(
+        fill(page, routes=routes_table(), ranking=ranking_table(rows), scores=scores_text(rows))
+    )
 
 
 if __name__ == "__main__":

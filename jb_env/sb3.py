@@ -56,7 +56,7 @@ class NativeVecEnv(ManyEnvs, VecEnv):
         super().__init__(
             batch.size, batch.observer.space, gymnasium.spaces.Discrete(batch.num_actions)
         )
-        self.metadata["render_fps"] = batch.steps_per_second
+        self.metadata: dict[str, Any] = self.metadata | {"render_fps": batch.steps_per_second}
         self._returns = np.zeros(batch.size)
         self._lengths = np.zeros(batch.size, np.int64)
         self._opened = time.time()

@@ -47,7 +47,7 @@ def freeze(folder):
             continue
         course = lookup(env_id).game.hand_play().courses[0]
         sitting = Sitting.new(course.env_id, course.options, course=course.title)
-        for _ in range(300):
+        for _ in range(300 if sitting.batch.game.ticks_per_second else 1):
             sitting.advance(Controls({"right", "forward", "fire"}, ("open",)), 0.016)
         storage = Storage(lookup(env_id).game.name, folder, print)
         storage.write("save", sitting.to_json())

@@ -133,8 +133,8 @@ def test_record_a_replay_and_watch_it_without_a_screen(run):
 def test_record_a_dataset(run, tmp_path, monkeypatch):
     minari = pytest.importorskip("minari")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    run("record JB-Random-v0 --dataset a/b-v0 --episodes 2 -O level_seeds=range(5) -O lives=1")
-    dataset = minari.load_dataset("a/b-v0")
+    run("record JB-Random-v0 --dataset mine/b-v0 --episodes 2 -O level_seeds=range(5) -O lives=1")
+    dataset = minari.load_dataset("mine/b-v0")
     assert len(dataset) == 2
     assert dataset.recover_environment().reset()[1]["level_seed"] < 5
 

@@ -44,4 +44,5 @@ def _sum_rows(values: Array, count: int) -> Array:
     row, share = np.divmod(np.arange(count + 1) * len(values), count)
     padded = np.concatenate([values, np.zeros_like(values[:1])])
     before = np.cumsum(padded, axis=0) - padded
-    return np.diff(before[row] * count + padded[row] * share[:, None, None], axis=0)
+    sums: Array = np.diff(before[row] * count + padded[row] * share[:, None, None], axis=0)
+    return sums

@@ -32,7 +32,7 @@ def cover(canvas: Array, picture: Array) -> None:
 @kernel
 def fill(canvas: Array, left: int, top: int, right: int, bottom: int, paint: int) -> None:
     """Paint a rectangle, without its right and bottom edges, at the paint's own opacity."""
-    alpha = np.int64(paint) >> 24
+    alpha = int(np.int64(paint)) >> 24
     first, last = max(left, 0), min(right, canvas.shape[1])
     for y in range(max(top, 0), min(bottom, canvas.shape[0])):
         line = canvas[y]

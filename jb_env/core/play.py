@@ -59,7 +59,10 @@ class HandPlay(ABC):
 
     @abstractmethod
     def result(self, state: Record, seconds: float) -> float | None:
-        """The score or time to rank, or None. `seconds` of play follow the first action."""
+        """The score or time to rank, or None. The clock has run for `seconds`."""
+
+    def clock_runs(self, state: Record) -> bool:
+        return True
 
     def decorate(self, canvas: Array, state: Record, seconds: float) -> None:  # noqa: B027
         """Draw what only a person needs, such as a cursor."""

@@ -126,7 +126,7 @@ def _checked_level(batch: Batch, snapshot: object) -> Array:
     for level in snapshot._run:
         game.check_level(level)
     if snapshot._run:
-        packed = snapshot._run[state["stage"]].packed
+        packed: Array = snapshot._run[state["stage"]].packed
     else:
         assert generate is not None
         packed = np.zeros(1, game.level_type.dtype)

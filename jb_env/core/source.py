@@ -19,6 +19,7 @@ Run: TypeAlias = tuple[BaseLevel, ...]
 LEVEL_SEED = whole(0, 2**63 - 1)
 _ALL_SEEDS = range(2**31)
 _MOST_SEEDS = 2**53  # as many as one random draw tells apart
+_RANGE = ("start", "stop", "step")
 _ASKED = ("asked_first", "asked_count", "asked_index", "asked_seed", "asked_difficulty")
 
 
@@ -180,9 +181,9 @@ class LevelSource:
 def _check_seeds(seeds: Any) -> Sequence[int]:
     if seeds is None:
         return _ALL_SEEDS
-    if isinstance(seeds, dict) and seeds.keys() == {"start", "stop", "step"}:  # a stored range
-        bounds = [whole(-(2**63), 2**63).check(key, seeds[key]) for key in ("start", "stop")]
-        seeds = range(*bounds, whole(-(2**63), 2**63).check("step", seeds["step"]) or 1)
+    if isinstance(seeds, dict) and seeds.keys() == set(_RANGE):  # a stored range
+        start, stop, step = (whole(-(2**63), 2**63).check(key, seeds[key]) for key in _RANGE)
+        seeds = range(start, stop, step or 1)
     if isinstance(seeds, np.ndarray):
         seeds = seeds.tolist()
     if not isinstance(seeds, range | list | tuple) or not seeds:

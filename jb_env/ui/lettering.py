@@ -49,7 +49,9 @@ def render(text: str, size: int, colour: tuple[int, int, int]) -> Any:
 
 def width(text: str, size: int) -> int:
     runs = _runs(printable(text))
-    return int(sum(_font(path, size * _FINER, tag).size(run)[0] for path, tag, run in runs) // _FINER)
+    return int(
+        sum(_font(path, size * _FINER, tag).size(run)[0] for path, tag, run in runs) // _FINER
+    )
 
 
 @functools.lru_cache(maxsize=64)
@@ -86,7 +88,7 @@ def _runs(text: str) -> list[tuple[str, str | None, str]]:
         script = _SCRIPT_TAGS.get(unicodedata.name(mark, "?").split()[0])
         styles.append(styles[-1] if follows else (_font_for(mark), script))
     groups = itertools.groupby(zip(styles, text, strict=True), key=lambda pair: pair[0])
-    return [(*style, "".join(mark for _, mark in group)) for style, group in groups]
+    return [(path, tag, "".join(mark for _, mark in group)) for (path, tag), group in groups]
 
 
 @functools.lru_cache(maxsize=128)

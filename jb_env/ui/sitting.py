@@ -26,7 +26,7 @@ class Sitting:
         self.env.reset(seed=replay.seed, options=replay.reset_options)
         self.batch = self.env._batch
         self.hands = self.batch.game.hand_play()(self.batch.game)
-        self.seconds = 0.0  # of play, since the first action
+        self.seconds = 0.0  # on the clock
         self.ghost: list[Record] = []
 
     @classmethod
@@ -83,7 +83,7 @@ class Sitting:
     def advance(self, controls: Controls, elapsed: float) -> Iterator[Array]:
         """Play one frame. Returns the canvases of any phase that the env skipped."""
         before = self.env.state
-        self.seconds += elapsed if self.replay.actions else 0
+        self.seconds += elapsed if self.hands.clock_runs(before) else 0
         action = self.hands.action(controls, before)
         if action is None:
             return iter(())

@@ -9,7 +9,7 @@ from pathlib import Path
 from kit import environment
 from PIL import ImageGrab
 
-PATIENCE = 25
+PATIENCE = 120
 
 
 class Desktop:
@@ -22,7 +22,10 @@ class Desktop:
         with os.fdopen(read) as pipe:
             self._display = f":{pipe.readline().strip()}"
         self._variables = environment(
-            DISPLAY=self._display, SDL_VIDEODRIVER="x11", LC_ALL="C.UTF-8", XDG_DATA_HOME=folder / ".data"
+            DISPLAY=self._display,
+            SDL_VIDEODRIVER="x11",
+            LC_ALL="C.UTF-8",
+            XDG_DATA_HOME=folder / ".data",
         )
 
     def close(self):

@@ -82,9 +82,7 @@ def test_a_folder_is_a_pool_that_can_be_weighted_and_indexed(tmp_path):
     for seed in (10, 2, 1):
         generate_level(seed).save(tmp_path / f"level{seed}.bmp")
     envs = jb_env.make_vec("JB-Ice-v0", 40, level=tmp_path)
-    assert [level.name for level in envs._batch.source.levels] == [
-        "level1", "level2", "level10"
-    ]
+    assert [level.name for level in envs._batch.source.levels] == ["level1", "level2", "level10"]
     assert set(drawn(envs, "level_index", seed=0)) == {0, 1, 2}
     envs.set_levels(weights=[0, 0, 1])
     assert set(drawn(envs, "level_index")) == {2}

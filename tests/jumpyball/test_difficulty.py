@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
+from jb_agents.sweeps import sweep_difficulty
 from jb_env.core.errors import UserError
 from jb_env.core.level import shipped
 from jb_env.games.jumpyball import Level, generate_level, load_level, measure_difficulty
-from jb_env.games.jumpyball.difficulty import measure_many
 from jb_env.games.jumpyball.features import shape_features
 from jb_env.games.jumpyball.review import review
 from jb_env.games.jumpyball.state import THEMES
@@ -17,19 +17,19 @@ SHORTEST = Level(np.ones((16, 16)))
 def test_the_score_rises_from_ice_to_sky():
     calls = []
     levels = [load_level(shipped(f"jumpyball/{theme}.bmp")) for theme in THEMES]
-    results = measure_many(levels, progress=lambda: calls.append(1))
+    results = sweep_difficulty(levels, report=calls.append)
     assert len(calls) == len(results) == len(THEMES)
     assert (np.diff([result.score for result in results]) > 0).all()
     assert all(result.interval[0] < result.score < result.interval[1] for result in results)
 
 
 def test_the_score_rises_with_the_generators_difficulty():
-    easy, hard = measure_many([generate_level(4, 0.2), generate_level(4, 0.8)])
+    easy, hard = sweep_difficulty([generate_level(4, 0.2), generate_level(4, 0.8)])
     assert easy.interval[1] < hard.interval[0]
 
 
 def test_the_seed_alone_fixes_the_result():
-    alone, threaded = measure_difficulty(SHORTEST), measure_many([SHORTEST], num_threads=2)[0]
+    alone, threaded = measure_difficulty(SHORTEST), sweep_difficulty([SHORTEST] * 2)[0]
     assert alone.to_json() == threaded.to_json()
     assert not np.array_equal(measure_difficulty(SHORTEST, seed=1).heat, alone.heat)
 
@@ -76,7 +76,7 @@ def test_features_of_a_known_shape():
     )
 
 
-@pytest.mark.parametrize("arguments", [{"seed": -1}, {"seed": 0.5}, {"num_threads": 0}], ids=str)
-def test_bad_arguments_are_refused(arguments):
+@pytest.mark.parametrize("seed", [-1, 0.5])
+def test_a_bad_seed_is_refused(seed):
     with pytest.raises(UserError, match="must be a whole number"):
-        measure_many([SHORTEST], **arguments)
+        measure_difficulty(SHORTEST, seed)

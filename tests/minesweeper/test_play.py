@@ -71,12 +71,13 @@ def test_the_mouse_hits_the_cell_that_is_drawn_under_it(env, play, size):
 def test_the_clock_runs_from_the_first_open_and_only_a_win_is_ranked(env, play):
     canvases = np.zeros((3, *play.game.frame_size), np.uint32)
     env.step(12)
-    play.decorate(canvases[0], env.state, 5)
+    assert not play.clock_runs(env.state)
     env.step(3)
-    play.decorate(canvases[1], env.state, 5.9)
-    play.decorate(canvases[2], env.state, 6.1)
+    assert play.clock_runs(env.state)
+    for canvas, seconds in zip(canvases, (5, 5.9, 6.1), strict=True):
+        play.decorate(canvas, env.state, seconds)
     assert (canvases[0] == canvases[1]).all()
     assert (canvases[1] != canvases[2]).any()
     assert play.result(env.state, 7) is None
     env.step(8)
-    assert play.result(env.state, 12.5) == 7.5
+    assert play.result(env.state, 12.5) == 12.5

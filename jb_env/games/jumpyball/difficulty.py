@@ -1,9 +1,6 @@
 """How hard a level is: how often the expert falls when some of its actions are random."""
 
 import math
-import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,7 +8,7 @@ import numpy as np
 
 from jb_env.core.jit import Array, Record, kernel
 from jb_env.core.layout import Outcome
-from jb_env.core.options import or_none, whole
+from jb_env.core.options import whole
 from jb_env.core.rng import bits53, stream_for, uniform
 from jb_env.games.jumpyball.expert import Scratch, choose, make_scratch
 from jb_env.games.jumpyball.features import shape_features
@@ -82,27 +79,6 @@ def measure_difficulty(level: Level, seed: int = 0) -> Difficulty:
         features=shape_features(level),
         heat=heat,
     )
-
-
-def measure_many(
-    levels: Iterable[Level],
-    progress: Callable[[], object] | None = None,
-    *,
-    seed: int = 0,
-    num_threads: int | None = None,
-) -> list[Difficulty]:
-    """Score levels on all cores, or on `num_threads`. `progress()` is called after each one."""
-    threads = or_none(whole(1, 1024)).check("num_threads", num_threads) or os.cpu_count()
-    results = []
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for result in pool.map(lambda level: measure_difficulty(level, seed), levels):
-            results.append(result)
-            if progress is not None:
-                progress()
-    finally:
-        pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the whole queue
-    return results
 
 
 @kernel

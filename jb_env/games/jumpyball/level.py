@@ -3,7 +3,7 @@
 import io
 import re
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,9 @@ from jb_env.core.level import BaseLevel
 from jb_env.games.jumpyball.reader import read_tiles
 from jb_env.games.jumpyball.state import COLUMNS, LEVEL_DTYPE, MAX_ROWS, THEMES
 from jb_env.games.jumpyball.tiles import MAX_CHECKPOINTS, MIN_ROWS, TILE_COLOURS, Tile
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _FORMATS = {".bmp": "BMP", ".png": "PNG", ".gif": "GIF"}
 _ORIGINALS = {"309": "ice", "333": "desert", "334": "grass"}
@@ -110,6 +113,15 @@ class Level(BaseLevel):
             raise LevelError(f"{path}: a level is a picture; end its name in .bmp, .png or .gif")
         write_bytes(path, _encode(TILE_COLOURS[self.tiles], kind))
 
+    def chart(self, actions: ArrayLike = (), heat: ArrayLike | None = None) -> "Image":
+        """The level from above, with a solution's `actions` and a difficulty's `heat`."""
+        from PIL.Image import fromarray
+
+        from jb_env.games.jumpyball.chart import chart
+        from jb_env.games.jumpyball.trial import trace
+
+        return fromarray(chart(self, trace(self, actions), heat))
+
     def _pack(self, record: Record) -> None:
         rows = len(self.tiles)
         record["rows"], record["theme"] = rows, THEMES.index(self.theme)
@@ -117,9 +129,7 @@ class Level(BaseLevel):
         record["checkpoints"][:rows] = (self.tiles == Tile.CHECKPOINT) @ _COLUMN_BITS
 
     def _repr_png_(self) -> bytes:
-        from jb_env.games.jumpyball.chart import chart
-
-        return _encode(chart(self), "PNG")
+        return _encode(np.asarray(self.chart()), "PNG")
 
 
 def load_level(path: PathLike, theme: str | None = None) -> Level:

@@ -1,11 +1,11 @@
 """What `jb-env check` tells the author of a JumpyBall level."""
 
+import numpy as np
+
 from jb_env.core.game import Review
-from jb_env.games.jumpyball.chart import chart
 from jb_env.games.jumpyball.difficulty import measure_difficulty
 from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.solve import solve
-from jb_env.games.jumpyball.trial import trace
 
 
 def review(level: Level) -> Review:
@@ -30,5 +30,5 @@ def review(level: Level) -> Review:
         "difficulty": difficulty.to_json(),
         "hardest": [section._asdict() for section in hardest],
     }
-    picture = chart(level, route=trace(level, solution.actions), heat=difficulty.heat)
+    picture = np.asarray(level.chart(solution.actions, difficulty.heat))
     return Review(solution.found, lines, facts, picture)

@@ -1,12 +1,14 @@
 """What the level tools share to play a level without an env."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jb_env.core.errors import LevelError, brief
 from jb_env.core.jit import Array, Record, kernel
 from jb_env.core.layout import Outcome
+from jb_env.core.options import whole
 from jb_env.games.jumpyball.level import Level
-from jb_env.games.jumpyball.rules import CONTACT_AHEAD, act, begin, tick
+from jb_env.games.jumpyball.rules import CONTACT_AHEAD, NUM_ACTIONS, act, begin, tick
 from jb_env.games.jumpyball.state import COLUMNS, CONFIG_FIELDS, LAYOUT
 
 # An env's default options, without rewards and with no limit on lives.
@@ -35,12 +37,12 @@ def step(s: Record, level: Record, config: Record, action: int) -> None:
             break
 
 
-def trace(level: Level, actions: Array) -> Array:
+def trace(level: Level, actions: ArrayLike) -> Array:
     """The ball after each tick of these actions: n x (row, column, height), in tiles."""
     s, packed, config = first_state(level)[0], level.packed[0], CONFIG[0]
     points = []
-    for action in actions:
-        act(s, packed, config, int(action))
+    for action in np.ravel(actions).tolist():
+        act(s, packed, config, whole(0, NUM_ACTIONS - 1).check("an action", action))
         for _ in range(config["frame_skip"]):
             if s["outcome"] == Outcome.PLAYING:
                 tick(s, packed, config)

@@ -42,7 +42,6 @@ class MinesweeperPlay(HandPlay):
         self._rows, self._columns = board.rows, board.columns
         self._canvas_size = game.frame_size
         self._held_frames = 0
-        self._before_first_open = 0.0  # seconds spent on flags, which the clock leaves out
         self.cursor = (self._rows // 2, self._columns // 2)
 
     def action(self, controls: Controls, state: Record) -> int | None:
@@ -57,18 +56,16 @@ class MinesweeperPlay(HandPlay):
         return None
 
     def result(self, state: Record, seconds: float) -> float | None:
-        return self._clock(seconds) if state["outcome"] == Outcome.CLEARED else None
+        return seconds if state["outcome"] == Outcome.CLEARED else None
 
     def decorate(self, canvas: Array, state: Record, seconds: float) -> None:
         self._canvas_size = canvas.shape[0], canvas.shape[1]
         if state["outcome"] == Outcome.PLAYING:
             self._frame().outline(canvas, *self.cursor)
-            if state["open_count"] == 0:
-                self._before_first_open = seconds
-        self._frame().gauge(canvas, "right", "seconds", str(int(self._clock(seconds))))
+        self._frame().gauge(canvas, "right", "seconds", str(int(seconds)))
 
-    def _clock(self, seconds: float) -> float:
-        return max(seconds - self._before_first_open, 0.0)
+    def clock_runs(self, state: Record) -> bool:
+        return bool(state["open_count"])
 
     def _frame(self) -> Frame:
         return frame_for(self._rows, self._columns, *self._canvas_size)

@@ -25,7 +25,7 @@ from jb_env.core.timing import steps_per_second
 from jb_env.sb3 import NativeVecEnv
 
 RANDOM, PIXELS = "JB-Random-v0", {"obs_type": "pixels"}
-SECONDS, REPEATS = 0.7, 3
+SECONDS, REPEATS = 0.4, 7
 
 
 def ours(env_id, count, **options):

@@ -108,7 +108,8 @@ class NativeVecEnv(ManyEnvs, VecEnv):
 
     def _infos(self, step: Step, envs: Array) -> list[dict[str, Any]]:
         batch, keys = self._batch, self._batch.info_keys
-        infos = [dict(zip(keys, values, strict=False)) for values in step.infos[envs].tolist()]
+        records = step.infos if len(envs) == batch.size else step.infos[envs]
+        infos = [dict(zip(keys, values)) for values in records.tolist()]  # noqa: B905 (slow)
         if batch.has_masks:
             for info, mask in zip(infos, batch.masks(envs)[envs], strict=True):
                 info["action_mask"] = mask

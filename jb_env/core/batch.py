@@ -173,7 +173,7 @@ class Batch:
     def advance(self, envs: Array, actions: Array, step: Step) -> int:
         """Step some envs and fill all of `step` but the observations; see `loops.advance`."""
         source = self.source
-        ended: int = self._advance(
+        ended: int = self._advance.call(
             envs,
             self.states,
             self.slots,
@@ -182,7 +182,10 @@ class Batch:
             source.choices,
             self._blank,
             actions,
-            *step[1:],
+            step.rewards,
+            step.terminated,
+            step.truncated,
+            step.infos,
         )
         return ended
 
@@ -257,7 +260,7 @@ class Batch:
         if not self.has_masks:
             return np.ones((self.size, self.num_actions), bool)
         masks = np.zeros((self.size, self.num_actions), bool)
-        self._write_masks(self.everyone if envs is None else envs, *self.world, masks)
+        self._write_masks.call(self.everyone if envs is None else envs, *self.world, masks)
         return masks
 
     def has_ended(self) -> Array:
@@ -287,7 +290,7 @@ class Batch:
         for ticks in range(1, int(self.configs["frame_skip"][0])):
             states, slots = self.states[[env]], self.slots[[env]]
             configs["frame_skip"] = ticks
-            self._advance(
+            self._advance.call(
                 self.everyone[:1],
                 states,
                 slots,

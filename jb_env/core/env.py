@@ -58,7 +58,7 @@ class Env(gymnasium.Env[Any, Any]):
 
     def _info(self, step: Step) -> dict[str, Any]:
         batch = self._batch
-        info = dict(zip(batch.info_keys, step.infos.item(), strict=False))
+        info = dict(zip(batch.info_keys, step.infos.item()))  # noqa: B905 (a keyword is slow)
         if batch.has_masks:
             info["action_mask"] = self.action_masks()
         return info

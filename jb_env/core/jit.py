@@ -53,9 +53,20 @@ def specialize(loop: Kernel, callees: Mapping[str, Kernel]) -> Kernel:
     return _specialize(loop, tuple(callees.items()))
 
 
-def direct(function: Kernel) -> Kernel:
-    """A kernel as Python calls it fastest. The result is not for other kernels."""
-    return function.entry if isinstance(function, _Compiled) else function
+class Pinned:
+    """A kernel for a caller whose argument types never change; use `call`.
+
+    The first call fixes the types. Numba's look-up by type would cost more than an env's step.
+    """
+
+    def __init__(self, function: Kernel) -> None:
+        self.call = function
+        if isinstance(function, _Compiled):
+            self.dispatcher, self.call = function.entry, self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        self.call = self.dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return self.call(*arguments)
 
 
 def _compile(function: _F, **options: bool) -> _F:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jb_env.core.jit import Array, Kernel, Record, direct, inline_kernel, kernel, specialize
+from jb_env.core.jit import Array, Kernel, Pinned, Record, inline_kernel, kernel, specialize
 from jb_env.core.layout import Outcome
 from jb_env.core.memory import RGB_BLOCK, copy, pack_rgb_block
 from jb_env.core.rng import mix, uniform
@@ -73,7 +73,7 @@ begin = act = tick = report = observe = draw = mask = generate = _stand_in
 choose_level = report_level = _stand_in
 
 
-def compile_loop(loop: Kernel, game: "Game", *, generated: bool = False) -> Kernel:
+def compile_loop(loop: Kernel, game: "Game", *, generated: bool = False) -> Pinned:
     """`loop` over this game's kernels. Only those that it calls are ever compiled."""
     callees = game.kernels._asdict() | {"tick": game.kernels.tick or _no_tick}
     if generated:
@@ -82,7 +82,7 @@ def compile_loop(loop: Kernel, game: "Game", *, generated: bool = False) -> Kern
     else:
         callees |= {"choose_level": _choose_from_pool, "report_level": _report_pooled}
     used = {name: callee for name, callee in callees.items() if name in loop.__code__.co_names}
-    return direct(specialize(loop, used))
+    return Pinned(specialize(loop, used))
 
 
 @kernel

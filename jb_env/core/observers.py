@@ -48,7 +48,7 @@ class GridObserver(Observer):
         )
 
     def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
-        self._loop(indices, *world, rows)
+        self._loop.call(indices, *world, rows)
 
 
 class DictObserver(GridObserver):
@@ -85,7 +85,7 @@ class PixelObserver(Observer):
     def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
         canvas = np.empty(self._size, np.uint32)  # Each thread needs its own.
         frames = rows if self.stacks is None else self._frames
-        self._loop(indices, *world, self._art, canvas, canvas.reshape(-1), frames)
+        self._loop.call(indices, *world, self._art, canvas, canvas.reshape(-1), frames)
         if self.stacks is not None:
             loops.stack_frames(indices, world[1], self._channels, frames, self.stacks, rows)
 

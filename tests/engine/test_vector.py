@@ -246,10 +246,15 @@ def test_wrong_actions_raise(actions):
 @every_kind
 def test_any_array_of_actions_reaches_the_kernels_in_one_form(env_id):
     envs = jb_env.make_vec(env_id, 4, num_threads=2, autoreset_mode="SameStep", max_episode_steps=2)
+    pinned = envs._batch._advance, envs._batch.observer._loop
+    for each in pinned:
+        each.call = each.dispatcher  # which compiles again for any other type
     envs.reset(seed=0)
     read_only = np.ones(4, np.int64)
     read_only.flags.writeable = False
-    for actions in (np.ones(4, np.int32), np.ones(8, np.int64)[::2], read_only, [1, 1, 1, 1]):
+    for actions in (np.ones(4, np.int32), np.ones(8, np.int64)[::-2], read_only, [1, 1, 1, 1]):
         envs.step(actions)
-    assert len(envs._batch._advance.signatures) == 1
-    assert len(envs._batch.observer._loop.signatures) == 1
+    envs.reset(options={"reset_mask": np.array([True, False, True, False])})
+    envs.set_state(envs.get_state([1]), [2])
+    envs._batch.preview(0, 1)
+    assert [len(each.dispatcher.signatures) for each in pinned] == [1, 1]

@@ -44,9 +44,9 @@ def load_recipe(
     return _merge(recipe, {"rllib" if recipe["algorithm"] == "rllib" else "sb3": arguments})
 
 
-def _read(name: files.PathLike, depth: int = 0) -> dict[str, Any]:
+def _read(name: files.PathLike, folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
     shipped = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
-    path = shipped.get(str(name), Path(name))
+    path = shipped.get(str(name), folder / name)
     if path.suffix != ".toml":
         raise UserError(f"unknown recipe {str(name)!r}; give a .toml file or {', '.join(shipped)}")
     with files.naming(path):
@@ -58,7 +58,7 @@ def _read(name: files.PathLike, depth: int = 0) -> dict[str, Any]:
         if depth > len(shipped):
             raise FormatError("its chain of `base` recipes never ends")
         resolve(KEYS, recipe)
-    return recipe if base is None else _merge(_read(str(base), depth + 1), recipe)
+    return recipe if base is None else _merge(_read(str(base), path.parent, depth + 1), recipe)
 
 
 def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -43,6 +43,10 @@ class Run:
             files.entry(run.progress, "curve", list)
         return run
 
+    def has(self, options: Mapping[str, Any]) -> bool:
+        """Whether it was started with these portable options, among others."""
+        return all(self.options.get(name) == value for name, value in options.items())
+
     def steps_left(self) -> int:
         left: int = self.recipe["steps"] - self.progress["steps"]
         if left <= 0:
@@ -75,10 +79,10 @@ def train(
     With `ray`, RLlib trains instead: on a local Ray for True, or on the cluster at an address.
     """
     if resume:
-        run = Run.open(folder or latest_run(id))
+        run = Run.open(folder or latest_run(id, options))
         if run.env_id != id:
             raise UserError(f"{run.folder} is a run of {run.env_id}, not {id}; resume it as that")
-        if seed is not None or recipe or settings or options:
+        if seed is not None or recipe or settings or not run.has(portable_options(id, options)):
             raise UserError("a resumed run keeps its seed, recipe and options; change only steps")
         if steps is not None:
             run.recipe = resolve(KEYS, run.recipe | {"steps": steps})
@@ -89,6 +93,8 @@ def train(
         target = Path(folder) if folder else new_folder(id)
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise UserError(f"{target} already exists; resume it, or choose another folder")
+        if "num_threads" in options:  # It changes no result, and a single env would refuse it.
+            chosen["shaping"] = chosen["shaping"] | {"num_threads": options.pop("num_threads")}
         run = Run(target, id, _stored_options(id, chosen.pop("env"), options), chosen, seed)
     if run.recipe["algorithm"] == "rllib":
         require("ray", "ray")
@@ -106,6 +112,7 @@ def train(
 
 
 def _stored_options(env_id: str, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    portable_options(env_id, preset)
     with contextlib.suppress(UserError):  # The user's options win where the two cannot be mixed.
         return portable_options(env_id, preset | given)
     return portable_options(env_id, given)
@@ -117,11 +124,14 @@ def new_folder(env_id: str) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def latest_run(env_id: str) -> Path:
-    runs = _numbered_runs(env_id)
-    if not runs:
-        raise UserError(f"there is no run of {env_id} under runs/; give its folder")
-    return runs[max(runs)]
+def latest_run(env_id: str, options: Mapping[str, Any]) -> Path:
+    """The id's last run under runs/ that has these options."""
+    wanted = portable_options(env_id, options)
+    for _, folder in sorted(_numbered_runs(env_id).items(), reverse=True):
+        if (folder / RUN_FILE).exists() and Run.open(folder).has(wanted):
+            return folder
+    alike = f" with this {' and '.join(wanted)}" if wanted else ""
+    raise UserError(f"there is no run of {env_id}{alike} under runs/; give its folder")
 
 
 def _numbered_runs(env_id: str) -> dict[int, Path]:

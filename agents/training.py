@@ -1,6 +1,7 @@
 """The training loop, on Stable-Baselines3."""
 
 import contextlib
+import inspect
 import shutil
 import time
 from collections.abc import Iterator
@@ -20,9 +21,11 @@ from jb_agents.run import MODEL_FILE, POLICY_FILE, Run
 from jb_agents.saved_model import read_model
 from jb_env.core import files
 from jb_env.core.errors import UserError
+from jb_env.core.options import real, whole
 from jb_env.core.progress import Report, progress_bar
 from jb_env.sb3 import NativeVecEnv, make_vec_env
 
+_SHARES, _COUNTS = ("gamma", "gae_lambda"), ("n_steps", "n_epochs", "batch_size", "train_freq")
 _CHECKPOINTS = 5
 _CURVE_POINTS = 50
 _SMALLEST_CNN_SIDE = 36
@@ -70,8 +73,10 @@ def build_model(run: Run, venv: NativeVecEnv) -> Any:
     elif batch.has_masks:
         shape = {}  # The recipe's [policy] table describes the board network.
     rate = recipe["learning_rate"]
+    algorithm = DQN if is_dqn else MaskablePPO if batch.has_masks else PPO
+    _check_numbers(algorithm, recipe["sb3"])
     try:
-        return (DQN if is_dqn else MaskablePPO if batch.has_masks else PPO)(
+        return algorithm(
             policy,
             venv,
             learning_rate=LinearSchedule(rate, 0.0, 1.0) if recipe["anneal"] else rate,
@@ -82,6 +87,15 @@ def build_model(run: Run, venv: NativeVecEnv) -> Any:
         )
     except (TypeError, AssertionError, ValueError) as error:
         raise UserError(f"Stable-Baselines3 refuses these settings: {error}") from None
+
+
+def _check_numbers(algorithm: type, settings: dict[str, Any]) -> None:
+    """SB3 itself would only stumble over a wrong number once it is training."""
+    for name, parameter in inspect.signature(algorithm).parameters.items():
+        if name in settings and type(parameter.default) is float:
+            real(0, 1 if name in _SHARES else 1e9).check(name, settings[name])
+        elif name in settings and type(parameter.default) is int:
+            whole(1 if name in _COUNTS else -1, 10**12).check(name, settings[name])
 
 
 def _device(venv: NativeVecEnv) -> str:

@@ -8,7 +8,7 @@ from PIL import Image
 import jb_agents
 import jb_env
 from jb_agents.recipe import KEYS
-from jb_env.core.registry import COMMON_OPTIONS, GENERATOR_OPTIONS, TICK_OPTIONS, lookup
+from jb_env.core.registry import COMMON_OPTIONS, GENERATOR_OPTIONS, TICK_OPTIONS, TIME_LIMIT, lookup
 from jb_env.core.render import paint, window_scale
 from jb_env.core.replay import every_tick
 from jb_env.ui.arcade import COVERS
@@ -54,7 +54,9 @@ def game_tables(env_id):
 def pages():
     """Each page that has generated parts, with the text that it should have."""
     parts = {name: {"tables": game_tables(env_id)} for name, (env_id, *_) in GAMES.items()}
-    parts["api"] = {"options": options_table(COMMON_OPTIONS + TICK_OPTIONS + GENERATOR_OPTIONS)}
+    parts["api"] = {
+        "options": options_table([*COMMON_OPTIONS, *TICK_OPTIONS, *GENERATOR_OPTIONS, TIME_LIMIT])
+    }
     parts["training"] = {"keys": options_table(KEYS, "Key")}
     return {DOCS / f"{name}.md": fill(DOCS / f"{name}.md", **each) for name, each in parts.items()}
 

@@ -10,7 +10,7 @@ import numpy as np
 from jb_env.core.batch import Batch, Step
 from jb_env.core.errors import require
 from jb_env.core.jit import Array
-from jb_env.core.make import recorded
+from jb_env.core.make import env_arguments
 from jb_env.core.many import ManyEnvs
 from jb_env.core.registry import lookup
 from jb_env.core.render import Renderer
@@ -33,7 +33,7 @@ def make_vec_env(
 
     Takes the options of `jb_env.make`, and `num_threads`.
     """
-    venv = NativeVecEnv(id, n_envs, **recorded(options))
+    venv = NativeVecEnv(id, n_envs, **env_arguments(id, options))
     if seed is not None:
         venv.seed(seed)
     return venv

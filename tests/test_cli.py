@@ -51,6 +51,13 @@ def test_list(run):
         ("train JB-Ice-v0 --recipe fast", "unknown recipe"),
         ("train JB-Ice-v0 --recipe curriculum", "generated levels"),
         ("train JB-Ice-v0 -O seed=1", "unknown option"),
+        ("train JB-Ice-v0 --set ent_coef=0,01", "ent_coef must be"),
+        ("train JB-Ice-v0 --set n_epochs=0", "n_epochs must be"),
+        ("evaluate JB-Ice-v0 -O max_episode_steps=0", "max_episode_steps"),
+        ("record JB-Ice-v0 -O max_episode_steps=abc", "max_episode_steps"),
+        ("record JB-Ice-v0 -O id=3", "unknown option"),
+        ("record JB-Ice-v0 -O time_limit=false", "unknown option"),
+        ("record a.replay --agent expert", "leave out --agent"),
         ("check missing.bmp", "no such file"),
         ("check JB-Random-v0", "no fixed level"),
         ("difficulty JB-Megamania-v0", "JumpyBall levels"),
@@ -72,11 +79,16 @@ def test_a_mistake_gets_one_line_and_leaves_nothing_behind(run, line, message):
 def test_train_resume_and_evaluate_on_a_users_level(run):
     Level(np.ones((30, 16), np.uint8)).save("short.bmp")
     tiny = "--set n_envs=4 --set n_steps=8 --set batch_size=16 -O max_episode_steps=50"
+    tiny += " -O num_threads=2"
     assert "jb-env watch runs/JB-Ice-v0-1" in run(f"train short.bmp --steps 32 {tiny}")
     assert "--resume" in run("train runs/JB-Ice-v0-1", status=2)
     resumed = run("train runs/JB-Ice-v0-1 --resume --steps 64 --json")
     assert resumed == run("evaluate runs/JB-Ice-v0-1 --json")
     assert resumed["episodes"] == 100
+    run(f"train JB-Ice-v0 --steps 32 {tiny}")
+    assert "jb-env watch runs/JB-Ice-v0-1" in run("train short.bmp --resume --steps 96")
+    for _ in range(2):
+        run("record runs/JB-Ice-v0-1 -o short.replay")
     assert run("evaluate short.bmp --episodes 5 --json")["success"]["mean"] == 1
 
 
@@ -127,6 +139,7 @@ def test_record_a_replay_and_watch_it_without_a_screen(run):
     Path("a.gif").write_text("mine")
     assert "a-1.gif" in run("watch a.replay")
     assert Image.open("a-1.gif").n_frames > 5
+    assert "a-2.gif" in run("record a.replay")
     assert Path("a.gif").read_text() == "mine"
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -28,7 +28,9 @@ def train(
     target: TargetArgument,
     steps: Annotated[int | None, typer.Option(help="Env steps in all.")] = None,
     seed: Annotated[int | None, typer.Option(help="The training seed; 0 if left out.")] = None,
-    out: Annotated[Path | None, typer.Option(help="The run folder; runs/ID-N if left out.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="The run folder; runs/ID-N if left out.")
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue a run: TARGET, --out, or the id's latest.")
     ] = False,
@@ -55,9 +57,7 @@ def train(
         if not resume:
             raise UserError(f"{target} is a run already; add --resume to continue it")
         out = Path(target)
-    if resume:
-        env_options = parse_pairs(options) | ({"level": level} if level else {})
-    folder = out or (latest_run(env_id) if resume else new_folder(env_id))
+    folder = out or (latest_run(env_id, env_options) if resume else new_folder(env_id))
     try:
         jb_agents.train(
             env_id,
@@ -68,7 +68,7 @@ def train(
             recipe=recipe,
             settings=parse_pairs(settings),
             ray=address or ray,
-            **_env_options_only(env_id, env_options),
+            **env_options,
         )
     except KeyboardInterrupt:
         if (folder / RUN_FILE).exists():
@@ -77,15 +77,6 @@ def train(
     evaluate(str(folder), as_json=as_json)
     if not as_json:
         print(f"Watch it with: jb-env watch {folder}")
-
-
-def _env_options_only(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
-    from jb_env.core.options import refuse_unknown
-    from jb_env.core.registry import lookup
-
-    known = [option.name for option in lookup(env_id).options]
-    refuse_unknown(options, [*known, "max_episode_steps", "num_threads"], "option")
-    return options
 
 
 def evaluate(
@@ -109,7 +100,8 @@ def evaluate(
     if as_json:
         print_json({"id": env_id, "agent": agent, **result.to_json()})
         return
-    print(f"{agent} on {env_id}, {episodes} episodes")
+    shown = "".join(f", {k}={v}" for k, v in env_options.items() if not isinstance(v, list | dict))
+    print(f"{agent} on {env_id}{shown}, {episodes} episodes")
     print_table(
         ["", "mean", "95% interval"],
         [(k, f"{v.mean:.2f}", f"{v.low:.2f} to {v.high:.2f}") for k, v in result.metrics.items()],

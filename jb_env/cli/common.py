@@ -16,6 +16,7 @@ from rich.text import Text
 
 from jb_env.core.errors import LevelError, UserError
 from jb_env.core.level import level_files
+from jb_env.core.options import refuse_unknown
 from jb_env.core.registry import ENTRIES, Entry, lookup
 
 TargetArgument = Annotated[
@@ -71,6 +72,8 @@ def resolve_target(
     else:
         env_id, options = entry_for_level(path).env_id, {"level": path}
     options |= parse_pairs(flags) | ({"level": level} if level else {})
+    known = [option.name for option in lookup(env_id).options]
+    refuse_unknown(options, [*known, "max_episode_steps", "num_threads"], "option")
     return Target(env_id, options, agent or own_agent)
 
 

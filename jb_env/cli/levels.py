@@ -41,7 +41,9 @@ def _load(target: str, level: Path | None) -> Batch:
 
 def check(
     target: LevelsArgument,
-    out: Annotated[Path, typer.Option(help="The folder for the pictures.")] = Path("checks"),
+    out: Annotated[Path, typer.Option("--out", "-o", help="The folder for the pictures.")] = Path(
+        "checks"
+    ),
     level: LevelFlag = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -16,7 +16,6 @@ from jb_env.cli.common import (
     LevelFlag,
     OptionFlags,
     Target,
-    parse_pairs,
     print_json,
     resolve_target,
 )
@@ -34,6 +33,17 @@ SeedFlag = Annotated[int, typer.Option(min=0, help="The first episode's seed.")]
 
 def _is_replay(target: str) -> bool:
     return Path(target).suffix.lower() == SUFFIX
+
+
+def _read_replay(path: str, **unused: object) -> Replay:
+    if given := [name for name, value in unused.items() if value]:
+        raise UserError(f"a replay is played as it was recorded; leave out --{given[0]}")
+    return load_replay(Path(path))
+
+
+def _free_gif(target: str) -> Path:
+    names = (f"{Path(target).stem}{f'-{n}' if n else ''}.gif" for n in itertools.count())
+    return next(Path(name) for name in names if not Path(name).exists())
 
 
 def _play_episodes(target: Target, seed: int, episodes: int) -> list[Replay]:
@@ -62,13 +72,12 @@ def watch(
     """
     import jb_agents
 
-    replay = load_replay(Path(target)) if _is_replay(target) else None
+    flags = {"agent": agent, "level": level, "option": options}
+    replay = _read_replay(target, **flags) if _is_replay(target) else None
     chosen = None if replay else resolve_target(target, level, options, agent)
     if not has_screen():
-        names = (f"{Path(target).stem}{f'-{n}' if n else ''}.gif" for n in itertools.count())
-        out = next(Path(name) for name in names if not Path(name).exists())
         print("There is no screen, so here is a GIF instead.")
-        record([target], out, agent, seed=seed, level=level, options=options)
+        record([target], None, agent, seed=seed, level=level, options=options)
         return
 
     from jb_env.ui.stage import QuitError, Stage
@@ -149,7 +158,8 @@ def record(
         list[str], typer.Argument(help=f"{_TARGET_HELP} A dataset takes many replays.")
     ],
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="A .gif, .mp4 or .replay.")
+        Path | None,
+        typer.Option("--out", "-o", help="A .gif, .mp4 or .replay; a new GIF if left out."),
     ] = None,
     agent: AgentFlag = None,
     dataset: Annotated[
@@ -172,14 +182,17 @@ def record(
         raise UserError("give either --out or --dataset, not both")
     if len(targets) > 1 and not (dataset and all(map(_is_replay, targets))):
         raise UserError("give one target; only --dataset takes several, and only replays")
-    out = out or Path(f"{Path(targets[0]).stem}.gif")
+    out = out or _free_gif(targets[0])
     if out.suffix.lower() not in (*SUFFIXES, SUFFIX):
         raise UserError(f"{out}: end the name in .gif, .mp4 or .replay")
     if _is_replay(targets[0]):
-        replays, env_options = [load_replay(Path(each)) for each in targets], parse_pairs(options)
+        flags = {"agent": agent, "level": level, "option": options and not dataset}
+        replays = [_read_replay(each, **flags) for each in targets]
+        env_options = resolve_target(replays[0].env_id, flags=options).options
     else:
         chosen = resolve_target(targets[0], level, options, agent)
-        if out.exists() and out.resolve() == Path(chosen.options.get("level", "")).resolve():
+        played = chosen.options.get("level")
+        if isinstance(played, str | Path) and out.resolve() == Path(played).resolve():
             raise UserError(f"{out} is the level itself; choose another name with --out")
         replays, env_options = (
             _play_episodes(chosen, seed, episodes if dataset else 1),

@@ -12,7 +12,7 @@ from jb_env.core.errors import UserError, brief
 from jb_env.core.jit import Array, Record
 from jb_env.core.layout import Outcome
 from jb_env.core.level import gather, shipped
-from jb_env.core.make import recorded
+from jb_env.core.make import recorded, step_limit
 from jb_env.core.observers import bytes_per_observation, make_observer
 from jb_env.core.options import refuse_unknown, resolve, whole
 from jb_env.core.registry import GENERATOR_OPTIONS, PIXEL_OPTIONS, lookup
@@ -71,8 +71,8 @@ class Batch:
             game,
             frame_skip=options.get("frame_skip", 1),
             sticky_actions=options.get("sticky_actions", 0),
-            time_limit=options["time_limit"],
-            max_steps=_step_limit(max_episode_steps),
+            time_limit=options.get("time_limit", False),
+            max_steps=step_limit(max_episode_steps),
             autoreset=autoreset,
         )
         self.states = np.zeros(self.size, game.layout.dtype)
@@ -312,8 +312,8 @@ class Batch:
 
 def portable_options(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """Checked options in their JSON form, with levels spelled out so that no file is needed."""
-    of_batch = ("max_episode_steps", "num_threads")
-    batch = Batch(env_id, {name: value for name, value in options.items() if name not in of_batch})
+    own = {name: value for name, value in options.items() if name != "max_episode_steps"}
+    batch = Batch(env_id, own, max_episode_steps=options.get("max_episode_steps"))
     return recorded({**options, "level": batch.game.levels} if batch.has_users_level else options)
 
 
@@ -321,12 +321,6 @@ def check_seed(seed: Any) -> int:
     if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
         raise UserError(f"a seed must be a whole number, 0 or more, not {brief(seed)}")
     return int(seed)
-
-
-def _step_limit(steps: Any) -> int:
-    if steps is None or (isinstance(steps, int) and steps == -1):
-        return 0
-    return int(whole(1, 2**62).check("max_episode_steps (-1 for no limit)", steps))
 
 
 def _first_wrong(actions: list[Any], count: int) -> Any:

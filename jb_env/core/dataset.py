@@ -9,7 +9,7 @@ import numpy as np
 
 from jb_env.core.errors import UserError, require
 from jb_env.core.make import make
-from jb_env.core.registry import lookup
+from jb_env.core.registry import FRAME_SKIP, lookup
 from jb_env.core.replay import Replay
 
 
@@ -50,7 +50,7 @@ def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[s
 def _limit(replays: Sequence[Replay]) -> int | None:
     """The id's own limit on steps, unless it would cut a replay short or misjudge its ticks."""
     limit = lookup(replays[0].env_id).max_episode_steps
-    is_default = replays[0].options.get("frame_skip", 4) == 4
+    is_default = replays[0].options.get("frame_skip", FRAME_SKIP) == FRAME_SKIP
     return None if is_default and all(len(r.actions) <= (limit or np.inf) for r in replays) else -1
 
 
@@ -82,10 +82,15 @@ def _one_env_for(replays: Sequence[Replay]) -> tuple[dict[str, Any], list[dict[s
 
 def _play(env: Any, replay: Replay, start: dict[str, Any]) -> dict[str, Any]:
     first_obs, first_info = env.reset(seed=replay.seed, options=start)
-    obs, rewards, terminations, _, infos = zip(*map(env.step, replay.actions), strict=True)
+    results = []
+    for action in replay.actions:
+        results.append(env.step(action))
+        if results[-1][2]:
+            break
+    obs, rewards, terminations, _, infos = zip(*results, strict=True)
     return {
         "observations": _stack([first_obs, *obs]),
-        "actions": np.array(replay.actions),
+        "actions": np.array(replay.actions[: len(rewards)]),
         "rewards": list(rewards),
         "terminations": list(terminations),
         "truncations": [False] * (len(rewards) - 1) + [not terminations[-1]],

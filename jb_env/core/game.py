@@ -79,6 +79,7 @@ class Game(ABC):
     ticks_per_second: ClassVar[float | None]  # None in a turn-based game
     # Whether several levels are played one after another, rather than one drawn per episode.
     levels_form_run: ClassVar[bool] = False
+    has_time_limit: ClassVar[bool] = False  # whether its rules set the state's `overdue`
     # The reset option that `check_start` and `start_at` serve, if there is one.
     start_option: ClassVar[str | None] = None
 

@@ -1,4 +1,4 @@
-"""The one decorator that all kernels use, and a disk cache that cannot go stale."""
+"""The decorators that all kernels use, and a disk cache that cannot go stale."""
 
 import functools
 import hashlib
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 # One element of a structured array. Write s["x"]: s.x fails when the JIT is off.
@@ -29,6 +30,15 @@ def kernel(function: _F) -> _F:
 def inline_kernel(function: _F) -> _F:
     """A kernel on a hot path that is always merged into its callers."""
     return _compile(function, _nrt=False, forceinline=True)
+
+
+def subroutine(function: _F) -> _F:
+    """Like `inline_kernel` and quicker to compile, but only for other kernels to call.
+
+    Called from Python it runs uncompiled, and it cannot be one of a game's `Kernels`.
+    """
+    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(_F, register_jitable(error_model="numpy", forceinline=True, **bare)(function))
 
 
 def allocating_kernel(function: _F) -> _F:

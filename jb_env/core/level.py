@@ -60,6 +60,12 @@ class BaseLevel(ABC):
     def _content(self) -> bytes:
         return self.packed.tobytes()
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Kernels trust what was checked when the level was read.
+        if name != "name" and hasattr(self, name):
+            raise AttributeError(f"a level is read-only; for another {name}, make a new Level")
+        super().__setattr__(name, value)
+
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self._content == other._content
 

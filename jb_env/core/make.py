@@ -8,28 +8,46 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from jb_env.core.errors import UserError
 from jb_env.core.level import BaseLevel
+from jb_env.core.options import whole
 from jb_env.core.registry import lookup
 
 
 def make(id: str, **options: Any) -> gymnasium.Env[Any, Any]:
     """One env, as `gymnasium.make` builds it."""
-    return gymnasium.make(lookup(id).env_id, **recorded(options))
+    return gymnasium.make(id, **env_arguments(id, options))
 
 
 def make_vec(
     id: str, num_envs: int = 1, **options: Any
 ) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
     """Many envs that step in one compiled call. Also takes `num_threads` and `autoreset_mode`."""
-    return gymnasium.make_vec(lookup(id).env_id, num_envs, **recorded(options))
+    return gymnasium.make_vec(id, num_envs, **env_arguments(id, options))
+
+
+def env_arguments(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Recorded options, with those checked that Gymnasium would take for itself."""
+    game, plain = lookup(env_id).game, recorded(options)
+    if "env_id" in plain:
+        raise UserError("env_id is not an option; give the id as the first argument")
+    if plain.get("max_episode_steps") is not None:
+        step_limit(plain["max_episode_steps"])
+        if game.has_time_limit:
+            plain.setdefault("time_limit", False)  # The user's limit takes its place.
+    return plain
+
+
+def step_limit(steps: Any) -> int:
+    """`max_episode_steps`, checked; 0 for no limit."""
+    if steps is None or (isinstance(steps, int) and steps == -1):
+        return 0
+    return int(whole(1, 2**62).check("max_episode_steps (-1 for no limit)", steps))
 
 
 def recorded(options: Mapping[str, Any]) -> dict[str, Any]:
     """Options as an env spec, a run or a replay stores them."""
-    plain = {name: _plain(value) for name, value in options.items()}
-    if plain.get("max_episode_steps") is not None:
-        plain.setdefault("time_limit", False)  # The user's limit takes the place of the game's.
-    return plain
+    return {name: _plain(value) for name, value in options.items()}
 
 
 def _plain(value: Any) -> Any:

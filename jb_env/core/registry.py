@@ -39,11 +39,14 @@ COMMON_OPTIONS = (
         _CHECKED_LATER._replace(words="a path, a folder, a loaded level or a list of them"),
         "levels in place of the id's own",
     ),
-    Option("time_limit", True, FLAG, "whether a game's own time limit truncates"),
 )
+TIME_LIMIT = Option("time_limit", True, FLAG, "whether the game's own time limit truncates")
+FRAME_SKIP, STICKY_ACTIONS = 4, 0.1
 TICK_OPTIONS = (
-    Option("frame_skip", 4, whole(1, 64), "ticks in a step"),
-    Option("sticky_actions", 0.1, real(0, 1), "chance that a step repeats the last action"),
+    Option("frame_skip", FRAME_SKIP, whole(1, 64), "ticks in a step"),
+    Option(
+        "sticky_actions", STICKY_ACTIONS, real(0, 1), "chance that a step repeats the last action"
+    ),
 )
 GENERATOR_OPTIONS = (
     Option("difficulty", (0, 1), DIFFICULTY, "within a pair, each level's seed fixes it"),
@@ -76,6 +79,7 @@ class Entry(NamedTuple):
             COMMON_OPTIONS
             + (TICK_OPTIONS if self.game.ticks_per_second else ())
             + (GENERATOR_OPTIONS if self.generated else ())
+            + ((TIME_LIMIT,) if self.game.has_time_limit else ())
             + self.game.options
         )
 

@@ -100,8 +100,10 @@ def every_tick(replay: Replay) -> tuple[Batch, Iterator[Record]]:
         yield env.state
         for action in replay.actions:
             yield from env._batch.preview(0, action)
-            env.step(action)
+            terminated = env.step(action)[2]
             yield env.state
+            if terminated:
+                return
 
     return env._batch, states()
 

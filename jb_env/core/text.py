@@ -43,7 +43,7 @@ class TextLevel(BaseLevel):
         if not isinstance(text, str) or len(text) > MAX_TEXT_BYTES:
             raise LevelError(f"{name}: a level is text of at most 1 MB; for a file use load_level")
         self._origin = name
-        self.name = Path(name).name
+        self.name = re.sub(r"(?i)\.txt$", "", Path(name).name)
         self.lines = tuple(split_lines(text))
         if not self.lines:
             raise self._error("the file is empty; write a level in it")

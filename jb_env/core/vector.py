@@ -97,7 +97,8 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
         lists = {
             name: self._one_per_env(name, value)
             for name, value in options.items()
-            if isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim)
+            if isinstance(value, list | tuple | range)
+            or (isinstance(value, np.ndarray) and value.ndim)
         }
         if not lists:
             return [options] * len(envs) if options else []

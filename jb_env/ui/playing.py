@@ -39,10 +39,12 @@ class Playing:
             while following := self._play():
                 self._sitting, self._owns_save = following, False
         except QuitError:
-            # Closing the window loses no game, and overwrites no other.
+            # Closing the window loses no game, and overwrites no other's save.
             in_progress = self._sitting.replay.actions and self._sitting.outcome is Outcome.PLAYING
             if in_progress and (self._owns_save or not self._cabinet.storage.has("save")):
                 self._save()
+            elif in_progress:
+                self._cabinet.storage.keep_replay(self._sitting.replay)
             raise
 
     def _play(self) -> Sitting | None:

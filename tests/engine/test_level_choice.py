@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from kit import assert_same, rollout
+from kit import assert_same, every_kind, rollout
 
 import jb_env
 from jb_env.core.level import level_files
@@ -123,3 +123,12 @@ def test_a_run_of_stages_is_in_numeric_order_and_reports_gaps(tmp_path):
     assert ["left out" in str(caught[0].message), "number 3" in str(caught[1].message)] == [
         True
     ] * 2
+
+
+@every_kind
+def test_a_level_is_read_only(env_id):
+    env = jb_env.make(env_id)
+    for level in env.unwrapped._batch.game.levels or [generate_level(0)]:
+        for name in vars(level).keys() - {"name"}:
+            with pytest.raises(AttributeError, match="read-only"):
+                setattr(level, name, None)

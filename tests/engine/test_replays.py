@@ -9,6 +9,7 @@ from PIL import Image
 import jb_agents
 import jb_env
 from jb_env.core.dataset import write_dataset
+from jb_env.core.replay import every_tick
 from jb_env.games.jumpyball import generate_level
 
 
@@ -64,6 +65,12 @@ def test_a_damaged_replay_is_refused_by_name(damage, tmp_path):
     path.write_text(json.dumps(recorded("JB-Ice-v0")[1].to_json() | damage))
     with pytest.raises(jb_env.FormatError, match=r"bad\.replay: "):
         jb_env.load_replay(path)
+
+
+def test_actions_after_the_end_are_not_played():
+    replay = recorded("JB-Ice-v0", lives=1)[1]
+    replay.actions[:] = [4] * 100_000
+    assert [state["falls"] for state in every_tick(replay)[1]][-2:] == [0, 1]
 
 
 def test_a_gif_runs_at_real_speed(tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mario_bros.kit import FLOOR, Sitting, stage, stages
 
-from jb_env.games.mario_bros.level import Box
+from jb_env.games.mario_bros.physics import overlap
 from jb_env.games.mario_bros.state import FIRST_COIN, LAYOUT, PX, Status
 
 PERCH = ((1, 57, "pppppp"),)  # keeps Mario out of the way
@@ -146,7 +146,7 @@ def test_coins_pass_through_coins():
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(stages(), st.integers(0, 2**32))
 def test_play_on_any_stage_stays_lawful(level, seed):
-    game = Sitting(level, frame_skip=8, coin_reward=1, clear_bonus=0)
+    game = Sitting(level, frame_skip=8, coin_reward=1, clear_reward=0)
     batch, solids = game.env._batch, [*level.platforms, *filter(None, [level.pow])]
     total = 0
     for action in np.random.default_rng(seed).integers(6, size=40).repeat(4):
@@ -157,6 +157,6 @@ def test_play_on_any_stage_stays_lawful(level, seed):
         batch.game.check_state(s, batch.level(0))
         assert game.obs in game.env.observation_space
         if s["entry"] == 0:
-            assert not any(Box(*game.place, 66, 84).overlaps(solid) for solid in solids)
+            assert not any(overlap((*game.place, 66, 84), solid) for solid in solids)
             assert game.place[1] + 84 <= level.floor_y
     assert total == pytest.approx(game.s["score"] / 800 - (3 - game.s["lives"]))

@@ -92,6 +92,12 @@ def test_the_zone_is_his_overlap_and_five_pixels_more(mario, enemy, hit):
     assert (game.status(TURTLE) == Status.FLIPPED) == hit
 
 
+@pytest.mark.parametrize(("enemy", "hit"), [(530, True), (590, True), (640, False)])
+def test_a_bump_under_a_narrow_gap_strikes_both_platforms(enemy, hit):
+    game = Sitting(stage((20, 0, "p" * 57 + "-" + "p" * 62))).stand(567)
+    assert bool(bump(game.put(TURTLE, enemy, 500, heading=0))) == hit
+
+
 @pytest.mark.parametrize(("feet", "hit"), [(491, True), (490, False)])
 def test_the_zone_is_ten_pixels_high(feet, hit):
     game = under_ledge().put(TURTLE, 400, feet)
@@ -232,7 +238,7 @@ def test_a_stage_is_cut_off_after_18000_ticks(limit):
 
 
 def test_reward_options_leave_the_score_alone():
-    game = under_ledge(bump_bonus=0.5, hit_penalty=3).put(TURTLE, 400, 500)
-    assert bump(game) == 0.5125
+    game = under_ledge(bump_reward=0.5, hit_penalty=3).put(TURTLE, 400, 500)
+    assert bump(game) == 0.5
     assert game.put(OTHER_TURTLE, 400, FLOOR).run() == -3
     assert game.info["score"] == 10

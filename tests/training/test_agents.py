@@ -185,6 +185,10 @@ def test_a_users_recipe_builds_on_a_shipped_one(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_text('\ufeffbase = "jumpyball"\r\n[sb3]\r\ngamma = 0.5\r\n', encoding="utf-8")
     assert load_recipe("JB-Ice-v0", path)["sb3"] == load_recipe("JB-Ice-v0")["sb3"] | {"gamma": 0.5}
+    (other := tmp_path / "other.toml").write_text('base = "mine.toml"\n[env]\nlifes = 1')
+    assert load_recipe("JB-Ice-v0", other)["sb3"]["gamma"] == 0.5
+    with pytest.raises(ValueError, match="did you mean 'lives'"):
+        train("JB-Ice-v0", tmp_path / "run", recipe=other)
     path.write_text("step = 5")
     with pytest.raises(ValueError, match=r"mine\.toml.*did you mean 'steps'"):
         load_recipe("JB-Ice-v0", path)

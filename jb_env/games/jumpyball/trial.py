@@ -7,6 +7,7 @@ from jb_env.core.errors import LevelError, brief
 from jb_env.core.jit import Array, Record, kernel
 from jb_env.core.layout import Outcome
 from jb_env.core.options import whole
+from jb_env.core.registry import FRAME_SKIP, STICKY_ACTIONS
 from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.rules import CONTACT_AHEAD, NUM_ACTIONS, act, begin, tick
 from jb_env.games.jumpyball.state import COLUMNS, CONFIG_FIELDS, LAYOUT
@@ -14,7 +15,11 @@ from jb_env.games.jumpyball.state import COLUMNS, CONFIG_FIELDS, LAYOUT
 # An env's default options, without rewards and with no limit on lives.
 _FIELDS = [("frame_skip", "i8"), ("sticky_actions", "f8"), *CONFIG_FIELDS]
 CONFIG = np.zeros(1, np.dtype(_FIELDS, align=True))
-CONFIG["frame_skip"], CONFIG["sticky_actions"], CONFIG["auto_jump"] = 4, 0.1, True
+CONFIG["frame_skip"], CONFIG["sticky_actions"], CONFIG["auto_jump"] = (
+    FRAME_SKIP,
+    STICKY_ACTIONS,
+    True,
+)
 
 
 def first_state(level: Level) -> Array:

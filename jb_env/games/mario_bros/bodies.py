@@ -1,7 +1,6 @@
 """The rules of turtles, crabs and coins, as far as Mario has no part in them."""
 
-from jb_env.core.jit import Record, kernel
-from jb_env.core.subroutine import subroutine
+from jb_env.core.jit import Record, kernel, subroutine
 from jb_env.games.mario_bros.physics import (
     Box,
     box_at,

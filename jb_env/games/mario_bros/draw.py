@@ -1,9 +1,8 @@
 """The picture of a Mario Bros. state, at any size."""
 
-from jb_env.core.jit import Array, Record, kernel
+from jb_env.core.jit import Array, Record, kernel, subroutine
 from jb_env.core.memory import copy
 from jb_env.core.paint import blit, colour, cover, fill
-from jb_env.core.subroutine import subroutine
 from jb_env.games.mario_bros.art import (
     ANGRY_CRAB,
     CRAB,

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_env.core.jit import Array, Record, kernel
-from jb_env.core.subroutine import subroutine
+from jb_env.core.jit import Array, Record, kernel, subroutine
 from jb_env.games.mario_bros.bodies import (
     advance_bodies,
     body_box,

@@ -32,8 +32,8 @@ class MarioBros(Game):
     options = (
         # At 1, hopping about for coins until the time limit pays better than clearing a stage.
         Option("coin_reward", 0.1, real(0, 1e6), "reward for a coin"),
-        Option("bump_bonus", 0.0, real(0, 1e6), "extra reward for angering or flipping an enemy"),
-        Option("clear_bonus", 2.0, real(0, 1e6), "reward for clearing a stage"),
+        Option("bump_reward", 0.0125, real(0, 1e6), "reward for angering or flipping an enemy"),
+        Option("clear_reward", 2.0, real(0, 1e6), "reward for clearing a stage"),
         Option("hit_penalty", 1.0, real(0, 1e6), "reward lost with a life"),
     )
     config_fields = CONFIG_FIELDS
@@ -41,12 +41,13 @@ class MarioBros(Game):
     rewards = {
         "an enemy killed, by a kick or by the POW block": "1",
         "a coin collected": "`coin_reward`",
-        "a bump that angers or flips an enemy": "0.0125 + `bump_bonus`",
-        "a stage cleared": "`clear_bonus`",
+        "a bump that angers or flips an enemy": "`bump_reward`",
+        "a stage cleared": "`clear_reward`",
         "being hit": "-`hit_penalty`",
     }
     ticks_per_second = TICKS_PER_SECOND
     levels_form_run = True
+    has_time_limit = True
 
     parts = PARTS
     action_names = tuple(action.name.lower().replace("_", " + ") for action in Action)

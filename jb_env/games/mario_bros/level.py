@@ -9,6 +9,7 @@ from jb_env.core.errors import brief
 from jb_env.core.files import PathLike
 from jb_env.core.jit import Record
 from jb_env.core.text import TextLevel
+from jb_env.games.mario_bros.physics import overlap
 from jb_env.games.mario_bros.state import (
     CELL_HEIGHT,
     CELL_WIDTH,
@@ -53,12 +54,6 @@ class Box(NamedTuple):
     @property
     def edges(self) -> tuple[int, int, int, int]:
         return self.left, self.top, self.left + self.width, self.top + self.height
-
-    def overlaps(self, other: "Box") -> bool:
-        return (
-            -self.width < self.left - other.left < other.width
-            and -self.height < self.top - other.top < other.height
-        )
 
 
 class Pipe(NamedTuple):
@@ -199,7 +194,7 @@ class Level(TextLevel):
         marks = self._find("m", 1, "start (m)")
         x, y = (marks[0].x - width // 2, marks[0].y - height // 2) if marks else _DEFAULT_START
         solids = self._solids().values()
-        while tops := [box.top for box in solids if box.overlaps(Box(x, y, width, height))]:
+        while tops := [box.top for box in solids if overlap(box, (x, y, width, height))]:
             y = min(tops) - height
         self.start = (x, y)
 

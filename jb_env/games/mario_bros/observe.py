@@ -8,8 +8,7 @@ import math
 import numpy as np
 
 from jb_env.core.game import Part
-from jb_env.core.jit import Array, Record, inline_kernel, kernel
-from jb_env.core.subroutine import subroutine
+from jb_env.core.jit import Array, Record, inline_kernel, kernel, subroutine
 from jb_env.games.mario_bros.bodies import (
     ANGRY_SPEED,
     body_box,

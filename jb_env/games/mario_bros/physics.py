@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from jb_env.core.jit import Record
-from jb_env.core.subroutine import subroutine
+from jb_env.core.jit import Record, subroutine
 from jb_env.games.mario_bros.state import (
     BOTTOM,
     CELL_HEIGHT,

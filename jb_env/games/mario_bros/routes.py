@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_env.core.jit import Array, Record, kernel
-from jb_env.core.subroutine import subroutine
+from jb_env.core.jit import Array, Record, kernel, subroutine
 from jb_env.games.mario_bros.physics import solid_in, variable
 from jb_env.games.mario_bros.rules import RUN_SPEED, move_mario
 from jb_env.games.mario_bros.state import (

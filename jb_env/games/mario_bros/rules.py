@@ -2,9 +2,8 @@
 
 from enum import IntEnum
 
-from jb_env.core.jit import Record, inline_kernel, kernel
+from jb_env.core.jit import Record, inline_kernel, kernel, subroutine
 from jb_env.core.layout import Outcome
-from jb_env.core.subroutine import subroutine
 from jb_env.games.mario_bros.bodies import (
     ANGRY_SPEED,
     advance_bodies,
@@ -25,6 +24,7 @@ from jb_env.games.mario_bros.physics import (
 )
 from jb_env.games.mario_bros.state import (
     BODIES,
+    CELL_HEIGHT,
     ENTRY_X,
     FIRST_COIN,
     FLASH_TICKS,
@@ -37,6 +37,7 @@ from jb_env.games.mario_bros.state import (
     POW_USES,
     PX,
     SINK_TICKS,
+    TOP,
     WAIT_TICKS,
     Status,
 )
@@ -131,15 +132,25 @@ def move_mario(s: Record, level: Record) -> tuple[int, int]:
     return struck, x
 
 
+@subroutine
+def _in_bump_zone(level: Record, platform: int, x: int, body: Box) -> bool:
+    """Under a narrow gap, Mario also strikes the platforms to the right of the first."""
+    row = level["solids"][platform, TOP] // CELL_HEIGHT
+    for struck in range(platform, level["platforms_above"][row + 1]):
+        left, top, width, _ = box_at(level["solids"], struck)
+        start, end = max(x, left) - _ZONE_MARGIN, min(x + MARIO_WIDTH, left + width) + _ZONE_MARGIN
+        zone = (start, top - _ZONE_HEIGHT, end - start, variable(_ZONE_HEIGHT))
+        if left < x + MARIO_WIDTH and overlap(zone, body):
+            return True
+    return False
+
+
 @kernel
 def bump_target(s: Record, level: Record, platform: int, x: int) -> int:
     """The enemy that a bump by Mario at `x` hits: the first crab, else the first turtle."""
-    left, top, width, _ = box_at(level["solids"], platform)
-    start, end = max(x, left) - _ZONE_MARGIN, min(x + MARIO_WIDTH, left + width) + _ZONE_MARGIN
-    zone = (start, top - _ZONE_HEIGHT, end - start, variable(_ZONE_HEIGHT))
     target = NOTHING
     for slot in range(s["released"]):
-        if is_alive(s, slot) and overlap(zone, body_box(s, level, slot)):
+        if is_alive(s, slot) and _in_bump_zone(level, platform, x, body_box(s, level, slot)):
             if is_crab(level, slot):
                 return slot
             if target == NOTHING:
@@ -159,7 +170,7 @@ def _bump(s: Record, level: Record, config: Record, platform: int, x: int) -> fl
     else:
         s["status"][slot], s["body_vy"][slot] = Status.FLIPPED, -_FLIP_LAUNCH
     s["score"] += BUMP_POINTS
-    return float(BUMP_POINTS / PRIZE_POINTS + config["bump_bonus"])
+    return float(config["bump_reward"])
 
 
 @subroutine
@@ -239,6 +250,6 @@ def tick(s: Record, level: Record, config: Record) -> float:
     advance_bodies(s, level)
     if s["killed"] >= level["enemies"]:
         s["outcome"] = Outcome.CLEARED
-        reward += config["clear_bonus"]
+        reward += config["clear_reward"]
     s["overdue"] = s["ticks"] >= TIME_LIMIT and s["outcome"] == Outcome.PLAYING
     return reward

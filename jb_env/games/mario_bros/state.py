@@ -101,5 +101,5 @@ LEVEL_DTYPE = np.dtype(
 )
 
 CONFIG_FIELDS = tuple(
-    (name, "f8") for name in ("coin_reward", "bump_bonus", "clear_bonus", "hit_penalty")
+    (name, "f8") for name in ("coin_reward", "bump_reward", "clear_reward", "hit_penalty")
 )

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from jb_env.core.jit import Record, inline_kernel, kernel
 from jb_env.core.layout import Outcome
-from jb_env.core.rng import uniform
+from jb_env.core.rng import below
 from jb_env.games.megamania.formation import (
     enemies_left,
     enemy_x,
@@ -59,7 +59,7 @@ def begin(s: Record, level: Record, config: Record) -> None:
     s["last_kill"], s["last_kill_tick"] = -1, 0
     for enemy in range(MAX_ENEMIES):
         s["alive"][enemy] = enemy < level["enemies"]
-        s["colour"][enemy] = int(uniform(s) * COLOURS) if s["alive"][enemy] else 0
+        s["colour"][enemy] = below(s, COLOURS) if s["alive"][enemy] else 0
     _enter(s)
 
 
@@ -160,7 +160,7 @@ def _drop_bomb(s: Record, level: Record) -> None:
         ready += _may_bomb(s, enemy)
     if ready == 0:
         return
-    to_skip, slot = int(uniform(s) * ready), 0
+    to_skip, slot = below(s, ready), 0
     while slot < MAX_BOMBS - 1 and s["bomb_y"][slot] > 0:
         slot += 1
     for enemy in range(level["enemies"]):

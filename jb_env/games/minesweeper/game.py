@@ -65,6 +65,7 @@ class Minesweeper(Game):
         "a masked action": f"{MASKED_REWARD:g}",
     }
     ticks_per_second = None
+    has_time_limit = True
 
     def __init__(self, options: Mapping[str, Any], levels: Sequence[BaseLevel]) -> None:
         super().__init__(options, levels)

@@ -26,7 +26,7 @@ lint: $(VENV)/has-dev
 # RLlib pins our oldest gymnasium, so this venv also runs the engine's contract on that version,
 # on the newest Pillow, and on pygame instead of pygame-ce.
 test-ray: $(VENV)-ray/has-ray
-	$(VENV)-ray/bin/pytest -n auto tests/engine/test_{env,vector,sb3,snapshots,level_choice,window}.py \
+	$(VENV)-ray/bin/pytest -n auto tests/engine/test_{env,vector,sb3,snapshots,level_choice,window,golden}.py \
 		tests/jumpyball/test_level*.py
 	$(VENV)-ray/bin/pytest tests/ray_cluster
 

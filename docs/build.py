@@ -20,7 +20,7 @@ from experiments import fill, table  # noqa: E402
 
 # page: (id, the agent in its pictures, the GIF's seconds, the tick on the arcade's cover)
 GAMES = {
-    "jumpyball": ("JB-Grass-v0", "ppo", 9, 420),
+    "jumpyball": ("JB-Grass-v0", "ppo", 8, 420),
     "mario-bros": ("JB-MarioBros-v0", "expert", 14, 640),
     "megamania": ("JB-Megamania-v0", "expert", 10, 130),
     "minesweeper": ("JB-Minesweeper-v0", "expert", 30, 30),

@@ -36,6 +36,11 @@ _MADE_ANEW = ["_last_obs", "replay_buffer_class", "replay_buffer_kwargs"]
 def learn(run: Run, *, progress: bool) -> None:
     """Take a new or stopped run on to its recipe's number of steps."""
     venv = make_vec_env(run.env_id, run.recipe["n_envs"], **run.recipe["shaping"] | run.options)
+    with contextlib.closing(venv), _lean_torch(is_small=_device(venv) == "cpu"):
+        _learn_on(venv, run, progress=progress)
+
+
+def _learn_on(venv: NativeVecEnv, run: Run, *, progress: bool) -> None:
     if (run.folder / MODEL_FILE).exists():
         model = read_model(run.folder / MODEL_FILE).load(env=venv, device=_device(venv))
         model.set_random_seed((run.seed + model.num_timesteps) % 2**32)
@@ -45,7 +50,7 @@ def learn(run: Run, *, progress: bool) -> None:
     total, left = run.recipe["steps"], run.steps_left()
     run.save()
     model.set_logger(configure(str(run.folder / "tensorboard"), ["tensorboard"]))
-    with progress_bar(f"Training on {run.env_id}", total, shown=progress) as report, _lean_torch():
+    with progress_bar(f"Training {run.folder.name}", total, shown=progress) as report:
         keeper = _Keeper(run, venv, report)
         keeper.init_callback(model)
         try:
@@ -53,7 +58,6 @@ def learn(run: Run, *, progress: bool) -> None:
         finally:  # Ctrl-C too
             keeper.save()
             model.logger.close()
-            venv.close()
 
 
 def build_model(run: Run, venv: NativeVecEnv) -> Any:
@@ -104,8 +108,14 @@ def _device(venv: NativeVecEnv) -> str:
 
 
 @contextlib.contextmanager
-def _lean_torch() -> Iterator[None]:
-    """Without argument checks and denormal numbers, which cost much in a small network."""
+def _lean_torch(*, is_small: bool) -> Iterator[None]:
+    """Without argument checks and denormal numbers, which cost much in a small network.
+
+    That also gets one thread: more gain little, and on a busy machine they spin for each other
+    until training is many times slower.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1 if is_small else threads)
     distribution = torch.distributions.Distribution
     validating = distribution._validate_args
     distribution.set_default_validate_args(False)
@@ -113,6 +123,7 @@ def _lean_torch() -> Iterator[None]:
     try:
         yield
     finally:
+        torch.set_num_threads(threads)
         torch.set_flush_denormal(False)
         distribution.set_default_validate_args(validating)
 

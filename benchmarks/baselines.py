@@ -15,10 +15,10 @@ from jb_env.core.registry import ENTRIES
 
 SEEDS = (0, 1, 2)
 HOLD_FORWARD = 3
-# name: (id, training arguments)
+# name: (id, training arguments[, seeds])
 OTHERS = {
-    "dqn": ("JB-Ice-v0", {"recipe": "dqn"}),
-    "pixels": ("JB-Ice-v0", {"recipe": "pixels"}),
+    "dqn": ("JB-Ice-v0", {"recipe": "dqn"}, SEEDS[:1]),
+    "pixels": ("JB-Ice-v0", {"recipe": "pixels"}, SEEDS[:1]),
     "curriculum": ("JB-Random-v0", {"recipe": "curriculum"}),
     "uniform": ("JB-Random-v0", UNIFORM),
 }
@@ -36,8 +36,8 @@ def cells(episodes):
     return [cell("return", digits), cell("success", 0, 100), cell("falls", 1), cell("time", 0)]
 
 
-def train_and_score(runs, name, env_id, arguments):
-    made = [trained(runs / f"{name}-{seed}", env_id, seed, **arguments) for seed in SEEDS]
+def train_and_score(runs, name, env_id, arguments, seeds=SEEDS):
+    made = [trained(runs / f"{name}-{seed}", env_id, seed, **arguments) for seed in seeds]
     return made, [scored(r.folder / "test.json", r.folder, env_id, **r.options) for r in made]
 
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +33,8 @@ def test_help_has_an_example(run, command):
     assert f"Example: jb-env {command}" in run(f"{command} --help")
 
 
-def test_list(run):
+def test_list_and_version(run):
+    assert jb_env.__version__ in run("--version")
     assert [row["id"] for row in run("list --json")] == IDS
     assert "sticky_actions" in run("list JB-Random-v0")
 
@@ -90,6 +93,15 @@ def test_train_resume_and_evaluate_on_a_users_level(run):
     for _ in range(2):
         run("record runs/JB-Ice-v0-1 -o short.replay")
     assert run("evaluate short.bmp --episodes 5 --json")["success"]["mean"] == 1
+
+
+def test_sigterm_saves_a_run_whose_progress_goes_to_a_log(tmp_path):
+    command = [sys.executable, "-m", "jb_env", "train", "JB-Ice-v0", "--set", "n_envs=16"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as child:
+        assert child.stderr.readline() == "Training JB-Ice-v0-1: 0%\n"
+        child.terminate()
+        assert "--resume" in child.stderr.read()
+    assert (tmp_path / "runs/JB-Ice-v0-1/model.zip").exists()
 
 
 def test_generate_never_overwrites_unasked(run):

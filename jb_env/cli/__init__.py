@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import typer
+from numba.core import event
 
+from jb_env import __version__
 from jb_env.cli import agents, levels, listing, media
 from jb_env.cli.bench import bench
 from jb_env.core.errors import LevelWarning, MissingExtraError, UserError
@@ -38,18 +40,35 @@ for _command in (
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake gets one line and the exit status 2."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    with warnings.catch_warnings():
+    if words == ["--version"]:
+        print(f"jb-env {__version__}")
+        return 0
+    with warnings.catch_warnings(), event.install_listener("numba:compile", _CompileNotice()):
         warnings.simplefilter("default", LevelWarning)
         warnings.showwarning = _show_warning
         try:
             return int(app(words, prog_name="jb-env", standalone_mode=False) or 0)
         except typer.TyperException as error:
             cause = error.format_message() if hasattr(error, "format_message") else error
-            message = f"{cause} See jb-env --help."
+            message = f"{str(cause).rstrip('.')}. See jb-env --help."
         except (UserError, MissingExtraError, OSError) as error:
             message = str(error)
     print("error:", *message.splitlines(), file=sys.stderr)
     return USER_ERROR
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Tells a person at a terminal, once, why nothing happens yet."""
+
+    _told = False
+
+    def on_start(self, _: object) -> None:
+        if not self._told and sys.stderr.isatty():
+            print("Compiling, on first use only...", file=sys.stderr)
+        self._told = True
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

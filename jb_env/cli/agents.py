@@ -1,5 +1,6 @@
 """jb-env train and evaluate."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -32,7 +33,8 @@ def train(
         Path | None, typer.Option("--out", "-o", help="The run folder; runs/ID-N if left out.")
     ] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Continue a run: TARGET, --out, or the id's latest.")
+        bool,
+        typer.Option("--resume", help="Continue a run: the target, --out, or the id's latest."),
     ] = False,
     recipe: Annotated[str | None, typer.Option(help="A recipe's name or .toml file.")] = None,
     settings: Annotated[
@@ -58,6 +60,8 @@ def train(
             raise UserError(f"{target} is a run already; add --resume to continue it")
         out = Path(target)
     folder = out or (latest_run(env_id, env_options) if resume else new_folder(env_id))
+    # Schedulers and `docker stop` end a job with SIGTERM.
+    on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         jb_agents.train(
             env_id,
@@ -74,6 +78,8 @@ def train(
         if (folder / RUN_FILE).exists():
             print(f"Saved. Continue with: jb-env train {folder} --resume", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
+    finally:
+        signal.signal(signal.SIGTERM, on_termination)
     evaluate(str(folder), as_json=as_json)
     if not as_json:
         print(f"Watch it with: jb-env watch {folder}")

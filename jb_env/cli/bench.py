@@ -17,7 +17,7 @@ def bench(
     options: OptionFlags = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Measure steps a second on this machine, through the public step.
+    """Measure steps a second on this machine.
 
     Example: jb-env bench JB-Ice-v0 --envs 4096
     """

@@ -21,7 +21,7 @@ from jb_env.core.registry import ENTRIES, Entry, lookup
 
 TargetArgument = Annotated[
     str,
-    typer.Argument(metavar="TARGET", help="An env id, a level file or folder, or a run folder."),
+    typer.Argument(help="An env id, a level file or folder, or a run folder."),
 ]
 LevelFlag = Annotated[
     Path | None, typer.Option("--level", help="A level file or folder in place of the id's own.")

@@ -27,7 +27,7 @@ from jb_env.core.progress import progress_bar
 _NO_WIN_FOUND = 1
 _TRIAL_EPISODES = 10
 LevelsArgument = Annotated[
-    str, typer.Argument(metavar="TARGET", help="A level file, a folder of them, or an env id.")
+    str, typer.Argument(help="A level file, a folder of them, or an env id.")
 ]
 
 
@@ -47,9 +47,10 @@ def check(
     level: LevelFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check a level: warnings, whether it can be won, and where it is hard, with a picture.
+    """Check a level after an edit.
 
-    The exit status is 1 if no win was found.
+    Shows warnings, whether it can be won, and where it is hard, with a picture. The exit status
+    is 1 if no win was found.
 
     Example: jb-env check mine.bmp
     """
@@ -135,7 +136,9 @@ def difficulty(
     address: AddressFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Score JumpyBall levels, on all cores: the expert's falls per 1,000 rows under action noise.
+    """Score the difficulty of JumpyBall levels, on all cores.
+
+    The score is the expert's falls per 1,000 rows under action noise.
 
     Example: jb-env difficulty my_levels/
     """

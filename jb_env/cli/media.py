@@ -82,11 +82,13 @@ def watch(
 
     from jb_env.ui.stage import QuitError, Stage
     from jb_env.ui.viewer import Viewer, moments, watch_replay
+    from jb_env.ui.widgets import show_loading
 
     if chosen:
         env = jb_env.make(chosen.env_id, **chosen.options)
         policy = jb_agents.load(chosen.agent, env, seed)
     with contextlib.closing(Stage()) as stage, contextlib.suppress(QuitError):
+        show_loading(stage)
         if replay:
             watch_replay(stage, replay, details=details, speed=speed)
         elif chosen:
@@ -174,7 +176,7 @@ def record(
     options: OptionFlags = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Record an agent or a replay as a GIF, an MP4, a replay or a Minari dataset.
+    """Record a GIF, an MP4, a replay or a Minari dataset.
 
     Example: jb-env record JB-Grass-v0 --agent expert -o grass.mp4
     """

@@ -1,6 +1,7 @@
 """The progress bar. It goes to stderr, which leaves stdout to the results."""
 
 import contextlib
+import sys
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -14,13 +15,17 @@ class Report(Protocol):
 
 @contextlib.contextmanager
 def progress_bar(title: str, total: int, *, shown: bool = True) -> Iterator[Report]:
+    console = Console(stderr=True)
+    if shown and not (console.is_terminal or console.is_jupyter):
+        yield _in_lines(title, total)
+        return
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(elapsed_when_finished=True),
         progress.TextColumn("{task.fields[note]}", markup=False),
-        console=Console(stderr=True),
+        console=console,
         disable=not shown,
         refresh_per_second=4,
         redirect_stdout=False,
@@ -31,3 +36,15 @@ def progress_bar(title: str, total: int, *, shown: bool = True) -> Iterator[Repo
             bar.update(task, completed=min(done, total), note=note)
 
         yield report
+
+
+def _in_lines(title: str, total: int) -> Report:
+    """For a log file: a line at each tenth."""
+    told: set[int] = set()
+
+    def report(done: int, note: str = "", /) -> None:
+        if (tenth := 10 * min(done, total) // total) not in told:
+            told.add(tenth)
+            print(f"{title}: {10 * tenth}% {note}".rstrip(), file=sys.stderr, flush=True)
+
+    return report

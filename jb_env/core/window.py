@@ -1,6 +1,7 @@
 """The bare window: it shows frames at a steady pace and hands on the input."""
 
 import os
+import sys
 import time
 import warnings
 from types import ModuleType
@@ -10,6 +11,7 @@ from jb_env.core.errors import require
 from jb_env.core.jit import Array
 
 _NO_SCREEN = ("offscreen", "dummy")
+_SIGNS_OF_A_SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 _DESKTOP_SHARE = 0.85
 _MOST_LAG = 0.1  # Seconds behind the clock after which frames stop hurrying to catch up.
 
@@ -22,6 +24,8 @@ def load_pygame() -> ModuleType:
 
 
 def has_screen() -> bool:
+    if sys.platform == "linux" and not any(map(os.environ.get, _SIGNS_OF_A_SCREEN)):
+        return False
     pygame = load_pygame()
     was_open = pygame.display.get_init()
     try:

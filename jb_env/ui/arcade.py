@@ -22,7 +22,7 @@ from jb_env.ui.playing import Playing
 from jb_env.ui.reload import Reloader, telling_warnings
 from jb_env.ui.sitting import Sitting
 from jb_env.ui.stage import QuitError, Stage
-from jb_env.ui.widgets import Item, Page, choose, pick_path, show
+from jb_env.ui.widgets import Item, Page, choose, pick_path, show, show_loading
 
 # Plays the level and start of the given, still empty, replay.
 Rival: TypeAlias = Callable[[Replay], Replay]
@@ -100,6 +100,7 @@ class Arcade:
         reloader = Reloader(level, begin, self._stage.tell) if isinstance(level, Path) else None
         with telling_warnings(self._stage.tell):
             sitting = begin()
+            self._stage.tell(cabinet.key_hint())  # A warning takes its place.
         Playing(cabinet, sitting, reloader).run()
 
     def _sit(
@@ -111,17 +112,12 @@ class Arcade:
     ) -> Sitting:
         if rival and not cabinet.hands.has_ghosts:
             raise UserError(f"{cabinet.game.title} has no ghosts to race; leave out the ghost")
-        self._wait()
+        show_loading(self._stage)
         options = {**cabinet.switches(), **course.options}
         sitting = Sitting.new(course.env_id, options, start, course.title or None)
         if rival:
             sitting.race(rival(sitting.replay))
         return sitting
-
-    def _wait(self) -> None:
-        """The first start of a game compiles it, which takes some seconds."""
-        Page("Loading").draw(self._stage, "")
-        self._stage.flip("Loading")
 
     def _choose_course(self, cabinet: Cabinet, index: int = 0) -> Course | None:
         courses, rankings = cabinet.hands.courses, cabinet.storage.rankings()
@@ -134,7 +130,11 @@ class Arcade:
             )
             best = [cabinet.describe(each.value) for each in rankings.get(course.title, [])]
             items.append(Item(course.title, "locked" if locked else "".join(best[:1]), not locked))
-        chosen = choose(self._stage, Page("New game", cabinet.game.title), items, index)
+        all_open = all(item.enabled for item in items)
+        page = Page(
+            "New game", cabinet.game.title if all_open else "Finishing a level unlocks the next"
+        )
+        chosen = choose(self._stage, page, items, index)
         return None if chosen is None else courses[chosen]
 
     def _new_game(self, cabinet: Cabinet) -> None:
@@ -153,7 +153,7 @@ class Arcade:
                 raise FormatError("it is from another game")
             return sitting
 
-        self._wait()
+        show_loading(self._stage)
         if sitting := cabinet.storage.read("save", parse):
             Playing(cabinet, sitting, is_saved=True).run()
 

@@ -125,6 +125,10 @@ class Cabinet:
                 changed = self.storage.settings()._replace(keys=keys, switches=switches)
                 self.storage.store_settings(changed)
 
+    def key_hint(self) -> str:
+        keys = {**self.bindings().keys, "pause": ["escape"]}
+        return "  ·  ".join(f"{key_names(names[:1])} key: {name}" for name, names in keys.items())
+
     def help_screen(self) -> None:
         keys = {**self.bindings().keys, **ARCADE_KEYS}
         rows = [Row(_spoken(control), key_names(names)) for control, names in keys.items()]

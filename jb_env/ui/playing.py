@@ -126,12 +126,13 @@ class Playing:
         page = Page("Victory" if won else "Game over", subtitle, behind=sitting.paint())
         with cabinet.telling_errors():
             if sitting.replay.actions:
-                page.text = f"The replay is in {cabinet.storage.keep_replay(sitting.replay)}"
+                kept = cabinet.storage.keep_replay(sitting.replay)
+                page.text = f"Its replay is {kept.name}, in\n{kept.parent}"
             if sitting.course and won:
                 cabinet.note_finished(sitting.course)
             if sitting.course and result is not None:
                 cabinet.enter_ranking(sitting.course, result, page.behind)
-        labels = ["Go on", "Play again", "Watch the replay"]
+        labels = ["Leave", "Play again", "Watch the replay"]
         labels += ["Race this run"] if sitting.hands.has_ghosts else []
         while (index := choose(self._stage, page, list(map(Item, labels)))) == 2:
             watch_replay(self._stage, sitting.replay)

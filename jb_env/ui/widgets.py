@@ -135,6 +135,11 @@ def show(stage: Stage, page: Page) -> None:
     choose(stage, page, [Item("Back")])
 
 
+def show_loading(stage: Stage) -> None:
+    Page("Loading", "The first start of a game compiles it, which takes a moment").draw(stage, "")
+    stage.flip("Loading")
+
+
 def ask(stage: Stage, page: Page, answer: str = "", longest: int = 4096) -> str | None:
     """A line of text in any script, or None for Esc."""
     pygame.key.start_text_input()

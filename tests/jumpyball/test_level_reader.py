@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from jumpyball.picture_files import COLOURS, asymmetric_level, by_pillow
+from PIL import Image
 
 from jb_env.core.errors import LevelError, LevelWarning
 from jb_env.games.jumpyball.level import load_level
@@ -137,7 +138,7 @@ def test_a_hole_under_the_start_warns(load):
         (track(30, 15), "too narrow"),
         (track(15), "too short"),
         (np.ones((30, 32), np.uint8), "enlarged 2 times.*too short"),
-        (np.ones((16, 1020), np.uint8), "on its side; rotate"),
+        (np.ones((16, 1020), np.uint8), "on its side, rotate"),
         (track(64, 65), "on its side"),
         (0 * track(), "no track at all"),
         (1 - track(30, 17), "no track at all"),
@@ -183,3 +184,11 @@ def test_the_file_name_chooses_the_theme(load, stem, theme):
 
 def test_a_given_theme_wins(load):
     assert load(track(), "desert.png", theme="sky").theme == "sky"
+
+
+def test_an_enlarged_picture_is_told_its_first_uneven_block(tmp_path):
+    picture = np.full((160, 128), 255, np.uint8)
+    picture[:, 48:80] = picture[43, 30] = 0
+    Image.fromarray(picture).save(tmp_path / "zoom.png")
+    with pytest.raises(LevelError, match="8 x 8 blocks, which the one at row 5, column 3 is not"):
+        load_level(tmp_path / "zoom.png")

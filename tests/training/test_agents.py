@@ -163,6 +163,15 @@ def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monke
         jb_agents.train("JB-Ice-v0", resume=True)
 
 
+def test_a_small_network_trains_on_one_thread_and_gives_the_others_back(tmp_path, monkeypatch):
+    torch, seen = training.torch, set()
+    monkeypatch.setattr(training._Keeper, "_on_step", lambda _: seen.add(torch.get_num_threads()))
+    torch.set_num_threads(2)
+    train("JB-Ice-v0", tmp_path)
+    assert (seen, torch.get_num_threads()) == ({1}, 2)
+    torch.set_num_threads(1)
+
+
 def test_the_curriculum_rises_only_with_success():
     venv, progress = make_vec_env("JB-Random-v0", 200, seed=0), {}
     teacher = curriculum.Curriculum(venv, progress)

@@ -58,7 +58,10 @@ def check_size(width: int, height: int) -> None:
             f"draw one pixel per tile, {COLUMNS} wide"
         )
     if width > max(height, _WIDEST_LANDSCAPE):
-        raise LevelError(f"{size}, so it lies on its side; rotate it to put the start at the top")
+        raise LevelError(
+            f"{size}, but a level is {COLUMNS} wide, with a pixel per tile; resize it, or if it "
+            f"lies on its side, rotate it to put the start at the top"
+        )
     if width < COLUMNS:
         raise LevelError(f"{size}, which is too narrow; make it {COLUMNS} pixels wide")
     if height < MIN_ROWS:

@@ -32,11 +32,11 @@ def read_tiles(path: PathLike) -> Array:
         if not tiles.any():
             raise LevelError(
                 f"there is no track at all in the first {COLUMNS} columns and {MAX_ROWS} rows; "
-                f"draw it there in a colour other than white"
+                f"draw it there in a colour other than white{_block_advice(picture)}"
             )
     except LevelError as error:
         raise LevelError(f"{Path(path)}: {error}") from None
-    remarks += _ignored_track(drawn)
+    remarks += _ignored_track(picture, drawn)
     remarks += _near_misses(picture[:MAX_ROWS, :COLUMNS], tiles)
     remarks += _odd_layout(tiles)
     for remark in remarks:
@@ -59,29 +59,41 @@ def _enlargement(width: int) -> int:
     return side if rest == 0 and side <= _MAX_ENLARGEMENT else 1
 
 
+def _uneven_blocks(picture: Array, side: int) -> Array:
+    whole = picture[: len(picture) // side * side] >> _IGNORED_BITS
+    blocks = whole.reshape(-1, side, COLUMNS, side, 3)
+    return np.asarray((blocks != blocks[:, :1, :, :1]).any(axis=(1, 3, 4)))
+
+
+def _block_advice(picture: Array) -> str:
+    """For a picture that may have been meant as enlarged, why it is not read so."""
+    if (side := _enlargement(picture.shape[1])) == 1:
+        return ""
+    place = _first(_uneven_blocks(picture, side))
+    unlike = f", which the one at {place} is not" if place else ""
+    return f", or make it of uniform {side} x {side} blocks{unlike}"
+
+
 def _one_pixel_per_tile(picture: Array) -> Array:
     height, width, _ = picture.shape
     side = _enlargement(width)
     if side == 1 or height % side:
         return picture
-    blocks = (picture >> _IGNORED_BITS).reshape(-1, side, COLUMNS, side, 3)
-    if (blocks != blocks[:, :1, :, :1]).any():
+    if _uneven_blocks(picture, side).any():
         return picture
-    if len(blocks) < MIN_ROWS:
+    if height // side < MIN_ROWS:
         raise LevelError(
-            f"the picture is enlarged {side} times and so has {len(blocks)} rows, which is too "
-            f"short; make it at least {MIN_ROWS * side} pixels tall"
+            f"the picture is enlarged {side} times and so has {height // side} rows, which is "
+            f"too short; make it at least {MIN_ROWS * side} pixels tall"
         )
     return picture[::side, ::side]
 
 
-def _ignored_track(drawn: Array) -> Iterator[str]:
+def _ignored_track(picture: Array, drawn: Array) -> Iterator[str]:
     if place := _first(drawn[:, COLUMNS:], left=COLUMNS):
-        side = _enlargement(drawn.shape[1])
-        enlarged = f", or make it of uniform {side} x {side} blocks" if side > 1 else ""
         yield (
             f"track beyond column {COLUMNS - 1} is ignored, first at {place}; "
-            f"crop the picture to {COLUMNS} pixels wide{enlarged}"
+            f"crop the picture to {COLUMNS} pixels wide{_block_advice(picture)}"
         )
     if place := _first(drawn[_DECLARED_ROWS:, :COLUMNS], top=_DECLARED_ROWS):
         yield (

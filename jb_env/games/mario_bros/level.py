@@ -107,7 +107,8 @@ class Level(TextLevel):
     @classmethod
     def _resembles_lines(cls, lines: list[str]) -> bool:
         map_rows = sum(line.count("-") >= COLUMNS // 2 or "ppppp" in line.lower() for line in lines)
-        return map_rows >= 3 or (len(lines) == _COUNTS_LINE and bool(_COUNTS.fullmatch(lines[-1])))
+        has_counts = len(lines) == _COUNTS_LINE and bool(_COUNTS.fullmatch(lines[-1]))
+        return has_counts or map_rows >= (1 if len(lines) > ROWS // 2 else 3)
 
     def _parse(self) -> None:
         if len(self.lines) < _COUNTS_LINE:

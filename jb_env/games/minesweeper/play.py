@@ -1,5 +1,6 @@
 """Minesweeper by hand: a cursor that follows the mouse and the arrow keys, flags and a clock."""
 
+from collections.abc import Callable, Iterator
 from typing import cast
 
 from jb_env.core.game import Game
@@ -12,6 +13,7 @@ from jb_env.games.minesweeper.rules import may_flag, may_open
 from jb_env.games.minesweeper.state import PRESETS
 
 _MOVES = {"left": (0, -1), "right": (0, 1), "up": (-1, 0), "down": (1, 0)}
+_LAST_LOOK_FRAMES = 120  # at the ended board, before a menu covers it
 _REPEAT_AFTER, _REPEAT_EVERY = 18, 4  # frames for which an arrow key is held
 
 
@@ -63,6 +65,12 @@ class MinesweeperPlay(HandPlay):
         if state["outcome"] == Outcome.PLAYING:
             self._frame().outline(canvas, *self.cursor)
         self._frame().gauge(canvas, "right", "seconds", str(int(seconds)))
+
+    def interlude(
+        self, before: Record, after: Record, paint: Callable[[Record], Array]
+    ) -> Iterator[Array]:
+        if after["outcome"] != Outcome.PLAYING:
+            yield from [paint(after)] * _LAST_LOOK_FRAMES
 
     def clock_runs(self, state: Record) -> bool:
         return bool(state["open_count"])

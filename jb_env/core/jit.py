@@ -1,5 +1,6 @@
 """The decorators that all kernels use, and a disk cache that cannot go stale."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
@@ -95,7 +96,7 @@ class _Compiled:
 
     def __init__(self, function: Kernel, options: Mapping[str, bool]) -> None:
         functools.update_wrapper(self, function)
-        self._function = function
+        self._function, self._allocates = function, options.get("_nrt", True)
         self._jit = functools.partial(
             numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
         )
@@ -103,9 +104,12 @@ class _Compiled:
     @functools.cached_property
     def entry(self) -> Any:
         try:
-            return self._jit(cache=True)(self._function)
+            dispatcher = self._jit(cache=True)(self._function)
         except RuntimeError:  # No cache folder is writable.
             return self._jit()(self._function)
+        if not self._allocates:
+            _load_without_compiler(dispatcher)
+        return dispatcher
 
     @functools.cached_property
     def _callee(self) -> Any:
@@ -117,6 +121,22 @@ class _Compiled:
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self.entry(*arguments, **named)
+
+
+def _load_without_compiler(dispatcher: Any) -> None:
+    """Skip a third of a warm start. A Numba that is built otherwise just starts more slowly.
+
+    Before it reads its cache, Numba imports its whole compiler and SciPy. Code that allocates
+    nothing needs neither, and a real compilation still imports them itself.
+    """
+    load = getattr(getattr(dispatcher, "_cache", None), "_load_overload", None)
+
+    def load_overload(*arguments: Any) -> Any:
+        with contextlib.suppress(PermissionError):  # On Windows, while another process writes.
+            return load and load(*arguments)
+
+    if load:
+        dispatcher._cache.load_overload = load_overload
 
 
 @functools.cache

@@ -2,11 +2,12 @@
 
 import json
 import shutil
+import textwrap
 from pathlib import Path
 
 import gymnasium
 import pytest
-from kit import KINDS, assert_same, rollout, run_python
+from kit import KINDS, assert_same, every_kind, rollout, run_python
 
 import jb_env
 
@@ -68,6 +69,20 @@ def test_a_second_process_runs_every_game_correctly_without_compiling():
 
     expected = [golden.digest(env_id, "grid") for env_id in KINDS]
     assert json.loads(run_python(code)) == [0, expected]
+
+
+@every_kind
+def test_cached_kernels_run_without_numbas_compiler(env_id):
+    code = f"""
+        import sys, jb_agents, jb_env
+        env = jb_env.make({env_id!r}, obs_type="pixels", frame_stack=2, render_mode="rgb_array")
+        env.reset(seed=0)
+        total = env.step(1)[0].sum() + env.render().sum()
+        is_lean = "numba.np.arraymath" not in sys.modules
+        result = total, jb_agents.load("expert", env)(None)
+    """
+    exec(textwrap.dedent(code), here := {})
+    assert run_python(code + "    print(is_lean, result)") == f"True {here['result']}"
 
 
 SPEED_AFTER_A_STEP = """

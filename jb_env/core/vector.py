@@ -31,6 +31,7 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
         disable_env_checker: bool | None = None,  # make_vec passes it on; there is no checker
         **options: Any,
     ) -> None:
+        self.closed = True  # Gymnasium 1.2 closes on collection, even after a refused option.
         name = getattr(autoreset_mode, "value", autoreset_mode)
         self._mode = AutoresetMode(_MODES.check("autoreset_mode", name))
         if max_episode_steps is None:
@@ -55,6 +56,7 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.single_action_space = gymnasium.spaces.Discrete(batch.num_actions)
         self.observation_space = _batch_space(self.single_observation_space, batch.size)
         self.action_space = batch_space(self.single_action_space, batch.size)
+        self.closed = False
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None

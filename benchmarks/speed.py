@@ -85,6 +85,7 @@ def ratios():
 
 
 def copying(observations, seconds):
+    observations.copy()  # as the env gets a step to warm up
     start, calls = time.perf_counter(), 0
     while (elapsed := time.perf_counter() - start) < seconds:
         observations.copy()

@@ -100,7 +100,7 @@ class Arcade:
         reloader = Reloader(level, begin, self._stage.tell) if isinstance(level, Path) else None
         with telling_warnings(self._stage.tell):
             sitting = begin()
-            self._stage.tell(cabinet.key_hint())  # A warning takes its place.
+            self._stage.tell(cabinet.key_hint(), 4)  # A warning takes its place.
         Playing(cabinet, sitting, reloader).run()
 
     def _sit(

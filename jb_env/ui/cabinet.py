@@ -127,7 +127,7 @@ class Cabinet:
 
     def key_hint(self) -> str:
         keys = {**self.bindings().keys, "pause": ["escape"]}
-        return "  ·  ".join(f"{key_names(names[:1])} key: {name}" for name, names in keys.items())
+        return "  ·  ".join(f"{key_names(names[:1])}: {name}" for name, names in keys.items())
 
     def help_screen(self) -> None:
         keys = {**self.bindings().keys, **ARCADE_KEYS}

@@ -1,5 +1,6 @@
 """A real X display with real key and mouse events, for the arcade to run on."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -74,15 +75,26 @@ class Desktop:
         if then:
             self.wait_for(then, picture)
 
-    def hold(self, key, seconds):
-        self.xdotool("keydown", key, "sleep", seconds, "keyup", key)
+    def hold(self, key, title):
+        """Hold a key for some frames of the screen with this title."""
+        self.xdotool("keydown", key)
+        frames = set()
+
+        def has_moved():
+            if self.title() == title:
+                frames.add(self.screenshot().tobytes())
+            return len(frames) > 3
+
+        self.until(has_moved)
+        self.xdotool("keyup", key)
 
     def click(self, x, y, button=1):
         self.xdotool("mousemove", "--window", self.window, int(x), int(y), "click", button)
 
     def type(self, text):
         # A key for a foreign letter exists only for a moment, so the program needs time to see it.
-        self.xdotool("type", "--delay", 20 if text.isascii() else 900, text)
+        for is_ascii, letters in itertools.groupby(text, str.isascii):
+            self.xdotool("type", "--delay", 20 if is_ascii else 900, "".join(letters))
 
     def quit_by(self, keys):
         self.press(keys)

@@ -58,7 +58,10 @@ def just_before_the_end(sitting):
             action = int(rng.integers(3))
         if env.step(action)[2]:
             env.set_state(snapshot)
-            return sitting.to_json(), action
+            # An action game must end with no key held, which is the action 0.
+            if not sitting.batch.game.ticks_per_second or env.step(action := 0)[2]:
+                env.set_state(snapshot)
+                return sitting.to_json(), action
         actions.append(action)
 
 
@@ -93,8 +96,7 @@ def test_start_play_pause_save_quit_continue_end_and_rank(desktop, env_id):
     desktop.press("Return", playing)
     if game.ticks_per_second:
         desktop.press("space")
-        desktop.until(lambda: desktop.title() == playing)
-        desktop.hold("Left", 0.3)
+        desktop.hold("Left", playing)
     else:
         desktop.click(480, 400)
         desktop.press("Right Right")
@@ -106,10 +108,8 @@ def test_start_play_pause_save_quit_continue_end_and_rank(desktop, env_id):
     desktop.quit_by("Up Return")
 
     sitting = storage.read("save", Sitting.from_json)
-    assert (
-        1 in sitting.replay.actions if game.ticks_per_second else len(sitting.replay.actions) == 1
-    )
     played = list(sitting.replay.actions)
+    assert any(action % 3 == 1 for action in played) if game.ticks_per_second else len(played) == 1
     save, last_action = just_before_the_end(sitting)
     storage.write("save", save)
 
@@ -171,6 +171,9 @@ def test_the_other_screens(desktop):
 def test_a_level_reloads_when_saved_and_survives_a_wrong_file(desktop):
     path, storage = desktop.folder / "mine.bmp", storage_of(desktop, "JB-Ice-v0")
 
+    def has_notice():
+        return (np.array(desktop.screenshot())[705:709, 300:660] == (255, 202, 64)).all(-1).any()
+
     def saved_level():
         (storage.folder / "save.json").unlink(missing_ok=True)
         desktop.press("Escape", "Paused")
@@ -184,9 +187,9 @@ def test_a_level_reloads_when_saved_and_survives_a_wrong_file(desktop):
     desktop.start("play", path, "--row", 50, "--ghost", "ppo")
     desktop.wait_for("Get ready")
     desktop.wait_for("Playing JumpyBall")
+    desktop.until(lambda: not has_notice())
     path.write_bytes(path.read_bytes()[:500])
-    gold = (255, 202, 64)
-    desktop.until(lambda: (np.array(desktop.screenshot())[705:709, 300:660] == gold).all(-1).any())
+    desktop.until(has_notice)
     desktop.wait_for("Playing JumpyBall", "A half-written level")
     assert saved_level() == (100, 50)
     Level(np.ones((200, 16), np.uint8)).save(path)

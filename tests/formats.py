@@ -5,15 +5,20 @@ folder beside the old ones; it refuses to touch one that exists.
 """
 
 import json
+import os
 import pickle
 import shutil
+from unittest import mock
 
+import numpy as np
 from kit import FIXTURES, KINDS
 
 import jb_agents
 import jb_env
+from jb_env.core.dataset import write_dataset
 from jb_env.core.play import Controls
 from jb_env.core.registry import lookup
+from jb_env.games.jumpyball import generate_level
 from jb_env.ui.sitting import Sitting
 from jb_env.ui.storage import Ranked, Settings, Storage
 
@@ -32,8 +37,40 @@ def go_on(env):
     return state_of(env)
 
 
+def outcome_of(env):
+    """Each step's rewards and flags, which depend on all of an env's options."""
+    env.reset(seed=1)
+    shape = env.action_space.shape
+    steps = [env.step(np.full(shape, 3 + step // 9 % 3)) for step in range(70)]
+    return [list(env.observation_space.shape), np.array([step[1:4] for step in steps]).tolist()]
+
+
+def freeze_specs(folder):
+    options = {"level_seeds": range(3, 9), "lives": 1, "obs_type": "pixels", "screen_size": 16}
+    envs = {
+        "single.json": jb_env.make("JB-Random-v0", max_episode_steps=60, **options),
+        "vector.json": jb_env.make_vec(
+            "JB-Ice-v0", 3, level=generate_level(1), autoreset_mode="SameStep", lives=1
+        ),
+    }
+    folder.mkdir()
+    for name, env in envs.items():
+        (folder / name).write_text(env.spec.to_json())
+    expected = {name: outcome_of(env) for name, env in envs.items()}
+    (folder / "expected.json").write_text(json.dumps(expected))
+
+
+def freeze_dataset(folder):
+    env = jb_env.make("JB-Random-v0", max_episode_steps=12)
+    replays = [jb_agents.record(jb_agents.load("expert", env), env, seed) for seed in range(2)]
+    with mock.patch.dict(os.environ, MINARI_DATASETS_PATH=str(folder)):
+        write_dataset("frozen-v0", replays, {})
+
+
 def freeze(folder):
     folder.mkdir(parents=True)
+    freeze_specs(folder / "specs")
+    freeze_dataset(folder / "minari")
     expected = {}
     for env_id in KINDS:
         env = jb_env.make(env_id, max_episode_steps=120)

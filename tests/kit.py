@@ -44,6 +44,17 @@ def assert_same(got, expected, where="result"):
         assert got == expected, where
 
 
+def assert_dataset_replays(dataset):
+    env = dataset.recover_environment()
+    metadata = dataset.storage.get_episode_metadata(range(len(dataset)))
+    for episode, start in zip(dataset, metadata, strict=True):
+        obs, _ = env.reset(seed=int(start["seed"]), options=start.get("options"))
+        results = [env.step(action) for action in episode.actions]
+        assert_same(np.stack([obs, *(result[0] for result in results)]), episode.observations)
+        assert [result[1] for result in results] == episode.rewards.tolist()
+        assert episode.terminations[-1] != episode.truncations[-1]
+
+
 def arrays_in(value):
     if isinstance(value, dict):
         value = list(value.values())

@@ -4,8 +4,11 @@ import json
 import pickle
 import shutil
 
+import gymnasium
 import pytest
-from formats import FORMATS, go_on, state_of
+from formats import FORMATS, go_on, outcome_of, state_of
+from gymnasium.envs.registration import EnvSpec
+from kit import assert_dataset_replays
 
 import jb_agents
 import jb_env
@@ -58,3 +61,18 @@ def test_runs_and_policies(path, tmp_path):
     copy = shutil.copytree(run, tmp_path / "run")
     jb_agents.train(run.name, 32, folder=copy, resume=True, progress=False)
     assert json.loads((copy / "run.json").read_text())["progress"]["steps"] == 32
+
+
+@fixtures("specs/[sv]*.json")
+def test_env_specs(path):
+    make = gymnasium.make_vec if path.stem == "vector" else gymnasium.make
+    assert outcome_of(make(EnvSpec.from_json(path.read_text()))) == expected(path)
+
+
+@fixtures("minari")
+def test_minari_datasets(path, tmp_path, monkeypatch):
+    minari = pytest.importorskip("minari")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(shutil.copytree(path, tmp_path / "minari")))
+    dataset = minari.load_dataset("frozen-v0")
+    assert dataset.total_steps == 24
+    assert_dataset_replays(dataset)

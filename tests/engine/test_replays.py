@@ -1,9 +1,8 @@
 import itertools
 import json
 
-import numpy as np
 import pytest
-from kit import assert_same, every_kind
+from kit import assert_dataset_replays, every_kind
 from PIL import Image
 
 import jb_agents
@@ -94,17 +93,6 @@ def test_an_mp4_can_be_cut(tmp_path):
 def minari(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     return pytest.importorskip("minari")
-
-
-def assert_dataset_replays(dataset):
-    env = dataset.recover_environment()
-    metadata = dataset.storage.get_episode_metadata(range(len(dataset)))
-    for episode, start in zip(dataset, metadata, strict=True):
-        obs, _ = env.reset(seed=int(start["seed"]), options=start.get("options"))
-        results = [env.step(action) for action in episode.actions]
-        assert_same(np.stack([obs, *(result[0] for result in results)]), episode.observations)
-        assert [result[1] for result in results] == episode.rewards.tolist()
-        assert episode.terminations[-1] != episode.truncations[-1]
 
 
 @every_kind

@@ -14,21 +14,22 @@ demo: $(VENV)/has-demo
 test: $(VENV)/has-dev
 	$(BIN)/pytest -n auto --dist worksteal
 
-# mypy does not follow an editable install's jb_agents, so it checks a copy under the real names.
+# mypy and import-linter do not follow an editable install's jb_agents, so they check a copy under the real names.
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed
 	cp -R jb_env build/typed/ && cp -R agents build/typed/jb_agents && cp -R levels build/typed/jb_levels
+	cd build/typed && $(abspath $(BIN))/lint-imports ../../pyproject.toml --no-cache --no-logo
 	cd build/typed && $(abspath $(BIN))/mypy --strict --config-file ../../pyproject.toml \
 		--cache-dir ../../.mypy_cache -p jb_env -p jb_agents -p jb_levels
 
 # RLlib pins our oldest gymnasium, so this venv also runs the engine's contract on that version,
 # on the newest Pillow, and on pygame instead of pygame-ce.
 test-ray: $(VENV)-ray/has-ray
-	$(VENV)-ray/bin/pytest -n auto tests/engine/test_{env,vector,sb3,snapshots,level_choice,window,golden}.py \
-		tests/jumpyball/test_level*.py
-	$(VENV)-ray/bin/pytest tests/ray_cluster
+	$(VENV)-ray/bin/pytest -n auto tests/core tests/test_{sb3,golden}.py \
+		tests/games/jumpyball/test_level*.py
+	$(VENV)-ray/bin/pytest tests/agents/ray_cluster
 
 SHELL := bash
 install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install --quiet $(TORCH) $(1) && touch $@

@@ -2,6 +2,6 @@
 
 from jb_agents.evaluation import evaluate, record
 from jb_agents.policies import load
-from jb_agents.run import train
+from jb_agents.training.launch import train
 
 __all__ = ["evaluate", "load", "record", "train"]

@@ -1,4 +1,4 @@
-"""A fully convolutional policy for MaskablePPO on Minesweeper. `board_numpy` describes it."""
+"""A fully convolutional policy for MaskablePPO on Minesweeper. `networks.board` describes it."""
 
 from typing import Any, cast
 
@@ -10,11 +10,11 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor, nn
 
-from jb_agents.board_numpy import CLUES, clues
-from jb_env.core.errors import UserError
-from jb_env.core.jit import Array
-from jb_env.core.options import whole
+from jb_agents.networks.board import CLUES, clues
 from jb_env.games.minesweeper.observe import PLANES
+from jb_env.kernels.jit import Array
+from jb_env.util.errors import UserError
+from jb_env.util.options import whole
 
 _NEVER = -1e6  # far below any logit or activation, and above the logit of a masked action
 
@@ -43,10 +43,10 @@ class _BoardNetwork(nn.Module):
             total = (around.view_as(latest) @ weights).addmm_(gated[layer % 2], clue_weights[layer])
             earlier, latest = latest, (total if earlier is None else total.add_(earlier)).relu_()
         heads = torch.stack([self.logit_weights, self.value_weights], -1)
-        logits, worths = (latest @ heads).view(-1, batch, 2).permute(2, 1, 0).contiguous()
-        # A board is worth what its cells are, each as likely as the policy is to open it.
-        odds = (logits.detach() + _NEVER * (1 - closed.view(-1, batch).T)).softmax(-1)
-        return logits, (odds * worths).sum(-1, keepdim=True)
+        logits, values = (latest @ heads).view(-1, batch, 2).permute(2, 1, 0).contiguous()
+        # The board's value is the mean of its cells' values, weighted by the policy.
+        probabilities = (logits.detach() + _NEVER * (1 - closed.view(-1, batch).T)).softmax(-1)
+        return logits, (probabilities * values).sum(-1, keepdim=True)
 
 
 def _band(size: int, like: Tensor) -> Tensor:
@@ -57,7 +57,7 @@ def _band(size: int, like: Tensor) -> Tensor:
 class BoardPolicy(MaskableActorCriticPolicy):
     """For the flat "grid" observation. Its weights fit any board size, and it never flags.
 
-    In each of the `rounds`, a cell hears from two cells further away, in `width` channels.
+    In each of the `rounds`, information travels two cells further, in `width` channels.
     """
 
     def __init__(
@@ -89,7 +89,9 @@ class BoardPolicy(MaskableActorCriticPolicy):
         shape = {"board_shape": self.board_shape, "rounds": self.rounds, "width": self.width}
         return super()._get_constructor_parameters() | shape
 
-    def _judge(self, obs: PyTorchObs, masks: Any) -> tuple[MaskableDistribution, Tensor]:
+    def _distribution_and_values(
+        self, obs: PyTorchObs, masks: Any
+    ) -> tuple[MaskableDistribution, Tensor]:
         inputs = clues(cast(Tensor, obs).cpu().numpy(), *self.board_shape)
         logits, values = self.network(*(torch.from_numpy(x).to(self.device) for x in inputs))
         flags = int(cast(spaces.Discrete, self.action_space).n) - logits.shape[1]
@@ -102,26 +104,26 @@ class BoardPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        distribution, values = self._judge(obs, action_masks)
+        distribution, values = self._distribution_and_values(obs, action_masks)
         actions = distribution.get_actions(deterministic=deterministic)
         return actions, values, distribution.log_prob(actions)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor | None]:
-        distribution, values = self._judge(obs, action_masks)
+        distribution, values = self._distribution_and_values(obs, action_masks)
         return values, distribution.log_prob(actions), distribution.entropy()
 
     def get_distribution(
         self, obs: PyTorchObs, action_masks: Array | None = None
     ) -> MaskableDistribution:
-        return self._judge(obs, action_masks)[0]
+        return self._distribution_and_values(obs, action_masks)[0]
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
-        return self._judge(obs, None)[1]
+        return self._distribution_and_values(obs, None)[1]
 
     def export_arrays(self) -> dict[str, Array]:
-        """The weights that `board_numpy.board_logits` plays with."""
+        """The weights that `networks.board.board_logits` plays with."""
         return {
             name: np.array(weights.detach().cpu().numpy(), np.float32)
             for name, weights in self.network.named_parameters()

@@ -1,5 +1,6 @@
 """The one evaluation protocol: episode k is played from the seed TEST_SEED + k."""
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +9,18 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from jb_env.core.jit import Array
-from jb_env.core.options import whole
-from jb_env.core.replay import Replay, batch_of, begin_replay
+import jb_env
+from jb_agents.parallel.sweeps import sweep
+from jb_agents.policies import Agent, bind, read_agent
+from jb_env.core.make import portable_options
+from jb_env.core.view import single_view_of
+from jb_env.kernels.jit import Array
+from jb_env.recording.replay import Replay, begin_replay
+from jb_env.util.options import whole
 
 TEST_SEED = 1_000_000
 _RESAMPLES = 2000
+_EPISODES_PER_JOB = 50
 _NOT_RESULTS = ("executed_action", "action_mask", "TimeLimit.truncated", "episode")
 _LABELS = ("level_seed", "difficulty", "level_index")
 
@@ -92,9 +99,9 @@ def record(
     options: dict[str, Any] | None = None,
 ) -> Replay:
     """Play one episode on a single env. The replay saves as a .replay, a .gif or an .mp4."""
-    batch = batch_of(env)
+    view = single_view_of(env)
     obs, _ = env.reset(seed=seed, options=options)
-    replay, ended = begin_replay(batch, int(seed), options), False
+    replay, ended = begin_replay(view, int(seed), options), False
     while not ended:
         replay.actions.append(int(policy(obs)))
         obs, _, terminated, truncated, _ = env.step(replay.actions[-1])
@@ -141,3 +148,23 @@ def _play(
             and ended.any()
         ):
             obs, _ = env.reset(options={"reset_mask": ended})
+
+
+def sweep_evaluation(
+    env_id: str, options: Mapping[str, Any], agent: str, episodes: int, ray: bool | str = False
+) -> Evaluation:
+    """The evaluation protocol, in jobs that carry their levels and weights with them."""
+    portable = portable_options(env_id, options)
+    job = functools.partial(
+        _play_job, env_id, portable, read_agent(agent, jb_env.make(env_id, **portable))
+    )
+    seeds = range(TEST_SEED, TEST_SEED + episodes)
+    parts = [seeds[at : at + _EPISODES_PER_JOB] for at in range(0, episodes, _EPISODES_PER_JOB)]
+    return Evaluation([episode for part in sweep(job, parts, ray) for episode in part])
+
+
+def _play_job(
+    env_id: str, options: dict[str, Any], agent: Agent, seeds: range
+) -> list[dict[str, Any]]:
+    envs = jb_env.make_vec(env_id, len(seeds), **options)
+    return evaluate(bind(agent, envs, seeds.start), envs, len(seeds), seeds.start).episodes

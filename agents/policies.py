@@ -8,14 +8,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from gymnasium import spaces
 
-from jb_agents.network import Network, load_network
-from jb_agents.run import MODEL_FILE, POLICY_FILE, Run
-from jb_agents.saved_model import SavedModel, read_model
-from jb_env.core.batch import Batch
-from jb_env.core.errors import FormatError, UserError, brief
-from jb_env.core.files import PathLike
-from jb_env.core.jit import Array
-from jb_env.core.registry import ENTRIES
+from jb_agents.networks.network import Network, load_network
+from jb_agents.networks.sb3_model import SavedModel, read_model
+from jb_agents.training.run import MODEL_FILE, POLICY_FILE, Run
+from jb_env.core.settings import check_settings
+from jb_env.core.view import EnvView, view_of, views_of
+from jb_env.gamekit.registry import ENTRIES
+from jb_env.kernels.jit import Array
+from jb_env.util.errors import FormatError, UserError, brief
+from jb_env.util.files import PathLike
 
 WEIGHTS = Path(__file__).parent / "weights"
 # An agent that is bound to no env and needs no file, so it can travel to another machine.
@@ -35,7 +36,7 @@ def load(agent: PathLike, env: Any, seed: int = 0) -> "Policy":
 def read_agent(agent: PathLike, env: Any) -> Agent:
     if agent in ("random", "expert"):
         return str(agent)
-    path = _shipped_weights(_batches(env)[0]) if agent == "ppo" else Path(agent)
+    path = _shipped_weights(view_of(env)) if agent == "ppo" else Path(agent)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
         Run.open(path)
         path /= POLICY_FILE if (path / POLICY_FILE).exists() else MODEL_FILE
@@ -57,31 +58,20 @@ def bind(agent: Agent, env: Any, seed: int) -> "Policy":
     return _ExpertPolicy(env, seed) if agent == "expert" else _RandomPolicy(env, seed)
 
 
-def _shipped_weights(batch: Batch) -> Path:
+def _shipped_weights(view: EnvView) -> Path:
     """The id's own policy, or on a user's level the game's generalist if it has one."""
-    entry = batch.entry
-    if batch.source.levels != Batch(entry.env_id, {}).source.levels:
+    entry = view.entry
+    if view.pool != check_settings(entry.env_id, {}).game.levels:
         same_game = (each for each in ENTRIES.values() if each.game_path == entry.game_path)
         entry = next((each for each in same_game if each.generated), entry)
     return WEIGHTS / f"{entry.env_id}.npz"
 
 
-def _batches(env: Any) -> list[Batch]:
-    """The batches inside an env: one, or one per env in SyncVectorEnv and DummyVecEnv."""
-    inner = getattr(env, "unwrapped", None)
-    if hasattr(inner, "envs"):
-        return [batch for each in inner.envs for batch in _batches(each)]  # type: ignore[union-attr]
-    batch = getattr(inner, "_batch", None)
-    if not isinstance(batch, Batch):
-        raise UserError(f"an agent needs a jb_env env in this process, not {brief(env)}")
-    return [batch]
-
-
 class Policy(ABC):
     def __init__(self, env: Any, seed: int) -> None:
-        self._batches = _batches(env)
-        self._game = self._batches[0].game
-        self._space = self._batches[0].observer.space
+        self._views = views_of(env)
+        self._game = self._views[0].game
+        self._space = self._views[0].space
         self._rng = np.random.default_rng(seed)
 
     @abstractmethod
@@ -96,7 +86,7 @@ class Policy(ABC):
         return tuple(np.shape(obs)[: np.ndim(obs) - len(space.shape or ())])
 
     def _masks(self) -> Array:
-        return np.concatenate([batch.masks() for batch in self._batches])
+        return np.concatenate([view.masks() for view in self._views])
 
 
 def _shaped(actions: Array, shape: tuple[int, ...]) -> Any:
@@ -107,9 +97,9 @@ class _RandomPolicy(Policy):
     """Uniform over the actions that are allowed."""
 
     def __call__(self, obs: Any, deterministic: bool = True) -> Any:
-        shape, batch = self._batch_shape(obs), self._batches[0]
-        if not batch.has_masks:
-            return _shaped(self._rng.integers(batch.num_actions, size=shape or 1), shape)
+        shape, view = self._batch_shape(obs), self._views[0]
+        if not view.has_masks:
+            return _shaped(self._rng.integers(len(self._game.action_names), size=shape or 1), shape)
         masks = self._masks()
         return _shaped((masks + self._rng.random(masks.shape)).argmax(axis=1), shape)
 
@@ -119,16 +109,11 @@ class _ExpertPolicy(Policy):
 
     def __init__(self, env: Any, seed: int) -> None:
         super().__init__(env, seed)
-        self._experts = [batch.game.expert() for batch in self._batches]
+        self._experts = [view.expert() for view in self._views]
         self._is_single = not hasattr(env.unwrapped, "num_envs")
 
     def __call__(self, obs: Any = None, deterministic: bool = True) -> Any:
-        actions = []
-        for batch, expert in zip(self._batches, self._experts, strict=True):
-            batch.require_started()
-            actions.append(
-                expert(batch.states, batch.source.bank, batch.level_rows(), batch.configs)
-            )
+        actions = [expert() for expert in self._experts]
         return _shaped(np.concatenate(actions), () if self._is_single else (-1,))
 
 
@@ -136,7 +121,7 @@ class _NetworkPolicy(Policy):
     def __init__(self, env: Any, seed: int, network: Network) -> None:
         super().__init__(env, seed)
         network.check_fits(self._game)
-        if self._batches[0].options["obs_type"] == "pixels":
+        if self._views[0].options["obs_type"] == "pixels":
             raise UserError('this policy observes the grid; leave out obs_type="pixels"')
         self._network = network
 
@@ -158,7 +143,7 @@ class _SB3Policy(Policy):
         try:
             sample = np.zeros_like(spaces.flatten(self._space, self._space.sample()))
             self._model.predict(spaces.unflatten(self._space, sample))
-            fits = self._model.action_space.n == self._batches[0].num_actions
+            fits = self._model.action_space.n == len(self._game.action_names)
         except (ValueError, AssertionError, IndexError, KeyError, AttributeError):
             fits = False
         if not fits:

@@ -9,9 +9,9 @@ import numpy as np
 
 import jb_agents
 import jb_env
-from jb_agents.run import Run
-from jb_env.core import files
-from jb_env.core.batch import Batch
+from jb_agents.training.run import Run
+from jb_env.core.settings import check_settings
+from jb_env.util import files
 
 ROOT = Path(__file__).parents[1]
 EPISODES = 200
@@ -54,7 +54,7 @@ def mean(episodes, key="return"):
 
 def best_blind(folder, env_id, options, episodes=EPISODES):
     """The name and episodes of the best constant action, or of random play if that is better."""
-    names = Batch(env_id, options).game.action_names
+    names = check_settings(env_id, options).game.action_names
     agents = {"random": "random"} | {f"always {name}": n for n, name in enumerate(names)}
     results = {
         name: scored(folder / f"{agent}.json", agent, env_id, episodes, **options)

@@ -10,8 +10,8 @@ from pathlib import Path
 from experiments import ROOT, best_blind, fill, mean, scored, table
 
 from jb_agents.evaluation import estimate
-from jb_env.cli.common import entry_for_level
-from jb_env.core.level import shipped
+from jb_env.cli.target import entry_for_level
+from jb_env.gamekit.level import shipped
 from jb_env.games.minesweeper.state import PRESETS
 
 EPISODES, BOARDS = 100, 2000

@@ -3,8 +3,8 @@
 from experiments import EPISODES, ROOT, UNIFORM, command_line, scored, trained
 
 from jb_agents.evaluation import estimate
-from jb_env.core import files
-from jb_env.core.machine import describe_machine
+from jb_env.util import documents
+from jb_env.util.machine import describe_machine
 
 ENV_ID, SEED = "JB-Random-v0", 0
 UNSEEN = range(2**31, 2**32)  # beyond the seeds that even unlimited training draws from
@@ -28,7 +28,7 @@ def main():
             ]
     about = {"steps": run.recipe["steps"], "seed": SEED, "episodes": EPISODES}
     results = about | {"machine": describe_machine(), "rows": rows}
-    files.write_json(ROOT / "notebooks/results/generalization.json", results, indent=1)
+    documents.write(ROOT / "notebooks/results/generalization.json", results, indent=1)
 
 
 if __name__ == "__main__":

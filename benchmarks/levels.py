@@ -18,12 +18,12 @@ from scipy.stats import spearmanr
 
 import jb_agents
 import jb_env
-from jb_env.core.files import write_bytes
-from jb_env.core.level import shipped
-from jb_env.core.machine import describe_machine
+from jb_env.gamekit.level import shipped
 from jb_env.games.jumpyball import Level, generate_level, load_level, measure_difficulty, solve
 from jb_env.games.jumpyball.rules import row_under
 from jb_env.games.jumpyball.state import MAX_ROWS, THEMES
+from jb_env.util.files import write_bytes
+from jb_env.util.machine import describe_machine
 
 sys.path.append(str(ROOT / "tests"))
 from other_generator import other_level

@@ -19,10 +19,11 @@ from experiments import ROOT, fill, table
 
 import jb_agents
 import jb_env
-from jb_env.core.machine import describe_machine
-from jb_env.core.registry import ENTRIES
-from jb_env.core.timing import steps_per_second
+from jb_agents.training.run import Run
+from jb_env.gamekit.registry import ENTRIES
 from jb_env.sb3 import NativeVecEnv
+from jb_env.util.machine import describe_machine
+from jb_env.util.timing import steps_per_second
 
 RANDOM, PIXELS = "JB-Random-v0", {"obs_type": "pixels"}
 SECONDS, REPEATS = 0.4, 7
@@ -159,9 +160,7 @@ def share_of_training():
 
     NativeVecEnv.step = timed
     with tempfile.TemporaryDirectory() as folder:
-        run = jb_agents.run.Run.open(
-            jb_agents.train(RANDOM, 200_000, folder=folder, progress=False)
-        )
+        run = Run.open(jb_agents.train(RANDOM, 200_000, folder=folder, progress=False))
     share = spent[0] / run.progress["seconds"]
     return f"The SB3 env takes {share:.1%} of the time of a PPO run with `{RANDOM}`'s recipe."
 

@@ -7,11 +7,17 @@ from PIL import Image
 
 import jb_agents
 import jb_env
-from jb_agents.recipe import KEYS
-from jb_env.core.registry import COMMON_OPTIONS, GENERATOR_OPTIONS, TICK_OPTIONS, TIME_LIMIT, lookup
-from jb_env.core.render import paint, window_scale
-from jb_env.core.replay import every_tick
-from jb_env.ui.arcade import COVERS
+from jb_agents.training.recipe import KEYS
+from jb_env.core.view import view_of
+from jb_env.gamekit.common_options import (
+    COMMON_OPTIONS,
+    GENERATOR_OPTIONS,
+    TICK_OPTIONS,
+    TIME_LIMIT,
+)
+from jb_env.gamekit.registry import lookup
+from jb_env.recording.replay import every_tick
+from jb_env.ui.arcade.menus import COVERS
 
 DOCS = Path(__file__).parent
 sys.path.append(str(DOCS.parent / "benchmarks"))
@@ -34,7 +40,8 @@ def options_table(options, first="Option"):
 
 def game_tables(env_id):
     env = jb_env.make(env_id)
-    game, names = env.unwrapped._batch.game, env.unwrapped._batch.game.action_names
+    game = view_of(env).game
+    names = game.action_names
     shown = range(len(names)) if len(names) <= 20 else [0, 1, None, len(names) - 1]
     actions = [["...", "..."] if n is None else [n, names[n]] for n in shown]
     parts = [[f"`{p.name}`", " x ".join(map(str, p.shape)), p.meaning] for p in game.parts]
@@ -66,9 +73,9 @@ def write_media():
         env = jb_env.make(env_id)
         replay = jb_agents.record(jb_agents.load(agent, env), env)
         replay.save(DOCS / "media" / f"{name}.gif", seconds)
-        batch, states = every_tick(replay)
+        view, states = every_tick(replay)
         state = next(state for number, state in enumerate(states) if number == tick)
-        canvas = paint(batch, 0, state, window_scale(batch))
+        canvas = view.paint(0, state, view.window_scale)
         cover = Image.frombytes("RGB", canvas.shape[::-1], canvas.tobytes(), "raw", "RGBX")
         cover.thumbnail((660, 640), Image.Resampling.LANCZOS)
         COVERS.mkdir(exist_ok=True)

@@ -1,6 +1,6 @@
-"""The registrations: the one place outside a game's folder that names it."""
+"""The env ids. The engine, the window and the commands find the games through these."""
 
-from jb_env.core.registry import Entry, register
+from jb_env.gamekit.registry import Entry, register
 
 _JUMPYBALL = "jb_env.games.jumpyball.game:JumpyBall"
 _JUMPYBALL_STEPS = 4000

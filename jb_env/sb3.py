@@ -7,13 +7,14 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from jb_env.core.batch import Batch, Step
-from jb_env.core.errors import require
-from jb_env.core.jit import Array
+from jb_env.core.engine import Engine, Step
 from jb_env.core.make import env_arguments
-from jb_env.core.many import ManyEnvs
-from jb_env.core.registry import lookup
 from jb_env.core.render import Renderer
+from jb_env.core.vector_mixin import VectorMixin
+from jb_env.core.view import EnvView
+from jb_env.gamekit.registry import lookup
+from jb_env.kernels.jit import Array
+from jb_env.util.errors import require
 
 require("stable_baselines3", "train")
 
@@ -39,7 +40,7 @@ def make_vec_env(
     return venv
 
 
-class NativeVecEnv(ManyEnvs, VecEnv):
+class NativeVecEnv(VectorMixin, VecEnv):
     def __init__(
         self,
         env_id: str,
@@ -50,51 +51,51 @@ class NativeVecEnv(ManyEnvs, VecEnv):
     ) -> None:
         if max_episode_steps is None:
             max_episode_steps = lookup(env_id).max_episode_steps
-        self._batch = batch = Batch(env_id, options, n_envs, num_threads, max_episode_steps)
-        self._renderer = Renderer(batch)
+        self._engine = engine = Engine(env_id, options, n_envs, num_threads, max_episode_steps)
+        self._renderer = Renderer(EnvView(engine))
         self.render_mode = self._renderer.mode  # The base class reads it through get_attr.
         super().__init__(
-            batch.size, batch.observer.space, gymnasium.spaces.Discrete(batch.num_actions)
+            engine.size, engine.observer.space, gymnasium.spaces.Discrete(engine.num_actions)
         )
-        self.metadata: dict[str, Any] = self.metadata | {"render_fps": batch.steps_per_second}
-        self._returns = np.zeros(batch.size)
-        self._lengths = np.zeros(batch.size, np.int64)
+        self.metadata: dict[str, Any] = self.metadata | {"render_fps": engine.steps_per_second}
+        self._returns = np.zeros(engine.size)
+        self._lengths = np.zeros(engine.size, np.int64)
         self._opened = time.time()
 
     def reset(self) -> Any:
-        batch = self._batch
-        step = batch.reset(batch.everyone, self._seeds, self._options)
+        engine = self._engine
+        step = engine.reset(engine.all_envs, self._seeds, self._options)
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        self.reset_infos = self._infos(step, batch.everyone)
+        self.reset_infos = self._infos(step, engine.all_envs)
         self._renderer.show()
-        return batch.observer.present(step.rows)
+        return engine.observer.present(step.rows)
 
     def step_async(self, actions: Array) -> None:
-        self._actions = self._batch.check_actions(actions)
+        self._actions = self._engine.check_actions(actions)
 
     def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
-        batch = self._batch
+        engine = self._engine
         self._renderer.show_coming_ticks(self._actions)
-        step, ended = batch.step(self._actions)
+        step, ended = engine.step(self._actions)
         self._returns += step.rewards
         self._lengths += 1
-        infos = self._infos(step, batch.everyone)
+        infos = self._infos(step, engine.all_envs)
         for info in infos:
             info["TimeLimit.truncated"] = False
         dones = step.terminated | step.truncated
         if ended:
-            self._restart(batch.everyone[dones], step, infos)
+            self._restart(engine.all_envs[dones], step, infos)
         self._renderer.show()
-        return batch.observer.present(step.rows), step.rewards.astype(np.float32), dones, infos
+        return engine.observer.present(step.rows), step.rewards.astype(np.float32), dones, infos
 
     def _restart(self, envs: Array, step: Step, infos: list[dict[str, Any]]) -> None:
-        batch, seconds = self._batch, round(time.time() - self._opened, 6)
+        engine, seconds = self._engine, round(time.time() - self._opened, 6)
         for env in envs.tolist():
             infos[env] |= {
                 "TimeLimit.truncated": not step.terminated[env],
-                "terminal_observation": batch.observer.present(step.rows[env].copy()),
+                "terminal_observation": engine.observer.present(step.rows[env].copy()),
                 "episode": {
                     "r": round(self._returns.item(env), 6),
                     "l": self._lengths.item(env),
@@ -102,16 +103,16 @@ class NativeVecEnv(ManyEnvs, VecEnv):
                 },
             }
         self._returns[envs] = self._lengths[envs] = 0
-        batch.restart(envs, step)
+        engine.restart(envs, step)
         for env, info in zip(envs.tolist(), self._infos(step, envs), strict=True):
             self.reset_infos[env] = info
 
     def _infos(self, step: Step, envs: Array) -> list[dict[str, Any]]:
-        batch, keys = self._batch, self._batch.info_keys
-        records = step.infos if len(envs) == batch.size else step.infos[envs]
+        engine, keys = self._engine, self._engine.info_keys
+        records = step.infos if len(envs) == engine.size else step.infos[envs]
         infos = [dict(zip(keys, values)) for values in records.tolist()]  # noqa: B905 (slow)
-        if batch.has_masks:
-            for info, mask in zip(infos, batch.masks(envs)[envs], strict=True):
+        if engine.has_masks:
+            for info, mask in zip(infos, engine.masks(envs)[envs], strict=True):
                 info["action_mask"] = mask
         return infos
 
@@ -125,13 +126,13 @@ class NativeVecEnv(ManyEnvs, VecEnv):
 
     def close(self) -> None:
         self._renderer.close()
-        self._batch.close()
+        self._engine.close()
 
     def has_attr(self, attr_name: str) -> bool:
         return attr_name in (*_SHARED_ATTRIBUTES, *_METHODS, "state")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        envs = self._batch.indices(indices)
+        envs = self._engine.indices(indices)
         if not self.has_attr(attr_name):
             raise AttributeError(f"a jb_env env has no attribute {attr_name!r}")
         value = getattr(self, attr_name)
@@ -146,7 +147,7 @@ class NativeVecEnv(ManyEnvs, VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        envs = self._batch.indices(indices)
+        envs = self._engine.indices(indices)
         if method_name == "action_masks":
             return list(self.action_masks()[envs])
         if method_name == "get_state":
@@ -163,4 +164,4 @@ class NativeVecEnv(ManyEnvs, VecEnv):
         wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
         indices: VecEnvIndices = None,
     ) -> list[bool]:
-        return [wrapper_class is Monitor] * len(self._batch.indices(indices))
+        return [wrapper_class is Monitor] * len(self._engine.indices(indices))

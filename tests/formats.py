@@ -15,12 +15,12 @@ from kit import FIXTURES, KINDS
 
 import jb_agents
 import jb_env
-from jb_env.core.dataset import write_dataset
-from jb_env.core.play import Controls
-from jb_env.core.registry import lookup
+from jb_env.gamekit.hand_play import Controls
+from jb_env.gamekit.registry import lookup
 from jb_env.games.jumpyball import generate_level
-from jb_env.ui.sitting import Sitting
-from jb_env.ui.storage import Ranked, Settings, Storage
+from jb_env.recording.minari_export import write_dataset
+from jb_env.ui.arcade.playthrough import Playthrough
+from jb_env.ui.arcade.storage import Ranked, Settings, Storage
 
 FORMATS = FIXTURES / "formats"
 
@@ -76,21 +76,21 @@ def freeze(folder):
         env = jb_env.make(env_id, max_episode_steps=120)
         jb_agents.record(jb_agents.load("expert", env), env, 1).save(folder / f"{env_id}.replay")
         expected[f"{env_id}.replay"] = state_of(env)
-        env = jb_env.make(env_id, max_episode_steps=8 if env.unwrapped._batch.has_masks else 150)
+        env = jb_env.make(env_id, max_episode_steps=8 if env.unwrapped._engine.has_masks else 150)
         jb_agents.record(jb_agents.load("expert", env), env, 1)
         (folder / f"{env_id}.pickle").write_bytes(pickle.dumps(env.unwrapped.get_state()))
         expected[f"{env_id}.pickle"] = go_on(env)
         if lookup(env_id).generated:
             continue
         course = lookup(env_id).game.hand_play().courses[0]
-        sitting = Sitting.new(course.env_id, course.options, course=course.title)
-        for _ in range(300 if sitting.batch.game.ticks_per_second else 1):
-            sitting.advance(Controls({"right", "forward", "fire"}, ("open",)), 0.016)
+        playthrough = Playthrough.new(course.env_id, course.options, course=course.title)
+        for _ in range(300 if playthrough.view.game.ticks_per_second else 1):
+            playthrough.advance(Controls({"right", "forward", "fire"}, ("open",)), 0.016)
         storage = Storage(lookup(env_id).game.name, folder, print)
-        storage.write("save", sitting.to_json())
+        storage.write("save", playthrough.to_json())
         storage.rank(course.title, Ranked("Zoë 明", 61.5), lowest_wins=True)
         storage.store_settings(Settings({"left": ["j"]}, {"auto_jump": False}, [course.title]))
-        expected[lookup(env_id).game.name] = go_on(sitting.env)
+        expected[lookup(env_id).game.name] = go_on(playthrough.env)
     for env_id, shape in (("JB-Ice-v0", {"net_arch": [4]}), ("JB-Minesweeper-v0", {"width": 4})):
         settings = {"n_envs": 2, "n_steps": 8, "batch_size": 16, "policy": shape}
         run = jb_agents.train(env_id, 16, folder=folder / env_id, settings=settings, progress=False)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jb_env.core.registry import ENTRIES
+from jb_env.gamekit.registry import ENTRIES
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent

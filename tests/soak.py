@@ -10,8 +10,8 @@ import numpy as np
 from kit import KINDS
 
 import jb_env
-from jb_env.core.registry import lookup
 from jb_env.core.snapshot import Snapshot
+from jb_env.gamekit.registry import lookup
 
 ENVS, ROUND = 32, 500
 

@@ -9,9 +9,17 @@ import typer
 from numba.core import event
 
 from jb_env import __version__
-from jb_env.cli import agents, levels, listing, media
 from jb_env.cli.bench import bench
-from jb_env.core.errors import LevelWarning, MissingExtraError, UserError
+from jb_env.cli.check import check
+from jb_env.cli.difficulty import difficulty
+from jb_env.cli.evaluate import evaluate
+from jb_env.cli.generate import generate
+from jb_env.cli.listing import list_ids
+from jb_env.cli.play import play
+from jb_env.cli.record import record
+from jb_env.cli.train import train
+from jb_env.cli.watch import watch
+from jb_env.util.errors import LevelWarning, MissingExtraError, UserError
 
 USER_ERROR = 2
 
@@ -22,18 +30,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("list")(listing.list_ids)
-for _command in (
-    agents.train,
-    agents.evaluate,
-    media.watch,
-    media.play,
-    levels.check,
-    levels.generate,
-    levels.difficulty,
-    media.record,
-    bench,
-):
+app.command("list")(list_ids)
+for _command in (train, evaluate, watch, play, check, generate, difficulty, record, bench):
     app.command()(_command)
 
 

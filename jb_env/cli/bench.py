@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 
 import jb_env
-from jb_env.cli.common import JsonFlag, OptionFlags, print_json, print_table, resolve_target
-from jb_env.core.machine import cores, describe_machine
-from jb_env.core.timing import steps_per_second
+from jb_env.cli.flags import JsonFlag, OptionFlags
+from jb_env.cli.output import print_json, print_table
+from jb_env.cli.target import resolve_target
+from jb_env.util.machine import cores, describe_machine
+from jb_env.util.timing import steps_per_second
 
 
 def bench(

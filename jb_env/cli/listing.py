@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
-from jb_env.cli.common import JsonFlag, print_json, print_table, resolve_target
-from jb_env.core.registry import ENTRIES, lookup
+from jb_env.cli.flags import JsonFlag
+from jb_env.cli.output import print_json, print_table
+from jb_env.cli.target import resolve_target
+from jb_env.gamekit.registry import ENTRIES, lookup
 
 
 def list_ids(

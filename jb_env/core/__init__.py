@@ -1,1 +1,1 @@
-"""The engine that every game runs on. It names no game."""
+"""The running env: the engine, and the Gymnasium classes around it."""

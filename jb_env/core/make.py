@@ -1,17 +1,14 @@
 """`make` and `make_vec`: Gymnasium's own, with options recorded in a form that JSON can hold."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
-import numpy as np
-from gymnasium.vector import AutoresetMode
 
-from jb_env.core.errors import UserError
-from jb_env.core.level import BaseLevel
-from jb_env.core.options import whole
-from jb_env.core.registry import lookup
+from jb_env.core.engine import Engine
+from jb_env.core.settings import recorded, step_limit
+from jb_env.gamekit.registry import lookup
+from jb_env.util.errors import UserError
 
 
 def make(id: str, **options: Any) -> gymnasium.Env[Any, Any]:
@@ -38,29 +35,9 @@ def env_arguments(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
     return plain
 
 
-def step_limit(steps: Any) -> int:
-    """`max_episode_steps`, checked; 0 for no limit."""
-    if steps is None or (isinstance(steps, int) and steps == -1):
-        return 0
-    return int(whole(1, 2**62).check("max_episode_steps (-1 for no limit)", steps))
-
-
-def recorded(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Options as an env spec, a run or a replay stores them."""
-    return {name: _plain(value) for name, value in options.items()}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, BaseLevel):
-        return value.to_json()
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, range):
-        return {"start": value.start, "stop": value.stop, "step": value.step}
-    if isinstance(value, AutoresetMode):
-        return value.value
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value
+def portable_options(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Checked options in their JSON form, with levels spelled out so that no file is needed."""
+    own = {name: value for name, value in options.items() if name != "max_episode_steps"}
+    settings = Engine(env_id, own, max_episode_steps=options.get("max_episode_steps")).settings
+    levels = {"level": settings.game.levels} if settings.has_users_level else {}
+    return recorded({**options, **levels})

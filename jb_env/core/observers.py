@@ -8,8 +8,11 @@ import numpy as np
 from gymnasium import spaces
 
 from jb_env.core import loops
-from jb_env.core.game import Game
-from jb_env.core.jit import Array
+from jb_env.gamekit.game import Game
+from jb_env.kernels.jit import Array
+from jb_env.util.errors import UserError
+
+MAX_BATCH_BYTES = 4 * 2**30
 
 
 class Observer:
@@ -21,8 +24,23 @@ class Observer:
     stacks: Array | None = None  # the one thing an observer remembers
 
     def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
-        """Fill the rows of some envs. `world` is (states, slots, bank, configs)."""
+        """Fill the rows of envs that just advanced. `world` is `Engine.world`."""
         raise NotImplementedError
+
+    def repeat(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
+        """Fill the rows of envs that have not advanced since their last observation."""
+        if self.stacks is None:
+            self.write(indices, world, rows)
+        else:
+            rows[indices] = self.stacks[indices]
+
+    def frames_of(self, env: int) -> bytes:
+        """An env's frame stack, if it has one."""
+        return b"" if self.stacks is None else self.stacks[env].tobytes()
+
+    def set_frames(self, env: int, frames: bytes) -> None:
+        if self.stacks is not None:
+            self.stacks[env] = np.frombuffer(frames, np.uint8)
 
     def present(self, rows: Array) -> Any:
         """One row, or a batch of them, as the user gets it."""
@@ -87,13 +105,13 @@ class PixelObserver(Observer):
         frames = rows if self.stacks is None else self._frames
         self._loop.call(indices, *world, self._art, canvas, canvas.reshape(-1), frames)
         if self.stacks is not None:
-            loops.stack_frames(indices, world[1], self._channels, frames, self.stacks, rows)
+            loops.stack_frames(indices, world[0], self._channels, frames, self.stacks, rows)
 
     def present(self, rows: Array) -> Array:
         return rows.reshape(rows.shape[:-1] + self._shape)
 
 
-def bytes_per_observation(game: Game, options: Mapping[str, Any]) -> int:
+def _bytes_per_observation(game: Game, options: Mapping[str, Any]) -> int:
     if options["obs_type"] != "pixels":
         return 4 * sum(math.prod(part.shape) for part in game.parts)
     area = math.prod(np.broadcast_to(options["screen_size"], 2).tolist())
@@ -101,6 +119,11 @@ def bytes_per_observation(game: Game, options: Mapping[str, Any]) -> int:
 
 
 def make_observer(game: Game, options: Mapping[str, Any], num_envs: int) -> Observer:
+    if (needed := num_envs * _bytes_per_observation(game, options)) > MAX_BATCH_BYTES:
+        raise UserError(
+            f"one batch of observations would take {needed / 2**30:,.1f} GiB, above the limit "
+            f"of {MAX_BATCH_BYTES >> 30} GiB; use fewer envs or smaller observations"
+        )
     if options["obs_type"] == "pixels":
         return PixelObserver(game, options, num_envs)
     return GridObserver(game) if options["obs_type"] == "grid" else DictObserver(game)

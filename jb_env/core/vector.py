@@ -9,18 +9,20 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from jb_env.core.batch import Batch, Step, check_seed
-from jb_env.core.errors import UserError
-from jb_env.core.jit import Array
-from jb_env.core.many import ManyEnvs
-from jb_env.core.options import one_of
-from jb_env.core.registry import RENDER_MODES, lookup
+from jb_env.core.engine import Engine, Step
 from jb_env.core.render import Renderer
+from jb_env.core.vector_mixin import VectorMixin
+from jb_env.core.view import EnvView
+from jb_env.gamekit.common_options import RENDER_MODES
+from jb_env.gamekit.registry import lookup
+from jb_env.kernels.jit import Array
+from jb_env.util.errors import UserError
+from jb_env.util.options import check_seed, one_of
 
 _MODES = one_of(*(mode.value for mode in AutoresetMode))
 
 
-class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
+class VectorEnv(VectorMixin, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def __init__(
         self,
         env_id: str,
@@ -36,7 +38,7 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._mode = AutoresetMode(_MODES.check("autoreset_mode", name))
         if max_episode_steps is None:
             max_episode_steps = lookup(env_id).max_episode_steps
-        self._batch = batch = Batch(
+        self._engine = engine = Engine(
             env_id,
             options,
             num_envs,
@@ -44,18 +46,18 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
             max_episode_steps,
             autoreset=self._mode is not AutoresetMode.SAME_STEP,
         )
-        self._renderer = Renderer(batch)
-        self.num_envs = batch.size
+        self._renderer = Renderer(EnvView(engine))
+        self.num_envs = engine.size
         self.render_mode = self._renderer.mode
         self.metadata = {
             "render_modes": list(RENDER_MODES),
-            "render_fps": batch.steps_per_second,
+            "render_fps": engine.steps_per_second,
             "autoreset_mode": self._mode,
         }
-        self.single_observation_space = batch.observer.space
-        self.single_action_space = gymnasium.spaces.Discrete(batch.num_actions)
-        self.observation_space = _batch_space(self.single_observation_space, batch.size)
-        self.action_space = batch_space(self.single_action_space, batch.size)
+        self.single_observation_space = engine.observer.space
+        self.single_action_space = gymnasium.spaces.Discrete(engine.num_actions)
+        self.observation_space = _batch_space(self.single_observation_space, engine.size)
+        self.action_space = batch_space(self.single_action_space, engine.size)
         self.closed = False
 
     def reset(
@@ -65,19 +67,19 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
         A seed s gives env i the seed s + i. A seed or an option may also be a list of one per env.
         """
-        batch, options = self._batch, dict(options or {})
+        engine, options = self._engine, dict(options or {})
         chosen = self._check_reset_mask(options.pop("reset_mask", None))
-        envs = batch.everyone[chosen]
+        envs = engine.all_envs[chosen]
         if np.ndim(seed):
             seeds = self._one_per_env("seed", seed)
         else:
             first = None if seed is None else check_seed(seed)
-            seeds = [None if first is None else first + env for env in range(batch.size)]
-        step = batch.reset(envs, [seeds[env] for env in envs], self._share_out(options, envs))
+            seeds = [None if first is None else first + env for env in range(engine.size)]
+        step = engine.reset(envs, [seeds[env] for env in envs], self._share_out(options, envs))
         if seeds[0] is not None:
             super().reset(seed=int(seeds[0]))
         self._renderer.show()
-        return batch.observer.present(step.rows), self._infos(step.infos, chosen)
+        return engine.observer.present(step.rows), self._infos(step.infos, chosen)
 
     def _check_reset_mask(self, mask: Any) -> Array:
         if mask is None:
@@ -107,22 +109,22 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return [options | {name: values[env] for name, values in lists.items()} for env in envs]
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        batch = self._batch
-        checked = batch.check_actions(actions)
-        if self._mode is AutoresetMode.DISABLED and batch.slots["restart"].any():
+        engine = self._engine
+        checked = engine.check_actions(actions)
+        if self._mode is AutoresetMode.DISABLED and engine.restarts.any():
             raise ResetNeeded(
-                f"env {batch.slots['restart'].argmax()} has ended and autoreset is disabled; "
+                f"env {engine.restarts.argmax()} has ended and autoreset is disabled; "
                 f'call reset(options={{"reset_mask": ...}}) first'
             )
         self._renderer.show_coming_ticks(checked)
-        step, ended = batch.step(checked)
+        step, ended = engine.step(checked)
         finals = (
             self._restart_ended(step) if ended and self._mode is AutoresetMode.SAME_STEP else {}
         )
         self._renderer.show()
         infos = self._infos(step.infos) | finals
         return (
-            batch.observer.present(step.rows),
+            engine.observer.present(step.rows),
             step.rewards,
             step.terminated,
             step.truncated,
@@ -130,15 +132,15 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
         )
 
     def _restart_ended(self, step: Step) -> dict[str, Any]:
-        batch, ended = self._batch, step.terminated | step.truncated
-        envs = batch.everyone[ended]
+        engine, ended = self._engine, step.terminated | step.truncated
+        envs = engine.all_envs[ended]
         final_obs = np.full(self.num_envs, None, object)
         for env in envs:
-            final_obs[env] = batch.observer.present(step.rows[env].copy())
+            final_obs[env] = engine.observer.present(step.rows[env].copy())
         records = np.zeros_like(step.infos)
         records[ended] = step.infos[ended]
         final_info = self._infos(records, ended)
-        batch.restart(envs, step)
+        engine.restart(envs, step)
         return {
             "final_obs": final_obs,
             "_final_obs": ended,
@@ -147,13 +149,13 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
         }
 
     def _infos(self, records: Array, chosen: Array | None = None) -> dict[str, Any]:
-        batch = self._batch
-        present = np.ones(batch.size, bool) if chosen is None else chosen
+        engine = self._engine
+        present = np.ones(engine.size, bool) if chosen is None else chosen
         infos = {}
-        for key in batch.info_keys:
+        for key in engine.info_keys:
             infos[key], infos["_" + key] = records[key].copy(), present.copy()
-        if batch.has_masks:
-            infos["action_mask"] = batch.masks(None if chosen is None else batch.everyone[chosen])
+        if engine.has_masks:
+            infos["action_mask"] = engine.masks(None if chosen is None else engine.all_envs[chosen])
             infos["_action_mask"] = present.copy()
         return infos
 
@@ -162,7 +164,7 @@ class VectorEnv(ManyEnvs, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def close_extras(self, **_: Any) -> None:
         self._renderer.close()
-        self._batch.close()
+        self._engine.close()
 
 
 def _batch_space(space: gymnasium.Space[Any], count: int) -> gymnasium.Space[Any]:

@@ -7,8 +7,8 @@ import warnings
 from types import ModuleType
 from typing import Any, ClassVar
 
-from jb_env.core.errors import require
-from jb_env.core.jit import Array
+from jb_env.kernels.jit import Array
+from jb_env.util.errors import require
 
 _NO_SCREEN = ("offscreen", "dummy")
 _SIGNS_OF_A_SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")

@@ -8,8 +8,7 @@ its action depends on the ball, the options and the rows in sight alone.
 
 import numpy as np
 
-from jb_env.core.jit import Array, Record, kernel
-from jb_env.core.layout import Outcome
+from jb_env.gamekit.state import Outcome
 from jb_env.games.jumpyball.rules import (
     CONTACT_AHEAD,
     JUMP,
@@ -22,6 +21,7 @@ from jb_env.games.jumpyball.rules import (
     tick,
 )
 from jb_env.games.jumpyball.state import COLUMNS, LAYOUT, LEVEL_DTYPE, MAX_ROWS, SIGHT
+from jb_env.kernels.jit import Array, Record, kernel
 
 _LONGEST_FLIGHT = 100  # ticks
 # A plan is (key, ticks to hold it, next key). It serves for steering and for the throttle alike:
@@ -42,7 +42,7 @@ _BORDER = 2
 _HORIZON = _BORDER + SIGHT
 _VIEW_ROWS, _VIEW_COLUMNS = _HORIZON + 3, COLUMNS + 2 * _BORDER
 _GUESS_ROWS = 6
-_HOPE = 0.75  # The most that an unseen tile is worth; track is worth 1 and a hole 0.
+_UNSEEN_VALUE = 0.75  # The most that an unseen tile is worth; track is worth 1 and a hole 0.
 
 # What else a landing is worth, beside its safety.
 _PER_SPEED = 0.01
@@ -55,7 +55,7 @@ _WORK = np.dtype(
     [
         ("view", "f8", (_VIEW_ROWS, _VIEW_COLUMNS)),
         ("best_in_row", "f8", (_VIEW_ROWS,)),
-        ("footing", "f8", (_VIEW_COLUMNS,)),
+        ("track_chance", "f8", (_VIEW_COLUMNS,)),
         # Where in the view each plan comes down, and at which speeds.
         *((name, "f8", (len(_PLANS),)) for name in ("along", "across", "vz", "vx")),
     ],
@@ -80,9 +80,9 @@ class Planner:
 
 def make_scratch() -> Scratch:
     """Memory for `choose`: its tables, an empty level and a ball to fly over it."""
-    void = np.zeros(1, LEVEL_DTYPE)
-    void["rows"] = MAX_ROWS
-    return np.zeros(1, _WORK), void, np.zeros(1, LAYOUT.dtype)
+    empty_level = np.zeros(1, LEVEL_DTYPE)
+    empty_level["rows"] = MAX_ROWS
+    return np.zeros(1, _WORK), empty_level, np.zeros(1, LAYOUT.dtype)
 
 
 @kernel
@@ -105,13 +105,13 @@ def choose(s: Record, level: Record, config: Record, scratch: Scratch) -> int:
     # The longer that a change of keys takes, the slower it goes and the wider its margins.
     lag = config["frame_skip"] / max(1 - config["sticky_actions"], 0.01)
     cruise, error = min(max(29 - 0.7 * lag, 10.0), 26.0), min(0.3 + 0.12 * lag, 1.0)
-    view, footing = work["view"], work["footing"]
+    view, track_chance = work["view"], work["track_chance"]
     best, action = -np.inf, 0
     for throttle in range(len(_PLANS)):
         along, vz = work["along"][throttle], work["vz"][throttle]
         row, short, far = _spread(min(max(along, 1.5), _VIEW_ROWS - 1.5), error)
         for column in range(_VIEW_COLUMNS):
-            footing[column] = (
+            track_chance[column] = (
                 short * view[row - 1, column]
                 + (1 - short - far) * view[row, column]
                 + far * view[row + 1, column]
@@ -119,7 +119,7 @@ def choose(s: Record, level: Record, config: Record, scratch: Scratch) -> int:
         pace = _PER_SPEED * (cruise - abs(vz - cruise))
         pace += _FOR_A_NEXT_LANDING * _next_landing(work, along + vz)
         for steer in range(len(_PLANS)):
-            value = pace + _sideways_worth(work, row, steer, error)
+            value = pace + _sideways_value(work, row, steer, error)
             if value > best:
                 best = value
                 action = _PLANS[steer, 0] + THROTTLE_STRIDE * _PLANS[throttle, 0] + JUMP
@@ -144,12 +144,12 @@ def _look(s: Record, level: Record, work: Record) -> None:
         for place in range(_HORIZON - _GUESS_ROWS, _HORIZON):
             seen += view[place, column - 1] + 2 * view[place, column] + view[place, column + 1]
         for place in range(_HORIZON, _VIEW_ROWS):
-            view[place, column] = _HOPE * (0.6 + 0.4 * seen / (4 * _GUESS_ROWS))
+            view[place, column] = _UNSEEN_VALUE * (0.6 + 0.4 * seen / (4 * _GUESS_ROWS))
             best_in_row[place] = 1
 
 
 @kernel
-def _fly(s: Record, config: Record, work: Record, void: Record, balls: Array) -> None:
+def _fly(s: Record, config: Record, work: Record, empty_level: Record, balls: Array) -> None:
     """Play every plan until the ball comes down."""
     here = _BORDER + np.float64(s["row"]) + CONTACT_AHEAD - row_under(s["row"])
     ball = balls[0]
@@ -160,9 +160,9 @@ def _fly(s: Record, config: Record, work: Record, void: Record, balls: Array) ->
         for ticks in range(_LONGEST_FLIGHT):
             if ticks % config["frame_skip"] == 0:
                 key = _PLANS[plan, 0] if ticks < _PLANS[plan, 1] else _PLANS[plan, 2]
-                act(ball, void, config, key + THROTTLE_STRIDE * key + JUMP)
+                act(ball, empty_level, config, key + THROTTLE_STRIDE * key + JUMP)
             x = ball["last_x"]
-            tick(ball, void, config)
+            tick(ball, empty_level, config)
             if ball["falling"]:
                 break
         work["along"][plan] = here + (np.float64(ball["row"]) - _RUNWAY)
@@ -189,13 +189,13 @@ def _next_landing(work: Record, coasting_to: float) -> float:
 
 
 @kernel
-def _sideways_worth(work: Record, row: int, plan: int, error: float) -> float:
-    """What a plan's steering is worth, given the `footing` across the row of the landing."""
-    view, footing = work["view"], work["footing"]
+def _sideways_value(work: Record, row: int, plan: int, error: float) -> float:
+    """What a plan's steering is worth, given the `track_chance` across the row of the landing."""
+    view, track_chance = work["view"], work["track_chance"]
     across, vx = work["across"][plan], work["vx"][plan]
     column, left, right = _spread(min(max(across, 1.5), _VIEW_COLUMNS - 1.5), error)
-    beside = footing[column - 1], footing[column + 1]
-    safety = left * beside[0] + (1 - left - right) * footing[column] + right * beside[1]
+    beside = track_chance[column - 1], track_chance[column + 1]
+    safety = left * beside[0] + (1 - left - right) * track_chance[column] + right * beside[1]
     room = beside[0] + beside[1] + 2 * view[_HORIZON, column]
     return float(
         (safety if view[row, column] > 0 else 0.0)

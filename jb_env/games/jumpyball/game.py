@@ -1,20 +1,18 @@
 """JumpyBall as the engine sees it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
-from jb_env.core.errors import FormatError
-from jb_env.core.game import Expert, Game, Kernels, Review
-from jb_env.core.jit import Array, Record
-from jb_env.core.level import BaseLevel
-from jb_env.core.options import FLAG, Option, or_none, real, whole
-from jb_env.core.play import HandPlay
-from jb_env.games.jumpyball.art import make_art
-from jb_env.games.jumpyball.draw import draw
-from jb_env.games.jumpyball.generate import generate
-from jb_env.games.jumpyball.hud import annotate, as_text
+from jb_env.gamekit.analysis import Analyst
+from jb_env.gamekit.game import Expert, Game, Kernels
+from jb_env.gamekit.hand_play import HandPlay
+from jb_env.gamekit.level import BaseLevel
+from jb_env.games.jumpyball.generator.compose import generate
 from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.observe import INFO, PARTS, observe, report
+from jb_env.games.jumpyball.render.art import make_art
+from jb_env.games.jumpyball.render.draw import draw
+from jb_env.games.jumpyball.render.hud import annotate, as_text
 from jb_env.games.jumpyball.rules import (
     TICK_SECONDS,
     Steer,
@@ -26,6 +24,9 @@ from jb_env.games.jumpyball.rules import (
     tick,
 )
 from jb_env.games.jumpyball.state import COLUMNS, CONFIG_FIELDS, LAYOUT, MAX_ROWS
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.errors import FormatError
+from jb_env.util.options import FLAG, Option, or_none, real, whole
 
 _ACTION_NAMES = tuple(
     " + ".join([key.name.lower() for key in (steer, throttle) if key] + jump) or "nothing"
@@ -84,10 +85,11 @@ class JumpyBall(Game):
 
         return JumpyBallPlay
 
-    def review(self, level: BaseLevel) -> Review:
-        from jb_env.games.jumpyball.review import review
+    @classmethod
+    def analyst(cls) -> Analyst:
+        from jb_env.games.jumpyball.analysis.review import JumpyBallAnalyst
 
-        return review(cast(Level, level))
+        return JumpyBallAnalyst()
 
     def check_state(self, state: Record, level: Record) -> None:
         if max(state["row"], state["furthest"]) > finish_row(level) + 3:

@@ -5,16 +5,18 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jb_env.core.errors import LevelError, brief
-from jb_env.core.files import PathLike, entry, write_bytes
-from jb_env.core.jit import Array, Record
-from jb_env.core.level import BaseLevel
-from jb_env.games.jumpyball.reader import read_tiles
+from jb_env.gamekit.level import BaseLevel
+from jb_env.games.jumpyball.level_files.reader import read_tiles
 from jb_env.games.jumpyball.state import COLUMNS, LEVEL_DTYPE, MAX_ROWS, THEMES
 from jb_env.games.jumpyball.tiles import MAX_CHECKPOINTS, MIN_ROWS, TILE_COLOURS, Tile
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.documents import convert
+from jb_env.util.errors import LevelError, brief
+from jb_env.util.files import PathLike, write_bytes
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -23,6 +25,13 @@ _FORMATS = {".bmp": "BMP", ".png": "PNG", ".gif": "GIF"}
 _ORIGINALS = {"309": "ice", "333": "desert", "334": "grass"}
 _COLUMN_BITS = 1 << np.arange(COLUMNS)
 _HEX_ROWS = re.compile(f"(?:[0-9a-f]{{4}}){{{MIN_ROWS},{MAX_ROWS}}}")
+
+
+class _Stored(msgspec.Struct):
+    name: str
+    theme: str
+    track: str
+    checkpoints: list[int]
 
 
 class Level(BaseLevel):
@@ -74,17 +83,17 @@ class Level(BaseLevel):
 
     @classmethod
     def from_json(cls, document: object) -> Self:
-        track, checkpoints = entry(document, "track", str), entry(document, "checkpoints", list)
+        stored = convert(document, _Stored)
+        track, checkpoints = stored.track, stored.checkpoints
         if not _HEX_ROWS.fullmatch(track):
             raise LevelError("the stored level's track is damaged; restore it from a copy")
         tiles = _unpack(np.frombuffer(bytes.fromhex(track), ">u2"))
         if len(checkpoints) > MAX_CHECKPOINTS or not all(
-            type(place) is int and 0 <= place < tiles.size and tiles.flat[place]
-            for place in checkpoints
+            0 <= place < tiles.size and tiles.flat[place] for place in checkpoints
         ):
             raise LevelError("the stored level's checkpoints are damaged; restore it from a copy")
         tiles.flat[checkpoints] = Tile.CHECKPOINT
-        return cls(tiles, entry(document, "theme", str), entry(document, "name", str))
+        return cls(tiles, stored.theme, stored.name)
 
     def to_json(self) -> dict[str, Any]:
         """`track` has four hex digits a row (bit c: column c); a checkpoint is 16 row + column."""
@@ -117,10 +126,12 @@ class Level(BaseLevel):
         """The level from above, with a solution's `actions` and a difficulty's `heat`."""
         from PIL.Image import fromarray
 
-        from jb_env.games.jumpyball.chart import chart
-        from jb_env.games.jumpyball.trial import trace
+        from jb_env.games.jumpyball.render.chart import chart
+        from jb_env.games.jumpyball.simulate import trace
 
-        return fromarray(chart(self, trace(self, actions), heat))
+        return fromarray(
+            chart(self.tiles, self.name, self.theme, trace(self.packed[0], actions), heat)
+        )
 
     def _pack(self, record: Record) -> None:
         rows = len(self.tiles)
@@ -139,6 +150,13 @@ def load_level(path: PathLike, theme: str | None = None) -> Level:
     Raises LevelError if it cannot be played, and gives a LevelWarning for each likely mistake.
     """
     return Level.load(path, theme)
+
+
+def packed_record(level: object) -> Record:
+    """The record that kernels read, of a level that a user passed in."""
+    if not isinstance(level, Level):
+        raise LevelError(f"give a JumpyBall level, as load_level returns it, not {brief(level)}")
+    return level.packed[0]
 
 
 def _theme_in(name: str) -> str:

@@ -1,12 +1,10 @@
-"""What an agent learns of a JumpyBall state: the grid observation and the info."""
+"""The grid observation and the info of a JumpyBall state."""
 
 import math
 
 import numpy as np
 
-from jb_env.core.game import Part
-from jb_env.core.jit import Array, Record, inline_kernel
-from jb_env.core.memory import copy
+from jb_env.gamekit.game import Part
 from jb_env.games.jumpyball.rules import (
     CONTACT_AHEAD,
     DT,
@@ -19,6 +17,8 @@ from jb_env.games.jumpyball.rules import (
     row_under,
 )
 from jb_env.games.jumpyball.state import SIGHT
+from jb_env.kernels.intrinsics import copy
+from jb_env.kernels.jit import Array, Record, inline_kernel
 
 _WIDTH = 15
 _LANDING_ROWS, _LANDING_WIDTH = 7, 5

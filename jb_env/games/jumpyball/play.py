@@ -1,13 +1,13 @@
 """JumpyBall, played by hand."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from jb_env.core.jit import Array, Record
-from jb_env.core.layout import Outcome
-from jb_env.core.play import Controls, Course, HandPlay
-from jb_env.games.jumpyball.ghost import draw_ghost
+from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint
+from jb_env.gamekit.state import Outcome
+from jb_env.games.jumpyball.render.ghost import draw_ghost
 from jb_env.games.jumpyball.rules import JUMP, THROTTLE_STRIDE, TICK_SECONDS
 from jb_env.games.jumpyball.state import THEMES
+from jb_env.kernels.jit import Array, Record
 
 _FINISH_PAUSE_FRAMES = 60
 
@@ -43,8 +43,6 @@ class JumpyBallPlay(HandPlay):
     def draw_ghost(self, canvas: Array, state: Record, ghost: Record, level: Record) -> None:
         draw_ghost(canvas, state, ghost, level)
 
-    def interlude(
-        self, before: Record, after: Record, paint: Callable[[Record], Array]
-    ) -> Iterator[Array]:
+    def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
         if after["outcome"] == Outcome.CLEARED:
             yield from [paint(after)] * _FINISH_PAUSE_FRAMES

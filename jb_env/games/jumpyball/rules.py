@@ -4,9 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from jb_env.core.jit import Record, inline_kernel, kernel
-from jb_env.core.layout import Outcome
+from jb_env.gamekit.state import Outcome
 from jb_env.games.jumpyball.state import COLUMNS, RUN_OUT
+from jb_env.kernels.jit import Record, inline_kernel, kernel
 
 
 class Steer(IntEnum):

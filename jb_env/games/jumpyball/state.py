@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jb_env.core.layout import COUNTER_LIMIT, Field, Layout
+from jb_env.gamekit.state import COUNTER_LIMIT, Field, Layout
 
 COLUMNS = 16
 MAX_ROWS = 1020

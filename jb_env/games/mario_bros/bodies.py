@@ -1,6 +1,5 @@
-"""The rules of turtles, crabs and coins, as far as Mario has no part in them."""
+"""The rules of turtles, crabs and coins, apart from what Mario does to them."""
 
-from jb_env.core.jit import Record, kernel, subroutine
 from jb_env.games.mario_bros.physics import (
     Box,
     box_at,
@@ -24,6 +23,7 @@ from jb_env.games.mario_bros.state import (
     TURTLE_HEIGHT,
     Status,
 )
+from jb_env.kernels.jit import Record, kernel, subroutine
 
 WALK_SPEED, ANGRY_SPEED, COIN_SPEED = 196, 350, 200
 GRAVITY, FLIPPED_GRAVITY = 22, 60

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_env.core.jit import Array, Record, kernel, subroutine
 from jb_env.games.mario_bros.bodies import (
     advance_bodies,
     body_box,
@@ -38,6 +37,7 @@ from jb_env.games.mario_bros.state import (
     PX,
     Status,
 )
+from jb_env.kernels.jit import Array, Record, kernel, subroutine
 
 _ACTIONS = len(Action)
 _HORIZON = 88
@@ -111,7 +111,7 @@ def _add_goal(goals: Array, count: int, spot: int, deadline: int) -> int:
 
 @kernel
 def _forecast(level: Record, routes: Routes, here: int, world: Array, goals: Array) -> int:
-    """Run the bodies on from `world[0]`, and list the goals. Gives their number."""
+    """Run the bodies on from `world[0]`, and list the goals. Returns their number."""
     count = in_time = variable(0)
     for tick in range(1, _FORECAST_TICKS):
         if tick <= _HORIZON:

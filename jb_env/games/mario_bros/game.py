@@ -2,17 +2,14 @@
 
 import numpy as np
 
-from jb_env.core.errors import FormatError
-from jb_env.core.game import Expert, Game, Kernels
-from jb_env.core.jit import Array, Record
-from jb_env.core.layout import Outcome
-from jb_env.core.options import Option, real
-from jb_env.core.play import HandPlay
-from jb_env.games.mario_bros.art import make_art
-from jb_env.games.mario_bros.draw import draw
-from jb_env.games.mario_bros.hud import annotate, as_text
+from jb_env.gamekit.game import Expert, Game, Kernels
+from jb_env.gamekit.hand_play import HandPlay
+from jb_env.gamekit.state import Outcome
 from jb_env.games.mario_bros.level import Level
 from jb_env.games.mario_bros.observe import INFO, PARTS, observe, report
+from jb_env.games.mario_bros.render.art import make_art
+from jb_env.games.mario_bros.render.draw import draw
+from jb_env.games.mario_bros.render.hud import annotate, as_text
 from jb_env.games.mario_bros.rules import Action, act, begin, tick
 from jb_env.games.mario_bros.state import (
     CONFIG_FIELDS,
@@ -21,6 +18,9 @@ from jb_env.games.mario_bros.state import (
     TICKS_PER_SECOND,
     Status,
 )
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.errors import FormatError
+from jb_env.util.options import Option, real
 
 
 class MarioBros(Game):

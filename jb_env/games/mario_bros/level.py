@@ -5,10 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jb_env.core.errors import brief
-from jb_env.core.files import PathLike
-from jb_env.core.jit import Record
-from jb_env.core.text import TextLevel
+from jb_env.gamekit.text_level import TextLevel
 from jb_env.games.mario_bros.physics import overlap
 from jb_env.games.mario_bros.state import (
     CELL_HEIGHT,
@@ -30,6 +27,9 @@ from jb_env.games.mario_bros.state import (
     TICKS_PER_SECOND,
     WIDTH,
 )
+from jb_env.kernels.jit import Record
+from jb_env.util.errors import brief
+from jb_env.util.files import PathLike
 
 MAX_DELAY = 600
 _CELL_WIDTH, _CELL_HEIGHT = CELL_WIDTH // PX, CELL_HEIGHT // PX

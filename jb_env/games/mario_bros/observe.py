@@ -1,4 +1,4 @@
-"""What an agent learns of a Mario Bros. state: the grid observation and the info.
+"""The grid observation and the info of a Mario Bros. state.
 
 Everything is measured from Mario's feet, the short way round the screen's edges.
 """
@@ -7,8 +7,7 @@ import math
 
 import numpy as np
 
-from jb_env.core.game import Part
-from jb_env.core.jit import Array, Record, inline_kernel, kernel, subroutine
+from jb_env.gamekit.game import Part
 from jb_env.games.mario_bros.bodies import (
     ANGRY_SPEED,
     body_box,
@@ -37,6 +36,7 @@ from jb_env.games.mario_bros.state import (
     WIDTH,
     Status,
 )
+from jb_env.kernels.jit import Array, Record, inline_kernel, kernel, subroutine
 
 _PROBE_PIXELS = (-300, -220, -160, -110, -70, -33, 0, 32, 70, 110, 160, 220, 300)
 _PROBES = np.array(_PROBE_PIXELS) * PX

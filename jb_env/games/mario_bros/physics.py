@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from jb_env.core.jit import Record, subroutine
 from jb_env.games.mario_bros.state import (
     BOTTOM,
     CELL_HEIGHT,
@@ -18,6 +17,7 @@ from jb_env.games.mario_bros.state import (
     TOP,
     WIDTH,
 )
+from jb_env.kernels.jit import Record, subroutine
 
 # A box on the move: left, top, width, height.
 Box = tuple[int, int, int, int]

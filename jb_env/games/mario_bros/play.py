@@ -1,21 +1,19 @@
 """Mario Bros. played by hand."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from jb_env.core.errors import FormatError
-from jb_env.core.jit import Array, Record
-from jb_env.core.play import Controls, Course, HandPlay
-from jb_env.games.mario_bros.hud import banner
+from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint
+from jb_env.games.mario_bros.render.hud import banner
 from jb_env.games.mario_bros.rules import Action
 from jb_env.games.mario_bros.state import HEIGHT
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.errors import FormatError
 
 _FROZEN_TICKS, _LAUNCH_SPEED, _GRAVITY = 51, 600, 40
 _CLEARED_TICKS = 60
 _RANKING_RECORD = struct.Struct("<14si")
 _RANKING_BYTES = 5 * _RANKING_RECORD.size
-
-Paint = Callable[[Record], Array]
 
 
 class MarioBrosPlay(HandPlay):

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_env.core.jit import Array, Record, kernel, subroutine
 from jb_env.games.mario_bros.physics import solid_in, variable
 from jb_env.games.mario_bros.rules import RUN_SPEED, move_mario
 from jb_env.games.mario_bros.state import (
@@ -21,6 +20,7 @@ from jb_env.games.mario_bros.state import (
     TOP,
     WIDTH,
 )
+from jb_env.kernels.jit import Array, Record, kernel, subroutine
 
 UNREACHABLE = 100_000
 _STRIDE_TICKS = 4
@@ -80,7 +80,7 @@ def _find_spots(level: Record, spots: Array, places: Array) -> int:
 
 @kernel
 def _try(s: Record, level: Record, place: Array, move: Array, steer: int) -> tuple[int, int]:
-    """Make a move until he stands again. Gives its ticks, and the solid that he rose into."""
+    """Make a move until he stands again. Returns its ticks, and the solid that he rose into."""
     s["x"], s["y"], s["vy"], s["hold"], s["on_ground"] = place[0], place[1], 1, 0, True
     struck = NOTHING
     for tick in range(_MAX_MOVE_TICKS):

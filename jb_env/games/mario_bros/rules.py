@@ -1,9 +1,8 @@
-"""The rules of Mario himself, the score, and the course of a stage."""
+"""Mario's movement, bumps and kicks, the score, and the end of a stage."""
 
 from enum import IntEnum
 
-from jb_env.core.jit import Record, inline_kernel, kernel, subroutine
-from jb_env.core.layout import Outcome
+from jb_env.gamekit.state import Outcome
 from jb_env.games.mario_bros.bodies import (
     ANGRY_SPEED,
     advance_bodies,
@@ -41,6 +40,7 @@ from jb_env.games.mario_bros.state import (
     WAIT_TICKS,
     Status,
 )
+from jb_env.kernels.jit import Record, inline_kernel, kernel, subroutine
 
 
 class Action(IntEnum):
@@ -119,7 +119,7 @@ def _rise_or_fall(s: Record, level: Record) -> int:
 
 @kernel
 def move_mario(s: Record, level: Record) -> tuple[int, int]:
-    """One tick of his movement. Gives the solid that he rose into, or NOTHING, and his x then."""
+    """One tick of his movement. Returns the solid that he rose into, or NOTHING, and his x then."""
     x = s["x"]
     if s["entry"] > 0:
         _re_enter(s)

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from jb_env.core.layout import COUNTER_LIMIT, Field, Layout
+from jb_env.gamekit.state import COUNTER_LIMIT, Field, Layout
 
 PX = 100
 TICKS_PER_SECOND = 60

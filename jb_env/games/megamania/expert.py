@@ -6,8 +6,7 @@ chance of a new one that would come too close to dodge.
 
 import numpy as np
 
-from jb_env.core.jit import Array, Record, kernel
-from jb_env.core.layout import Outcome
+from jb_env.gamekit.state import Outcome
 from jb_env.games.megamania.formation import enemies_left, enemy_x, enemy_y, shift, sway
 from jb_env.games.megamania.rules import (
     BOMB_DROP,
@@ -21,6 +20,7 @@ from jb_env.games.megamania.rules import (
     ticks_to_bomb,
 )
 from jb_env.games.megamania.state import MAX_BOMBS, PIXEL, SHIP_START, SHIP_Y, WIDTH
+from jb_env.kernels.jit import Array, Record, kernel
 
 _HORIZON = 56  # ticks
 # A plan is (move, ticks of moving before standing still, ticks before holding fire).
@@ -72,7 +72,7 @@ def _action_at(plan: Array, elapsed: int) -> int:
 
 @kernel
 def _try_plan(s: Record, now: Record, level: Record, config: Record, plan: Array) -> float:
-    """Play a plan on `s`, a copy of `now`, and give its worth."""
+    """Play a plan on `s`, a copy of `now`, and return its value."""
     value, weight, next_step = 0.0, 1.0, 0
     for elapsed in range(_HORIZON):
         if elapsed == next_step:
@@ -86,7 +86,7 @@ def _try_plan(s: Record, now: Record, level: Record, config: Record, plan: Array
             return value
         if ticks_to_bomb(level, s["ticks"]) == 0:
             _forget_new_bombs(s, now, elapsed + 1)
-            value -= weight * _DEATH_COST * _chance_of_ambush(s, level)
+            value -= weight * _DEATH_COST * _chance_of_unavoidable_bomb(s, level)
         weight *= _DISCOUNT
     off_centre: int = abs(s["ship_x"] - SHIP_START)
     return value - (_STRAY_COST * _gap_to_enemy(s, level) + _WALL_COST * off_centre) / WIDTH
@@ -119,7 +119,7 @@ def _close_calls(s: Record) -> int:
 
 
 @kernel
-def _chance_of_ambush(s: Record, level: Record) -> float:
+def _chance_of_unavoidable_bomb(s: Record, level: Record) -> float:
     """The share of the enemies whose bomb, if dropped now, could not be dodged."""
     shifted, swayed = shift(level, s["ticks"]), sway(level, s["ticks"])
     count = 0

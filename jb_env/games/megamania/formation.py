@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from jb_env.core.jit import Record, inline_kernel
 from jb_env.games.megamania.state import MAX_TICKS, PIXEL, TICKS_PER_SECOND, WIDTH, Mode
+from jb_env.kernels.jit import Record, inline_kernel
 
-SPEED_UNIT = 10  # a tick's way at speed 1
+SPEED_UNIT = 10  # the distance moved in a tick at speed 1
 SWAY_DEPTH = 60 * PIXEL
 
 # No entry lies near a half, so every platform's cosine rounds to this same table.

@@ -1,15 +1,13 @@
 """Megamania as the engine sees it."""
 
-from jb_env.core.errors import FormatError
-from jb_env.core.game import Expert, Game, Kernels
-from jb_env.core.jit import Array, Record
-from jb_env.core.layout import Outcome
-from jb_env.core.play import HandPlay
-from jb_env.games.megamania.art import make_art
-from jb_env.games.megamania.draw import draw
-from jb_env.games.megamania.hud import annotate, as_text
+from jb_env.gamekit.game import Expert, Game, Kernels
+from jb_env.gamekit.hand_play import HandPlay
+from jb_env.gamekit.state import Outcome
 from jb_env.games.megamania.level import Level
 from jb_env.games.megamania.observe import INFO, PARTS, observe, report
+from jb_env.games.megamania.render.art import make_art
+from jb_env.games.megamania.render.draw import draw
+from jb_env.games.megamania.render.hud import annotate, as_text
 from jb_env.games.megamania.rules import (
     CLEAR_REWARD,
     DEATH_REWARD,
@@ -26,6 +24,8 @@ from jb_env.games.megamania.state import (
     LIVES,
     TICKS_PER_SECOND,
 )
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.errors import FormatError
 
 
 class Megamania(Game):

@@ -3,10 +3,7 @@
 import re
 from typing import Any
 
-from jb_env.core.errors import brief
-from jb_env.core.files import PathLike
-from jb_env.core.jit import Record
-from jb_env.core.text import TextLevel
+from jb_env.gamekit.text_level import TextLevel
 from jb_env.games.megamania.state import (
     LEVEL_DTYPE,
     MAX_ENEMIES,
@@ -16,6 +13,9 @@ from jb_env.games.megamania.state import (
     WIDTH,
     Mode,
 )
+from jb_env.kernels.jit import Record
+from jb_env.util.errors import brief
+from jb_env.util.files import PathLike
 
 _MODES = {"R": Mode.RIGHT, "L": Mode.LEFT, "B": Mode.BOTH, "S": Mode.SWAY}
 _MODE_CHOICE = "R (right), L (left), B (both ways) or S (swaying)"

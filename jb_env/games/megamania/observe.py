@@ -1,7 +1,6 @@
-"""What an agent learns of a Megamania state: the grid observation and the info."""
+"""The grid observation and the info of a Megamania state."""
 
-from jb_env.core.game import Part
-from jb_env.core.jit import Array, Record, inline_kernel, kernel
+from jb_env.gamekit.game import Part
 from jb_env.games.megamania.formation import (
     SWAY_DEPTH,
     enemies_left,
@@ -38,6 +37,7 @@ from jb_env.games.megamania.state import (
     WIDTH,
     Mode,
 )
+from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
 
 _ENEMY_COLUMNS = 16
 _AIM_COLUMNS, _AIM_CELL = 21, 40 * PIXEL
@@ -111,7 +111,7 @@ def _mark_enemies(s: Record, level: Record, out: Array) -> None:
 
 @inline_kernel
 def _mark_aim(s: Record, level: Record, out: Array) -> int:
-    """Mark the enemies that the shot has yet to pass. Gives the nearest one's offset, or 0."""
+    """Mark the enemies that the shot has yet to pass. Returns the nearest one's offset, or 0."""
     ticks, half = s["ticks"], _AIM_COLUMNS // 2 * _AIM_CELL
     swayed = sway(level, ticks)
     nearest, row_y, shifted = WIDTH, 0, 0

@@ -1,26 +1,24 @@
 """Megamania played by hand: the keys, the phases that the env skips, the original's ranking."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from collections.abc import Iterator
 
 import numpy as np
 
-from jb_env.core.art import pack, unpack
-from jb_env.core.errors import FormatError, brief
-from jb_env.core.font import write
-from jb_env.core.jit import Array, Record
-from jb_env.core.layout import Outcome
-from jb_env.core.paint import colour
-from jb_env.core.play import Controls, Course, HandPlay
-from jb_env.core.text import decode, split_lines
-from jb_env.games.megamania.art import Art, make_art
-from jb_env.games.megamania.draw import BLAST_TICKS, place
-from jb_env.games.megamania.hud import text_scale
+from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint
+from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.text_level import split_lines
+from jb_env.games.megamania.render.art import Art, make_art
+from jb_env.games.megamania.render.draw import BLAST_TICKS, place
+from jb_env.games.megamania.render.hud import text_scale
 from jb_env.games.megamania.rules import KILL_SCORE, Action, energy_bonus, remove_shots
 from jb_env.games.megamania.state import FULL_ENERGY, PIXEL, SHIP_Y, TICKS_PER_SECOND
-
-_Paint: TypeAlias = Callable[[Record], Array]
+from jb_env.graphics.font import write
+from jb_env.graphics.paint import colour
+from jb_env.graphics.pixels import pack, unpack
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.errors import FormatError, brief
+from jb_env.util.files import decode
 
 _PHASE_FRAMES = TICKS_PER_SECOND
 # Each blast of a dying ship: the frame that it starts in, and its offset in pixels.
@@ -44,7 +42,7 @@ class MegamaniaPlay(HandPlay):
     def result(self, state: Record, seconds: float) -> float:
         return int(state["score"])
 
-    def interlude(self, before: Record, after: Record, paint: _Paint) -> Iterator[Array]:
+    def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
         died = after["lives"] < before["lives"]
         cleared = after["stage"] > before["stage"] or after["outcome"] == Outcome.CLEARED
         if died:
@@ -76,7 +74,7 @@ def _still(state: Record, **changes: object) -> Record:
     return copy
 
 
-def _entering(state: Record, paint: _Paint) -> Iterator[Array]:
+def _entering(state: Record, paint: Paint) -> Iterator[Array]:
     """The ship fades in while the energy fills."""
     for frame in range(1, _PHASE_FRAMES + 1):
         filling = _still(state, energy=FULL_ENERGY * frame // _PHASE_FRAMES, last_kill=-1)
@@ -89,7 +87,7 @@ def _entering(state: Record, paint: _Paint) -> Iterator[Array]:
         yield canvas
 
 
-def _dying(before: Record, after: Record, paint: _Paint) -> Iterator[Array]:
+def _dying(before: Record, after: Record, paint: Paint) -> Iterator[Array]:
     """The ship bursts where it stood."""
     scene = paint(_still(after, energy=0, outcome=Outcome.LOST, last_kill=-1)).copy()
     blasts = Art(*make_art(*scene.shape)).blasts
@@ -102,7 +100,7 @@ def _dying(before: Record, after: Record, paint: _Paint) -> Iterator[Array]:
         yield canvas
 
 
-def _clearing(before: Record, paint: _Paint) -> Iterator[Array]:
+def _clearing(before: Record, paint: Paint) -> Iterator[Array]:
     """The last enemy bursts while the energy runs into the score, a full bar in a second."""
     energy, last = int(before["energy"]), int(before["alive"].argmax())
     pace = FULL_ENERGY // _PHASE_FRAMES

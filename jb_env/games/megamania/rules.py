@@ -2,9 +2,7 @@
 
 from enum import IntEnum
 
-from jb_env.core.jit import Record, inline_kernel, kernel
-from jb_env.core.layout import Outcome
-from jb_env.core.rng import below
+from jb_env.gamekit.state import Outcome
 from jb_env.games.megamania.formation import (
     enemies_left,
     enemy_x,
@@ -28,6 +26,8 @@ from jb_env.games.megamania.state import (
     SHOT_END,
     SHOT_START,
 )
+from jb_env.kernels.jit import Record, inline_kernel, kernel
+from jb_env.kernels.rng import below
 
 
 class Action(IntEnum):

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from jb_env.core.layout import COUNTER_LIMIT, Field, Layout
+from jb_env.gamekit.state import COUNTER_LIMIT, Field, Layout
 
 
 class Mode(IntEnum):

@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from jb_env.core.jit import Array, allocating_kernel, kernel
+from jb_env.kernels.jit import Array, allocating_kernel, kernel
 
 CLOSED, OUTSIDE = -1, -2
 UNDECIDED = -1.0
@@ -33,7 +33,7 @@ NODE_DTYPE = np.dtype(
 _NO_NODE = 0  # a real node of weight 0, so that dead ends need no test
 _SLOTS = 15
 _GUARDS = int("8" * _SLOTS, 16)  # A slot holds 0 to 7. Its fourth bit catches a borrow.
-_SCATTER = 0x2545F491
+_HASH_FACTOR = 0x2545F491
 
 
 @allocating_kernel
@@ -88,9 +88,9 @@ def find_chances(board: Array, around: Array, mines: int, nodes: Array, chances:
     if length < 0 or not _grow(steps[:length], mines, nodes, layers):
         _estimate(board, around, missing, undecided, mines / max(unsettled, 1), chances)
         return TOO_HARD
-    layouts = _weigh(nodes, layers[: length + 2], mines, unsettled - length)
+    layouts = _count_layouts(nodes, layers[: length + 2], mines, unsettled - length)
     if layouts != IMPOSSIBLE:
-        _share_out(nodes, layers, steps[:length], mines, unsettled - length, chances)
+        _accumulate_chances(nodes, layers, steps[:length], mines, unsettled - length, chances)
     return layouts
 
 
@@ -185,7 +185,7 @@ def _grow(steps: Array, mines: int, nodes: Array, layers: Array) -> bool:
 @kernel
 def _look_up(table: Array, nodes: Array, missing: int, mines: int) -> int:
     """The place in a hash table of the node with these values, or the free place for it."""
-    place = ((missing % 1_000_000_007 + mines * 1_000_003) * _SCATTER >> 16) % len(table)
+    place = ((missing % 1_000_000_007 + mines * 1_000_003) * _HASH_FACTOR >> 16) % len(table)
     while table[place] != _NO_NODE:
         node = nodes[table[place]]
         if node["missing"] == missing and node["mines"] == mines:
@@ -202,16 +202,16 @@ def _log_choose(cells: int, mines: int) -> float:
 
 
 @kernel
-def _weigh(nodes: Array, layers: Array, mines: int, inland: int) -> float:
-    """Count the ways to finish, last layer first. `inland` cells are beside no number."""
+def _count_layouts(nodes: Array, layers: Array, mines: int, interior: int) -> float:
+    """Count the ways to finish, last layer first. `interior` cells are beside no number."""
     layouts = IMPOSSIBLE
     for index in range(layers[-2], layers[-1]):
-        layouts = max(layouts, _log_choose(inland, mines - nodes[index]["mines"]))
+        layouts = max(layouts, _log_choose(interior, mines - nodes[index]["mines"]))
     if layouts == IMPOSSIBLE:
         return layouts
     for index in range(layers[-2], layers[-1]):
         node = nodes[index]
-        node["weight"] = math.exp(_log_choose(inland, mines - node["mines"]) - layouts)
+        node["weight"] = math.exp(_log_choose(interior, mines - node["mines"]) - layouts)
         node["share"] = 0
     for layer in range(len(layers) - 3, -1, -1):
         total = 0.0
@@ -228,8 +228,8 @@ def _weigh(nodes: Array, layers: Array, mines: int, inland: int) -> float:
 
 
 @kernel
-def _share_out(
-    nodes: Array, layers: Array, steps: Array, mines: int, inland: int, chances: Array
+def _accumulate_chances(
+    nodes: Array, layers: Array, steps: Array, mines: int, interior: int, chances: Array
 ) -> None:
     """Follow all layouts through the graph, and note the part that puts a mine on each cell."""
     nodes[layers[0]]["share"] = 1
@@ -244,12 +244,12 @@ def _share_out(
                 mined["share"] += node["share"] * (mined["weight"] / total)
                 chance += node["share"] * (mined["weight"] / total)
         chances[steps[layer, 0]] = chance
-    inland_mines = 0.0
+    interior_mines = 0.0
     for index in range(layers[len(steps)], layers[len(steps) + 1]):
-        inland_mines += nodes[index]["share"] * (mines - nodes[index]["mines"])
+        interior_mines += nodes[index]["share"] * (mines - nodes[index]["mines"])
     for cell in range(len(chances)):
         if chances[cell] == UNDECIDED:
-            chances[cell] = inland_mines / inland
+            chances[cell] = interior_mines / interior
 
 
 @kernel

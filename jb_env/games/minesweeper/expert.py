@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from jb_env.core.jit import Array, Record, allocating_kernel
-from jb_env.core.layout import Outcome
+from jb_env.gamekit.state import Outcome
 from jb_env.games.minesweeper.chances import (
     CLOSED,
     IMPOSSIBLE,
@@ -19,6 +18,7 @@ from jb_env.games.minesweeper.chances import (
 from jb_env.games.minesweeper.observe import tile_at
 from jb_env.games.minesweeper.rules import cell_count, may_open
 from jb_env.games.minesweeper.state import FirstClick, Tile
+from jb_env.kernels.jit import Array, Record, allocating_kernel
 
 _GUESSES = 6  # how many of the safest cells get a look ahead
 _LEAST_SAFETY = 0.9  # as a part of the safest cell's
@@ -27,7 +27,7 @@ _PROGRESS_BONUS = 0.1  # for a guess after which some cell is certainly safe
 _ROUNDING = 1e-9  # chances closer than this are equal
 
 
-class Sweeper:
+class Planner:
     """Plays from what is open and the number of mines. It trusts no flag, and sets none."""
 
     def __init__(self) -> None:
@@ -85,17 +85,17 @@ def _choose(board: Array, around: Array, mines: int, nodes: Array) -> int:
     safest = _safest(board, around, chances)
     if chances[safest] == 0 or layouts == TOO_HARD:
         return safest
-    best, best_promise = safest, 0.0
+    best, best_guess_value = safest, 0.0
     least_safety = _LEAST_SAFETY * (1 - chances[safest])
     for _ in range(_GUESSES):
         guess = _safest(board, around, chances)
         if 1 - chances[guess] < least_safety:
             break
-        promise = _promise(board, around, mines, nodes[:_LOOK_AHEAD_NODES], guess, layouts)
-        if promise == TOO_HARD:
+        value = _guess_value(board, around, mines, nodes[:_LOOK_AHEAD_NODES], guess, layouts)
+        if value == TOO_HARD:
             return safest
-        if promise > best_promise + _ROUNDING:
-            best, best_promise = guess, promise
+        if value > best_guess_value + _ROUNDING:
+            best, best_guess_value = guess, value
         chances[guess] = 1
     return best
 
@@ -117,12 +117,12 @@ def _safest(board: Array, around: Array, chances: Array) -> int:
 
 
 @allocating_kernel
-def _promise(
+def _guess_value(
     board: Array, around: Array, mines: int, nodes: Array, guess: int, layouts: float
 ) -> float:
     """The chance to survive a guess and the safest move after it, with a bonus for progress."""
     after, chances = board.copy(), np.empty(len(board))
-    promise = 0.0
+    value = 0.0
     for number in range(len(around) + 1):
         after[guess] = number
         fitting = find_chances(after, around, mines, nodes, chances)
@@ -131,6 +131,6 @@ def _promise(
         if fitting != IMPOSSIBLE:
             risk = chances[_safest(after, around, chances)]
             done = risk > 1 - _ROUNDING  # Only mines are left.
-            worth = 1 + _PROGRESS_BONUS if risk == 0 or done else 1 - risk
-            promise += math.exp(fitting - layouts) * worth
-    return promise
+            next_value = 1 + _PROGRESS_BONUS if risk == 0 or done else 1 - risk
+            value += math.exp(fitting - layouts) * next_value
+    return value

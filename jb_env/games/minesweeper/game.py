@@ -5,18 +5,15 @@ from typing import Any, cast
 
 import numpy as np
 
-from jb_env.core.errors import FormatError, LevelError, UserError
-from jb_env.core.game import Expert, Game, Kernels
-from jb_env.core.jit import Array, Record
-from jb_env.core.layout import Outcome
-from jb_env.core.level import BaseLevel
-from jb_env.core.options import FLAG, Option, one_of, or_none, whole
-from jb_env.core.play import HandPlay
-from jb_env.games.minesweeper.art import make_art
-from jb_env.games.minesweeper.draw import draw
-from jb_env.games.minesweeper.frame import as_text, frame_for, frame_size
+from jb_env.gamekit.game import Expert, Game, Kernels
+from jb_env.gamekit.hand_play import HandPlay
+from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.state import Outcome
 from jb_env.games.minesweeper.level import SIDES, Level, RandomLevel
 from jb_env.games.minesweeper.observe import INFO, make_parts, observe, report
+from jb_env.games.minesweeper.render.art import make_art
+from jb_env.games.minesweeper.render.draw import draw
+from jb_env.games.minesweeper.render.frame import as_text, frame_for, frame_size
 from jb_env.games.minesweeper.rules import (
     MASKED_REWARD,
     MINE_REWARD,
@@ -34,6 +31,9 @@ from jb_env.games.minesweeper.state import (
     FirstClick,
     Size,
 )
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.errors import FormatError, LevelError, UserError
+from jb_env.util.options import FLAG, Option, one_of, or_none, whole
 
 
 class Minesweeper(Game):
@@ -106,9 +106,9 @@ class Minesweeper(Game):
         return as_text(state, level)
 
     def expert(self) -> Expert:
-        from jb_env.games.minesweeper.expert import Sweeper
+        from jb_env.games.minesweeper.expert import Planner
 
-        return Sweeper()
+        return Planner()
 
     @classmethod
     def hand_play(cls) -> type[HandPlay]:
@@ -143,11 +143,11 @@ class Minesweeper(Game):
             raise FormatError("the state is of a board of another size; make an env of that size")
         if state["flagged"].any() and not self.settings["flags"]:
             raise FormatError("the state has flags; make the env with flags=True")
-        if flaw := _flaw(state, level):
+        if flaw := _impossibility(state, level):
             raise FormatError(f"the state is impossible: {flaw}")
 
 
-def _flaw(state: Record, level: Record) -> str | None:
+def _impossibility(state: Record, level: Record) -> str | None:
     """What makes a state one that play cannot reach."""
     rows, columns = int(level["rows"]), int(level["columns"])
     mines, opened, flagged = state["mines"], state["opened"], state["flagged"]

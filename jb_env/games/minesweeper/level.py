@@ -3,15 +3,24 @@
 import re
 from typing import Any, Self, cast
 
-from jb_env.core.errors import LevelError, UserError
-from jb_env.core.files import PathLike, entry
-from jb_env.core.jit import Record
-from jb_env.core.options import whole
-from jb_env.core.text import TextLevel
+import msgspec
+
+from jb_env.gamekit.text_level import TextLevel
 from jb_env.games.minesweeper.state import LEVEL_DTYPE, MAX_SIDE, MIN_SIDE, Size
+from jb_env.kernels.jit import Record
+from jb_env.util.documents import convert
+from jb_env.util.errors import LevelError, UserError
+from jb_env.util.files import PathLike
+from jb_env.util.options import whole
 
 SIDES = whole(MIN_SIDE, MAX_SIDE)
 _MINE, _SAFE = "*", "."
+
+
+class _StoredSize(msgspec.Struct):
+    rows: int
+    columns: int
+    mines: int
 
 
 class Level(TextLevel):
@@ -58,7 +67,7 @@ class Level(TextLevel):
     @classmethod
     def from_json(cls, document: object) -> Self:
         if isinstance(document, dict) and "text" not in document:
-            size = Size(*(entry(document, key, int) for key in Size._fields))
+            size = Size(*msgspec.structs.astuple(convert(document, _StoredSize)))
             return cast(Self, RandomLevel(size))
         return super().from_json(document)
 

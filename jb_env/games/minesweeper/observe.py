@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from jb_env.core.game import Part
-from jb_env.core.jit import Array, Record, inline_kernel, kernel
+from jb_env.gamekit.game import Part
 from jb_env.games.minesweeper.bits import has
 from jb_env.games.minesweeper.rules import cell_count, mines_around, safe_count
 from jb_env.games.minesweeper.state import Tile
+from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
 
 CLOSED_PLANE, FLAGGED_PLANE, FIRST_COUNT_PLANE = 0, 1, 2
 PLANES = FIRST_COUNT_PLANE + 9

@@ -1,16 +1,13 @@
 """Minesweeper by hand: a cursor that follows the mouse and the arrow keys, flags and a clock."""
 
-from collections.abc import Callable, Iterator
-from typing import cast
+from collections.abc import Iterator
 
-from jb_env.core.game import Game
-from jb_env.core.jit import Array, Record
-from jb_env.core.layout import Outcome
-from jb_env.core.play import Controls, Course, HandPlay
-from jb_env.games.minesweeper.frame import Frame, frame_for
-from jb_env.games.minesweeper.game import Minesweeper
+from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint
+from jb_env.gamekit.state import Outcome
+from jb_env.games.minesweeper.render.frame import Frame, frame_for, frame_size
 from jb_env.games.minesweeper.rules import may_flag, may_open
 from jb_env.games.minesweeper.state import PRESETS
+from jb_env.kernels.jit import Array, Record
 
 _MOVES = {"left": (0, -1), "right": (0, 1), "up": (-1, 0), "down": (1, 0)}
 _LAST_LOOK_FRAMES = 120  # at the ended board, before a menu covers it
@@ -38,11 +35,9 @@ class MinesweeperPlay(HandPlay):
     options = {"flags": True}
     hides_when_paused = True
 
-    def __init__(self, game: Game) -> None:
-        super().__init__(game)
-        board = cast(Minesweeper, game)
-        self._rows, self._columns = board.rows, board.columns
-        self._canvas_size = game.frame_size
+    def __init__(self, level: Record) -> None:
+        self._rows, self._columns = int(level["rows"]), int(level["columns"])
+        self._canvas_size = frame_size(self._rows, self._columns)
         self._held_frames = 0
         self.cursor = (self._rows // 2, self._columns // 2)
 
@@ -64,11 +59,9 @@ class MinesweeperPlay(HandPlay):
         self._canvas_size = canvas.shape[0], canvas.shape[1]
         if state["outcome"] == Outcome.PLAYING:
             self._frame().outline(canvas, *self.cursor)
-        self._frame().gauge(canvas, "right", "seconds", str(int(seconds)))
+        self._frame().counter(canvas, "right", "seconds", str(int(seconds)))
 
-    def interlude(
-        self, before: Record, after: Record, paint: Callable[[Record], Array]
-    ) -> Iterator[Array]:
+    def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
         if after["outcome"] != Outcome.PLAYING:
             yield from [paint(after)] * _LAST_LOOK_FRAMES
 

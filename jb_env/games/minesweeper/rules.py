@@ -1,10 +1,10 @@
 """Minesweeper's rules. An action below rows x columns opens that cell; the rest toggle flags."""
 
-from jb_env.core.jit import Array, Record, inline_kernel, kernel
-from jb_env.core.layout import Outcome
-from jb_env.core.rng import below
+from jb_env.gamekit.state import Outcome
 from jb_env.games.minesweeper.bits import Bits, bit, count, has, row_of, whole_row, widen
 from jb_env.games.minesweeper.state import NO_CELL
+from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
+from jb_env.kernels.rng import below
 
 WIN_REWARD = 1.0
 MINE_REWARD = -1.0

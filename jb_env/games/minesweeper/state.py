@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_env.core.layout import Field, Layout
+from jb_env.gamekit.state import Field, Layout
 
 MIN_SIDE, MAX_SIDE = 2, 64
 MAX_CELLS = MAX_SIDE * MAX_SIDE

@@ -1,0 +1,1 @@
+"""Ways to choose the levels that an agent trains on."""

@@ -1,0 +1,1 @@
+"""Running many jobs, on this machine's cores or on Ray."""

@@ -1,0 +1,68 @@
+"""Starting or joining Ray. A local Ray stays on loopback and tells nobody anything."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+from unittest import mock
+
+from jb_env.util.errors import UserError, require
+
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0"}
+# Despite its name, this is the switch that keeps a node on loopback on every system.
+_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+_RETRIES = 5
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+@contextlib.contextmanager
+def loopback_only() -> Iterator[None]:
+    """Ray nodes that start within this bind to loopback and contact no other host."""
+    with mock.patch.dict(os.environ, _QUIET | _LOOPBACK):
+        private = require("ray", "ray")._private
+
+        # With usage statistics and the dashboard both off, Ray still starts the dashboard's
+        # process, which then probes the clouds' metadata addresses. It has no switch for that.
+        def skip(node: Any, **_: Any) -> None:
+            node._webui_url = None
+
+        with (
+            mock.patch.object(private.ray_constants, "ENABLE_RAY_CLUSTER", False),
+            mock.patch.object(private.node.Node, "start_api_server", skip),
+        ):
+            yield
+
+
+@contextlib.contextmanager
+def connected(where: bool | str) -> Iterator[Any]:
+    """Ray, on the cluster at an address or else local. One that already runs is left running."""
+    address = where if isinstance(where, str) else "local"
+    is_local = address.startswith(("local", "127."))
+    with loopback_only() if is_local else mock.patch.dict(os.environ, _QUIET):
+        ray = require("ray", "ray")
+        if ray.is_initialized():
+            yield ray
+            return
+        try:
+            ray.init(address, include_dashboard=False, logging_level="error", log_to_driver=False)
+        except (ConnectionError, ValueError) as error:
+            raise UserError(f"Ray does not answer at {address}: {error}") from None
+        try:
+            yield ray
+        finally:
+            ray.shutdown()
+
+
+def map_tasks(
+    job: Callable[[_Item], _Result], items: Sequence[_Item], where: bool | str
+) -> Iterator[_Result]:
+    """`job` of each item, in order. A task whose worker dies runs again elsewhere."""
+    with connected(where) as ray:
+        task, shared = ray.remote(max_retries=_RETRIES)(_call), ray.put(job)
+        for pending in [task.remote(shared, item) for item in items]:
+            yield ray.get(pending)
+
+
+def _call(job: Callable[[_Item], _Result], item: _Item) -> _Result:
+    return job(item)

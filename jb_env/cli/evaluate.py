@@ -1,0 +1,46 @@
+"""jb-env evaluate."""
+
+from typing import Annotated
+
+import typer
+
+from jb_env.cli.flags import (
+    AddressFlag,
+    AgentFlag,
+    JsonFlag,
+    LevelFlag,
+    OptionFlags,
+    RayFlag,
+    TargetArgument,
+)
+from jb_env.cli.output import print_json, print_table
+from jb_env.cli.target import resolve_target
+
+
+def evaluate(
+    target: TargetArgument,
+    agent: AgentFlag = None,
+    episodes: Annotated[int, typer.Option(min=1, help="How many episodes.")] = 100,
+    level: LevelFlag = None,
+    options: OptionFlags = None,
+    ray: RayFlag = False,
+    address: AddressFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score an agent on the fixed test seeds, with 95% intervals.
+
+    Example: jb-env evaluate JB-Sky-v0 --agent expert
+    """
+    from jb_agents.evaluation import sweep_evaluation
+
+    env_id, env_options, agent = resolve_target(target, level, options, agent)
+    result = sweep_evaluation(env_id, env_options, agent, episodes, ray=address or ray)
+    if as_json:
+        print_json({"id": env_id, "agent": agent, **result.to_json()})
+        return
+    shown = "".join(f", {k}={v}" for k, v in env_options.items() if not isinstance(v, list | dict))
+    print(f"{agent} on {env_id}{shown}, {episodes} episodes")
+    print_table(
+        ["", "mean", "95% interval"],
+        [(k, f"{v.mean:.2f}", f"{v.low:.2f} to {v.high:.2f}") for k, v in result.metrics.items()],
+    )

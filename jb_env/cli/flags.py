@@ -1,0 +1,63 @@
+"""The flags that commands share, and how their values are read."""
+
+import ast
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from jb_env.util.errors import UserError
+
+TargetArgument = Annotated[
+    str,
+    typer.Argument(help="An env id, a level file or folder, or a run folder."),
+]
+LevelFlag = Annotated[
+    Path | None, typer.Option("--level", help="A level file or folder in place of the id's own.")
+]
+OptionFlags = Annotated[
+    list[str] | None,
+    typer.Option("--option", "-O", metavar="NAME=VALUE", help="An env option, such as lives=3."),
+]
+AgentFlag = Annotated[
+    str | None,
+    typer.Option(
+        "--agent",
+        help="ppo (the shipped policy; the default), expert, random, a run folder, a .npz, "
+        "or an SB3 .zip, whose code is run.",
+    ),
+]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+RayFlag = Annotated[bool, typer.Option("--ray", help="Work on Ray: a local one, or --address.")]
+AddressFlag = Annotated[
+    str | None, typer.Option("--address", metavar="HOST:PORT", help="A running Ray cluster.")
+]
+
+SeedFlag = Annotated[int, typer.Option(min=0, help="The first episode's seed.")]
+LevelsArgument = Annotated[
+    str, typer.Argument(help="A level file, a folder of them, or an env id.")
+]
+TARGET_OR_REPLAY = "An env id, a level file or folder, a run folder, or a .replay."
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+def parse_pairs(flags: Sequence[str] | None) -> dict[str, Any]:
+    pairs = {}
+    for flag in flags or ():
+        name, equals, value = flag.partition("=")
+        if not equals:
+            raise UserError(f"write {flag!r} as NAME=VALUE")
+        pairs[name.strip()] = _parse_value(value.strip())
+    return pairs
+
+
+def _parse_value(text: str) -> Any:
+    if bounds := re.fullmatch(r"range\((?:([0-9]{1,19}), *)?([0-9]{1,19})\)", text):
+        return range(int(bounds[1] or 0), int(bounds[2]))
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError):
+        return _WORDS.get(text.lower(), text)

@@ -1,0 +1,81 @@
+"""What a command's first argument stands for: an id, a level, a run or a replay."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jb_env.cli.flags import parse_pairs
+from jb_env.core.settings import Settings, check_settings
+from jb_env.gamekit.level import level_files
+from jb_env.gamekit.registry import ENTRIES, Entry, lookup, one_entry_per_game
+from jb_env.recording.replay import SUFFIX, Replay, load_replay
+from jb_env.util.errors import LevelError, UserError
+from jb_env.util.options import refuse_unknown
+
+
+class Target(NamedTuple):
+    env_id: str
+    options: dict[str, Any]
+    agent: str
+
+
+def resolve_target(
+    text: str,
+    level: Path | None = None,
+    flags: Sequence[str] | None = None,
+    agent: str | None = None,
+) -> Target:
+    """The env and agent that an id, a level or a run folder stands for."""
+    from jb_agents.training.run import RUN_FILE, Run
+
+    path, own_agent = Path(text), "ppo"
+    options: dict[str, Any] = {}
+    if text in ENTRIES or (text.upper().startswith("JB-") and not os.path.exists(text)):  # noqa: PTH110
+        env_id = lookup(text).env_id
+    elif (path / RUN_FILE).exists():
+        run = Run.open(path)
+        env_id, options, own_agent = run.env_id, run.options, text
+    else:
+        env_id, options = entry_for_level(path).env_id, {"level": path}
+    options |= parse_pairs(flags) | ({"level": level} if level else {})
+    known = [option.name for option in lookup(env_id).options]
+    refuse_unknown(options, [*known, "max_episode_steps", "num_threads"], "option")
+    return Target(env_id, options, agent or own_agent)
+
+
+def entry_for_level(path: Path) -> Entry:
+    """The first id of the game that a level file, or a folder of them, was meant for."""
+    if not path.exists():
+        raise LevelError(f"{path}: no such file or env id; see `jb-env list` for the ids")
+    entries = one_entry_per_game()
+    suffixes = tuple(dict.fromkeys(s for entry in entries for s in entry.game.level_type.suffixes))
+    for file in level_files(path, suffixes) if path.is_dir() else [path]:
+        for entry in entries:
+            if entry.game.level_type.resembles(file):
+                return entry
+    raise LevelError(
+        f"{path}: this looks like no game's level; to have it read as one, "
+        f"give the id and --level {path}"
+    )
+
+
+def load_levels(target: str, level: Path | None) -> Settings:
+    """The settings of an env on the levels that a target stands for."""
+    env_id, options, _ = resolve_target(target, level)
+    settings = check_settings(env_id, {"level": options.get("level")})
+    if not (settings.has_users_level or settings.entry.level):
+        raise UserError(f"{env_id} has no fixed level; give a level file")
+    for each in settings.game.levels:
+        settings.game.check_level(each)
+    return settings
+
+
+def is_replay(target: str) -> bool:
+    return Path(target).suffix.lower() == SUFFIX
+
+
+def read_replay(path: str, **unused: object) -> Replay:
+    if given := [name for name, value in unused.items() if value]:
+        raise UserError(f"a replay is played as it was recorded; leave out --{given[0]}")
+    return load_replay(Path(path))

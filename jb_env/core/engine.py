@@ -1,0 +1,270 @@
+"""The engine: the states of a batch of envs, which the single, vector and SB3 envs all step."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from jb_env.core import loops
+from jb_env.core.level_bank import LevelBank, Run
+from jb_env.core.level_sampler import LevelSampler
+from jb_env.core.observers import make_observer
+from jb_env.core.settings import check_settings, step_limit
+from jb_env.gamekit.common_options import GENERATOR_OPTIONS
+from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.stepping import is_truncated, make_config
+from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.rng import stream_for
+from jb_env.util.errors import UserError, brief
+from jb_env.util.options import check_seed, whole
+from jb_env.util.threads import ThreadPool
+
+MAX_ENVS = 2**20
+MAX_THREADS = 256
+_TURNS_PER_SECOND = 4.0
+
+
+class Step(NamedTuple):
+    """The arrays that a step fills, each with one entry per env."""
+
+    rows: Array  # observations, flat
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    infos: Array
+
+
+class Episode(NamedTuple):
+    """All that one env holds."""
+
+    state: Array  # one element
+    run: Run  # empty for a generated level, which the state's seed gives back
+    frames: bytes  # the frame stack, if there is one
+
+
+class Engine:
+    def __init__(
+        self,
+        env_id: str,
+        given: Mapping[str, Any],
+        num_envs: int = 1,
+        num_threads: int = 1,
+        max_episode_steps: int | None = None,
+        *,
+        autoreset: bool = False,
+    ) -> None:
+        self.size: int = whole(1, MAX_ENVS).check("the number of envs", num_envs)
+        self._threads = ThreadPool(whole(1, MAX_THREADS).check("num_threads", num_threads))
+        self.settings = settings = check_settings(env_id, given)
+        self.game, options, generated = settings.game, settings.options, settings.generated
+        game = self.game
+        self.num_actions = len(game.action_names)
+        self.has_masks = game.kernels.mask is not None
+        self._compile()
+
+        self.configs = make_config(
+            game,
+            frame_skip=options.get("frame_skip", 1),
+            sticky_actions=options.get("sticky_actions", 0),
+            time_limit=options.get("time_limit", False),
+            max_steps=step_limit(max_episode_steps),
+            autoreset=autoreset,
+        )
+        self.states = np.zeros(self.size, game.layout.dtype)
+        self.restarts = np.zeros(self.size, bool)  # whose next advance starts an episode
+        self.all_envs = np.arange(self.size, dtype=np.uint64)
+        self.started = False
+        self._blank = np.zeros(1, game.layout.dtype)
+        self._blank[["level_seed", "difficulty", "level_index"]] = (-1, -1, -1)
+        self._no_actions = np.zeros(self.size, np.int64)
+
+        self.bank = LevelBank(game.level_type.dtype, self.size, has_own_rows=generated)
+        self.sampler = LevelSampler(game, self.bank, generated=generated)
+        self.sampler.set_levels(
+            {each.name: options[each.name] for each in GENERATOR_OPTIONS}
+            if generated
+            else {"level": game.levels}
+        )
+        self._info_dtype = loops.info_dtype(game, generated=generated)
+        self.info_keys = self._info_dtype.names or ()
+
+    def _compile(self) -> None:
+        game, settings = self.game, self.settings
+        self.observer = make_observer(game, settings.options, self.size)
+        self._advance = loops.compile_loop(loops.advance, game, generated=settings.generated)
+        if self.has_masks:
+            self._write_masks = loops.compile_loop(loops.write_masks, game)
+
+    def __getstate__(self) -> dict[str, Any]:
+        compiled = ("_advance", "_write_masks", "observer")
+        kept = {name: value for name, value in vars(self).items() if name not in compiled}
+        return kept | {"frames": list(map(self.observer.frames_of, range(self.size)))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        frames = state.pop("frames")
+        vars(self).update(state)
+        self._compile()
+        for env, stack in enumerate(frames):
+            self.observer.set_frames(env, stack)
+
+    @property
+    def world(self) -> tuple[Array, ...]:
+        """The arrays that every loop starts with."""
+        return self.states, self.bank.placements, self.bank.levels, self.configs
+
+    @property
+    def ticks_per_second(self) -> float:
+        """The pace of real time, or in a turn-based game one that a viewer can follow."""
+        return self.game.ticks_per_second or _TURNS_PER_SECOND
+
+    @property
+    def steps_per_second(self) -> float:
+        return self.ticks_per_second / int(self.configs["frame_skip"][0])
+
+    def level(self, env: int, state: Record = None) -> Record:
+        """The packed level of an env's state, or of another state on the same run."""
+        stage = (self.states[env] if state is None else state)["stage"]
+        return self.bank.levels[self.bank.placements["first"][env] + stage]
+
+    def new_rows(self) -> Array:
+        return np.empty((self.size, self.observer.row_size), self.observer.dtype)
+
+    def new_step(self) -> Step:
+        size = self.size
+        flags = np.zeros(size, bool), np.zeros(size, bool)
+        return Step(self.new_rows(), np.zeros(size), *flags, np.zeros(size, self._info_dtype))
+
+    def require_started(self) -> None:
+        if not self.started:
+            raise ResetNeeded("call reset first: this env has no episode yet")
+
+    def indices(self, chosen: Any) -> Array:
+        """Env numbers, from None (all), one number, or a list."""
+        if chosen is None:
+            return self.all_envs
+        number = whole(0, self.size - 1)
+        listed = list(chosen) if np.ndim(chosen) else [chosen]
+        return np.array([number.check("an env's index", each) for each in listed], np.uint64)
+
+    def check_actions(self, actions: Any) -> Array:
+        """One action per env, as the kernels need them."""
+        given = np.asarray(actions)
+        if given.shape != (self.size,):
+            raise UserError(f"give one action per env, shape ({self.size},), not {given.shape}")
+        if given.dtype.kind in "iu" or (
+            given.dtype.kind == "f" and (np.abs(given) < 2**31).all() and not (given % 1).any()
+        ):
+            checked = given.astype(np.int64)
+            if checked.view(np.uint64).max() < self.num_actions:
+                return checked
+        listed = given.tolist()
+        wrong = next((each for each in listed if each not in range(self.num_actions)), listed[0])
+        raise UserError(
+            f"an action must be a whole number from 0 to {self.num_actions - 1}, not {brief(wrong)}"
+        )
+
+    def advance(self, envs: Array, actions: Array, step: Step) -> int:
+        """Step some envs and fill their part of `step`. Returns how many episodes ended."""
+        world = self.world
+        ended = self.run_advance(envs, world, self.restarts, actions, step)
+        self.observer.write(envs, world, step.rows)
+        return ended
+
+    def run_advance(
+        self, envs: Array, world: tuple[Array, ...], restarts: Array, actions: Array, step: Step
+    ) -> int:
+        """`loops.advance`, on this engine's world or on a copy of it."""
+        sampler = self.sampler
+        choosing = sampler.requests, sampler.choices, sampler.ranges, self._blank
+        ended: int = self._advance.call(envs, *world, restarts, *choosing, actions, *step[1:])
+        return ended
+
+    def step(self, actions: Array) -> tuple[Step, int]:
+        """Step every env with checked actions. Also returns how many episodes ended."""
+        self.require_started()
+        step = self.new_step()
+        return step, self._threads.total(
+            lambda envs: self.advance(envs, actions, step), self.all_envs
+        )
+
+    def restart(self, envs: Array, step: Step) -> None:
+        """Start new episodes, and put their first observations and infos in `step`."""
+        self.restarts[envs] = True
+        flags = np.empty(self.size, bool)
+        self.advance(
+            envs, self._no_actions, Step(step.rows, np.empty(self.size), flags, flags, step.infos)
+        )
+
+    def reset(
+        self, envs: Array, seeds: Sequence[Any], options: Sequence[Mapping[str, Any]] = ()
+    ) -> Step:
+        """Reset some envs, each with its seed (or None) and, if any are given, its options."""
+        if len(envs) < self.size:
+            self.require_started()
+        seeds = [None if seed is None else check_seed(seed) for seed in seeds]
+        requests = self.sampler.check_requests(options)
+        if not self.started:
+            self.states["rng"] = np.frombuffer(secrets.token_bytes(8 * self.size), np.uint64)
+        self.seed(envs, seeds)
+        if requests:
+            self.sampler.ask(envs, requests)
+        step = self.new_step()
+        self.restarts[envs] = True
+        self.run_advance(envs, self.world, self.restarts, self._no_actions, step)
+        self.started = True
+        for env, request in zip(envs.tolist(), requests, strict=False):
+            if (name := self.game.start_option) in request:
+                state, level = self.states[env], self.level(env)
+                self.game.start_at(state, level, request[name])
+                self.game.kernels.report(state, level, self.configs[0], step.infos[env])
+        self.observer.write(envs, self.world, step.rows)
+        if len(envs) < self.size:
+            self.observer.repeat(np.setdiff1d(self.all_envs, envs), self.world, step.rows)
+        return step
+
+    def seed(self, envs: Array, seeds: Sequence[int | None]) -> None:
+        """Start each env's random stream from its seed, unless that is None."""
+        streams = [stream_for(seed) for seed in seeds if seed is not None]
+        self.states["rng"][envs[[seed is not None for seed in seeds]]] = np.array(
+            streams, np.uint64
+        )
+
+    def episode(self, env: int) -> Episode:
+        self.require_started()
+        state = self.states[env : env + 1].copy()
+        return Episode(state, self.bank.run_of(env), self.observer.frames_of(env))
+
+    def load(self, envs: Array, episodes: Sequence[Episode], packed: Sequence[Record]) -> None:
+        """Put checked episodes in some envs. `packed` has the level that each is on."""
+        self.sampler.store([each.run for each in episodes if each.run])
+        for env, episode, level in zip(envs.tolist(), episodes, packed, strict=True):
+            self.states[env] = episode.state[0]
+            if episode.run:
+                self.bank.put_on_run(env, episode.run)
+            else:
+                self.bank.put_on_generated(env, level)
+            self.observer.set_frames(env, episode.frames)
+        states, config = self.states[envs], self.configs[0]
+        has_ended = (states["outcome"] != Outcome.PLAYING) | is_truncated(states, config)
+        self.restarts[envs] = has_ended & config["autoreset"]
+        self.started = True
+
+    def observe(self) -> Array:
+        """Every env's present observation, flat."""
+        rows = self.new_rows()
+        self.observer.repeat(self.all_envs, self.world, rows)
+        return rows
+
+    def masks(self, envs: Array | None = None) -> Array:
+        """Each env's allowed actions. With `envs`, the other rows are all False."""
+        self.require_started()
+        if not self.has_masks:
+            return np.ones((self.size, self.num_actions), bool)
+        masks = np.zeros((self.size, self.num_actions), bool)
+        self._write_masks.call(self.all_envs if envs is None else envs, *self.world, masks)
+        return masks
+
+    def close(self) -> None:
+        self._threads.close()

@@ -1,0 +1,111 @@
+"""What agents, windows and recorders may see of a running env. Nothing here changes it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from jb_env.core.engine import Engine, Step
+from jb_env.core.level_bank import Run
+from jb_env.gamekit.level import BaseLevel
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.errors import UserError, brief
+
+_WINDOW_SIDE = 640  # A window's frames are enlarged by a whole factor, to about this.
+
+
+class EnvView:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.entry, self.options, self.game, self.has_users_level = engine.settings
+        self.generated = engine.settings.generated
+        self.has_masks, self.ticks_per_second = engine.has_masks, engine.ticks_per_second
+        self.window_scale = max(-(-_WINDOW_SIDE // max(self.game.frame_size)), 1)
+
+    @property
+    def space(self) -> gymnasium.Space[Any]:
+        """Of one env's observations."""
+        return self._engine.observer.space
+
+    @property
+    def pool(self) -> list[BaseLevel]:
+        return self._engine.sampler.levels
+
+    def state(self, env: int = 0) -> Record:
+        """A copy of one env's state."""
+        return self._engine.episode(env).state[0]
+
+    def run(self, env: int = 0) -> Run:
+        """The levels that an env is playing; none if its level is generated."""
+        return self._engine.bank.run_of(env)
+
+    def level(self, env: int = 0, state: Record = None) -> Record:
+        """The packed level of an env's state, or of another state on the same run."""
+        return self._engine.level(env, state)
+
+    def masks(self) -> Array:
+        return self._engine.masks()
+
+    def expert(self) -> Callable[[], Array]:
+        """A new expert, which gives an action for each env's present state."""
+        engine, expert = self._engine, self.game.expert()
+
+        def actions() -> Array:
+            engine.require_started()
+            states, bank = engine.states, engine.bank
+            return expert(states, bank.levels, bank.rows(states), engine.configs)
+
+        return actions
+
+    def paint(self, env: int = 0, state: Record = None, scale: int = 1) -> Array:
+        """A canvas with the score display, of an env's state or of another on the same run."""
+        game, engine = self.game, self._engine
+        state = self.state(env) if state is None else state
+        level = engine.level(env, state)
+        size = game.frame_size[0] * scale, game.frame_size[1] * scale
+        canvas = np.empty(size, np.uint32)
+        game.kernels.draw(state, level, engine.configs[0], game.art(*size), canvas)
+        game.annotate(canvas, state, level)
+        return canvas
+
+    def text(self, env: int = 0) -> str:
+        return self.game.as_text(self.state(env), self.level(env))
+
+    def preview(self, action: int, env: int = 0) -> list[Record]:
+        """The states that one env will pass through within its next step, the last left out."""
+        engine = self._engine
+        engine.require_started()
+        if engine.restarts[env]:
+            return []
+        configs, step = engine.configs.copy(), Step(*(array[:1] for array in engine.new_step()))
+        actions, passed = np.array([action], np.int64), []
+        for ticks in range(1, int(engine.configs["frame_skip"][0])):
+            configs["frame_skip"] = ticks
+            world = engine.states[[env]], engine.bank.placements[[env]], engine.bank.levels, configs
+            engine.run_advance(engine.all_envs[:1], world, np.zeros(1, bool), actions, step)
+            if step.terminated[0]:
+                break
+            passed.append(world[0][0])
+        return passed
+
+
+def views_of(env: Any) -> list[EnvView]:
+    """One view of our own envs, or one per env of a SyncVectorEnv or a DummyVecEnv."""
+    inner: Any = getattr(env, "unwrapped", None)
+    if hasattr(inner, "envs"):
+        return [view for each in inner.envs for view in views_of(each)]
+    engine = getattr(inner, "_engine", None)
+    if not isinstance(engine, Engine):
+        raise UserError(f"this needs a jb_env env in this process, not {brief(env)}")
+    return [EnvView(engine)]
+
+
+def view_of(env: Any) -> EnvView:
+    return views_of(env)[0]
+
+
+def single_view_of(env: Any) -> EnvView:
+    if not isinstance(env, gymnasium.Env):
+        raise UserError("this needs a single env, from jb_env.make")
+    return view_of(env)

@@ -1,0 +1,43 @@
+"""The options that the engine gives to every game."""
+
+from jb_env.util.options import FLAG, Option, Values, one_of, one_or_pair, or_none, real, whole
+
+RENDER_MODES = ("human", "rgb_array", "ansi")
+_CHECKED_LATER = Values("", lambda _: True)
+
+DIFFICULTY = one_or_pair(real(0, 1), "(lowest, highest)")
+PIXEL_OPTIONS = (
+    Option(
+        "screen_size", 64, one_or_pair(whole(16, 2048), "(height, width)"), "size of the pixels"
+    ),
+    Option("grayscale", False, FLAG, "one channel a frame instead of three"),
+    Option("frame_stack", 1, whole(1, 16), "frames stacked along the channels, oldest first"),
+)
+COMMON_OPTIONS = (
+    Option("obs_type", "grid", one_of("grid", "grid_dict", "pixels"), "what the agent observes"),
+    *PIXEL_OPTIONS,
+    Option("render_mode", None, or_none(one_of(*RENDER_MODES)), "what `render` does"),
+    Option(
+        "level",
+        None,
+        _CHECKED_LATER._replace(words="a path, a folder, a loaded level or a list of them"),
+        "levels in place of the id's own",
+    ),
+)
+TIME_LIMIT = Option("time_limit", True, FLAG, "whether the game's own time limit truncates")
+FRAME_SKIP, STICKY_ACTIONS = 4, 0.1
+TICK_OPTIONS = (
+    Option("frame_skip", FRAME_SKIP, whole(1, 64), "ticks in a step"),
+    Option(
+        "sticky_actions", STICKY_ACTIONS, real(0, 1), "chance that a step repeats the last action"
+    ),
+)
+GENERATOR_OPTIONS = (
+    Option("difficulty", (0, 1), DIFFICULTY, "within a pair, each level's seed fixes it"),
+    Option(
+        "level_seeds",
+        None,
+        _CHECKED_LATER._replace(words="a range, a list, or None for all"),
+        "the levels to draw from",
+    ),
+)

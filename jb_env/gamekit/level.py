@@ -1,0 +1,152 @@
+"""What every game's level provides, and how the `level` option becomes a list of them."""
+
+import os
+import re
+import warnings
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.errors import LevelError, LevelWarning, brief
+from jb_env.util.files import PathLike
+
+
+class BaseLevel(ABC):
+    """A checked, read-only level. Two are equal if they play and look the same."""
+
+    dtype: ClassVar[np.dtype[Any]]  # the fixed-size record that kernels read
+    suffixes: ClassVar[tuple[str, ...]]  # the files that count in a folder, in lower case
+    name: str
+
+    @classmethod
+    @abstractmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read a level file, or raise LevelError."""
+
+    @classmethod
+    @abstractmethod
+    def resembles(cls, path: Path) -> bool:
+        """Whether this file was meant for this game, even if it has mistakes."""
+
+    @classmethod
+    @abstractmethod
+    def from_json(cls, document: object) -> Self:
+        """The inverse of `to_json`. Anything else raises LevelError or FormatError."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]:
+        """The whole level, as snapshots, replays and env specs store it."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """Plain facts for the level's author."""
+
+    @abstractmethod
+    def _pack(self, record: Record) -> None:
+        """Fill a zeroed record of `dtype`."""
+
+    @cached_property
+    def packed(self) -> Array:
+        """The level as kernels read it: a one-element array, not to be written to."""
+        records = np.zeros(1, self.dtype)
+        self._pack(records[0])
+        return records
+
+    @cached_property
+    def _content(self) -> bytes:
+        return self.packed.tobytes()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Kernels trust what was checked when the level was read.
+        if name != "name" and hasattr(self, name):
+            raise AttributeError(f"a level is read-only; for another {name}, make a new Level")
+        super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._content == other._content
+
+    def __hash__(self) -> int:
+        return hash(self._content)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_json, (self.to_json(),)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+
+_L = TypeVar("_L", bound=BaseLevel)
+
+
+def shipped(relative: str) -> Path:
+    """The path of a shipped level or folder, such as "jumpyball/ice.bmp"."""
+    import jb_levels
+
+    return Path(jb_levels.__file__).parent / relative
+
+
+def gather(kind: type[_L], given: object, *, is_run: bool = False) -> list[_L]:
+    """The levels that a path, a folder, a loaded level, its JSON form or a list stands for."""
+    items = given if isinstance(given, list | tuple) else [given]
+    if not items:
+        raise LevelError("the list of levels is empty; give at least one")
+    levels: list[_L] = []
+    for item in items:
+        if isinstance(item, kind):
+            levels.append(item)
+        elif isinstance(item, dict):
+            levels.append(kind.from_json(item))
+        elif not isinstance(item, str | os.PathLike):
+            raise LevelError(
+                f"level must be a path, a folder, a level loaded for this game or a list of "
+                f"them, not {brief(item)}"
+            )
+        elif os.path.isdir(item):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
+            levels += map(kind.load, level_files(Path(item), kind.suffixes, is_run=is_run))
+        else:
+            levels.append(kind.load(item))
+    return levels
+
+
+def level_files(folder: Path, suffixes: tuple[str, ...], *, is_run: bool = False) -> list[Path]:
+    """A folder's level files in numeric order, 2 before 10.
+
+    For a run of stages, files without a number (a ranking, a read-me) are left out when there
+    are numbered ones, and a gap in the numbers is reported.
+    """
+    files = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
+    ]
+    if not files:
+        raise LevelError(f"{folder}: this folder has no {' or '.join(suffixes)} file; add a level")
+    files.sort(key=_natural_order)
+    numbers = {path: int(found[-1]) for path in files if (found := re.findall("[0-9]+", path.stem))}
+    if not (is_run and numbers):
+        return files
+    run = sorted(numbers, key=numbers.__getitem__)
+    for path in files:
+        if path not in numbers:
+            _warn(f"{path}: left out, as its name has no number; number it to have it played")
+    expected = min(numbers[run[0]], 1)
+    for path in run:
+        if numbers[path] > expected:
+            _warn(f"{folder}: no file has the number {expected}; play goes on with {path.name}")
+        elif numbers[path] < expected:
+            _warn(f"{folder}: two files have the number {numbers[path]}; both are played")
+        expected = numbers[path] + 1
+    return run
+
+
+def _natural_order(path: Path) -> list[Any]:
+    pieces = re.split("([0-9]+)", path.name.casefold())
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, LevelWarning, stacklevel=3)

@@ -1,0 +1,74 @@
+"""The env ids. Each is a game, its levels and its default options."""
+
+import importlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import gymnasium
+
+from jb_env.gamekit.common_options import (
+    COMMON_OPTIONS,
+    GENERATOR_OPTIONS,
+    TICK_OPTIONS,
+    TIME_LIMIT,
+)
+from jb_env.gamekit.game import Game
+from jb_env.util.options import (
+    Option,
+    refuse_unknown,
+)
+
+
+class Entry(NamedTuple):
+    env_id: str
+    game_path: str  # "module:Class", imported only when the id is used
+    summary: str
+    level: str | None = None  # a shipped file or folder
+    generated: bool = False
+    max_episode_steps: int | None = None
+    defaults: Mapping[str, Any] = {}  # in place of the options' own
+
+    @property
+    def game(self) -> type[Game]:
+        module, name = self.game_path.split(":")
+        game: type[Game] = getattr(importlib.import_module(module), name)
+        return game
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        options = (
+            COMMON_OPTIONS
+            + (TICK_OPTIONS if self.game.ticks_per_second else ())
+            + (GENERATOR_OPTIONS if self.generated else ())
+            + ((TIME_LIMIT,) if self.game.has_time_limit else ())
+            + self.game.options
+        )
+        return tuple(o._replace(default=self.defaults.get(o.name, o.default)) for o in options)
+
+
+ENTRIES: dict[str, Entry] = {}
+
+
+def register(entry: Entry) -> None:
+    ENTRIES[entry.env_id] = entry
+    # Stored env specs hold these entry points and this keyword, so they can never move.
+    gymnasium.register(
+        entry.env_id,
+        entry_point="jb_env.core.env:Env",
+        vector_entry_point="jb_env.core.vector:VectorEnv",
+        max_episode_steps=entry.max_episode_steps,
+        kwargs={"env_id": entry.env_id},
+    )
+
+
+def lookup(env_id: str) -> Entry:
+    refuse_unknown([env_id], list(ENTRIES), "env id")
+    return ENTRIES[env_id]
+
+
+def one_entry_per_game() -> list[Entry]:
+    """Each game's first id."""
+    firsts: dict[str, Entry] = {}
+    for entry in ENTRIES.values():
+        firsts.setdefault(entry.game_path, entry)
+    return list(firsts.values())

@@ -1,0 +1,82 @@
+"""State records: named fields with true bounds, so that stored states can be checked."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jb_env.kernels.jit import Array, Record
+from jb_env.util.errors import FormatError
+
+COUNTER_LIMIT = 2**62
+MAX_RUN = 1000
+
+
+class Outcome(IntEnum):
+    """A game sets CLEARED or LOST; the engine turns CLEARED into the next level or a win."""
+
+    PLAYING = 0
+    CLEARED = 1
+    LOST = 2
+
+
+class Field(NamedTuple):
+    """One field of a state. Every value that play can reach lies within `low`..`high`."""
+
+    name: str
+    dtype: str
+    low: float = 0
+    high: float = 1
+    shape: tuple[int, ...] = ()
+
+
+# These come first in every game's state, so the engine's kernels find them at fixed places.
+_ENGINE_FIELDS = (
+    Field("rng", "u8", 0, 2**64 - 1),
+    Field("steps", "i8", 0, COUNTER_LIMIT),
+    Field("level_seed", "i8", -1, 2**63 - 1),  # -1 unless the level is generated
+    Field("difficulty", "f8", -1, 1),  # likewise
+    Field("level_index", "i4", -1, 2**31 - 1),  # -1 for a level from outside the pool
+    Field("executed_action", "i4", 0, 2**31 - 1),
+    Field("stage", "i2", 0, MAX_RUN - 1),  # place in the run of levels, from 0
+    Field("outcome", "i1", 0, max(Outcome)),
+    Field("overdue", "?"),  # set by a game whose own time limit has run out
+)
+
+
+class Layout:
+    """The fields of a game's state, after the engine's own."""
+
+    def __init__(self, *fields: Field) -> None:
+        self.fields = _ENGINE_FIELDS + fields
+        self.dtype = np.dtype([(f.name, f.dtype, f.shape) for f in self.fields], align=True)
+
+    def to_json(self, state: Record) -> dict[str, Any]:
+        return {field.name: state[field.name].tolist() for field in self.fields}
+
+    def from_json(self, values: object) -> Array:
+        """A one-element state array from stored values, each checked against its bounds."""
+        if not isinstance(values, dict) or values.keys() != {f.name for f in self.fields}:
+            raise FormatError("the state does not have this game's fields")
+        state = np.zeros(1, self.dtype)
+        for field in self.fields:
+            if not _fits(values[field.name], field, field.shape):
+                raise FormatError(
+                    f"the state's {field.name} is impossible: "
+                    f"it must lie within {field.low}..{field.high}"
+                    + (f" and have the shape {field.shape}" if field.shape else "")
+                )
+            state[field.name][0] = values[field.name]
+        return state
+
+
+def _fits(value: object, field: Field, shape: tuple[int, ...]) -> bool:
+    if shape:
+        return (
+            isinstance(value, list)
+            and len(value) == shape[0]
+            and all(_fits(item, field, shape[1:]) for item in value)
+        )
+    if isinstance(value, float) and not field.dtype.startswith("f"):
+        return False
+    return isinstance(value, int | float) and field.low <= value <= field.high

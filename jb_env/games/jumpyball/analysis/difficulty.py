@@ -1,0 +1,135 @@
+"""How hard a level is: how often the expert falls when some of its actions are random."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.stepping import action_sticks
+from jb_env.games.jumpyball.analysis.features import shape_features
+from jb_env.games.jumpyball.expert import Scratch, choose, make_scratch
+from jb_env.games.jumpyball.level import Level, packed_record
+from jb_env.games.jumpyball.rules import DT, NUM_ACTIONS, column_under, row_under
+from jb_env.games.jumpyball.simulate import CONFIG, first_state, step
+from jb_env.games.jumpyball.state import COLUMNS, RUN_OUT
+from jb_env.kernels.jit import Array, Record, kernel
+from jb_env.kernels.rng import bits53, stream_for, uniform
+from jb_env.util.options import whole
+
+_NOISE = 0.4  # the chance that a step's action is random
+_STEP_BUDGET = 80_000  # No episode starts after this many steps.
+_MAX_EPISODES = 500
+_STEPS_PER_ROW, _SHORTEST_LIMIT = 10, 1000  # an episode's limit, in steps
+_SECTION_ROWS = 60
+
+
+class Section(NamedTuple):
+    """The rows from `start` up to `end`. `score` is None if the expert never landed there."""
+
+    start: int
+    end: int
+    falls: int
+    score: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Difficulty:
+    """What `measure_difficulty` found."""
+
+    score: float  # falls per 1,000 rows gained
+    interval: tuple[float, float]  # 95%, over the random actions
+    episodes: int
+    finished: float  # the share of them that reached the finish in time
+    sections: tuple[Section, ...] = field(repr=False)
+    features: dict[str, float] = field(repr=False)
+    heat: Array = field(repr=False)  # rows x 16: the falls at each tile, or beside the edge ones
+
+    def hardest(self, count: int = 3) -> list[Section]:
+        """The sections with the most falls, the worst first."""
+        with_falls = (section for section in self.sections if section.falls)
+        return sorted(with_falls, key=lambda section: -section.falls)[:count]
+
+    def to_json(self) -> dict[str, Any]:
+        """All but `heat`, as plain values."""
+        return {
+            "score": self.score,
+            "interval": list(self.interval),
+            "episodes": self.episodes,
+            "finished": self.finished,
+            "sections": [section._asdict() for section in self.sections],
+            "features": dict(self.features),
+        }
+
+
+def measure_difficulty(level: Level, seed: int = 0) -> Difficulty:
+    """Score a level. The same level and seed give the same result on every run."""
+    packed = packed_record(level)
+    start = first_state(packed)
+    start["rng"] = stream_for(whole(0, 2**63 - 1).check("seed", seed))
+    heat = np.zeros(level.tiles.shape, np.int64)
+    ends = np.zeros(_MAX_EPISODES, start.dtype)
+    ends = ends[: _play(start, packed, CONFIG[0], make_scratch(), ends, heat)]
+    gained = np.maximum(ends["furthest"].astype(np.float64), 1)
+    return Difficulty(
+        score=_per_thousand(ends["falls"].sum(), gained.sum()),
+        interval=_interval(ends["falls"], gained),
+        episodes=len(ends),
+        finished=float(np.mean(ends["outcome"] == Outcome.CLEARED)),
+        sections=_sections(heat, gained),
+        features=shape_features(level),
+        heat=heat,
+    )
+
+
+@kernel
+def _play(
+    start: Array, level: Record, config: Record, scratch: Scratch, ends: Array, heat: Array
+) -> int:
+    """Play episodes, leave their last states in `ends`, and return how many there were."""
+    stream, limit = start[0], max(_STEPS_PER_ROW * len(heat), _SHORTEST_LIMIT)
+    episodes = spent = 0
+    while episodes < len(ends) and spent < _STEP_BUDGET:
+        ends[episodes] = start[0]
+        s, action = ends[episodes], int(np.int64(0))
+        while s["outcome"] == Outcome.PLAYING and s["steps"] < limit:
+            if not action_sticks(stream, config):
+                noisy = uniform(stream) < _NOISE
+                action = (
+                    bits53(stream) % NUM_ACTIONS if noisy else choose(s, level, config, scratch)
+                )
+            falls = s["falls"]
+            step(s, level, config, action)
+            if s["falls"] > falls:
+                missed = column_under(s["x"] - s["vx"] * DT)  # The ground test lags by a tick.
+                column = min(max(missed, 0), COLUMNS - 1)
+                heat[min(row_under(s["row"]), len(heat) - 1), column] += 1
+        episodes, spent = episodes + 1, spent + s["steps"]
+    return episodes
+
+
+def _per_thousand(falls: float, rows: float) -> float:
+    return float(1000 * falls / rows)
+
+
+def _interval(falls: Array, gained: Array) -> tuple[float, float]:
+    """The delta method for a ratio, on a log scale; without falls, the rule of three."""
+    total, rows = falls.sum(), gained.sum()
+    if total == 0:
+        return 0.0, _per_thousand(3, rows)
+    residuals = falls - gained * total / rows
+    variance = max(len(falls) * residuals.var(ddof=1), 1)
+    factor = math.exp(1.96 * math.sqrt(variance) / total)
+    return _per_thousand(total / factor, rows), _per_thousand(total * factor, rows)
+
+
+def _sections(heat: Array, gained: Array) -> tuple[Section, ...]:
+    sections = []
+    for start in range(0, len(heat), _SECTION_ROWS):
+        end = min(start + _SECTION_ROWS, len(heat))
+        falls = int(heat[start:end].sum())
+        rows = np.clip(gained - start, 0, end - start + RUN_OUT * (end == len(heat))).sum()
+        score = _per_thousand(falls, rows) if rows else None
+        sections.append(Section(start, end, falls, score))
+    return tuple(sections)

@@ -1,0 +1,1 @@
+"""Reading a level from a picture file."""

@@ -1,0 +1,1 @@
+"""JumpyBall's pictures."""

@@ -1,0 +1,64 @@
+"""A rival's ball, for ghost races."""
+
+import functools
+
+import numpy as np
+
+from jb_env.games.jumpyball.render.ball import GHOST, SPIN_FRAMES, ball_frames, shadow
+from jb_env.games.jumpyball.render.perspective import (
+    BALL_RISE,
+    BALL_SIZE,
+    BALL_TOP,
+    HALF_TURNS_PER_ROW,
+    SCREEN_HEIGHT,
+    SCREEN_WIDTH,
+    SHADOW_HEIGHT,
+    SHADOW_SINK,
+    SHADOW_TOP,
+    SHADOW_WIDTH,
+    SPEED_SINK,
+    screen_y,
+    tile_width,
+)
+from jb_env.games.jumpyball.rules import CONTACT_AHEAD
+from jb_env.games.jumpyball.state import SIGHT
+from jb_env.graphics.paint import blit
+from jb_env.kernels.jit import Array, Record
+
+_OPACITY, _SHADOW_OPACITY = 0.7, 0.3
+_NEAREST = -0.4  # rows ahead at which a ghost that drops behind has faded away
+_DEEPEST = -2  # and the same for the height of one that falls
+
+
+def draw_ghost(canvas: Array, state: Record, other_state: Record, level: Record) -> None:
+    """Add a translucent ball at the place of `other_state` to the frame of `state`."""
+    row, y = float(other_state["row"]), float(other_state["y"])
+    ahead = row - float(state["row"]) + CONTACT_AHEAD
+    opacity = min(1, 1 - ahead / _NEAREST, 1 - y / _DEEPEST, (SIGHT - ahead) / 3)
+    if opacity <= 0:
+        return
+    ground, own_ground = screen_y(ahead), screen_y(CONTACT_AHEAD)
+    scale = tile_width(ground) / tile_width(own_ground)
+    middle = SCREEN_WIDTH / 2 + float(state["x"] - other_state["x"]) * tile_width(ground)
+    sink = SPEED_SINK * float(state["vz"])
+    per_line, per_column = canvas.shape[0] / SCREEN_HEIGHT, canvas.shape[1] / SCREEN_WIDTH
+
+    def size(tall: int, wide: int) -> tuple[int, int]:
+        return max(round(tall * scale * per_line), 1), max(round(wide * scale * per_column), 1)
+
+    def place(sprite: Array, own_top: float) -> None:
+        """`own_top` is where the sprite would be if it were the player's."""
+        top = (ground + (own_top + sink - own_ground) * scale) * per_line
+        blit(canvas, sprite, round(middle * per_column - sprite.shape[1] / 2), round(top))
+
+    if y >= 0:
+        spot = shadow(*size(SHADOW_HEIGHT, SHADOW_WIDTH), _SHADOW_OPACITY * opacity)
+        place(spot, SHADOW_TOP + SHADOW_SINK * y)
+    ball = _ball(*size(BALL_SIZE, BALL_SIZE), int(row * HALF_TURNS_PER_ROW % 1 * SPIN_FRAMES))
+    alpha = ((ball >> 24) * (_OPACITY * opacity)).astype(np.uint32)
+    place(ball & 0xFFFFFF | alpha << 24, BALL_TOP - BALL_RISE * y)
+
+
+@functools.lru_cache(maxsize=2 * SPIN_FRAMES)
+def _ball(height: int, width: int, frame: int) -> Array:
+    return np.asarray(ball_frames(height, width, GHOST, [frame])[0])

@@ -1,0 +1,97 @@
+"""The score display, and the frame as text."""
+
+import numpy as np
+
+from jb_env.games.mario_bros.state import (
+    BODIES,
+    CELL_HEIGHT,
+    CELL_WIDTH,
+    COIN_HEIGHT,
+    COIN_WIDTH,
+    COLUMNS,
+    CRAB_HEIGHT,
+    ENEMY_WIDTH,
+    FIRST_COIN,
+    FLOOR,
+    HEIGHT,
+    MARIO_HEIGHT,
+    MARIO_WIDTH,
+    POW,
+    ROWS,
+    WIDTH,
+    Status,
+)
+from jb_env.graphics.font import GLYPH_HEIGHT, write
+from jb_env.graphics.paint import colour
+from jb_env.kernels.jit import Array, Record
+
+_WHITE, _GOLD = colour(255, 255, 255), colour(255, 214, 72)
+_STAGE_SHOWN_TICKS = 180
+
+
+def _scale(canvas: Array) -> int:
+    return int(max(min(canvas.shape[0] // 175, canvas.shape[1] // 300), 1))
+
+
+def banner(canvas: Array, text: str) -> None:
+    scale = _scale(canvas) * 2 if canvas.shape[1] >= 200 else 1
+    write(canvas, text, canvas.shape[1] // 2, canvas.shape[0] // 6, _GOLD, scale, "centre")
+
+
+def annotate(canvas: Array, state: Record, level: Record) -> None:
+    (height, width), scale = canvas.shape, _scale(canvas)
+    margin, top = 4 * scale, height - (GLYPH_HEIGHT + 2) * scale
+    if width >= 280:
+        left = level["enemies"] - state["killed"]
+        write(canvas, f"score {state['score']:06}", margin, top, _WHITE, scale)
+        write(canvas, f"enemies {left}", width // 2, top, _WHITE, scale, "centre")
+        write(canvas, f"lives {state['lives']}", width - margin, top, _GOLD, scale, "right")
+    else:
+        write(canvas, str(state["score"]), margin, top, _WHITE, scale)
+        write(canvas, str(state["lives"]), width - margin, top, _GOLD, scale, "right")
+    if state["ticks"] < _STAGE_SHOWN_TICKS:
+        banner(canvas, f"stage {state['stage'] + 1}")
+
+
+def _body_mark(state: Record, level: Record, slot: int) -> str:
+    status = state["status"][slot]
+    if status in (Status.ABSENT, Status.DEAD):
+        return ""
+    if slot >= FIRST_COIN:
+        return "$"
+    if status == Status.ANGRY:
+        return "A"
+    mark = "T" if slot < level["turtles"] else "C"
+    return mark if status == Status.WALKING else mark.lower()
+
+
+def as_text(state: Record, level: Record) -> str:
+    """A character per cell of the stage file."""
+    cells = np.full((ROWS, COLUMNS), " ")
+
+    def paint(mark: str, left: int, top: int, right: int, bottom: int) -> None:
+        """Fill the cells whose centres lie in the box."""
+        rows = np.clip([top, bottom], 0, HEIGHT) + CELL_HEIGHT // 2
+        columns = np.clip([left, right], 0, WIDTH) + CELL_WIDTH // 2
+        cells[slice(*rows // CELL_HEIGHT), slice(*columns // CELL_WIDTH)] = mark
+
+    for x, y, heading in level["pipes"][: level["pipe_count"]]:
+        left, right = sorted((x, x - heading * 4 * CELL_WIDTH))
+        paint(">" if heading > 0 else "<", left, y - CELL_HEIGHT, right, y + CELL_HEIGHT)
+    for *box, pipe in level["returns"][: level["return_count"]]:
+        paint(str(pipe + 1), *box)
+    for box in level["solids"][: level["platforms_above"][ROWS]]:
+        paint("=", *box)
+    paint("#", *level["solids"][FLOOR])
+    paint("P" if state["pow_uses"] else "#", *level["solids"][POW])
+    for slot in range(BODIES):
+        if mark := _body_mark(state, level, slot):
+            x, y = state["body_x"][slot], state["body_y"][slot]
+            width, height = (COIN_WIDTH, COIN_HEIGHT) if mark == "$" else (ENEMY_WIDTH, CRAB_HEIGHT)
+            paint(mark, x, y, x + width, y + height)
+    paint("M", state["x"], state["y"], state["x"] + MARIO_WIDTH, state["y"] + MARIO_HEIGHT)
+    status = (
+        f"stage {state['stage'] + 1}  score {state['score']}  lives {state['lives']}  "
+        f"POW {state['pow_uses']}  enemies {level['enemies'] - state['killed']}"
+    )
+    return "\n".join([*map("".join, cells), status])

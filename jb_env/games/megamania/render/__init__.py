@@ -1,0 +1,1 @@
+"""Megamania's pictures."""

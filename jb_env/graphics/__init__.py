@@ -1,0 +1,1 @@
+"""Drawing that every game uses."""

@@ -1,0 +1,1 @@
+"""Compiling with Numba: the decorators, the disk cache, random streams and block moves."""

@@ -1,0 +1,117 @@
+"""The decorators that all kernels use."""
+
+import functools
+import hashlib
+import types
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from jb_env.kernels import cache
+
+# One element of a structured array. Write s["x"]: s.x fails when the JIT is off.
+Record: TypeAlias = Any
+Array: TypeAlias = NDArray[Any]
+Kernel: TypeAlias = Callable[..., Any]
+_F = TypeVar("_F", bound=Kernel)
+
+
+def kernel(function: _F) -> _F:
+    """Compile `function`. It cannot allocate, so it pays for no reference counts."""
+    return _compile(function, _nrt=False)
+
+
+def inline_kernel(function: _F) -> _F:
+    """A kernel on a hot path that is always merged into its callers."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def subroutine(function: _F) -> _F:
+    """Like `inline_kernel` and quicker to compile, but only for other kernels to call.
+
+    Called from Python it runs uncompiled, and it cannot be one of a game's `Kernels`.
+    """
+    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(_F, register_jitable(error_model="numpy", forceinline=True, **bare)(function))
+
+
+def allocating_kernel(function: _F) -> _F:
+    """A kernel that may create arrays: for planners and tools, never for a step."""
+    return _compile(function)
+
+
+@functools.cache
+def _specialize(loop: Kernel, callees: tuple[tuple[str, Kernel], ...], inline: bool) -> Kernel:
+    clone = types.FunctionType(loop.__code__, loop.__globals__ | dict(callees), loop.__name__)
+    # Compiled code is linked by name, so each set of callees needs a name of its own.
+    names = [f"{name}={f.__module__}.{f.__qualname__}" for name, f in callees]
+    clone.__qualname__ += "_" + hashlib.sha256(repr(names).encode()).hexdigest()[:12]
+    return inline_kernel(clone) if inline else kernel(clone)
+
+
+def specialize(loop: Kernel, callees: Mapping[str, Kernel], *, inline: bool = False) -> Kernel:
+    """Compile a copy of `loop` in which the given global names are a game's kernels.
+
+    A loop that took the kernels as arguments would be compiled again in every process.
+    """
+    return _specialize(loop, tuple(callees.items()), inline)
+
+
+def placeholder(*_: Any) -> Any:
+    """The value of a global name that `specialize` replaces."""
+    raise NotImplementedError("specialize puts a game's kernel in this place")
+
+
+class Pinned:
+    """A kernel for a caller whose argument types never change; use `call`.
+
+    The first call fixes the types. Numba's look-up by type would cost more than an env's step.
+    """
+
+    def __init__(self, function: Kernel) -> None:
+        self.call = function
+        if isinstance(function, _Compiled):
+            self.dispatcher, self.call = function.entry, self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        self.call = self.dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return self.call(*arguments)
+
+
+def _compile(function: _F, **options: bool) -> _F:
+    return function if numba.config.DISABLE_JIT else cast(_F, _Compiled(function, options))
+
+
+class _Compiled:
+    """A kernel in two forms, each built on first use: for Python, and for other kernels.
+
+    Most kernels are only called by others, and the bridge to Python would double their compile
+    time.
+    """
+
+    __wrapped__: Kernel
+
+    def __init__(self, function: Kernel, options: Mapping[str, bool]) -> None:
+        functools.update_wrapper(self, function)
+        self._allocates = options.get("_nrt", True)
+        self._jit = functools.partial(
+            numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+        )
+
+    @functools.cached_property
+    def entry(self) -> Any:
+        return cache.attach(self._jit()(self.__wrapped__), allocates=self._allocates)
+
+    @functools.cached_property
+    def _callee(self) -> Any:
+        return self._jit(no_cpython_wrapper=True)(self.__wrapped__)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.typeof(self._callee)
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.entry(*arguments, **named)

@@ -1,0 +1,1 @@
+"""Replays, and the videos and datasets made from them."""

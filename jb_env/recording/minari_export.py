@@ -1,0 +1,105 @@
+"""Replays as a Minari dataset."""
+
+import shutil
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from jb_env.core.make import make
+from jb_env.gamekit.common_options import FRAME_SKIP
+from jb_env.gamekit.registry import lookup
+from jb_env.recording.replay import Replay
+from jb_env.util.errors import UserError, require
+
+
+def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[str, Any]) -> str:
+    """Play the replays into a new local dataset, and return its folder.
+
+    `options` go to the dataset's env, beneath those that the replays fix.
+    """
+    minari = require("minari", "datasets")
+    require("h5py", "datasets")
+    try:
+        minari.dataset.minari_dataset.parse_dataset_id(dataset_id)
+    except (ValueError, TypeError):
+        raise UserError(f"a dataset id looks like jb_env/ice-v0, not {dataset_id!r}") from None
+    folder = minari.storage.get_dataset_path(dataset_id)
+    if folder.exists():
+        raise UserError(f"the dataset {dataset_id} already exists; raise its version number")
+    shared, starts = _one_env_for(replays)
+    env = make(replays[0].env_id, **{**options, **shared, "max_episode_steps": _limit(replays)})
+    episodes = [
+        minari.data_collector.EpisodeBuffer(
+            seed=replay.seed, options=start or None, **_play(env, replay, start)
+        )
+        for replay, start in zip(replays, starts, strict=True)
+    ]
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "`.*` is set to None")  # author, e-mail and so on
+            minari.create_dataset_from_buffers(
+                dataset_id, episodes, env, requirements=["jb-env"], jpeg_encoding=False
+            )
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return str(folder)
+
+
+def _limit(replays: Sequence[Replay]) -> int | None:
+    """The id's own limit on steps, unless it would cut a replay short or misjudge its ticks."""
+    limit = lookup(replays[0].env_id).max_episode_steps
+    is_default = replays[0].options.get("frame_skip", FRAME_SKIP) == FRAME_SKIP
+    return None if is_default and all(len(r.actions) <= (limit or np.inf) for r in replays) else -1
+
+
+def _one_env_for(replays: Sequence[Replay]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The options of an env that can play every replay, and each one's reset options there."""
+    shared, starts = dict(replays[0].options), [dict(each.reset_options) for each in replays]
+    pools = "level" in shared and not lookup(replays[0].env_id).game.levels_form_run
+    if pools:
+        shared["level"] = []
+    for number, (replay, start) in enumerate(zip(replays, starts, strict=True), 1):
+        options = dict(replay.options)
+        if pools and "level" in options:
+            if options["level"][0] not in shared["level"]:
+                shared["level"].append(options["level"][0])
+            start["level"] = shared["level"].index(options["level"][0])
+            options["level"] = shared["level"]
+        if (
+            lookup(replay.env_id).game_path != lookup(replays[0].env_id).game_path
+            or options != shared
+        ):
+            raise UserError(
+                f"replay {number} has another game, options or stages than the first; "
+                f"a dataset has one env, so give it a dataset of its own"
+            )
+        if not replay.actions:
+            raise UserError(f"replay {number} has no steps; leave it out")
+    return shared, starts
+
+
+def _play(env: Any, replay: Replay, start: dict[str, Any]) -> dict[str, Any]:
+    first_obs, first_info = env.reset(seed=replay.seed, options=start)
+    results = []
+    for action in replay.actions:
+        results.append(env.step(action))
+        if results[-1][2]:
+            break
+    obs, rewards, terminations, _, infos = zip(*results, strict=True)
+    return {
+        "observations": _stack([first_obs, *obs]),
+        "actions": np.array(replay.actions[: len(rewards)]),
+        "rewards": list(rewards),
+        "terminations": list(terminations),
+        "truncations": [False] * (len(rewards) - 1) + [not terminations[-1]],
+        "infos": _stack([first_info, *infos]),
+    }
+
+
+def _stack(values: list[Any]) -> Any:
+    if isinstance(values[0], dict):
+        return {key: np.array([value[key] for value in values]) for key in values[0]}
+    return np.array(values)

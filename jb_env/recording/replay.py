@@ -1,0 +1,129 @@
+"""Replays: what it takes to play one episode again, exactly, without the level's file."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+import gymnasium
+import msgspec
+import numpy as np
+
+from jb_env.core.engine import Engine
+from jb_env.core.env import Env
+from jb_env.core.make import make
+from jb_env.core.settings import recorded
+from jb_env.core.view import EnvView, view_of
+from jb_env.gamekit.common_options import TICK_OPTIONS
+from jb_env.gamekit.registry import Entry, lookup
+from jb_env.kernels.jit import Record
+from jb_env.recording.video import write_video
+from jb_env.util import documents, files
+from jb_env.util.errors import FormatError
+from jb_env.util.options import refuse_unknown
+
+VERSION = 1
+SUFFIX = ".replay"
+MAX_STEPS = 20_000_000
+
+
+class _Stored(msgspec.Struct):
+    env_id: str
+    options: dict[str, Any]
+    seed: Annotated[int, msgspec.Meta(ge=0)]
+    reset_options: dict[str, Any]
+    actions: list[tuple[int, int]]  # each with the number of times that it is repeated
+
+
+@dataclass
+class Replay:
+    """Reset `make_env()` with `seed` and `reset_options`, then step it with `actions`."""
+
+    env_id: str
+    options: dict[str, Any] = field(repr=False)  # those that shape the rules, and the level
+    seed: int
+    reset_options: dict[str, Any]
+    actions: list[int] = field(repr=False)
+
+    def make_env(self, **options: Any) -> gymnasium.Env[Any, Any]:
+        """The env that it was played in, with no time limit. Add `obs_type` or `render_mode`."""
+        return make(self.env_id, **{"max_episode_steps": -1, **self.options, **options})
+
+    def save(self, path: files.PathLike, seconds: float | None = None) -> None:
+        """Write a .replay file, or a .gif or .mp4 of the first `seconds` (by default, all)."""
+        if Path(path).suffix.lower() == SUFFIX:
+            documents.write(path, self.to_json())
+        else:
+            write_video(lambda: every_tick(self), Path(path), seconds)
+
+    def to_json(self) -> dict[str, Any]:
+        repeats = [[action, len(list(same))] for action, same in itertools.groupby(self.actions)]
+        return documents.header("replay", VERSION) | vars(self) | {"actions": repeats}
+
+    @classmethod
+    def from_json(cls, document: object) -> "Replay":
+        documents.check_header(document, "replay", VERSION)
+        stored = documents.convert(document, _Stored)
+        entry, options, start = lookup(stored.env_id), stored.options, stored.reset_options
+        refuse_unknown(options, [*_rule_options(entry), "level"], "option")
+        # A stranger's replay must not make us open the files that it names.
+        levels = documents.convert(options.get("level", []), list[Any])
+        if "level" in start or not all(isinstance(level, dict) for level in levels):
+            raise FormatError("the replay is damaged: it must hold its levels, not name them")
+        engine = Engine(entry.env_id, options)
+        engine.sampler.check_requests([start])
+        actions = _expand(stored.actions, engine.num_actions)
+        return cls(entry.env_id, options, stored.seed, start, actions)
+
+
+def load_replay(path: files.PathLike) -> Replay:
+    """Read a .replay file, or raise FormatError."""
+    with documents.reading(path, "replay", VERSION) as document:
+        return Replay.from_json(document)
+
+
+def begin_replay(
+    view: EnvView, seed: int, reset_options: Mapping[str, Any] | None = None
+) -> Replay:
+    """An empty replay of the episode that a single env has just been reset to."""
+    options = {name: view.options[name] for name in _rule_options(view.entry)}
+    start = {k: v for k, v in (reset_options or {}).items() if k == view.game.start_option}
+    if run := view.run():
+        if view.has_users_level or view.entry.level or list(run) != view.game.levels:
+            options["level"] = run
+    else:
+        start |= {name: view.state()[name].item() for name in ("level_seed", "difficulty")}
+    return Replay(view.entry.env_id, recorded(options), seed, recorded(start), [])
+
+
+def every_tick(replay: Replay) -> tuple[EnvView, Iterator[Record]]:
+    """A view of an env that plays the replay, and its state at the start and after each tick."""
+    env = cast(Env, replay.make_env().unwrapped)
+    env.reset(seed=replay.seed, options=replay.reset_options)
+    view = view_of(env)
+
+    def states() -> Iterator[Record]:
+        yield env.state
+        for action in replay.actions:
+            yield from view.preview(action)
+            terminated = env.step(action)[2]
+            yield env.state
+            if terminated:
+                return
+
+    return view, states()
+
+
+def _rule_options(entry: Entry) -> list[str]:
+    ticking = TICK_OPTIONS if entry.game.ticks_per_second else ()
+    return [option.name for option in (*ticking, *entry.game.options)]
+
+
+def _expand(repeats: list[tuple[int, int]], num_actions: int) -> list[int]:
+    if not all(0 <= action < num_actions and count > 0 for action, count in repeats):
+        raise FormatError("the replay is damaged: its actions must be pairs [action, count]")
+    if sum(count for _, count in repeats) > MAX_STEPS:
+        raise FormatError(f"a replay has at most {MAX_STEPS:,} steps")
+    actions: list[int] = np.repeat(*np.array(repeats, np.int64).reshape(-1, 2).T).tolist()
+    return actions

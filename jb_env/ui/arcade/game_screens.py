@@ -1,0 +1,145 @@
+"""One game's ranking, settings and help screens."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from jb_env.gamekit.game import Game
+from jb_env.kernels.jit import Array
+from jb_env.ui.arcade.bindings import ARCADE_KEYS, Bindings, key_names
+from jb_env.ui.arcade.storage import NAME_LENGTH, PLACES, Ranked, Storage
+from jb_env.ui.toolkit.screen import Screen
+from jb_env.ui.toolkit.widgets import Item, Page, Row, ask, ask_key, choose, pick_path, show
+from jb_env.util import documents, files
+from jb_env.util.errors import UserError
+
+_NAMELESS = "Player"
+_LARGEST_RANKING = 100_000
+
+
+class GameScreens:
+    def __init__(self, screen: Screen, game: type[Game], data_folder: Path | None) -> None:
+        self.screen, self.game, self.hand_play = screen, game, game.hand_play()
+        self.storage = Storage(game.name, data_folder, screen.tell)
+        self._lowest_wins = self.hand_play.ranks_by == "time"
+        self._last_name = ""
+
+    @contextlib.contextmanager
+    def telling_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (UserError, OSError) as error:
+            self.screen.tell(str(error))
+
+    def bindings(self) -> Bindings:
+        return Bindings(self.hand_play.keys, self.storage.settings().keys)
+
+    def switches(self) -> dict[str, Any]:
+        """The env options that Settings controls."""
+        chosen, defaults = self.storage.settings().switches, self.game.options
+        return {
+            o.name: chosen.get(o.name, o.default)
+            for o in defaults
+            if o.name in self.hand_play.switches
+        }
+
+    def describe(self, result: float) -> str:
+        if not self._lowest_wins:
+            return f"{result:,.0f} points"
+        minutes, hundredths = divmod(round(result * 100), 6000)
+        return f"{minutes}:{hundredths / 100:05.2f}"
+
+    def note_finished(self, course: str) -> None:
+        settings = self.storage.settings()
+        if course not in settings.finished:
+            self.storage.store_settings(replace(settings, finished=[*settings.finished, course]))
+
+    def enter_ranking(self, course: str, result: float, behind: Array | None) -> None:
+        place = self.storage.place_for(course, result, lowest_wins=self._lowest_wins)
+        if place is None or not (result or self._lowest_wins):
+            return
+        page = Page("Your name", f"{self.describe(result)} takes place {place + 1}", behind=behind)
+        name = None
+        try:
+            name = ask(self.screen, page, self._last_name, NAME_LENGTH)
+        finally:  # The result stands even if the window is closed now.
+            entry = Ranked(name or _NAMELESS, result)
+            place = self.storage.rank(course, entry, lowest_wins=self._lowest_wins)
+        self._last_name = name or ""
+        choose(self.screen, self._ranking_page(course, place), [Item("Go on")])
+
+    def _ranking_page(self, course: str, marked: int | None = None) -> Page:
+        ranking = self.storage.rankings().get(course, [])[:PLACES]
+        rows = [
+            Row(f"{place + 1}.   {each.name}", self.describe(each.value), place == marked)
+            for place, each in enumerate(ranking)
+        ]
+        rows += [Row(f"{place + 1}.", "-") for place in range(len(rows), PLACES)]
+        return Page("Ranking", course, table=rows)
+
+    def ranking_screen(self) -> None:
+        titles, shown = [course.title for course in self.hand_play.courses], 0
+        original = self.hand_play.original_ranking
+        labels = ["Next table"] * (len(titles) > 1) + [f"Import {original}…"] * bool(original)
+        while True:
+            page = self._ranking_page(titles[shown])
+            index = choose(self.screen, page, list(map(Item, [*labels, "Back"])))
+            if index is None or index == len(labels):
+                return
+            if labels[index] == "Next table":
+                shown = (shown + 1) % len(titles)
+            elif path := pick_path(
+                self.screen, "Import", Path.cwd(), [Path(original or "").suffix]
+            ):
+                with self.telling_errors():
+                    self.import_ranking(path)
+
+    def import_ranking(self, path: Path) -> None:
+        """Merge the original's ranking into ours. Importing it twice adds nothing."""
+        with documents.naming(path):
+            found = self.hand_play.read_original_ranking(files.read_bytes(path, _LARGEST_RANKING))
+        course = self.hand_play.courses[0].title
+        known, added = self.storage.rankings().get(course, []), 0
+        for name, score in reversed(found):
+            entry = Ranked(name or _NAMELESS, score)
+            if entry in known:
+                known.remove(entry)
+            elif score > 0:
+                added += self.storage.rank(course, entry, lowest_wins=False) is not None
+        self.screen.tell(f"Imported {added} of the {len(found)} scores in {path.name}")
+
+    def settings_screen(self) -> None:
+        index: int | None = 0
+        while True:
+            switches, bindings = self.switches(), self.bindings()
+            items = [Item(_label(name), "on" if on else "off") for name, on in switches.items()]
+            items += [Item(_label(name), key_names(keys)) for name, keys in bindings.keys.items()]
+            items += [Item("Restore the default keys"), Item("Back")]
+            index = choose(self.screen, Page("Settings", self.game.title), items, index or 0)
+            if index is None or index == len(items) - 1:
+                return
+            name = [*switches, *bindings.keys, ""][index]
+            with self.telling_errors():
+                if name in switches:
+                    switches[name] = not switches[name]
+                elif name and (key := ask_key(self.screen, Page("Press a key", _label(name)))):
+                    bindings.bind(name, key)
+                keys = bindings.keys if name else {}
+                changed = replace(self.storage.settings(), keys=keys, switches=switches)
+                self.storage.store_settings(changed)
+
+    def key_hint(self) -> str:
+        keys = {**self.bindings().keys, "pause": ["escape"]}
+        return "  ·  ".join(f"{key_names(names[:1])}: {name}" for name, names in keys.items())
+
+    def help_screen(self) -> None:
+        keys = {**self.bindings().keys, **ARCADE_KEYS}
+        rows = [Row(_label(control), key_names(names)) for control, names in keys.items()]
+        show(self.screen, Page("Help", self.game.title, self.hand_play.help, rows))
+
+
+def _label(name: str) -> str:
+    return name.replace("_", "-").capitalize()

@@ -1,0 +1,1 @@
+"""The window, text and menus that every screen is built from."""

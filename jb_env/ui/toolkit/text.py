@@ -1,0 +1,78 @@
+"""Text on screen, in a font of the system's, as pygame's own covers few scripts."""
+
+import functools
+import unicodedata
+import warnings
+from pathlib import Path
+from typing import Any
+
+from jb_env.core.window import load_pygame
+
+pygame = load_pygame()
+
+_OWN_FONT = str(Path(pygame.__file__ or "").with_name(pygame.font.get_default_font()))
+# The first that the system has is used. Those that cover the most scripts come first.
+_FONTS = [
+    "notosanscjksc", "notosanscjkjp", "microsoftyahei", "pingfangsc", "arialunicodems",
+    "notosans", "segoeui", "dejavusans", "arial",
+]  # fmt: skip
+_FINER = 4  # Letters are set larger and scaled down, as whole-pixel spacing looks uneven.
+
+
+def printable(text: str) -> str:
+    return "".join(
+        "?" if unicodedata.category(mark) in ("Cc", "Cs") else mark
+        for mark in unicodedata.normalize("NFC", text)
+    )
+
+
+@functools.lru_cache(maxsize=512)
+def render(text: str, size: int, colour: tuple[int, int, int]) -> Any:
+    """One line as a surface."""
+    if not width(text, size):  # SDL refuses such a text.
+        return pygame.Surface((0, 0))
+    line = _font(size * _FINER).render(printable(text), True, colour)
+    return pygame.transform.smoothscale(line, [side // _FINER for side in line.get_size()])
+
+
+def width(text: str, size: int) -> int:
+    return int(_font(size * _FINER).size(printable(text))[0] // _FINER)
+
+
+@functools.lru_cache(maxsize=64)
+def wrap(text: str, size: int, room: int) -> list[str]:
+    """Lines that fit; a word that is too long, such as a path, is broken."""
+    lines = [""]
+    for word in text.split():
+        if lines[-1] and width(f"{lines[-1]} {word}", size) <= room:
+            lines[-1] += f" {word}"
+            continue
+        lines += [""] if lines[-1] else []
+        for mark in word:
+            if lines[-1] and width(lines[-1] + mark, size) > room:
+                lines.append("")
+            lines[-1] += mark
+    return lines
+
+
+@functools.lru_cache(maxsize=512)
+def shorten(text: str, size: int, room: int) -> str:
+    """The text, or as much of its end as fits."""
+    text = text[-200:]
+    if width(text, size) <= room:
+        return text
+    while text and width(f"…{text}", size) > room:
+        text = text[1:]
+    return f"…{text}"
+
+
+@functools.lru_cache(maxsize=128)
+def _font(size: int) -> Any:
+    pygame.font.init()
+    with warnings.catch_warnings(action="ignore"):  # Without any of them, pygame's own will do.
+        return pygame.font.SysFont(
+            _FONTS,
+            size,
+            True,
+            constructor=lambda path, *_: pygame.font.Font(path or _OWN_FONT, max(size, 1)),
+        )

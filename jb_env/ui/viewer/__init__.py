@@ -1,0 +1,1 @@
+"""Watching agents and replays."""

@@ -1,0 +1,92 @@
+"""Options: each has a default, a meaning, and a check that names the allowed values."""
+
+import difflib
+import numbers
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jb_env.util.errors import UserError, brief
+
+
+class Values(NamedTuple):
+    """The values that something may take, in words and as a test."""
+
+    words: str
+    accepts: Callable[[Any], bool]
+
+    def check(self, name: str, value: Any) -> Any:
+        """`value` as a plain Python value, or an error that names what is allowed."""
+        if isinstance(value, np.generic | np.ndarray):
+            value = value.tolist()
+        if not self.accepts(value):
+            raise UserError(f"{name} must be {self.words}, not {brief(value)}")
+        return value
+
+
+class Option(NamedTuple):
+    name: str
+    default: Any
+    values: Values
+    meaning: str
+
+
+FLAG = Values("True or False", lambda value: isinstance(value, bool))
+
+
+def whole(low: int, high: int) -> Values:
+    return Values(
+        f"a whole number from {low:,} to {high:,}",
+        lambda v: isinstance(v, int) and not isinstance(v, bool) and low <= v <= high,
+    )
+
+
+def real(low: float, high: float) -> Values:
+    return Values(
+        f"a number from {low:g} to {high:g}",
+        lambda v: isinstance(v, numbers.Real) and not isinstance(v, bool) and low <= v <= high,  # type: ignore[operator]
+    )
+
+
+def one_of(*choices: str) -> Values:
+    return Values(
+        "one of " + ", ".join(map(repr, choices)), lambda v: isinstance(v, str) and v in choices
+    )
+
+
+def or_none(values: Values) -> Values:
+    return Values(f"{values.words}, or None", lambda v: v is None or values.accepts(v))
+
+
+def one_or_pair(values: Values, pair: str) -> Values:
+    def accepts(value: Any) -> bool:
+        if isinstance(value, list | tuple):
+            return len(value) == 2 and all(map(values.accepts, value))
+        return values.accepts(value)
+
+    return Values(f"{values.words}, or a pair {pair}", accepts)
+
+
+def refuse_unknown(given: Iterable[Any], known: Collection[str], what: str) -> None:
+    for name in given:
+        if name not in known:
+            near = difflib.get_close_matches(str(name), known, n=1)
+            hint = f" (did you mean {near[0]!r}?)" if near else ""
+            raise UserError(f"unknown {what} {brief(name)}{hint}; choose from {', '.join(known)}")
+
+
+def resolve(options: Iterable[Option], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every option's value: the given one, checked, or else its default."""
+    known = {option.name: option for option in options}
+    refuse_unknown(given, known, "option")
+    return {
+        name: option.values.check(name, given[name]) if name in given else option.default
+        for name, option in known.items()
+    }
+
+
+def check_seed(seed: Any) -> int:
+    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
+        raise UserError(f"a seed must be a whole number, 0 or more, not {brief(seed)}")
+    return int(seed)

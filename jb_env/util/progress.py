@@ -1,0 +1,38 @@
+"""The progress bar. It goes to stderr, which leaves stdout to the results."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Protocol
+
+from rich import progress
+from rich.console import Console
+
+
+class Report(Protocol):
+    def __call__(self, done: int, note: str = "", /) -> None: ...
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, total: int, *, shown: bool = True) -> Iterator[Report]:
+    """A live bar, and a line at each tenth, which is what a log file keeps."""
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.fields[note]}", markup=False),
+        console=Console(stderr=True, quiet=not shown, force_jupyter=False),
+        transient=True,
+        disable=not shown,
+        refresh_per_second=4,
+        redirect_stdout=False,
+    ) as bar:
+        task, printed = bar.add_task(title, total=total, note=""), set()
+
+        def report(done: int, note: str = "", /) -> None:
+            bar.update(task, completed=min(done, total), note=note)
+            if (tenth := 10 * min(done, total) // total) not in printed:
+                printed.add(tenth)
+                bar.console.out(f"{title}: {10 * tenth}% {note}".rstrip(), highlight=False)
+
+        yield report

@@ -1,0 +1,74 @@
+"""What test_ray.py runs inside a network namespace. It writes its findings as JSON."""
+
+import functools
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import jb_agents
+import jb_env
+from jb_agents.evaluation import sweep_evaluation
+from jb_agents.parallel import ray_cluster as cluster
+from jb_agents.parallel import sweeps
+from jb_env.games.jumpyball import Level, generate_level, measure_difficulty
+
+
+def network():
+    """Where sockets listen, and how many packets found no route out of the namespace."""
+    listing = subprocess.check_output(["ss", "-Hltn"], text=True)
+    names, values = Path("/proc/net/snmp").read_text().splitlines()[:2]
+    return {
+        "hosts": sorted({line.split()[3].rpartition(":")[0] for line in listing.splitlines()}),
+        "unroutable": int(values.split()[names.split().index("OutNoRoutes")]),
+    }
+
+
+def measure_or_die(marker, level):
+    """The first worker to reach the third level is killed in the middle of the sweep."""
+    if level.name == "2" and not marker.exists():
+        marker.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return measure_difficulty(level)
+
+
+def local_ray(_):
+    with cluster.connected(True):
+        same = [sweep_evaluation("JB-Ice-v0", {}, "ppo", 60, ray) for ray in (True, False)]
+        return {"evaluations": [each.episodes for each in same], "network": network()}
+
+
+def two_nodes(folder):
+    levels = [Level(generate_level(n).tiles[:80], name=str(n)) for n in range(5)]
+    found = {"plain": [each.to_json() for each in sweeps.sweep(measure_difficulty, levels)]}
+    with cluster.loopback_only():
+        from ray.cluster_utils import Cluster
+
+        nodes = Cluster(True, head_node_args={"num_cpus": 1, "include_dashboard": False})
+        try:
+            nodes.add_node(num_cpus=1)
+            job = functools.partial(measure_or_die, folder / "killed")
+            found["on_ray"] = [each.to_json() for each in sweeps.sweep(job, levels, nodes.address)]
+            found["killed"] = (folder / "killed").exists()
+            with cluster.connected(nodes.address) as ray:
+                found["nodes"] = len(ray.nodes())
+                run = jb_agents.train(
+                    "JB-Ice-v0", 60_000, folder=folder / "run", ray=True, max_episode_steps=300
+                )
+                found["network"] = network()
+        finally:
+            nodes.shutdown()
+    found["curve"] = json.loads((run / "run.json").read_text())["progress"]["curve"]
+    envs = jb_env.make_vec("JB-Ice-v0", 20, max_episode_steps=300)
+    for name, agent in (("trained", run), ("random", "random")):
+        found[name] = jb_agents.evaluate(jb_agents.load(agent, envs), envs, 20).mean_return
+    return found
+
+
+if __name__ == "__main__":
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run me through test_ray.py"
+    scenario, folder = globals()[sys.argv[1]], Path(sys.argv[2])
+    (folder / "findings.json").write_text(json.dumps(scenario(folder)))

@@ -1,0 +1,204 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from gymnasium.vector import SyncVectorEnv
+from kit import IDS, assert_same, every_id, every_kind
+
+import jb_agents
+import jb_env
+from jb_agents.curricula import difficulty_ramp as curriculum
+from jb_agents.policies import WEIGHTS
+from jb_agents.training import sb3 as training
+from jb_agents.training.recipe import RECIPES, load_recipe
+from jb_env.games.jumpyball import generate_level
+from jb_env.sb3 import make_vec_env
+
+TINY = {"n_envs": 4, "n_steps": 8, "batch_size": 16}
+
+
+def train(env_id, folder, steps=64, settings=(), **rest):
+    settings = TINY | dict(settings)
+    return jb_agents.train(env_id, steps, folder=folder, settings=settings, progress=False, **rest)
+
+
+def run_file(folder):
+    return json.loads((folder / "run.json").read_text())
+
+
+@every_kind
+@pytest.mark.parametrize("agent", ["ppo", "expert", "random"])
+def test_agents_act_on_single_vector_and_sb3_envs(env_id, agent):
+    env = jb_env.make(env_id)
+    action = jb_agents.load(agent, env)(env.reset(seed=0)[0])
+    assert type(action) is int
+    vectors = (jb_env.make_vec(env_id, 2), SyncVectorEnv([lambda: jb_env.make(env_id)] * 2))
+    venv = make_vec_env(env_id, 2, seed=0)
+    for envs, obs in [*((envs, envs.reset(seed=0)[0]) for envs in vectors), (venv, venv.reset())]:
+        actions = jb_agents.load(agent, envs)(obs)
+        assert actions.shape == (2,)
+        assert agent == "random" or actions[0] == action
+        envs.step(actions)
+
+
+def test_the_shipped_weights_cover_every_id_in_under_10_mb():
+    assert sorted(path.stem for path in WEIGHTS.iterdir()) == sorted(IDS)
+    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 10_000_000
+
+
+@every_id
+def test_each_shipped_policy_plays_well(env_id):
+    options = load_recipe(env_id)["env"]
+    envs = jb_env.make_vec(env_id, 30, **options)
+    trained, blind = (
+        jb_agents.evaluate(jb_agents.load(a, envs), envs, 30) for a in ("ppo", "random")
+    )
+    assert trained.metrics["return"].low > blind.metrics["return"].high
+    if "falls" in trained.metrics:
+        assert trained.success_rate > 0.95
+        assert trained.mean_return > 80
+
+
+def test_a_users_level_gets_the_generalist():
+    env = jb_env.make("JB-Ice-v0", level=generate_level(1), max_episode_steps=200)
+    shipped, generalist, specialist = (
+        jb_agents.record(jb_agents.load(agent, env), env).actions
+        for agent in ("ppo", WEIGHTS / "JB-Random-v0.npz", WEIGHTS / "JB-Ice-v0.npz")
+    )
+    assert shipped == generalist != specialist
+
+
+def test_a_policy_takes_dict_observations_and_can_sample():
+    flat, parts = (
+        jb_env.make_vec("JB-Ice-v0", 200, obs_type=kind) for kind in ("grid", "grid_dict")
+    )
+    greedy = jb_agents.load("ppo", flat)(flat.reset(seed=0)[0])
+    policy, (obs, _) = jb_agents.load("ppo", parts), parts.reset(seed=0)
+    assert_same(policy(obs), greedy)
+    assert len(set(policy(obs, deterministic=False))) > 1
+
+
+@pytest.mark.parametrize(
+    ("agent", "options", "message"),
+    [
+        ("best", {}, "unknown agent"),
+        ("missing.zip", {}, "no such file"),
+        (WEIGHTS / "JB-Megamania-v0.npz", {}, "plays megamania"),
+        ("ppo", {"obs_type": "pixels"}, "observes the grid"),
+    ],
+)
+def test_an_agent_that_does_not_fit_is_refused(agent, options, message):
+    with pytest.raises(ValueError, match=message):
+        jb_agents.load(agent, jb_env.make("JB-Ice-v0", **options))
+
+
+def test_an_evaluation_is_the_same_on_every_kind_of_env():
+    options = {"max_episode_steps": 300, "lives": 1}
+    envs = [jb_env.make("JB-Random-v0", **options), make_vec_env("JB-Random-v0", 4, **options)]
+    envs += [
+        jb_env.make_vec("JB-Random-v0", 3, autoreset_mode=mode, **options)
+        for mode in ("NextStep", "SameStep", "Disabled")
+    ]
+    first, *others = (jb_agents.evaluate(jb_agents.load("expert", env), env, 5) for env in envs)
+    for other in others:
+        assert other.episodes == [pytest.approx(episode, abs=1e-4) for episode in first.episodes]
+    low, high = first.metrics["return"][1:]
+    assert low < first.mean_return < high
+    assert {"return", "success", "falls", "time"} <= first.to_json().keys()
+
+
+@pytest.mark.parametrize(
+    ("env_id", "recipe"), [("JB-Ice-v0", None), ("JB-Ice-v0", "dqn"), ("JB-Minesweeper-v0", None)]
+)
+def test_numpy_picks_the_actions_of_the_torch_model(env_id, recipe, tmp_path):
+    settings = {"learning_starts": 8, "buffer_size": 500} if recipe else {}
+    run = train(env_id, tmp_path, 256, settings, recipe=recipe)
+    envs = jb_env.make_vec(env_id, 16, **run_file(run)["options"])
+    on_numpy, on_torch = jb_agents.load(run, envs), jb_agents.load(run / "model.zip", envs)
+    (obs, _), random = envs.reset(seed=0), jb_agents.load("random", envs)
+    for _ in range(40):
+        obs, _, ended, *_ = envs.step(random(obs))
+        assert_same(on_numpy(obs)[~ended], on_torch(obs)[~ended])
+
+
+@pytest.mark.parametrize("options", [{"recipe": "pixels"}, {"obs_type": "grid_dict"}])
+def test_other_observations_train_and_load(options, tmp_path):
+    run = train("JB-Ice-v0", tmp_path, 32, **options)
+    env = jb_env.make("JB-Ice-v0", **run_file(run)["options"])
+    assert jb_agents.load(run, env)(env.reset(seed=0)[0]) in env.action_space
+    with pytest.raises(jb_env.FormatError, match="other observations"):
+        jb_agents.load(run, jb_env.make("JB-Ice-v0"))
+
+
+def test_a_run_records_itself_and_is_never_overwritten(tmp_path):
+    run = train("JB-Ice-v0", tmp_path, seed=4, lives=2)
+    stored = run_file(run)
+    assert (stored["seed"], stored["options"], stored["progress"]["steps"]) == (4, {"lives": 2}, 64)
+    assert stored["recipe"]["sb3"]["n_steps"] == 8
+    assert "stable-baselines3" in stored["versions"]
+    assert list(run.glob("tensorboard/events.*"))
+    assert (run / "checkpoints" / "64.zip").exists()
+    with pytest.raises(ValueError, match="already exists"):
+        train("JB-Ice-v0", tmp_path)
+    assert run_file(run) == stored
+
+
+def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monkeypatch):
+    def interrupt(recorder):
+        if recorder.num_timesteps > 70:
+            raise KeyboardInterrupt
+        return True
+
+    generate_level(0).save(tmp_path / "levels" / "mine.bmp")
+    monkeypatch.chdir(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(training._Recorder, "_on_step", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            train("JB-Ice-v0", None, 200, level="levels")
+    shutil.rmtree(tmp_path / "levels")
+    assert run_file(tmp_path / "runs/JB-Ice-v0-1")["progress"]["steps"] == 72
+    run = jb_agents.train("JB-Ice-v0", resume=True, progress=False)
+    assert run_file(run)["progress"]["steps"] == 200
+    with pytest.raises(ValueError, match="ask for more"):
+        jb_agents.train("JB-Ice-v0", resume=True)
+
+
+def test_a_small_network_trains_on_one_thread_and_gives_the_others_back(tmp_path, monkeypatch):
+    torch, seen = training.torch, set()
+    monkeypatch.setattr(training._Recorder, "_on_step", lambda _: seen.add(torch.get_num_threads()))
+    torch.set_num_threads(2)
+    train("JB-Ice-v0", tmp_path)
+    assert (seen, torch.get_num_threads()) == ({1}, 2)
+    torch.set_num_threads(1)
+
+
+def test_the_curriculum_rises_only_with_success():
+    venv, progress = make_vec_env("JB-Random-v0", 200, seed=0), {}
+    teacher = curriculum.DifficultyRamp(venv, progress)
+    teacher.init_callback(training.PPO("MlpPolicy", venv, device="cpu", n_steps=8))
+    teacher.model.set_logger(training.configure(format_strings=[]))
+    for share, top in ((0.5, 0.25), (0.9, 0.5), (1, 0.75), (1, 1), (1, 1)):
+        infos = [{"is_success": index < 50 * share} for index in range(50)]
+        teacher.update_locals({"dones": np.ones(50, bool), "infos": infos})
+        teacher._on_step()
+        venv.reset()
+        assert top - 0.1 < venv.state["difficulty"].max() <= top == progress["difficulty"]
+
+
+@pytest.mark.parametrize("path", sorted(RECIPES.glob("*.toml")), ids=lambda path: path.stem)
+def test_every_recipe_loads_and_flags_override_it(path):
+    assert load_recipe("JB-Ice-v0", path.stem, {"steps": 5})["steps"] == 5
+
+
+def test_a_users_recipe_builds_on_a_shipped_one(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text('\ufeffbase = "jumpyball"\r\n[sb3]\r\ngamma = 0.5\r\n', encoding="utf-8")
+    assert load_recipe("JB-Ice-v0", path)["sb3"] == load_recipe("JB-Ice-v0")["sb3"] | {"gamma": 0.5}
+    (other := tmp_path / "other.toml").write_text('base = "mine.toml"\n[env]\nlifes = 1')
+    assert load_recipe("JB-Ice-v0", other)["sb3"]["gamma"] == 0.5
+    with pytest.raises(ValueError, match="did you mean 'lives'"):
+        train("JB-Ice-v0", tmp_path / "run", recipe=other)
+    path.write_text("step = 5")
+    with pytest.raises(ValueError, match=r"mine\.toml.*did you mean 'steps'"):
+        load_recipe("JB-Ice-v0", path)

@@ -1,0 +1,80 @@
+"""What any release stored still opens, whole."""
+
+import json
+import pickle
+import shutil
+
+import gymnasium
+import pytest
+from formats import FORMATS, go_on, outcome_of, state_of
+from gymnasium.envs.registration import EnvSpec
+from kit import assert_dataset_replays
+
+import jb_agents
+import jb_env
+from jb_env.ui.arcade.playthrough import Playthrough
+from jb_env.ui.arcade.storage import Ranked, Settings, Storage
+
+
+def fixtures(pattern):
+    paths = sorted(FORMATS.glob(f"*/{pattern}"))
+    assert paths
+    return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(FORMATS)))
+
+
+def expected(path):
+    return json.loads(path.with_name("expected.json").read_text())[path.name]
+
+
+@fixtures("*.replay")
+def test_replays(path):
+    replay = jb_env.load_replay(path)
+    env = replay.make_env()
+    env.reset(seed=replay.seed, options=replay.reset_options)
+    for action in replay.actions:
+        env.step(action)
+    assert state_of(env) == expected(path)
+
+
+@fixtures("*.pickle")
+def test_snapshots(path):
+    env = jb_env.make(path.stem)
+    env.unwrapped.set_state(pickle.loads(path.read_bytes()))
+    assert go_on(env) == expected(path)
+
+
+@fixtures("*/save.json")
+def test_saves_rankings_and_settings(path, tmp_path):
+    shutil.copytree(path.parent, tmp_path / path.parent.name)
+    storage = Storage(path.parent.name, tmp_path, pytest.fail)
+    playthrough = storage.read("save", Playthrough.from_json)
+    assert go_on(playthrough.env) == expected(path.parent)
+    assert storage.rankings() == {playthrough.course: [Ranked("Zoë 明", 61.5)]}
+    assert storage.settings() == Settings(
+        {"left": ["j"]}, {"auto_jump": False}, [playthrough.course]
+    )
+
+
+@fixtures("*/run.json")
+def test_runs_and_policies(path, tmp_path):
+    run, env = path.parent, jb_env.make(path.parent.name, max_episode_steps=100)
+    for agent in (run, run / "policy.npz"):
+        assert jb_agents.record(jb_agents.load(agent, env), env).actions == expected(run)
+    copy = shutil.copytree(run, tmp_path / "run")
+    jb_agents.train(run.name, 32, folder=copy, resume=True, progress=False)
+    assert json.loads((copy / "run.json").read_text())["progress"]["steps"] == 32
+
+
+@fixtures("specs/[sv]*.json")
+def test_env_specs(path):
+    make = gymnasium.make_vec if path.stem == "vector" else gymnasium.make
+    assert outcome_of(make(EnvSpec.from_json(path.read_text()))) == expected(path)
+
+
+@fixtures("minari")
+def test_minari_datasets(path, tmp_path, monkeypatch):
+    minari = pytest.importorskip("minari")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(shutil.copytree(path, tmp_path / "minari")))
+    dataset = minari.load_dataset("frozen-v0")
+    assert dataset.total_steps == 24
+    assert_dataset_replays(dataset)

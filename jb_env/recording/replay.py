@@ -26,6 +26,7 @@ from jb_env.util.options import refuse_unknown
 VERSION = 1
 SUFFIX = ".replay"
 MAX_STEPS = 20_000_000
+_PAIRS_AT_ONCE = 100_000  # Checking all at once would double a long replay's memory.
 
 
 class _Stored(msgspec.Struct):
@@ -33,7 +34,7 @@ class _Stored(msgspec.Struct):
     options: dict[str, Any]
     seed: Annotated[int, msgspec.Meta(ge=0)]
     reset_options: dict[str, Any]
-    actions: list[tuple[int, int]]  # each with the number of times that it is repeated
+    actions: list[Any]  # pairs: an action, and the number of times that it is repeated
 
 
 @dataclass
@@ -53,12 +54,17 @@ class Replay:
     def save(self, path: files.PathLike, seconds: float | None = None) -> None:
         """Write a .replay file, or a .gif or .mp4 of the first `seconds` (by default, all)."""
         if Path(path).suffix.lower() == SUFFIX:
-            documents.write(path, self.to_json())
+            with documents.naming(path):
+                document = self.to_json()
+                self.from_json(document)  # Nothing is written that would not load again.
+            documents.write(path, document)
         else:
             write_video(lambda: every_tick(self), Path(path), seconds)
 
     def to_json(self) -> dict[str, Any]:
-        repeats = [[action, len(list(same))] for action, same in itertools.groupby(self.actions)]
+        _check_length(len(self.actions))
+        runs = itertools.groupby(self.actions)
+        repeats = [[int(action), len(list(same))] for action, same in runs]
         return documents.header("replay", VERSION) | vars(self) | {"actions": repeats}
 
     @classmethod
@@ -120,10 +126,17 @@ def _rule_options(entry: Entry) -> list[str]:
     return [option.name for option in (*ticking, *entry.game.options)]
 
 
-def _expand(repeats: list[tuple[int, int]], num_actions: int) -> list[int]:
-    if not all(0 <= action < num_actions and count > 0 for action, count in repeats):
-        raise FormatError("the replay is damaged: its actions must be pairs [action, count]")
-    if sum(count for _, count in repeats) > MAX_STEPS:
-        raise FormatError(f"a replay has at most {MAX_STEPS:,} steps")
-    actions: list[int] = np.repeat(*np.array(repeats, np.int64).reshape(-1, 2).T).tolist()
+def _check_length(steps: int) -> None:
+    if steps > MAX_STEPS:
+        raise FormatError(f"a replay has at most {MAX_STEPS:,} steps; record a shorter episode")
+
+
+def _expand(repeats: list[Any], num_actions: int) -> list[int]:
+    actions: list[int] = []
+    for start in range(0, len(repeats), _PAIRS_AT_ONCE):
+        pairs = documents.convert(repeats[start : start + _PAIRS_AT_ONCE], list[tuple[int, int]])
+        if not all(0 <= action < num_actions and count > 0 for action, count in pairs):
+            raise FormatError("the replay is damaged: its actions must be pairs [action, count]")
+        _check_length(len(actions) + sum(count for _, count in pairs))
+        actions += np.repeat(*np.array(pairs, np.int64).T).tolist()
     return actions

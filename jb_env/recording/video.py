@@ -1,6 +1,10 @@
 """A replay as a GIF or an MP4, at the speed of real play."""
 
+import contextlib
 import itertools
+import signal
+import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -18,6 +22,7 @@ from jb_env.util.options import real
 Playback: TypeAlias = Callable[[], tuple[EnvView, Iterator[Record]]]
 
 _GIF_RATE, _MP4_RATE = 25, 30  # A GIF counts in hundredths of a second.
+_H264 = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -c:v libx264 -pix_fmt yuv420p -crf 23 -f mp4"
 _LINGER_SECONDS = 1
 _PALETTE_SAMPLES = 12
 
@@ -70,13 +75,23 @@ def _write_gif(play: Playback, path: Path, seconds: float | None) -> None:
 
 
 def _write_mp4(play: Playback, path: Path, seconds: float | None) -> None:
-    ffmpeg = require("imageio_ffmpeg", "video")
+    """ffmpeg is run here, as imageio-ffmpeg's own writer never looks at its exit status."""
+    program = require("imageio_ffmpeg", "video").get_ffmpeg_exe()
     frames = _frames(play, _MP4_RATE, seconds, enlarged=True)
     first = next(frames)
-    writer = ffmpeg.write_frames(str(path), first.shape[1::-1], fps=_MP4_RATE, macro_block_size=2)
-    writer.send(None)
-    try:
-        for frame in itertools.chain([first], frames):
-            writer.send(frame)
-    finally:
-        writer.close()
+    source = f"-f rawvideo -pix_fmt rgb24 -s {first.shape[1]}x{first.shape[0]} -r {_MP4_RATE} -i -"
+    command = [program, *f"-y -v error -xerror {source} {_H264}".split(), str(path)]
+    with tempfile.TemporaryFile() as log:
+        ffmpeg = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
+        assert ffmpeg.stdin is not None
+        try:
+            with contextlib.suppress(BrokenPipeError), ffmpeg.stdin as pipe:
+                for frame in itertools.chain([first], frames):
+                    pipe.write(frame.tobytes())
+        finally:
+            status = ffmpeg.wait()
+        if status:
+            log.seek(0)
+            said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            cause = signal.strsignal(-status) if status < 0 else said or f"exit status {status}"
+            raise OSError(f"ffmpeg failed: {cause}")

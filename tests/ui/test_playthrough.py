@@ -14,6 +14,7 @@ from jb_env.gamekit.state import Outcome
 from jb_env.ui.arcade.bindings import Bindings
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Ranked, Storage
+from jb_env.ui.toolkit.keys import Key
 
 
 def play(playthrough, frames, seed):
@@ -109,8 +110,8 @@ def test_opposite_keys_cancel_and_a_held_jump_acts_once():
 
 def test_binding_a_key_that_is_taken_swaps_the_two():
     bindings = Bindings({"left": ["left"], "right": ["right", "d"], "fire": ["space"]}, {})
-    bindings.bind("fire", "left")
-    bindings.bind("left", "d")
+    bindings.bind("fire", Key(*["left"] * 3))
+    bindings.bind("left", Key(*"ddd"))
     assert bindings.keys == {"left": ["d"], "right": ["right"], "fire": ["left"]}
     with pytest.raises(ValueError, match="belongs to the arcade"):
-        bindings.bind("fire", "p")
+        bindings.bind("fire", Key(*"ppp"))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jb_env.gamekit.hand_play import Controls
+from jb_env.ui.toolkit.keys import Key, key_of
 from jb_env.ui.toolkit.text import pygame
 from jb_env.util.errors import UserError
 
@@ -17,24 +18,35 @@ def key_names(keys: Iterable[str]) -> str:
 
 class Bindings:
     def __init__(
-        self, defaults: Mapping[str, Sequence[str]], chosen: Mapping[str, Sequence[str]]
+        self,
+        defaults: Mapping[str, Sequence[str]],
+        chosen: Mapping[str, Sequence[str]],
+        *,
+        by_position: bool = True,
     ) -> None:
+        """The first release stored keys by their labels, and those keep their meaning."""
         self.keys = {control: list(chosen.get(control, keys)) for control, keys in defaults.items()}
+        self.by_position = by_position or not chosen
 
-    def bind(self, control: str, key: str) -> None:
+    def bind(self, control: str, key: Key) -> None:
         """Give a control one key. A control that loses its last key gets the freed ones."""
-        if any(key in keys for keys in ARCADE_KEYS.values()):
-            raise UserError(f"{key.title()} belongs to the arcade; choose another key")
-        freed = self.keys[control]
+        if any(key.name in keys for keys in ARCADE_KEYS.values()):
+            raise UserError(f"{key.name.title()} belongs to the arcade; choose another key")
+        freed, name = self.keys[control], self._name(key)
         for other, keys in self.keys.items():
-            self.keys[other] = [each for each in keys if each != key] or freed
-        self.keys[control] = [key]
+            self.keys[other] = [each for each in keys if each != name] or freed
+        self.keys[control] = [name]
 
-    def controls(self, events: Sequence[Any], down: set[str], frame: Any) -> Controls:
+    def _name(self, key: Key) -> str:
+        return key.position if self.by_position else key.label or key.position
+
+    def _worked_by(self, keys: Iterable[Key]) -> list[str]:
+        names = map(self._name, keys)
+        return [control for name in names for control, own in self.keys.items() if name in own]
+
+    def controls(self, events: Sequence[Any], down: Iterable[Key], frame: Any) -> Controls:
         """One frame's input. `frame` is the rectangle that the game fills in the window."""
-        presses = [
-            pygame.key.name(e.key) for e in events if e.type == pygame.KEYDOWN and not e.repeat
-        ]
+        presses = [key_of(e) for e in events if e.type == pygame.KEYDOWN and not e.repeat]
         pointer, click = None, None
         for event in events:
             is_mouse = event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN)
@@ -43,8 +55,8 @@ class Bindings:
                 pointer = (x - frame.left) / frame.width, (y - frame.top) / frame.height
                 click = _BUTTONS.get(getattr(event, "button", 0))
         return Controls(
-            {control for control, keys in self.keys.items() if down.intersection(keys)},
-            tuple(control for key in presses for control, keys in self.keys.items() if key in keys),
+            set(self._worked_by(down)),
+            tuple(self._worked_by(presses)),
             pointer,
             click,  # type: ignore[arg-type]
         )

@@ -35,7 +35,8 @@ class GameScreens:
             self.screen.tell(str(error))
 
     def bindings(self) -> Bindings:
-        return Bindings(self.hand_play.keys, self.storage.settings().keys)
+        settings = self.storage.settings()
+        return Bindings(self.hand_play.keys, settings.keys, by_position=settings.keys_by_position)
 
     def switches(self) -> dict[str, Any]:
         """The env options that Settings controls."""
@@ -129,7 +130,7 @@ class GameScreens:
                     bindings.bind(name, key)
                 keys = bindings.keys if name else {}
                 changed = replace(self.storage.settings(), keys=keys, switches=switches)
-                self.storage.store_settings(changed)
+                self.storage.store_settings(replace(changed, keys_by_position=bindings.by_position))
 
     def key_hint(self) -> str:
         keys = {**self.bindings().keys, "pause": ["escape"]}

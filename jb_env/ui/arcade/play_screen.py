@@ -9,13 +9,13 @@ from jb_env.kernels.jit import Array
 from jb_env.ui.arcade.game_screens import GameScreens
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.reload import Reloader
+from jb_env.ui.toolkit.keys import is_key
 from jb_env.ui.toolkit.screen import FRAME_RATE, INK, NIGHT, QuitError
-from jb_env.ui.toolkit.text import pygame
-from jb_env.ui.toolkit.widgets import Item, Page, choose, is_key
+from jb_env.ui.toolkit.widgets import Item, Page, choose
 from jb_env.ui.viewer.playback import watch_replay
 from jb_env.util.errors import UserError
 
-_PAUSE_KEYS = (pygame.K_ESCAPE, pygame.K_p)
+_PAUSE_KEYS = ("escape", "p")
 _LONGEST_FRAME = 0.25  # A stall, such as dragging the window, is not counted as play.
 
 
@@ -61,7 +61,7 @@ class PlayScreen:
             events = waiting + screen.events()
             if self._reloader and (reloaded := self._reloader.poll()):
                 return reloaded
-            if any(is_key(event, pygame.K_r) for event in events):
+            if any(is_key(event, "r") for event in events):
                 return playthrough.again()
             if any(is_key(event, *_PAUSE_KEYS) for event in events):
                 choice = self._pause()

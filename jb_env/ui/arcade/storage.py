@@ -36,6 +36,7 @@ class Settings(msgspec.Struct):
     keys: dict[str, list[str]]
     switches: dict[str, bool]
     finished: list[str]  # titles of the courses that were won
+    keys_by_position: bool = False
 
 
 class Storage:

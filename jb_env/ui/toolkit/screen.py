@@ -10,6 +10,7 @@ from jb_env.graphics import font
 from jb_env.graphics.paint import colour
 from jb_env.kernels.jit import Array
 from jb_env.ui.toolkit import text as texts
+from jb_env.ui.toolkit.keys import Key, key_of
 from jb_env.ui.toolkit.text import pygame
 
 Colour: TypeAlias = tuple[int, int, int]
@@ -32,7 +33,7 @@ class Screen:
         pygame.key.set_repeat(350, 45)
         self._notice, self._notice_until = "", 0.0
         self._caption = ""
-        self._down: set[int] = set()
+        self._down: dict[str, Key] = {}
 
     @property
     def surface(self) -> Any:
@@ -49,14 +50,15 @@ class Screen:
             raise QuitError
         for event in events:
             if event.type == pygame.KEYDOWN:
-                event.repeat = event.key in self._down
-                self._down.add(event.key)
+                key = key_of(event)
+                event.repeat = key.position in self._down
+                self._down[key.position] = key
             elif event.type == pygame.KEYUP:
-                self._down.discard(event.key)
+                self._down.pop(key_of(event).position, None)
         return events
 
-    def keys_down(self) -> set[str]:
-        return {pygame.key.name(key) for key in self._down}
+    def keys_down(self) -> list[Key]:
+        return list(self._down.values())
 
     def rect(self, left: float, top: float, width: float, height: float) -> Any:
         """A rectangle of the layout, in the window's pixels."""

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from jb_env.kernels.jit import Array
 from jb_env.ui.toolkit import text as texts
+from jb_env.ui.toolkit.keys import Key, is_key, key_of
 from jb_env.ui.toolkit.screen import EDGE, FAINT, GOLD, INK, NIGHT, PANEL, WIDTH, Screen
 from jb_env.ui.toolkit.text import pygame
 
-_ENTER = (pygame.K_RETURN, pygame.K_KP_ENTER)
+_ENTER = ("return", "enter")
 _ROW, _TOP, _BOTTOM = 48, 160, 660
 _LINE = 29
 _DISABLED = (92, 103, 148)
@@ -67,17 +68,12 @@ class Page:
         return _TOP + height + 20
 
 
-def is_key(event: Any, *keys: int) -> bool:
-    """Whether an event is a fresh press of one of these keys."""
-    return bool(event.type == pygame.KEYDOWN and event.key in keys and not event.repeat)
-
-
 def choose(
     screen: Screen,
     page: Page,
     items: Sequence[Item],
     chosen: int = 0,
-    back_keys: Sequence[int] = (),
+    back_keys: Sequence[str] = (),
 ) -> int | None:
     """The index of the item that the person selects, or None for Esc."""
     usable = [index for index, item in enumerate(items) if item.enabled]
@@ -105,7 +101,7 @@ def choose(
                 place = (place + (1 if event.key == pygame.K_DOWN else -1)) % len(usable)
             elif is_key(event, *_ENTER):
                 return usable[place]
-            elif is_key(event, pygame.K_ESCAPE, *back_keys):
+            elif is_key(event, "escape", *back_keys):
                 return None
 
 
@@ -166,7 +162,7 @@ def ask(screen: Screen, page: Page, answer: str = "", longest: int = 4096) -> st
                 continue  # These keys belong to the input method.
             elif event.type == pygame.KEYDOWN and event.key == pygame.K_BACKSPACE:
                 answer = answer[:-1]
-            elif is_key(event, pygame.K_ESCAPE):
+            elif is_key(event, "escape"):
                 return None
             elif is_key(event, *_ENTER) or (
                 event.type == pygame.MOUSEBUTTONDOWN and button.collidepoint(event.pos)
@@ -174,14 +170,14 @@ def ask(screen: Screen, page: Page, answer: str = "", longest: int = 4096) -> st
                 return answer.strip()
 
 
-def ask_key(screen: Screen, page: Page) -> str | None:
-    """The name of the next key that is pressed, or None for Esc."""
+def ask_key(screen: Screen, page: Page) -> Key | None:
+    """The next key that is pressed, or None for Esc."""
     while True:
         page.draw(screen, "Esc: keep it as it is")
         screen.flip(page.title)
         for event in screen.events():
-            if event.type == pygame.KEYDOWN and not event.repeat and pygame.key.name(event.key):
-                return None if event.key == pygame.K_ESCAPE else str(pygame.key.name(event.key))
+            if event.type == pygame.KEYDOWN and not event.repeat:
+                return None if event.key == pygame.K_ESCAPE else key_of(event)
 
 
 def pick_path(

@@ -10,9 +10,9 @@ import gymnasium
 from jb_env.core.view import single_view_of
 from jb_env.kernels.jit import Record
 from jb_env.recording.replay import Replay
+from jb_env.ui.toolkit.keys import is_key
 from jb_env.ui.toolkit.screen import FAINT, FRAME_RATE, GOLD, INK, WIDTH, Screen
 from jb_env.ui.toolkit.text import pygame
-from jb_env.ui.toolkit.widgets import is_key
 from jb_env.ui.viewer import observation_panel
 
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
@@ -87,7 +87,7 @@ class Viewer:
         while self._paused or over_at is None or time.monotonic() < over_at + _LINGER_SECONDS:
             self._draw(moment, rate, ended=over_at is not None)
             events = self._screen.events()
-            if any(is_key(event, pygame.K_ESCAPE, pygame.K_q) for event in events):
+            if any(is_key(event, "escape", "q") for event in events):
                 return False
             single_steps = sum(map(self._handle_key, events))
             due += 0 if self._paused else self._speed * pace / rate
@@ -102,13 +102,13 @@ class Viewer:
 
     def _handle_key(self, event: Any) -> bool:
         """Returns whether a single step was asked for."""
-        if is_key(event, pygame.K_SPACE, pygame.K_p):
+        if is_key(event, "space", "p"):
             self._paused = not self._paused
-        elif is_key(event, pygame.K_TAB):
+        elif is_key(event, "tab"):
             self._details = not self._details
-        elif is_key(event, pygame.K_UP):
+        elif is_key(event, "up"):
             self._speed = min((s for s in SPEEDS if s > self._speed), default=self._speed)
-        elif is_key(event, pygame.K_DOWN):
+        elif is_key(event, "down"):
             self._speed = max((s for s in SPEEDS if s < self._speed), default=self._speed)
         elif event.type == pygame.KEYDOWN and event.key == pygame.K_RIGHT:
             self._paused = True

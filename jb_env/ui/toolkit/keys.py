@@ -1,0 +1,39 @@
+"""Names for keys that work on every keyboard layout."""
+
+import string
+from typing import Any, NamedTuple
+
+from jb_env.ui.toolkit.text import pygame
+
+_MARKS = {
+    "MINUS": "-", "EQUALS": "=", "LEFTBRACKET": "[", "RIGHTBRACKET": "]", "BACKSLASH": "\\",
+    "SEMICOLON": ";", "APOSTROPHE": "'", "GRAVE": "`", "COMMA": ",", "PERIOD": ".", "SLASH": "/",
+    "NONUSBACKSLASH": "<",
+}  # fmt: skip
+# What a US keyboard prints on each key that other layouts change.
+_POSITIONS = {
+    getattr(pygame, f"KSCAN_{name}"): _MARKS.get(name, name.lower())
+    for name in (*string.ascii_uppercase, *string.digits, *_MARKS)
+}
+
+
+class Key(NamedTuple):
+    position: str  # for game controls: the key's name on a US keyboard
+    name: str  # for commands: the Latin letter on it, or without one its position
+    label: str  # pygame's name for it in the present layout, often empty
+
+
+def key_of(event: Any) -> Key:
+    label = str(pygame.key.name(event.key))
+    scancode = getattr(event, "scancode", 0)
+    position = _POSITIONS.get(scancode) or label or f"key {scancode}"
+    return Key(position, label if len(label) == 1 and label.isalpha() else position, label)
+
+
+def is_key(event: Any, *names: str, repeats: bool = False) -> bool:
+    """Whether an event is a fresh press of one of these keys, or with `repeats` a held one."""
+    return bool(
+        event.type == pygame.KEYDOWN
+        and key_of(event).name in names
+        and (repeats or not event.repeat)
+    )

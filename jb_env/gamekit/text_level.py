@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 
@@ -31,13 +31,14 @@ class _Stored(msgspec.Struct):
 class TextLevel(BaseLevel):
     """A level that is written as text. A game parses `lines` and raises `self._error(...)`."""
 
-    suffixes = (".txt",)
+    suffixes: ClassVar[tuple[str, ...]] = (".txt",)
 
     def __init__(self, text: str, name: str = "level") -> None:
         if not isinstance(text, str) or len(text) > MAX_TEXT_BYTES:
             raise LevelError(f"{name}: a level is text of at most 1 MB; for a file use load_level")
         self._origin = name
-        self.name = re.sub(r"(?i)\.txt$", "", Path(name).name)
+        file = Path(name)
+        self.name = file.stem if file.suffix.lower() in self.suffixes else file.name
         self.lines = tuple(split_lines(text))
         if not self.lines:
             raise self._error("the file is empty; write a level in it")
@@ -63,7 +64,13 @@ class TextLevel(BaseLevel):
 
     @classmethod
     def resembles(cls, path: Path) -> bool:
-        lines = split_lines(read_text(path, MAX_TEXT_BYTES, LevelError))
+        is_foreign = path.suffix.lower() not in cls.suffixes
+        if is_foreign and path.is_file() and path.stat().st_size > MAX_TEXT_BYTES:
+            return False
+        text = read_text(path, MAX_TEXT_BYTES, LevelError)
+        if is_foreign and "\0" in text:  # A binary file may be another game's.
+            return False
+        lines = split_lines(text)
         return bool(lines) and cls._resembles_lines(lines)
 
     @classmethod

@@ -12,6 +12,7 @@ from jb_env.games.mario_bros.rules import RUN_SPEED, move_mario
 from jb_env.games.mario_bros.state import (
     CELL_HEIGHT,
     FLOOR,
+    LAYOUT,
     MARIO_HEIGHT,
     MARIO_WIDTH,
     NOTHING,
@@ -28,6 +29,7 @@ SPACING = _STRIDE_TICKS * RUN_SPEED
 _COLUMNS = WIDTH // SPACING
 _ROWS_ABOVE = 3  # A POW block can stand this far above the screen.
 _MAX_MOVE_TICKS = 200
+MAX_SPOTS = (_ROWS_ABOVE + ROWS) * _COLUMNS
 
 # Whether he jumps, and the ticks at which he starts and stops steering.
 _MOVES = np.array(
@@ -41,6 +43,7 @@ class Routes(NamedTuple):
     under: Array  # likewise, the spot from which a jump bumps that place
     under_pow: Array  # per spot: whether a jump from it hits the POW block
     ticks: Array  # from one spot to another
+    places: Array  # per spot: his x and y on it
 
 
 @subroutine
@@ -62,6 +65,16 @@ def spot_at(grid: Array, x: int, y: int, reach: int) -> int:
 @subroutine
 def spot_of(spots: Array, s: Record) -> int:
     return spot_at(spots, s["x"] + MARIO_WIDTH // 2, s["y"] + MARIO_HEIGHT, variable(1))
+
+
+@kernel
+def landing_spot(s: Record, level: Record, routes: Routes) -> int:
+    """Where he comes down if he lets go of the keys. This overwrites the state."""
+    s["entry"], s["steer"], s["jump"], s["on_ground"] = 0, 0, False, False
+    for _ in range(_MAX_MOVE_TICKS):
+        if not s["on_ground"]:
+            move_mario(s, level)
+    return max(spot_of(routes.spots, s), 0)
 
 
 @kernel
@@ -93,8 +106,8 @@ def _try(s: Record, level: Record, place: Array, move: Array, steer: int) -> tup
 
 
 @kernel
-def _link(s: Record, level: Record, places: Array, routes: Routes) -> None:
-    ticks = routes.ticks
+def _link(s: Record, level: Record, routes: Routes) -> None:
+    ticks, places = routes.ticks, routes.places
     for spot in range(len(ticks)):
         for move in _MOVES:
             for steer in range(-1, 2):
@@ -110,14 +123,15 @@ def _link(s: Record, level: Record, places: Array, routes: Routes) -> None:
         ticks[spot, spot] = 0
 
 
-def survey(blank: Record, level: Record) -> Routes:
-    """The map of a stage. `blank` is a zeroed state, which is overwritten."""
+def survey(level: Record) -> Routes:
+    """The map of a stage."""
     spots = np.full((_ROWS_ABOVE + ROWS, _COLUMNS), NOTHING, np.int64)
     places = np.zeros((spots.size, 2), np.int64)
     count = _find_spots(level, spots, places)
     ticks = np.full((count, count), UNREACHABLE, np.int32)
-    routes = Routes(spots, np.full_like(spots, NOTHING), np.zeros(count, bool), ticks)
-    _link(blank, level, places, routes)
+    under, under_pow = np.full_like(spots, NOTHING), np.zeros(count, bool)
+    routes = Routes(spots, under, under_pow, ticks, places[:count].copy())
+    _link(np.zeros(1, LAYOUT.dtype)[0], level, routes)
     for via in range(count):  # Floyd-Warshall
         np.minimum(ticks, ticks[:, via, None] + ticks[via], out=ticks)
     return routes

@@ -1,6 +1,7 @@
 """Megamania's map files: a speed, a mode, and a formation drawn with spaces and x."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from jb_env.gamekit.text_level import TextLevel
@@ -19,8 +20,9 @@ from jb_env.util.files import PathLike
 
 _MODES = {"R": Mode.RIGHT, "L": Mode.LEFT, "B": Mode.BOTH, "S": Mode.SWAY}
 _MODE_CHOICE = "R (right), L (left), B (both ways) or S (swaying)"
-_MARGIN, _SPACE_WIDTH = 40, 10  # in pixels
-_MAX_SPACES = (WIDTH // PIXEL - 1 - _MARGIN) // _SPACE_WIDTH
+_MODE_FIRST = re.compile(r"\s*([RLBSrlbs])[^\w\n]?\s*(?=[-+]?[0-9])")
+MARGIN, SPACE_WIDTH = 40, 10  # in pixels
+MAX_SPACES = (WIDTH // PIXEL - 1 - MARGIN) // SPACE_WIDTH
 
 
 class Level(TextLevel):
@@ -33,6 +35,9 @@ class Level(TextLevel):
 
     def _parse(self) -> None:
         speed_line = next(number for number, line in enumerate(self.lines, 1) if line)
+        if last_line := self._read_mode_then_speed(speed_line):
+            self._read_formation(last_line)
+            return
         mode_start = self._read_speed(speed_line)
         if self.lines[speed_line - 1][mode_start:]:
             mode_line = speed_line
@@ -41,10 +46,23 @@ class Level(TextLevel):
         self._read_mode(mode_line, mode_start)
         self._read_formation(mode_line)
 
-    def _read_speed(self, number: int) -> int:
+    def _read_mode_then_speed(self, number: int) -> int | None:
+        """Read a header that has the mode first, if this is one, and give its last line."""
+        header = _MODE_FIRST.match("\n".join(self.lines[number - 1 : number + 1]))
+        if not header:
+            return None
+        self.mode = header[1].upper()
+        number, start = (number + 1, 0) if "\n" in header[0] else (number, header.end())
+        line = self.lines[number - 1]
+        if more := line[self._read_speed(number, start) - 1 :].lstrip():
+            cause = f"{brief(more)} follows the speed; leave its one digit last on the line"
+            raise self._error(cause, number, len(line) - len(more) + 1)
+        return number
+
+    def _read_speed(self, number: int, start: int = 0) -> int:
         """Read the speed, and say where on its line a mode would start."""
         line = self.lines[number - 1]
-        start = len(line) - len(line.lstrip())
+        start = len(line) - len(line[start:].lstrip())
         found = re.match(r"[-+]?[0-9]+([.,][0-9]+)?|\S+", line[start:])
         speed = found[0] if found else ""
         if not re.fullmatch("[1-9]", speed):
@@ -76,7 +94,7 @@ class Level(TextLevel):
                 spaces = found.start() - earlier  # An x takes up no width.
                 if cause := _fault(found[0], row, spaces, len(enemies)):
                     raise self._error(cause, mode_line + row, found.start() + 1)
-                enemies.append((_MARGIN + _SPACE_WIDTH * spaces, row * ROW_HEIGHT // PIXEL))
+                enemies.append((MARGIN + SPACE_WIDTH * spaces, row * ROW_HEIGHT // PIXEL))
         if not enemies:
             raise self._error("the map has no enemy; put an x on a line below the mode", mode_line)
         self.enemies = tuple(enemies)
@@ -84,11 +102,20 @@ class Level(TextLevel):
     @classmethod
     def _resembles_lines(cls, lines: list[str]) -> bool:
         words = "\n".join(lines).split(maxsplit=2)
+        if re.fullmatch(r"[0-9]+\s*[xX]\s*[0-9]+", lines[0].strip()):  # a size, not a mode x
+            return False
+        if _MODE_FIRST.match("\n".join(lines)):
+            return True
         has_header = re.fullmatch(r"[0-9]+\W?[A-Za-z]?", words[0]) and (
             not words[0].isdigit() or (len(words) > 1 and words[1].isalpha())
         )
         has_formation = any(re.fullmatch(r"[\sxX]+", line) for line in lines[: 2 + ROWS])
         return bool(has_header or has_formation)
+
+    @property
+    def places(self) -> list[tuple[int, int]]:
+        """Each enemy's line of the formation, from 0, and the spaces before it."""
+        return [(y * PIXEL // ROW_HEIGHT - 1, (x - MARGIN) // SPACE_WIDTH) for x, y in self.enemies]
 
     def describe(self) -> dict[str, Any]:
         return {"speed": self.speed, "mode": self.mode, "enemies": len(self.enemies)}
@@ -111,14 +138,22 @@ def _fault(mark: str, row: int, spaces: int, enemies_before: int) -> str | None:
             f"this enemy is too low (y = {row * ROW_HEIGHT // PIXEL}); "
             f"keep enemies within {ROWS} lines below the mode"
         )
-    if spaces > _MAX_SPACES:
+    if spaces > MAX_SPACES:
         return (
-            f"this enemy is off the screen (x = {_MARGIN + _SPACE_WIDTH * spaces}); "
-            f"put at most {_MAX_SPACES} spaces before it on its line"
+            f"this enemy is off the screen (x = {MARGIN + SPACE_WIDTH * spaces}); "
+            f"put at most {MAX_SPACES} spaces before it on its line"
         )
     if enemies_before == MAX_ENEMIES:
         return f"the map has more than {MAX_ENEMIES} enemies; remove some"
     return None
+
+
+def map_text(speed: int, mode: str, places: Iterable[tuple[int, int]]) -> str:
+    """The file of a map whose enemies have these `Level.places`."""
+    lines = [""] * ROWS
+    for row, spaces in sorted(places):
+        lines[row] += " " * (spaces - lines[row].count(" ")) + "x"
+    return "\n".join([str(speed), mode, *lines])
 
 
 def load_level(path: PathLike) -> Level:

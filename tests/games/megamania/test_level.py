@@ -5,6 +5,7 @@ import pytest
 from games.megamania.kit import ID, map_text, maps
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kit import ROOT
 
 import jb_env
 from jb_env.games.megamania import Level, load_level
@@ -120,3 +121,26 @@ def test_a_folder_plays_in_numeric_order_and_reports_a_gap(tmp_path):
     with pytest.warns(jb_env.LevelWarning, match="no file has the number 3"):
         env = jb_env.make(ID, level=tmp_path)
     assert [level.speed for level in env.unwrapped._engine.game.levels] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("header", ["B\n3", "b\n 3", "B 3", "B,3", "\nB3"])
+def test_the_mode_may_come_before_the_speed(tmp_path, header):
+    assert load(tmp_path, TEXT.replace("3\nB", header)) == Level(TEXT)
+    assert Level.resembles(tmp_path / "map_1.txt")
+
+
+def test_a_file_with_the_mode_first_loads():
+    level = load_level(ROOT / "tests/fixtures/levels/mode_before_speed.txt")
+    assert (level.speed, level.mode, level.enemies) == (3, "L", ((70, 50), (150, 50)))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("L\n12\nx", "line 2, column 1: the speed is '12'"),
+        ("L 3 x\nx", "line 1, column 5: 'x' follows the speed"),
+    ],
+)
+def test_mistakes_after_a_leading_mode_keep_their_place(text, message):
+    with pytest.raises(jb_env.LevelError, match=message):
+        Level(text)

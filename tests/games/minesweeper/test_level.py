@@ -1,13 +1,20 @@
+import contextlib
 import json
 import pickle
 
+import numpy as np
 import pytest
 from games.minesweeper.kit import EXAMPLE, cells, layouts, start, to_text
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kit import ROOT
 
 from jb_env import FormatError, LevelError
+from jb_env.cli import main
+from jb_env.cli.target import entry_for_level
 from jb_env.games.minesweeper import Level, load_level
+
+LEVELS = ROOT / "tests/fixtures/levels"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -18,7 +25,7 @@ def test_accepted_forms(tmp_path, text, encoding):
     (tmp_path / "board.txt").write_bytes(text.encode(encoding))
     level = load_level(tmp_path / "board.txt")
     assert level == Level(EXAMPLE)
-    assert level.describe() == {"rows": 3, "columns": 4, "mines": 2}
+    assert level.describe() == {"rows": 3, "columns": 4, "mines": 2, "3bv": 2, "openings": 2}
 
 
 @pytest.mark.parametrize(
@@ -88,3 +95,79 @@ def test_only_a_fixed_board_can_be_saved(tmp_path):
     assert load_level(tmp_path / "board.txt") == Level(EXAMPLE)
     with pytest.raises(LevelError, match="no layout to save"):
         start()._engine.game.levels[0].save(tmp_path / "random.txt")
+
+
+@pytest.mark.parametrize("name", ["board_with_size_line.txt", "small.mbf"])
+def test_the_formats_of_other_programs_load(name):
+    level = load_level(LEVELS / name)
+    assert level == Level("..*.\n....\n*...")
+    assert level.name == name[:-4]
+    assert entry_for_level(LEVELS / name).env_id == "JB-Minesweeper-v0"
+
+
+@pytest.mark.parametrize("size", ["3 4", "4 3", "3x4", "3 x 4", "3,4", " 4 3 2", "4x3/2"])
+def test_a_size_line_may_open_a_board(tmp_path, size):
+    (tmp_path / "a.txt").write_text(f"{size}\n{EXAMPLE}")
+    assert load_level(tmp_path / "a.txt") == Level(EXAMPLE)
+    assert entry_for_level(tmp_path / "a.txt").env_id == "JB-Minesweeper-v0"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"3 5\n{EXAMPLE}", "line 1: the size is '3 5', but the board has 3 rows, 4 columns"),
+        (f"3 4 9\n{EXAMPLE}", "line 1: .* and 2 mines"),
+        ("2 2\n*.\n.x", "line 3, column 2: 'x' is not a cell"),
+    ],
+)
+def test_mistakes_under_a_size_line_keep_their_place(text, message):
+    with pytest.raises(LevelError, match=message):
+        Level(text)
+
+
+@given(layouts())
+def test_any_board_survives_an_mbf_file(tmp_path, mines):
+    Level(to_text(mines)).save(tmp_path / "a.MBF")
+    assert (load_level(tmp_path / "a.MBF").mined == mines).all()
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"\4\3", "ends before"),
+        (b"\4\3\0\2\0\0", "2 mines take 8 bytes, and the file has 6"),
+        (b"\x41\3\0\1\0\0", "not 3 and 65"),
+        (b"\4\3\0\1\0\3", "row 3, column 0 is off the board"),
+        (b"\4\3\0\2\1\1\1\1", "has two mines"),
+        (b"\4\3\0\0", "no mine"),
+    ],
+)
+def test_a_damaged_mbf_file_is_refused(tmp_path, data, message):
+    (tmp_path / "a.mbf").write_bytes(data)
+    with pytest.raises(LevelError, match=rf"a\.mbf: .*{message}"):
+        load_level(tmp_path / "a.mbf")
+
+
+@given(st.lists(st.integers(0, 4), max_size=10).map(bytes) | st.binary(max_size=12))
+def test_any_bytes_are_an_mbf_board_or_a_level_error(tmp_path, data):
+    (tmp_path / "a.mbf").write_bytes(data)
+    with contextlib.suppress(LevelError):
+        assert load_level(tmp_path / "a.mbf").mines == len(data) // 2 - 2
+
+
+@pytest.mark.parametrize("suffix", [".avf", ".mvf", ".rawvf", ".AVF"])
+@pytest.mark.parametrize("data", [b"3\nB\n\0x", b"RawVF_Version: Rev5", b"1" * 2_000_000], ids=len)
+def test_a_players_replay_is_named_as_unsupported(tmp_path, capsys, suffix, data):
+    (tmp_path / f"game{suffix}").write_bytes(data)
+    assert main(["check", str(tmp_path / f"game{suffix}")]) == 2
+    assert f"a {suffix.lower()} file is a player's replay" in capsys.readouterr().err
+
+
+def test_3bv_and_openings_equal_ms_toollibs():
+    toollib, rng = pytest.importorskip("ms_toollib"), np.random.default_rng(0)
+    for _ in range(1000):
+        mined = rng.random(rng.integers(2, 31, 2)) < rng.uniform(0.02, 0.35)
+        mined[0, 0], mined[-1, -1] = True, False
+        board = toollib.cal_board_numbers(np.where(mined, -1, 0).tolist())
+        facts = Level.from_mines(mined).describe()
+        assert (facts["3bv"], facts["openings"]) == (toollib.cal_bbbv(board), toollib.cal_op(board))

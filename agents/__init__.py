@@ -1,7 +1,8 @@
-"""Agents for jb_env: load, train, evaluate and record them. Only training needs torch."""
+"""Agents for jb_env: load, train, evaluate and record them. Only SB3 and RLlib need torch."""
 
+from jb_agents.curricula.level_replay import LevelReplay
 from jb_agents.evaluation import evaluate, record
 from jb_agents.policies import load
 from jb_agents.training.launch import train
 
-__all__ = ["evaluate", "load", "record", "train"]
+__all__ = ["LevelReplay", "evaluate", "load", "record", "train"]

@@ -1,10 +1,11 @@
 """The one evaluation protocol: episode k is played from the seed TEST_SEED + k."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -13,34 +14,16 @@ import jb_env
 from jb_agents.parallel.sweeps import sweep
 from jb_agents.policies import Agent, bind, read_agent
 from jb_env.core.make import portable_options
-from jb_env.core.view import single_view_of
-from jb_env.kernels.jit import Array
+from jb_env.core.view import single_view_of, views_of
 from jb_env.recording.replay import Replay, begin_replay
+from jb_env.util.errors import UserError, brief
 from jb_env.util.options import whole
+from jb_env.util.stats import Estimate, estimate
 
 TEST_SEED = 1_000_000
-_RESAMPLES = 2000
 _EPISODES_PER_JOB = 50
 _NOT_RESULTS = ("executed_action", "action_mask", "TimeLimit.truncated", "episode")
-_LABELS = ("level_seed", "difficulty", "level_index")
-
-
-class Estimate(NamedTuple):
-    """A mean with its 95% bootstrap interval."""
-
-    mean: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.mean:.2f} [{self.low:.2f}, {self.high:.2f}]"
-
-
-def estimate(values: Sequence[float] | Array) -> Estimate:
-    sample, rng = np.asarray(values, float), np.random.default_rng(0)
-    means = [rng.choice(sample, len(sample)).mean() for _ in range(_RESAMPLES)]
-    low, high = np.quantile(means, [0.025, 0.975]).tolist()
-    return Estimate(float(sample.mean()), low, high)
+_LABELS = ("level", "level_seed", "difficulty", "level_index")
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,24 +55,75 @@ class Evaluation:
 
 
 def evaluate(
-    policy: Callable[[Any], Any], env: Any, episodes: int = 100, seed: int = TEST_SEED
+    policy: Callable[[Any], Any],
+    env: Any,
+    episodes: int | None = None,
+    seed: int = TEST_SEED,
+    *,
+    levels: Sequence[Any] | None = None,
+    episodes_per_level: int | None = None,
 ) -> Evaluation:
-    """Play whole episodes on a single, vector or SB3 env. A vector env is much faster."""
-    whole(1, 10**9).check("episodes", episodes)
+    """Play whole episodes, 100 by default, on a single, vector or SB3 env. The vector is fastest.
+
+    With `levels` (or seeds, on a generated id) each is played `episodes_per_level` times, and an
+    episode's "level" is its place in that list. Returns are the env's own, whatever wraps it.
+    """
+    starts = _starts(env, episodes, levels, episodes_per_level)
     size = 1 if isinstance(env, gymnasium.Env) else env.num_envs
+    views = []
+    with contextlib.suppress(UserError):  # Envs in other processes give only their rewards.
+        views = views_of(env)
     results: list[dict[str, Any]] = []
-    for done in range(0, episodes, size):
-        count = min(size, episodes - done)
-        returns, finished = np.zeros(size), {}
-        for steps, (rewards, ended, info_of) in enumerate(_play(policy, env, seed + done), 1):
+    for done in range(0, len(starts), size):
+        batch = starts[done : done + size]
+        options = [each[1] for each in (batch + batch[-1:] * size)[:size]]
+        returns, playing, finished = np.zeros(size), np.arange(size) < len(batch), {}
+        for steps, (rewards, ended, info_of) in enumerate(
+            _play(policy, env, seed + done, options), 1
+        ):
             returns += rewards
-            for index in np.flatnonzero(ended).tolist():
-                if index < count and index not in finished:
-                    finished[index] = _result(returns.item(index), steps, info_of(index))
-            if len(finished) == count:
+            if not (ending := np.flatnonzero(playing & ended).tolist()):
+                continue
+            if views:
+                returns = np.concatenate([view.true_returns() for view in views])
+            for index in ending:
+                info = info_of(index)
+                total = info["episode"]["r"] if not views and "episode" in info else returns[index]
+                finished[index] = _result(float(total), steps, info) | batch[index][0]
+            playing[ending] = False
+            if not playing.any():
                 break
-        results += [finished[index] for index in range(count)]
+        results += [finished[index] for index in range(len(batch))]
     return Evaluation(results)
+
+
+def _starts(
+    env: Any, episodes: int | None, levels: Sequence[Any] | None, per_level: int | None
+) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each episode's labels and reset options."""
+    if episodes is not None:
+        episodes = whole(1, 10**8).check("episodes", episodes)
+    if levels is None:
+        if per_level is not None:
+            raise UserError("episodes_per_level needs levels; give those, or give episodes")
+        return [({}, {})] * (episodes or 100)
+    if not isinstance(levels, list | tuple | range | np.ndarray) or not len(levels):
+        raise UserError(f"levels must be a list of at least one level or seed, not {brief(levels)}")
+    if per_level is None:
+        per_level = max((episodes or 0) // len(levels), 1)
+    total = whole(1, 10**8 // len(levels)).check("episodes_per_level", per_level) * len(levels)
+    if episodes not in (None, total):
+        raise UserError(
+            f"{episodes:,} episodes do not fit {len(levels):,} levels; give episodes_per_level"
+        )
+    is_generated = views_of(env)[0].generated
+    keys = [
+        "level_seed" if is_generated and isinstance(each, int | np.integer) else "level"
+        for each in levels
+    ]
+    return [
+        ({"level": n}, {keys[n]: levels[n]}) for n in range(len(levels)) for _ in range(per_level)
+    ]
 
 
 def record(
@@ -119,16 +153,17 @@ def _result(total: float, steps: int, info: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _play(
-    policy: Callable[[Any], Any], env: Any, seed: int
+    policy: Callable[[Any], Any], env: Any, seed: int, options: list[dict[str, Any]]
 ) -> Iterator[tuple[Any, Any, Callable[[int], Mapping[str, Any]]]]:
     """Each step's rewards, which envs ended, and a way to get the info of one that did."""
     if isinstance(env, gymnasium.Env):
-        obs, info = env.reset(seed=seed)
+        obs, info = env.reset(seed=seed, options=options[0] or None)
         while True:
             obs, reward, terminated, truncated, info = env.step(policy(obs))
             yield reward, terminated or truncated, [info].__getitem__
     if not isinstance(env, gymnasium.vector.VectorEnv):
         env.seed(seed)
+        env.set_options(options)
         obs = env.reset()
         while True:
             obs, rewards, dones, infos = env.step(policy(obs))
@@ -138,7 +173,7 @@ def _play(
         last = info.get("final_info", info)
         return {key: values[index] for key, values in last.items() if key not in _NOT_RESULTS}
 
-    obs, info = env.reset(seed=seed)
+    obs, info = _reset_each(env, seed, options)
     while True:
         obs, rewards, terminated, truncated, info = env.step(policy(obs))
         ended = terminated | truncated
@@ -148,6 +183,20 @@ def _play(
             and ended.any()
         ):
             obs, _ = env.reset(options={"reset_mask": ended})
+
+
+def _reset_each(envs: Any, seed: int, options: list[dict[str, Any]]) -> Any:
+    names = {name for each in options for name in each}
+    if not names or not hasattr(envs.unwrapped, "envs"):
+        return envs.reset(
+            seed=seed, options={n: [each.get(n) for each in options] for n in names} or None
+        )
+    result = envs.reset(seed=seed)
+    for index, each in enumerate(options):  # A SyncVectorEnv gives all its envs the same options.
+        result = envs.reset(
+            seed=seed, options=each | {"reset_mask": np.arange(len(options)) == index}
+        )
+    return result
 
 
 def sweep_evaluation(

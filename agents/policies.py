@@ -1,5 +1,6 @@
 """Policies: callables from one observation, or a batch, to actions."""
 
+import math
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -10,7 +11,7 @@ from gymnasium import spaces
 
 from jb_agents.networks.network import Network, load_network
 from jb_agents.networks.sb3_model import SavedModel, read_model
-from jb_agents.training.run import MODEL_FILE, POLICY_FILE, Run
+from jb_agents.training.run import Run
 from jb_env.core.settings import check_settings
 from jb_env.core.view import EnvView, view_of, views_of
 from jb_env.gamekit.registry import ENTRIES
@@ -38,8 +39,7 @@ def read_agent(agent: PathLike, env: Any) -> Agent:
         return str(agent)
     path = _shipped_weights(view_of(env)) if agent == "ppo" else Path(agent)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
-        Run.open(path)
-        path /= POLICY_FILE if (path / POLICY_FILE).exists() else MODEL_FILE
+        path = Run.open(path).agent_file()
     if path.suffix.lower() == ".npz":
         return load_network(path)
     if path.suffix.lower() == ".zip":
@@ -51,11 +51,15 @@ def read_agent(agent: PathLike, env: Any) -> Agent:
 
 
 def bind(agent: Agent, env: Any, seed: int) -> "Policy":
+    policy: Policy
     if isinstance(agent, Network):
-        return _NetworkPolicy(env, seed, agent)
-    if isinstance(agent, SavedModel):
-        return _SB3Policy(env, seed, agent)
-    return _ExpertPolicy(env, seed) if agent == "expert" else _RandomPolicy(env, seed)
+        policy = _NetworkPolicy(env, seed, agent)
+    elif isinstance(agent, SavedModel):
+        policy = _SB3Policy(env, seed, agent)
+    else:
+        policy = _ExpertPolicy(env, seed) if agent == "expert" else _RandomPolicy(env, seed)
+    policy.agent = agent
+    return policy
 
 
 def _shipped_weights(view: EnvView) -> Path:
@@ -68,6 +72,8 @@ def _shipped_weights(view: EnvView) -> Path:
 
 
 class Policy(ABC):
+    agent: Agent  # to bind to another env
+
     def __init__(self, env: Any, seed: int) -> None:
         self._views = views_of(env)
         self._game = self._views[0].game
@@ -77,6 +83,14 @@ class Policy(ABC):
     @abstractmethod
     def __call__(self, obs: Any, deterministic: bool = True) -> Any:
         """An int for one observation, or an array for a batch."""
+
+    def probabilities(self, obs: Any) -> Array | None:
+        """Each action's chance under `deterministic=False`; None if the policy has none."""
+        return None
+
+    def values(self, obs: Any) -> Array | None:
+        """The discounted return that the policy expects; None if it has no value head."""
+        return None
 
     def _batch_shape(self, obs: Any) -> tuple[int, ...]:
         space = self._space
@@ -103,6 +117,11 @@ class _RandomPolicy(Policy):
         masks = self._masks()
         return _shaped((masks + self._rng.random(masks.shape)).argmax(axis=1), shape)
 
+    def probabilities(self, obs: Any) -> Array:
+        shape, count = self._batch_shape(obs), len(self._game.action_names)
+        allowed = self._masks() if self._views[0].has_masks else np.ones((*shape, count))
+        return np.asarray(allowed / allowed.sum(-1, keepdims=True)).reshape(*shape, count)
+
 
 class _ExpertPolicy(Policy):
     """Reads the present state of its env, and ignores `obs`."""
@@ -126,13 +145,27 @@ class _NetworkPolicy(Policy):
         self._network = network
 
     def __call__(self, obs: Any, deterministic: bool = True) -> Any:
-        shape = self._batch_shape(obs)
-        parts = [obs[part.name] for part in self._game.parts] if isinstance(obs, dict) else [obs]
-        rows = [np.asarray(part, np.float32).reshape(int(np.prod(shape)), -1) for part in parts]
-        logits = self._network.logits(np.hstack(rows), self._game)
+        logits = self._network.logits(self._rows(obs), self._game)
         if not deterministic:
             logits = logits + self._rng.gumbel(size=logits.shape)
-        return _shaped(logits.argmax(axis=1), shape)
+        return _shaped(logits.argmax(axis=1), self._batch_shape(obs))
+
+    def probabilities(self, obs: Any) -> Array:
+        logits = self._network.logits(self._rows(obs), self._game).astype(np.float64)
+        logits = np.nan_to_num(logits)  # An ended board may allow no action at all.
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True)).reshape(
+            *self._batch_shape(obs), -1
+        )
+
+    def values(self, obs: Any) -> Array | None:
+        values = self._network.values(self._rows(obs))
+        return None if values is None else values.reshape(self._batch_shape(obs))
+
+    def _rows(self, obs: Any) -> Array:
+        count = math.prod(self._batch_shape(obs))
+        parts = [obs[part.name] for part in self._game.parts] if isinstance(obs, dict) else [obs]
+        return np.hstack([np.asarray(part, np.float32).reshape(count, -1) for part in parts])
 
 
 class _SB3Policy(Policy):
@@ -156,3 +189,18 @@ class _SB3Policy(Policy):
         masks = {"action_masks": self._masks()} if self._is_masked else {}
         actions, _ = self._model.predict(obs, deterministic=deterministic, **masks)
         return _shaped(actions, self._batch_shape(obs))
+
+    def probabilities(self, obs: Any) -> Array | None:
+        policy = self._model.policy
+        if not hasattr(policy, "get_distribution"):  # DQN
+            return None
+        masks = {"action_masks": self._masks()} if self._is_masked else {}
+        chances = policy.get_distribution(policy.obs_to_tensor(obs)[0], **masks).distribution.probs
+        return np.asarray(chances.detach().numpy()).reshape(*self._batch_shape(obs), -1)
+
+    def values(self, obs: Any) -> Array | None:
+        policy = self._model.policy
+        if not hasattr(policy, "predict_values"):
+            return None
+        values = policy.predict_values(policy.obs_to_tensor(obs)[0])
+        return np.asarray(values.detach().numpy()).reshape(self._batch_shape(obs))

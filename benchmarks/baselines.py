@@ -6,12 +6,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 from experiments import ROOT, UNIFORM, best_blind, command_line, fill, mean, scored, table, trained
 
-from jb_agents.evaluation import estimate
 from jb_agents.policies import WEIGHTS
 from jb_agents.training.recipe import load_recipe
 from jb_agents.training.run import POLICY_FILE
 from jb_env.gamekit.registry import ENTRIES
 from jb_env.util.machine import describe_machine
+from jb_env.util.stats import estimate
 
 SEEDS = (0, 1, 2)
 HOLD_FORWARD = 3

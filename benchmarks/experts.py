@@ -9,10 +9,10 @@ from pathlib import Path
 
 from experiments import ROOT, best_blind, fill, mean, scored, table
 
-from jb_agents.evaluation import estimate
 from jb_env.cli.target import entry_for_level
 from jb_env.gamekit.level import shipped
 from jb_env.games.minesweeper.state import PRESETS
+from jb_env.util.stats import estimate
 
 EPISODES, BOARDS = 100, 2000
 COLUMNS = ["Expert's wins", "Expert's return", "PPO's wins", "PPO's return"]

@@ -2,9 +2,9 @@
 
 from experiments import EPISODES, ROOT, UNIFORM, command_line, scored, trained
 
-from jb_agents.evaluation import estimate
 from jb_env.util import documents
 from jb_env.util.machine import describe_machine
+from jb_env.util.stats import estimate
 
 ENV_ID, SEED = "JB-Random-v0", 0
 UNSEEN = range(2**31, 2**32)  # beyond the seeds that even unlimited training draws from

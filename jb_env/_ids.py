@@ -32,6 +32,16 @@ register(
 )
 register(
     Entry(
+        "JB-Gauntlet-v0",
+        _JUMPYBALL,
+        "The benchmark: hard generated levels, with one life",
+        generated=True,
+        max_episode_steps=_JUMPYBALL_STEPS,
+        defaults={"difficulty": (0.5, 1), "lives": 1},
+    )
+)
+register(
+    Entry(
         "JB-MarioBros-v0",
         "jb_env.games.mario_bros.game:MarioBros",
         "A platformer: flip and kick every enemy",

@@ -1,46 +1,69 @@
 """The native Stable-Baselines3 VecEnv. `import jb_env` does not load this, nor torch."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from jb_env.core.engine import Engine, Step
 from jb_env.core.make import env_arguments
-from jb_env.core.render import Renderer
-from jb_env.core.vector_mixin import VectorMixin
-from jb_env.core.view import EnvView
-from jb_env.gamekit.registry import lookup
+from jb_env.core.settings import step_limit
+from jb_env.core.sub_envs import SubEnvs
+from jb_env.gamekit.registry import find, lookup
 from jb_env.kernels.jit import Array
-from jb_env.util.errors import require
+from jb_env.util.errors import UserError, require
+from jb_env.util.files import PathLike
+from jb_env.util.options import refuse_unknown
 
 require("stable_baselines3", "train")
 
-from stable_baselines3.common.monitor import Monitor  # noqa: E402
+from stable_baselines3.common.monitor import Monitor, ResultsWriter  # noqa: E402
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices  # noqa: E402
 
 __all__ = ["make_vec_env"]
 
-_SHARED_ATTRIBUTES = ("render_mode", "metadata", "observation_space", "action_space")
-_METHODS = ("action_masks", "get_state", "set_levels")
-
 
 def make_vec_env(
-    id: str, n_envs: int = 1, seed: int | None = None, **options: Any
+    id: str | EnvSpec | None = None,
+    n_envs: int = 1,
+    seed: int | None = None,
+    start_index: int = 0,
+    monitor_dir: PathLike | None = None,
+    *,
+    env_id: str | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    monitor_kwargs: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> "NativeVecEnv":
     """`n_envs` envs in one compiled call, which log their episodes as a Monitor would.
 
-    Takes the options of `jb_env.make`, and `num_threads`.
+    Takes the arguments of SB3's own function, the options of `jb_env.make`, and `num_threads`.
     """
-    venv = NativeVecEnv(id, n_envs, **env_arguments(id, options))
+    for name in ("wrapper_class", "wrapper_kwargs", "vec_env_cls", "vec_env_kwargs"):
+        if options.pop(name, None):
+            raise UserError(
+                f"{name} needs separate envs, and these share one engine; wrap the result in a "
+                f"VecEnvWrapper, or use stable_baselines3.common.env_util.make_vec_env"
+            )
+    entry, given = find(id or env_id), {**(env_kwargs or {}), **options}
+    if isinstance(id, EnvSpec):
+        stored = {k: v for k, v in id.kwargs.items() if k != "env_id"}
+        given = stored | env_arguments(id, given)
+        given.setdefault("max_episode_steps", id.max_episode_steps or -1)
+    else:
+        given = env_arguments(entry.env_id, given)
+    venv = NativeVecEnv(entry.env_id, n_envs, **given)
+    venv.log_episodes(monitor_dir, start_index, **(monitor_kwargs or {}))
     if seed is not None:
         venv.seed(seed)
     return venv
 
 
-class NativeVecEnv(VectorMixin, VecEnv):
+class NativeVecEnv(SubEnvs, VecEnv):
     def __init__(
         self,
         env_id: str,
@@ -51,20 +74,41 @@ class NativeVecEnv(VectorMixin, VecEnv):
     ) -> None:
         if max_episode_steps is None:
             max_episode_steps = lookup(env_id).max_episode_steps
-        self._engine = engine = Engine(env_id, options, n_envs, num_threads, max_episode_steps)
-        self._renderer = Renderer(EnvView(engine))
-        self.render_mode = self._renderer.mode  # The base class reads it through get_attr.
-        super().__init__(
-            engine.size, engine.observer.space, gymnasium.spaces.Discrete(engine.num_actions)
-        )
+        engine = self._attach(Engine(env_id, options, n_envs, num_threads, max_episode_steps))
+        self._describe(options, step_limit(max_episode_steps))
+        super().__init__(engine.size, engine.observer.space, self._shared["action_space"])
         self.metadata: dict[str, Any] = self.metadata | {"render_fps": engine.steps_per_second}
+        self._log: ResultsWriter | None = None
+        self._logged_keys: tuple[str, ...] = ()
         self._returns = np.zeros(engine.size)
         self._lengths = np.zeros(engine.size, np.int64)
         self._opened = time.time()
 
+    def log_episodes(
+        self,
+        folder: PathLike | None,
+        number: int,
+        info_keywords: Sequence[str] = (),
+        override_existing: bool = True,
+        allow_early_resets: bool = True,
+    ) -> None:
+        """What a Monitor's arguments do. All envs write to one file, which `load_results` reads."""
+        refuse_unknown(info_keywords, self._engine.info_keys, "info keyword")
+        self._logged_keys = keys = tuple(info_keywords)
+        if folder is not None:
+            header: dict[str, Any] = {"t_start": self._opened, "env_id": self._view.entry.env_id}
+            self._log = ResultsWriter(
+                str(Path(folder) / str(number)), header, keys, override_existing
+            )
+
     def reset(self) -> Any:
+        with self._engine.lock:
+            return self._reset()
+
+    def _reset(self) -> Any:
         engine = self._engine
         step = engine.reset(engine.all_envs, self._seeds, self._options)
+        self._own["np_random_seed"] |= {n: s for n, s in enumerate(self._seeds) if s is not None}
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
@@ -76,6 +120,10 @@ class NativeVecEnv(VectorMixin, VecEnv):
         self._actions = self._engine.check_actions(actions)
 
     def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
+        with self._engine.lock:
+            return self._step()
+
+    def _step(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
         engine = self._engine
         self._renderer.show_coming_ticks(self._actions)
         step, ended = engine.step(self._actions)
@@ -100,8 +148,11 @@ class NativeVecEnv(VectorMixin, VecEnv):
                     "r": round(self._returns.item(env), 6),
                     "l": self._lengths.item(env),
                     "t": seconds,
+                    **{key: infos[env][key] for key in self._logged_keys},
                 },
             }
+            if self._log:
+                self._log.write_row(infos[env]["episode"])
         self._returns[envs] = self._lengths[envs] = 0
         engine.restart(envs, step)
         for env, info in zip(envs.tolist(), self._infos(step, envs), strict=True):
@@ -126,42 +177,35 @@ class NativeVecEnv(VectorMixin, VecEnv):
 
     def close(self) -> None:
         self._renderer.close()
-        self._engine.close()
+        with self._engine.lock:
+            self._engine.close()
+        if self._log:
+            self._log.close()
+
+    def _indices(self, indices: VecEnvIndices) -> Array:
+        if indices is None:
+            return self._engine.all_envs
+        listed = np.ravel(list(indices) if isinstance(indices, Iterable) else indices).tolist()
+        return self._engine.indices([at + self.num_envs * (at < 0) for at in listed])
 
     def has_attr(self, attr_name: str) -> bool:
-        return attr_name in (*_SHARED_ATTRIBUTES, *_METHODS, "state")
+        return self._has_each(attr_name)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        envs = self._engine.indices(indices)
-        if not self.has_attr(attr_name):
-            raise AttributeError(f"a jb_env env has no attribute {attr_name!r}")
-        value = getattr(self, attr_name)
-        return list(value[envs]) if attr_name == "state" else [value] * len(envs)
+        return self._get_each(attr_name, self._indices(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(
-            f"{attr_name!r} cannot be set on envs that share one batch; "
-            f"pass options to make_vec_env, or use set_levels or set_state"
-        )
+        envs = self._indices(indices)
+        self._set_each(attr_name, envs, [value] * len(envs))
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        envs = self._engine.indices(indices)
-        if method_name == "action_masks":
-            return list(self.action_masks()[envs])
-        if method_name == "get_state":
-            return self.get_state(envs)
-        if method_name != "set_levels":
-            raise AttributeError(f"env_method offers {', '.join(_METHODS)}, not {method_name!r}")
-        if len(set(envs.tolist())) < self.num_envs:
-            raise ValueError("set_levels applies to all envs at once; leave out indices")
-        self.set_levels(*args, **kwargs)
-        return [None] * len(envs)
+        return self._call_each(method_name, self._indices(indices), *args, **kwargs)
 
     def env_is_wrapped(
         self,
         wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
         indices: VecEnvIndices = None,
     ) -> list[bool]:
-        return [wrapper_class is Monitor] * len(self._engine.indices(indices))
+        return [wrapper_class is Monitor] * len(self._indices(indices))

@@ -12,7 +12,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy as evaluate_m
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.monitor import Monitor, load_results
 from stable_baselines3.common.vec_env import (
     DummyVecEnv,
     VecFrameStack,
@@ -145,13 +145,11 @@ def test_attributes_and_methods_give_one_item_per_chosen_env(indices, count):
     assert len(venv.env_method("get_state", indices=indices)) == count
     assert venv.env_is_wrapped(Monitor, indices) == [True] * count
     assert not venv.has_attr("gravity")
-    for use in (
-        venv.get_attr,
-        venv.env_method,
-        lambda name, indices: venv.set_attr(name, 1, indices),
-    ):
+    for use in (venv.get_attr, venv.env_method):
         with pytest.raises(AttributeError, match="gravity"):
             use("gravity", indices=indices)
+    with pytest.raises(AttributeError, match=r"lives.*option"):
+        venv.set_attr("lives", 1, indices)
 
 
 def test_levels_cannot_be_set_for_some_envs_only():
@@ -172,3 +170,26 @@ def test_maskable_ppo_never_takes_a_masked_action(env_id):
     assert masks.any(axis=-1).all()
     assert np.take_along_axis(masks, actions.astype(int), axis=-1).all()
     assert np.isfinite(evaluate_masked(model, model.env, 4)[0])
+
+
+def test_sb3s_usual_arguments(tmp_path):
+    venv = make_vec_env(
+        env_id="JB-Ice-v0",
+        n_envs=3,
+        monitor_dir=tmp_path / "logs",
+        env_kwargs={"max_episode_steps": 2, "lives": 1},
+        monitor_kwargs={"info_keywords": ("falls",)},
+    )
+    venv.reset()
+    snapshot = venv.env_method("get_state", indices=-1)[0]
+    venv.step(np.zeros(3, int))
+    (obs,) = venv.env_method("set_state", snapshot, indices=[-3])
+    assert obs in venv.observation_space
+    assert venv.state["steps"].tolist() == [0, 1, 1]
+    venv.step(np.zeros(3, int))
+    venv.close()
+    assert load_results(tmp_path / "logs")[["l", "falls"]].to_numpy().tolist() == [[2, 0]] * 2
+    spec = venv.get_attr("spec")[0]
+    assert (spec.id, spec.max_episode_steps, spec.kwargs["lives"]) == ("JB-Ice-v0", 2, 1)
+    with pytest.raises(ValueError, match="VecEnvWrapper"):
+        make_vec_env("JB-Ice-v0", wrapper_class=Monitor)

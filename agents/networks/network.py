@@ -1,22 +1,19 @@
 """Trained networks as plain arrays: their file format, and inference in NumPy."""
 
-import io
 import itertools
-import json
-import zipfile
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
+from jb_agents.networks.arrays import read_arrays, write_arrays
 from jb_env.gamekit.game import Game
 from jb_env.kernels.jit import Array
 from jb_env.util import documents, files
 from jb_env.util.errors import FormatError
 
-VERSION = 1
-MAX_BYTES = 256_000_000
+VERSION = 2  # It added the value head.
 
 
 class _Header(msgspec.Struct):
@@ -25,7 +22,11 @@ class _Header(msgspec.Struct):
 
 
 class Network(NamedTuple):
-    """A "mlp" (ReLU layers weight_0, bias_0, ...) or a convolutional "board" network."""
+    """A "mlp" or a convolutional "board" network.
+
+    A "mlp" has the ReLU layers weight_0, bias_0 and so on, and may have a value head,
+    value_weight and value_bias, beside the last of them.
+    """
 
     kind: str
     game: str
@@ -35,7 +36,7 @@ class Network(NamedTuple):
     def from_layers(cls, layers: Sequence[Any], game: str) -> "Network":
         """A "mlp" from torch's Linear layers."""
         arrays = {
-            f"{name}_{depth}": getattr(layer, name).detach().cpu().numpy()
+            f"{name}_{depth}": getattr(layer, name).detach().cpu().numpy().copy()
             for depth, layer in enumerate(layers)
             for name in ("weight", "bias")
         }
@@ -47,10 +48,20 @@ class Network(NamedTuple):
             from jb_agents.networks.board import board_logits
 
             return board_logits(self.arrays, observations, game.parts, len(game.action_names))
-        values = observations
-        for depth, (weight, bias) in enumerate(_layers(self.arrays)):
-            values = (np.maximum(values, 0) if depth else values) @ weight.T + bias
-        return values
+        weight, bias = _layers(self.arrays)[-1]
+        return np.asarray(self._features(observations) @ weight.T + bias)
+
+    def values(self, observations: Array) -> Array | None:
+        """The return that the network expects from each row, if it has a value head."""
+        if "value_weight" not in self.arrays:
+            return None
+        head = self.arrays["value_weight"], self.arrays["value_bias"]
+        return np.asarray(self._features(observations) @ head[0] + head[1])
+
+    def _features(self, observations: Array) -> Array:
+        for weight, bias in _layers(self.arrays)[:-1]:
+            observations = np.maximum(observations @ weight.T + bias, 0)
+        return observations
 
     def check_fits(self, game: Game) -> None:
         if self.game != game.name:
@@ -65,19 +76,12 @@ class Network(NamedTuple):
 
     def save(self, path: files.PathLike) -> None:
         header = documents.header("policy", VERSION) | {"kind": self.kind, "game": self.game}
-        content = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self.arrays}
-        buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, **content)
-        files.write_bytes(path, buffer.getvalue())
+        write_arrays(path, header, self.arrays)
 
 
 def load_network(path: files.PathLike) -> Network:
     with documents.naming(path):
-        arrays = _read_arrays(files.read_bytes(path, MAX_BYTES))
-        header = documents.parse(arrays.pop("header", np.zeros(0)).tobytes() or "{}")
-        documents.check_header(header, "policy", VERSION)
-        if not all(a.dtype == np.float32 and np.isfinite(a).all() for a in arrays.values()):
-            raise FormatError("the policy is damaged: its weights must be finite float32")
+        header, arrays = read_arrays(path, "policy", VERSION)
         kind, game = msgspec.structs.astuple(documents.convert(header, _Header))
         if kind == "board":
             from jb_agents.networks.board import check_arrays
@@ -88,28 +92,20 @@ def load_network(path: files.PathLike) -> Network:
         return Network(kind, game, arrays)
 
 
-def _read_arrays(data: bytes) -> dict[str, Array]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError("too large when unpacked")
-            return {
-                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
-                for name in archive.namelist()
-            }
-    except Exception:  # zipfile, zlib and NumPy's header parser raise a dozen kinds.
-        raise FormatError("this is not a policy's .npz file, or it is damaged") from None
-
-
 def _layers(arrays: Mapping[str, Array]) -> list[tuple[Array, Array]]:
-    return [(arrays[f"weight_{n}"], arrays[f"bias_{n}"]) for n in range(len(arrays) // 2)]
+    count = sum(name.startswith("weight_") for name in arrays)
+    return [(arrays[f"weight_{n}"], arrays[f"bias_{n}"]) for n in range(count)]
 
 
 def _is_mlp(arrays: Mapping[str, Array]) -> bool:
-    names = {f"{part}_{n}" for part in ("weight", "bias") for n in range(len(arrays) // 2)}
-    if not arrays or arrays.keys() != names:
+    head = {name: arrays[name].shape for name in arrays if name.startswith("value_")}
+    count = (len(arrays) - len(head)) // 2
+    names = {f"{part}_{n}" for part in ("weight", "bias") for n in range(count)}
+    if not count or arrays.keys() - head.keys() != names:
         return False
     layers = _layers(arrays)
-    return all(w.ndim == 2 and w.size and b.shape == w.shape[:1] for w, b in layers) and all(
-        later.shape[1] == len(bias) for (_, bias), (later, _) in itertools.pairwise(layers)
+    return (
+        all(w.ndim == 2 and w.size and b.shape == w.shape[:1] for w, b in layers)
+        and all(later.shape[1] == len(b) for (_, b), (later, _) in itertools.pairwise(layers))
+        and head in ({}, {"value_weight": layers[-1][0].shape[1:], "value_bias": (1,)})
     )

@@ -36,6 +36,11 @@ def read_model(path: Path) -> SavedModel:
         maker = str(data["policy_class"]["__module__"])
     except Exception:  # zipfile, zlib and json raise a dozen kinds.
         raise FormatError(f"{path}: this is not a Stable-Baselines3 model, or is damaged") from None
+    if "recurrent" in maker:
+        raise FormatError(
+            f"{path}: a RecurrentPPO model needs its memory carried from step to step; "
+            f"load it with sb3_contrib, and pass its state to its own predict"
+        )
     if "maskable" in maker or "board_policy" in maker:
         return SavedModel(str(path), "MaskablePPO", content)
     algorithm = "DQN" if ".dqn" in maker else "PPO" if "clip_range" in data else "A2C"

@@ -1,15 +1,17 @@
 """`train`: starts or resumes a run, and hands it to its learner."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from jb_agents.training.recipe import KEYS, load_recipe
-from jb_agents.training.run import Run, latest_run, new_folder
+from jb_agents.training.recipe import KEYS, load_recipe, whole_numbers
+from jb_agents.training.run import Run, claimed, latest_run, locked
+from jb_agents.training.trainer import Learner, Trainer
 from jb_env.core.make import portable_options
+from jb_env.gamekit.registry import find
 from jb_env.util import files
-from jb_env.util.errors import UserError, require
+from jb_env.util.errors import MissingExtraError, UserError, require
 from jb_env.util.options import resolve, whole
 
 
@@ -17,6 +19,7 @@ def train(
     id: str,
     steps: int | None = None,
     *,
+    fast: bool = False,
     seed: int | None = None,
     folder: files.PathLike | None = None,
     resume: bool = False,
@@ -26,43 +29,107 @@ def train(
     progress: bool = True,
     **options: Any,
 ) -> Path:
-    """Train an agent with Stable-Baselines3 and return its run folder, for `load`.
+    """Train an agent and return its run folder, for `load`.
 
-    `settings` override the recipe, and `options` go to the env. Ctrl-C saves the run, and
-    `resume=True` takes `folder` (by default the id's latest run) on to `steps` in all.
-    With `ray`, RLlib trains instead: on a local Ray for True, or on the cluster at an address.
+    `fast` trains with our own PPO on NumPy, which needs no torch. `settings` override the recipe,
+    and `options` go to the env. Ctrl-C saves the run, and `resume=True` takes `folder` (by default
+    the id's latest run) on to `steps` in all. With `ray`, RLlib trains: on a local Ray for True,
+    or on the cluster at an address.
     """
+    with training(
+        id,
+        steps,
+        options,
+        fast=fast,
+        seed=seed,
+        folder=folder,
+        resume=resume,
+        recipe=recipe,
+        settings=settings,
+        ray=ray,
+    ) as trainer:
+        trainer.train(progress=progress)
+    return trainer.run.folder
+
+
+@contextlib.contextmanager
+def training(
+    id: str,
+    steps: int | None,
+    options: Mapping[str, Any],
+    *,
+    fast: bool = False,
+    seed: int | None = None,
+    folder: files.PathLike | None = None,
+    resume: bool = False,
+    recipe: files.PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    ray: bool | str = False,
+) -> Iterator[Trainer]:
+    """A trainer that is ready to train, in a locked folder. See `train` for the arguments."""
+    env_id, given = find(id).env_id, dict(options)
+    more = whole_numbers({} if steps is None else {"steps": steps})
+    threads = {
+        key: given.pop(key) for key in ["num_threads"] if key in given
+    }  # It changes no result.
+    if fast and ray:
+        raise UserError("the fast learner runs on one machine; leave out either fast or ray")
     if resume:
-        run = Run.open(folder or latest_run(id, options))
-        if run.env_id != id:
-            raise UserError(f"{run.folder} is a run of {run.env_id}, not {id}; resume it as that")
-        if seed is not None or recipe or settings or not run.has(portable_options(id, options)):
-            raise UserError("a resumed run keeps its seed, recipe and options; change only steps")
-        if steps is not None:
-            run.recipe = resolve(KEYS, run.recipe | {"steps": steps})
-    else:
-        overrides = dict(settings or {}) | ({} if steps is None else {"steps": steps})
-        chosen = load_recipe(id, recipe or ("rllib" if ray else None), overrides)
-        seed = whole(0, 2**32 - 1).check("seed", seed or 0)
-        target = Path(folder) if folder else new_folder(id)
-        if target.exists() and (not target.is_dir() or any(target.iterdir())):
-            raise UserError(f"{target} already exists; resume it, or choose another folder")
-        if "num_threads" in options:  # It changes no result, and a single env would refuse it.
-            chosen["shaping"] = chosen["shaping"] | {"num_threads": options.pop("num_threads")}
-        run = Run(target, id, _stored_options(id, chosen.pop("env"), options), chosen, seed)
-    if run.recipe["algorithm"] == "rllib":
+        found = Path(folder or latest_run(env_id, given))
+        Run.open(found)
+        with locked(found):
+            run = Run.open(found)
+            if run.env_id != env_id:
+                raise UserError(
+                    f"{found} is a run of {run.env_id}, not {env_id}; resume it as that"
+                )
+            is_same = run.has(portable_options(env_id, given)) and fast <= (
+                run.recipe["algorithm"] == "fast"
+            )
+            if seed is not None or recipe or settings or not is_same:
+                raise UserError(
+                    "a resumed run keeps its learner, seed, recipe and options; change only steps"
+                )
+            run.recipe = resolve(KEYS, run.recipe | more)
+            with _learner_for(run, ray) as learner:
+                trainer = Trainer(run, learner)
+                trainer.resume()
+                yield trainer
+        return
+    chosen = load_recipe(
+        env_id, recipe or ("rllib" if ray else None), {**(settings or {}), **more}, fast=fast
+    )
+    chosen["shaping"] = chosen["shaping"] | threads
+    stored = _stored_options(env_id, chosen.pop("env"), given)
+    run = Run(Path(), env_id, stored, chosen, whole(0, 2**32 - 1).check("seed", seed or 0))
+    # The learner comes first, so that refused settings leave no folder behind.
+    with (
+        _learner_for(run, ray) as learner,
+        claimed(Path(folder) if folder else None, env_id) as run.folder,
+    ):
+        yield Trainer(run, learner)
+
+
+def _learner_for(run: Run, ray: bool | str) -> contextlib.AbstractContextManager[Learner]:
+    algorithm = run.recipe["algorithm"]
+    if algorithm == "rllib":
         require("ray", "ray")
-        from jb_agents.training.rllib import learn_on_ray
+        from jb_agents.training.rllib import rllib_learner
 
-        learn_on_ray(run, ray or True, progress=progress)
-    elif ray:
+        return rllib_learner(run, ray or True)
+    if ray:
         raise UserError('Ray needs a recipe whose algorithm is "rllib"; leave out one or the other')
-    else:
-        require("stable_baselines3", "train")
-        from jb_agents.training.sb3 import learn
+    if algorithm == "fast":
+        from jb_agents.training.fast.learner import fast_learner
 
-        learn(run, progress=progress)
-    return run.folder
+        return fast_learner(run)
+    try:
+        require("stable_baselines3", "train")
+    except MissingExtraError as error:
+        raise MissingExtraError(f"add --fast, or install the train extra. {error}") from None
+    from jb_agents.training.sb3 import sb3_learner
+
+    return sb3_learner(run)
 
 
 def _stored_options(env_id: str, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -11,10 +11,20 @@ from jb_env.util.errors import FormatError, UserError
 from jb_env.util.options import FLAG, Option, Values, one_of, real, resolve, whole
 
 RECIPES = Path(__file__).parents[1] / "recipes"
+FAST_LIMITS = (
+    "The fast learner trains on the grid of the three action games; "
+    "for pixels, DQN and Minesweeper, leave out --fast and use Stable-Baselines3"
+)
+MAX_BUFFER_BYTES = 8 * 2**30
 
 _TABLE = Values("a table", lambda value: isinstance(value, dict))
 KEYS = (
-    Option("algorithm", "ppo", one_of("ppo", "dqn", "rllib"), "SB3's, or RLlib's PPO"),
+    Option(
+        "algorithm",
+        "ppo",
+        one_of("fast", "ppo", "dqn", "rllib"),
+        "our own PPO, SB3's PPO or DQN, or RLlib's PPO",
+    ),
     Option("steps", 1_000_000, whole(1, 10**15), "env steps in all"),
     Option("n_envs", 256, whole(1, 65_536), "envs that step together"),
     Option("learning_rate", 1e-3, real(0, 1), "at the start"),
@@ -22,6 +32,8 @@ KEYS = (
     Option("curriculum", False, FLAG, "whether difficulty rises with success"),
     Option("env", {}, _TABLE, "env options"),
     Option("shaping", {}, _TABLE, "env options for training alone, not for scoring"),
+    Option("fast", {}, _TABLE, "the fast learner's settings"),
+    Option("level_replay", {}, _TABLE, "the arguments of a LevelReplay, if there is to be one"),
     Option("policy", {}, _TABLE, "SB3's policy_kwargs"),
     Option("sb3", {}, _TABLE, "the SB3 algorithm's other arguments"),
     Option("rllib", {}, _TABLE, "RLlib's training settings, and num_env_runners"),
@@ -29,36 +41,76 @@ KEYS = (
 
 
 def load_recipe(
-    env_id: str, name: files.PathLike | None = None, overrides: Mapping[str, Any] | None = None
+    env_id: str,
+    name: files.PathLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    fast: bool = False,
 ) -> dict[str, Any]:
     """A recipe by name or path, or the id's own, or else its game's, with overrides on top.
 
     An override that is not one of the recipe's keys is an argument of the algorithm.
     """
-    if name is None:
-        name = env_id if (RECIPES / f"{env_id}.toml").exists() else lookup(env_id).game.name
     known = {key.name for key in KEYS}
     changes = {key: value for key, value in (overrides or {}).items() if key in known}
     arguments = {key: value for key, value in (overrides or {}).items() if key not in known}
-    recipe = resolve(KEYS, _merge(_read(name), changes))
-    return _merge(recipe, {"rllib" if recipe["algorithm"] == "rllib" else "sb3": arguments})
+    if name is None:
+        name = _default_name(env_id, fast=fast or changes.get("algorithm") == "fast")
+    recipe = resolve(KEYS, whole_numbers(_merge(_read(name), changes)))
+    if fast and recipe["algorithm"] != "fast":
+        raise UserError(f"the recipe {name} is not for the fast learner. {FAST_LIMITS}")
+    table = {"ppo": "sb3", "dqn": "sb3"}.get(recipe["algorithm"], recipe["algorithm"])
+    return _merge(recipe, {table: arguments})
+
+
+def _default_name(env_id: str, *, fast: bool) -> str:
+    for stem in (env_id, lookup(env_id).game.name):
+        if (name := f"fast/{stem}" if fast else stem) in shipped_recipes():
+            return name
+    raise UserError(f"there is no fast recipe for {env_id}. {FAST_LIMITS}")
+
+
+def whole_numbers(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """The recipe with counts such as 1e6, which TOML and Python read as floats, as ints."""
+    return {
+        key: as_count(value) if key in ("steps", "n_envs") else value
+        for key, value in recipe.items()
+    }
+
+
+def as_count(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def shipped_recipes() -> dict[str, Path]:
+    paths = sorted(RECIPES.rglob("*.toml"))
+    return {path.relative_to(RECIPES).with_suffix("").as_posix(): path for path in paths}
 
 
 def _read(name: files.PathLike, folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
-    shipped = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
+    shipped = shipped_recipes()
     path = shipped.get(str(name), folder / name)
-    if path.suffix != ".toml":
+    if path.suffix.lower() != ".toml":
         raise UserError(f"unknown recipe {str(name)!r}; give a .toml file or {', '.join(shipped)}")
     with documents.naming(path):
+        text = files.read_text(path, 1_000_000)
         try:
-            recipe = tomllib.loads(files.read_bytes(path, 1_000_000).decode("utf-8-sig"))
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+            recipe = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
             raise FormatError(f"this is not valid TOML: {error}") from None
         base = recipe.pop("base", None)
         if depth > len(shipped):
             raise FormatError("its chain of `base` recipes never ends")
-        resolve(KEYS, recipe)
+        resolve(KEYS, whole_numbers(recipe))
     return recipe if base is None else _merge(_read(str(base), path.parent, depth + 1), recipe)
+
+
+def check_buffer(what: str, observations: int, bytes_each: int) -> None:
+    if (needed := observations * bytes_each) > MAX_BUFFER_BYTES:
+        raise UserError(
+            f"{what} would hold {needed / 2**30:,.1f} GiB of observations, above the limit of "
+            f"{MAX_BUFFER_BYTES >> 30} GiB; make it smaller"
+        )
 
 
 def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

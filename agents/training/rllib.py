@@ -1,8 +1,9 @@
 """RLlib's PPO, whose remote runners each step a native vector env."""
 
+import contextlib
 import math
-import shutil
-import time
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,44 +11,73 @@ from ray.rllib.algorithms.ppo import PPOConfig
 
 from jb_agents.networks.network import Network
 from jb_agents.parallel.ray_cluster import connected
-from jb_agents.training.run import POLICY_FILE, Run
+from jb_agents.training.rllib_env import RUNNER_ID
+from jb_agents.training.run import Run
+from jb_agents.training.trainer import Learner, Trainer
+from jb_env.core.make import env_arguments
 from jb_env.gamekit.registry import lookup
-from jb_env.util.errors import UserError
-from jb_env.util.progress import progress_bar
+from jb_env.util.errors import FormatError, UserError
 
 
-def learn_on_ray(run: Run, where: bool | str, *, progress: bool) -> None:
-    """Take a new or stopped run on to its recipe's number of steps."""
-    config, total = _configure(run), run.recipe["steps"]
-    run.steps_left()
-    with connected(where), progress_bar(f"Training on {run.env_id}", total, shown=progress) as bar:
-        algorithm, began = config.build_algo(), time.perf_counter()
-        if run.progress["steps"]:
-            algorithm.restore_from_path(str(_checkpoint(run).resolve()))
+@contextlib.contextmanager
+def rllib_learner(run: Run, where: bool | str) -> Iterator["RLlibLearner"]:
+    config = _configure(run)
+    with connected(where):
+        algorithm = config.build_algo()
         try:
-            while run.progress["steps"] < total:
-                mean = algorithm.train()["env_runners"].get("episode_return_mean", math.nan)
-                run.progress["steps"] += config.total_train_batch_size
-                if not math.isnan(mean):
-                    run.progress["curve"].append(
-                        [run.progress["steps"], round(float(mean), 3), None]
-                    )
-                bar(run.progress["steps"], "" if math.isnan(mean) else f"return {mean:.1f}")
-        finally:  # Ctrl-C too
-            run.progress["seconds"] += round(time.perf_counter() - began, 2)
-            _save(run, algorithm)
+            yield RLlibLearner(algorithm, lookup(run.env_id).game.name)
+        finally:
             algorithm.stop()
+
+
+class RLlibLearner(Learner):
+    suffix = ""  # Its checkpoints are folders.
+
+    def __init__(self, algorithm: Any, game: str) -> None:
+        self._algorithm, self._game = algorithm, game
+
+    def learn(self, trainer: Trainer) -> None:
+        while self.steps < trainer.total and trainer.go_on():
+            mean = self._algorithm.train()["env_runners"].get("episode_return_mean", math.nan)
+            self.steps += self._algorithm.config.total_train_batch_size
+            if not math.isnan(mean):
+                trainer.add_to_curve(mean, None)
+
+    def save(self, path: Path) -> None:
+        self._algorithm.save_to_path(str(path))
+
+    def restore(self, path: Path) -> None:
+        try:
+            self._algorithm.restore_from_path(str(path.resolve()))
+        except Exception as error:  # A pickle can raise anything.
+            raise FormatError(f"{path}: RLlib cannot load it: {error}") from error
+        self.steps = int(path.name)
+
+    def network(self) -> Network:
+        module = self._algorithm.get_module()
+        actor = getattr(module.encoder, "actor_encoder", module.encoder)
+        modules = [each for part in (actor, module.pi) for each in part.modules()]
+        return Network.from_layers(
+            [m for m in modules if isinstance(m, torch.nn.Linear)], self._game
+        )
 
 
 def _configure(run: Run) -> Any:
     recipe, settings = run.recipe, dict(run.recipe["rllib"])
     is_plain = run.options.get("obs_type", "grid") == "grid" and not recipe["curriculum"]
-    if not is_plain or lookup(run.env_id).game.kernels.mask or recipe["anneal"]:
+    if (
+        not is_plain
+        or lookup(run.env_id).game.kernels.mask
+        or recipe["anneal"]
+        or recipe["level_replay"]
+    ):
         raise UserError("RLlib trains on grids, without masks, annealing or a curriculum; use SB3")
     config = (
         PPOConfig()
-        # The prefix makes each runner import jb_env.
-        .environment(f"jb_env:{run.env_id}", env_config=recipe["shaping"] | run.options)
+        .environment(
+            RUNNER_ID,
+            env_config={"env_id": run.env_id, **env_arguments(run.env_id, run.training_options)},
+        )
         .env_runners(
             num_env_runners=settings.pop("num_env_runners", 2),
             num_envs_per_env_runner=recipe["n_envs"],
@@ -60,23 +90,3 @@ def _configure(run: Run) -> Any:
         return config.training(lr=recipe["learning_rate"], **settings)
     except (TypeError, ValueError) as error:
         raise UserError(f"RLlib refuses these settings: {error}") from None
-
-
-def _checkpoint(run: Run) -> Any:
-    return run.folder / "checkpoints" / str(run.progress["steps"])
-
-
-def _save(run: Run, algorithm: Any) -> None:
-    # The run's file is written last, so it never names a checkpoint that is not whole.
-    if not _checkpoint(run).exists():
-        scratch = run.folder.resolve() / "checkpoints" / "unfinished"
-        shutil.rmtree(scratch, ignore_errors=True)
-        algorithm.save_to_path(str(scratch))
-        scratch.rename(_checkpoint(run))
-    module = algorithm.get_module()
-    actor = getattr(module.encoder, "actor_encoder", module.encoder)
-    layers = [
-        m for part in (actor, module.pi) for m in part.modules() if isinstance(m, torch.nn.Linear)
-    ]
-    Network.from_layers(layers, lookup(run.env_id).game.name).save(run.folder / POLICY_FILE)
-    run.save()

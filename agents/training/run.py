@@ -1,23 +1,31 @@
-"""A training run and its folder."""
+"""A training run and its folder, which every learner shares.
+
+Each file is replaced atomically. A save writes a checkpoint, then the copies of it that users
+open, and `run.json` last, so whatever `run.json` names is whole.
+"""
 
 import contextlib
+import csv
 import importlib.metadata
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from jb_agents.training.recipe import KEYS
 from jb_env.core.make import portable_options
+from jb_env.gamekit.registry import lookup
 from jb_env.util import documents, files
 from jb_env.util.errors import UserError
 from jb_env.util.machine import describe_machine
 from jb_env.util.options import resolve
 
-VERSION = 1
-RUN_FILE, MODEL_FILE, POLICY_FILE = "run.json", "model.zip", "policy.npz"
+VERSION = 2  # It added the fast learner's and the curricula's recipe keys.
+RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE = "run.json", "model.zip", "policy.npz", "curve.csv"
+_LOCK_FILE = ".lock"
 _PACKAGES = ("jb-env", "gymnasium", "numba", "numpy", "stable-baselines3", "sb3-contrib", "torch")
 
 
@@ -25,15 +33,16 @@ class _Stored(msgspec.Struct):
     env_id: str
     options: dict[str, Any]
     recipe: dict[str, Any]
-    seed: int
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
     progress: dict[str, Any]
 
 
 class _Progress(msgspec.Struct):
-    steps: int
+    steps: Annotated[int, msgspec.Meta(ge=0)]
     seconds: float
     cpu_seconds: float
-    curve: list[Any]
+    curve: list[tuple[int, float, float | None]]  # steps, return, success
+    difficulty: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0  # of a DifficultyRamp
 
 
 @dataclass
@@ -43,7 +52,6 @@ class Run:
     options: dict[str, Any]
     recipe: dict[str, Any]
     seed: int
-    # steps, seconds, cpu_seconds, the curve of [steps, return, success], a curriculum's difficulty
     progress: dict[str, Any] = field(
         default_factory=lambda: {"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0, "curve": []}
     )
@@ -56,26 +64,95 @@ class Run:
             stored.recipe = resolve(KEYS, stored.recipe)
         return cls(Path(folder), *msgspec.structs.astuple(stored))
 
+    @property
+    def training_options(self) -> dict[str, Any]:
+        """The options of the envs that it learns in."""
+        shaping = self.recipe["shaping"]
+        if "level" in self.options:  # The recipe's generator has no say on a user's levels.
+            unused = {option.name for option in lookup(self.env_id).generator_options}
+            shaping = {name: value for name, value in shaping.items() if name not in unused}
+        return {**shaping, **self.options}
+
     def has(self, options: Mapping[str, Any]) -> bool:
         """Whether it was started with these portable options, among others."""
         return all(self.options.get(name) == value for name, value in options.items())
 
-    def steps_left(self) -> int:
-        left: int = self.recipe["steps"] - self.progress["steps"]
-        if left <= 0:
-            raise UserError(f"{self.folder} has {self.progress['steps']:,} steps; ask for more")
-        return left
+    def checkpoint(self, steps: int, suffix: str) -> Path:
+        return self.folder / "checkpoints" / f"{steps}{suffix}"
+
+    def checkpoints(self, suffix: str) -> list[Path]:
+        """A learner's checkpoints, the newest first."""
+        names = (
+            path.name.removesuffix(suffix) for path in self.folder.glob(f"checkpoints/*{suffix}")
+        )
+        numbers = sorted((int(name) for name in names if name.isdecimal()), reverse=True)
+        return [self.checkpoint(steps, suffix) for steps in numbers]
+
+    def agent_file(self) -> Path:
+        """The policy, or else the SB3 model, at the steps that `run.json` names."""
+        steps = self.progress["steps"]
+        for path in (
+            self.checkpoint(steps, ".policy.npz"),
+            self.folder / POLICY_FILE,
+            self.checkpoint(steps, ".zip"),
+            self.folder / MODEL_FILE,
+        ):
+            if path.exists():
+                return path
+        raise UserError(f"{self.folder} has no {POLICY_FILE} or {MODEL_FILE}; resume it to get one")
+
+    def save_curve(self) -> None:
+        with files.replacing(self.folder / CURVE_FILE) as path, path.open("w", newline="") as file:
+            csv.writer(file).writerows([("steps", "return", "success"), *self.progress["curve"]])
 
     def save(self) -> None:
-        document = documents.header("run", VERSION) | {
-            key: getattr(self, key) for key in _Stored.__struct_fields__
-        }
+        stored = {key: getattr(self, key) for key in _Stored.__struct_fields__}
         context = {"versions": _versions(), "machine": describe_machine()}
-        documents.write(self.folder / RUN_FILE, document | context, indent=1)
+        document = documents.header("run", VERSION) | stored | context
+        documents.write(self.folder / RUN_FILE, document, indent=1)
 
 
-def new_folder(env_id: str) -> Path:
-    return files.free_name(Path("runs") / env_id, max(_numbered_runs(env_id), default=0) + 1)
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The sole right to train in a folder. The system ends it with the process."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / _LOCK_FILE, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(f"{folder} is in use by another training; choose another folder") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextlib.contextmanager
+def claimed(folder: Path | None, env_id: str) -> Iterator[Path]:
+    """A locked, empty folder for a new run: the given one, or the id's next under runs/."""
+    folder = folder or _new_folder(env_id)
+    refusal = UserError(f"{folder} already exists; resume it, or choose another folder")
+    if os.path.lexists(folder) and not ((folder / RUN_FILE).exists() or _is_unused(folder)):
+        raise refusal
+    with locked(folder):
+        if not _is_unused(folder):
+            raise refusal
+        yield folder
+
+
+def _is_unused(folder: Path) -> bool:
+    ours = {_LOCK_FILE, files.SCRATCH}
+    return folder.is_dir() and {path.name for path in folder.iterdir()} <= ours
+
+
+def _new_folder(env_id: str) -> Path:
+    while True:
+        folder = files.free_name(Path("runs") / env_id, max(_numbered_runs(env_id), default=0) + 1)
+        folder.parent.mkdir(exist_ok=True)
+        with contextlib.suppress(FileExistsError):  # Another training was quicker.
+            folder.mkdir()
+            return folder
 
 
 def latest_run(env_id: str, options: Mapping[str, Any]) -> Path:

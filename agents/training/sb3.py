@@ -1,14 +1,15 @@
-"""The training loop, on Stable-Baselines3."""
+"""The Stable-Baselines3 learner: PPO, MaskablePPO or DQN."""
 
 import contextlib
+import importlib.util
 import inspect
-import shutil
-import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import flatten
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -18,47 +19,76 @@ from stable_baselines3.common.utils import LinearSchedule
 from jb_agents.curricula.difficulty_ramp import DifficultyRamp
 from jb_agents.networks.network import Network
 from jb_agents.networks.sb3_model import read_model
-from jb_agents.training.run import MODEL_FILE, POLICY_FILE, Run
+from jb_agents.training.recipe import as_count, check_buffer
+from jb_agents.training.run import MODEL_FILE, Run
+from jb_agents.training.trainer import DivergedError, Learner, Trainer, level_replay_for
 from jb_env.core.view import view_of
 from jb_env.sb3 import NativeVecEnv, make_vec_env
-from jb_env.util import files
 from jb_env.util.errors import UserError
 from jb_env.util.options import real, whole
-from jb_env.util.progress import Report, progress_bar
 
 _SHARES, _COUNTS = ("gamma", "gae_lambda"), ("n_steps", "n_epochs", "batch_size", "train_freq")
-_CHECKPOINTS = 5
+_WIDEST = 8192
 _CURVE_POINTS = 50
 _SMALLEST_CNN_SIDE = 36
 # A resumed run resets its envs and starts with an empty buffer.
 _MADE_ANEW = ["_last_obs", "replay_buffer_class", "replay_buffer_kwargs"]
 
 
-def learn(run: Run, *, progress: bool) -> None:
-    """Take a new or stopped run on to its recipe's number of steps."""
-    venv = make_vec_env(run.env_id, run.recipe["n_envs"], **run.recipe["shaping"] | run.options)
+@contextlib.contextmanager
+def sb3_learner(run: Run) -> Iterator["SB3Learner"]:
+    venv = make_vec_env(run.env_id, run.recipe["n_envs"], **run.training_options)
     with contextlib.closing(venv), _lean_torch(is_small=_device(venv) == "cpu"):
-        _learn_on(venv, run, progress=progress)
+        yield SB3Learner(run, venv)
 
 
-def _learn_on(venv: NativeVecEnv, run: Run, *, progress: bool) -> None:
-    if (run.folder / MODEL_FILE).exists():
-        model = read_model(run.folder / MODEL_FILE).load(env=venv, device=_device(venv))
-        model.set_random_seed((run.seed + model.num_timesteps) % 2**32)
-    else:
-        model = build_model(run, venv)
-    helpers = [DifficultyRamp(venv, run.progress)] if run.recipe["curriculum"] else []
-    total, left = run.recipe["steps"], run.steps_left()
-    run.save()
-    model.set_logger(configure(str(run.folder / "tensorboard"), ["tensorboard"]))
-    with progress_bar(f"Training {run.folder.name}", total, shown=progress) as report:
-        recorder = _Recorder(run, venv, report)
-        recorder.init_callback(model)
+class SB3Learner(Learner):
+    suffix, latest_copy = ".zip", MODEL_FILE
+
+    def __init__(self, run: Run, venv: NativeVecEnv) -> None:
+        self._run, self._venv = run, venv
+        self.curriculum = level_replay_for(run, venv)
+        if run.recipe["curriculum"]:
+            DifficultyRamp(venv, {})  # Refused here, if at all, before anything is written.
+        self._model = build_model(run, venv)
+        if self.curriculum and isinstance(self._model, DQN):
+            self.curriculum.require_no_advantages()
+
+    def learn(self, trainer: Trainer) -> None:
+        run, model = self._run, self._model
+        callbacks: list[BaseCallback] = [_Reporter(self, trainer, self._rollout_steps())]
+        callbacks += [DifficultyRamp(self._venv, run.progress)] if run.recipe["curriculum"] else []
+        callbacks += [self.curriculum.callback()] if self.curriculum else []
+        formats = ["tensorboard"] if importlib.util.find_spec("tensorboard") else []
+        model.set_logger(configure(str(run.folder / "tensorboard"), formats))
         try:
-            model.learn(left, [recorder, *helpers], reset_num_timesteps=False)
-        finally:  # Ctrl-C too
-            recorder.save()
+            model.learn(trainer.total - self.steps, callbacks, reset_num_timesteps=False)
+        except (RuntimeError, ValueError):
+            if self.is_finite():
+                raise
+            raise DivergedError from None
+        finally:
+            self.steps = model.num_timesteps
             model.logger.close()
+
+    def _rollout_steps(self) -> int:
+        model = self._model
+        each = model.train_freq.frequency if hasattr(model, "train_freq") else model.n_steps
+        return int(model.n_envs * each)
+
+    def save(self, path: Path) -> None:
+        self._model.save(path, exclude=_MADE_ANEW)
+
+    def restore(self, path: Path) -> None:
+        self._model = read_model(path).load(env=self._venv, device=_device(self._venv))
+        self.steps = self._model.num_timesteps
+        self._model.set_random_seed((self._run.seed + self.steps) % 2**32)
+
+    def network(self) -> Network | None:
+        return export(self._model, view_of(self._venv).game.name)
+
+    def is_finite(self) -> bool:
+        return all(weights.isfinite().all() for weights in self._model.policy.parameters())
 
 
 def build_model(run: Run, venv: NativeVecEnv) -> Any:
@@ -79,7 +109,8 @@ def build_model(run: Run, venv: NativeVecEnv) -> Any:
         shape = {}  # The recipe's [policy] table describes the board network.
     rate = recipe["learning_rate"]
     algorithm = DQN if is_dqn else MaskablePPO if view.has_masks else PPO
-    _check_numbers(algorithm, recipe["sb3"])
+    settings = _checked(algorithm, recipe["sb3"], venv)
+    _check_widths(recipe["policy"])
     try:
         return algorithm(
             policy,
@@ -88,19 +119,39 @@ def build_model(run: Run, venv: NativeVecEnv) -> Any:
             policy_kwargs=shape,
             seed=run.seed,
             device=_device(venv),
-            **recipe["sb3"],
+            **settings,
         )
     except (TypeError, AssertionError, ValueError) as error:
         raise UserError(f"Stable-Baselines3 refuses these settings: {error}") from None
 
 
-def _check_numbers(algorithm: type, settings: dict[str, Any]) -> None:
-    """SB3 itself would only stumble over a wrong number once it is training."""
-    for name, parameter in inspect.signature(algorithm).parameters.items():
+def _checked(algorithm: type, given: dict[str, Any], venv: NativeVecEnv) -> dict[str, Any]:
+    """SB3 itself would only stumble over a wrong number, or run out of memory, once it trains."""
+    settings, parameters = dict(given), inspect.signature(algorithm).parameters
+    for name, parameter in parameters.items():
         if name in settings and type(parameter.default) is float:
             real(0, 1 if name in _SHARES else 1e9).check(name, settings[name])
         elif name in settings and type(parameter.default) is int:
-            whole(1 if name in _COUNTS else -1, 10**12).check(name, settings[name])
+            allowed = whole(1 if name in _COUNTS else -1, 10**12)
+            settings[name] = allowed.check(name, as_count(settings[name]))
+    size = np.asarray(flatten(venv.observation_space, venv.observation_space.sample())).nbytes
+    if algorithm is DQN:
+        check_buffer(
+            "buffer_size", 2 * settings.get("buffer_size", parameters["buffer_size"].default), size
+        )
+        check_buffer("batch_size", settings.get("batch_size", 1), size)
+    else:
+        steps = settings.get("n_steps", parameters["n_steps"].default)
+        check_buffer("a rollout of n_envs x n_steps", venv.num_envs * steps, size)
+    return settings
+
+
+def _check_widths(value: Any) -> None:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            _check_widths(each)
+    elif type(value) is int:
+        whole(-_WIDEST, _WIDEST).check("a size in the policy table", value)
 
 
 def _device(venv: NativeVecEnv) -> str:
@@ -143,51 +194,33 @@ def export(model: Any, game: str) -> Network | None:
     return Network.from_layers(modules[::2], game)
 
 
-class _Recorder(BaseCallback):
-    """Keeps the progress bar, the learning curve and the run folder up to date."""
+class _Reporter(BaseCallback):
+    """Keeps the trainer up to date, and stops SB3 on the step that was asked for."""
 
-    def __init__(self, run: Run, venv: NativeVecEnv, report: Report) -> None:
+    def __init__(self, learner: Learner, trainer: Trainer, rollout_steps: int) -> None:
         super().__init__()
-        self._run, self._game, self._report = run, view_of(venv).game.name, report
-        self._clocks = time.perf_counter(), time.process_time()
-        self._seen = run.progress["steps"]
-
-    def _on_step(self) -> bool:
-        return True
+        self._learner, self._trainer, self._rollout_steps = learner, trainer, rollout_steps
 
     def _on_rollout_start(self) -> None:
-        steps, total = self.model.num_timesteps, self._run.recipe["steps"]
-        if steps * _CURVE_POINTS // total > self._seen * _CURVE_POINTS // total:
+        before, self._learner.steps = self._learner.steps, self.model.num_timesteps
+        if self._trainer.has_passed(before, _CURVE_POINTS):
             self._note_curve()
-        if steps * _CHECKPOINTS // total > self._seen * _CHECKPOINTS // total:
-            self.save()
-        self._seen = steps
-        curve = self._run.progress["curve"]
-        self._report(steps, f"return {curve[-1][1]:.1f}" if curve else "")
+        self._trainer.go_on()
+
+    def _on_step(self) -> bool:
+        # SB3 would fill its last rollout. One that is whole anyway is still learned from.
+        is_whole = self.num_timesteps - self._learner.steps == self._rollout_steps
+        return not self._trainer.is_stopping and (
+            is_whole or self.num_timesteps < self._trainer.total
+        )
 
     def _on_training_end(self) -> None:
+        self._learner.steps = self.model.num_timesteps
         self._note_curve()
-        self._report(self.model.num_timesteps, "")
 
     def _note_curve(self) -> None:
         if episodes := self.model.ep_info_buffer:
-            means = (
-                np.mean([each["r"] for each in episodes]),
-                np.mean(self.model.ep_success_buffer or [0]),
+            success = np.mean(self.model.ep_success_buffer or [0])
+            self._trainer.add_to_curve(
+                float(np.mean([each["r"] for each in episodes])), float(success)
             )
-            point = [self.model.num_timesteps, *(round(float(mean), 3) for mean in means)]
-            self._run.progress["curve"].append(point)
-
-    def save(self) -> None:
-        folder, progress, steps = self._run.folder, self._run.progress, self.model.num_timesteps
-        with files.replacing(folder / MODEL_FILE) as scratch:
-            self.model.save(scratch, exclude=_MADE_ANEW)
-        with files.replacing(folder / "checkpoints" / f"{steps}.zip") as scratch:
-            shutil.copyfile(folder / MODEL_FILE, scratch)
-        if network := export(self.model, self._game):
-            network.save(folder / POLICY_FILE)
-        clocks = time.perf_counter(), time.process_time()
-        for key, now, then in zip(("seconds", "cpu_seconds"), clocks, self._clocks, strict=True):
-            progress[key] = round(progress[key] + now - then, 2)
-        self._clocks, progress["steps"] = clocks, steps
-        self._run.save()

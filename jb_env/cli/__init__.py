@@ -1,5 +1,6 @@
 """The jb-env command."""
 
+import contextlib
 import sys
 import warnings
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from jb_env.cli.difficulty import difficulty
 from jb_env.cli.evaluate import evaluate
 from jb_env.cli.generate import generate
 from jb_env.cli.listing import list_ids
+from jb_env.cli.output import SafeOutput
 from jb_env.cli.play import play
 from jb_env.cli.record import record
 from jb_env.cli.train import train
@@ -37,21 +39,29 @@ for _command in (train, evaluate, watch, play, check, generate, difficulty, reco
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake gets one line and the exit status 2."""
-    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    words = list(sys.argv[1:] if arguments is None else arguments)
     if words == ["--version"]:
         print(f"jb-env {__version__}")
         return 0
-    with warnings.catch_warnings(), event.install_listener("numba:compile", _CompileNotice()):
+    with (
+        contextlib.redirect_stdout(SafeOutput(sys.stdout)),
+        warnings.catch_warnings(),
+        event.install_listener("numba:compile", _CompileNotice()),
+    ):
         warnings.simplefilter("default", LevelWarning)
         warnings.showwarning = _show_warning
         try:
-            return int(app(words, prog_name="jb-env", standalone_mode=False) or 0)
+            # Given None, Typer reads the command line itself, and on Windows expands *.replay.
+            given = (arguments and words) if words else ["--help"]
+            return int(app(given, prog_name="jb-env", standalone_mode=False) or 0)
         except typer.TyperException as error:
             cause = error.format_message() if hasattr(error, "format_message") else error
             message = f"{str(cause).rstrip('.')}. See jb-env --help."
         except (UserError, MissingExtraError, OSError) as error:
             message = str(error)
-    print("error:", *message.splitlines(), file=sys.stderr)
+        except MemoryError:
+            message = "there is not enough memory; use fewer envs, steps or episodes"
+    print("error:", *message.split("\n"), file=SafeOutput(sys.stderr))
     return USER_ERROR
 
 
@@ -70,4 +80,4 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(f"warning: {message}", file=SafeOutput(sys.stderr))

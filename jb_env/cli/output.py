@@ -1,12 +1,20 @@
 """Printing results."""
 
+import io
 import json
+import os
+import shlex
+import subprocess
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from jb_env.util.errors import printable
 
 
 def print_json(result: object) -> None:
@@ -18,5 +26,33 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for column in columns:
         table.add_column(column, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))  # Text, or [names] would be markup.
-    Console().print(table)
+        table.add_row(
+            *(Text(printable(str(cell))) for cell in row)
+        )  # Text, or [names] would be markup.
+    Console(color_system=None).print(table)
+
+
+def quoted(path: Path) -> str:
+    """A path as it can be pasted into this system's shell."""
+    name = printable(str(path))
+    return subprocess.list2cmdline([name]) if os.name == "nt" else shlex.quote(name)
+
+
+class SafeOutput(io.TextIOBase):
+    """A stream that can print any name: it spells out what would be obeyed or cannot be encoded."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    @property
+    def encoding(self) -> str:  # type: ignore[override]
+        return self._stream.encoding or "utf-8"
+
+    def write(self, text: str) -> int:
+        encoded = printable(text).encode(self.encoding, "backslashreplace")
+        self._stream.write(encoded.decode(self.encoding))
+        return len(text)
+
+    def flush(self) -> None:
+        if not self._stream.closed:
+            self._stream.flush()

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from jb_env.cli.flags import parse_pairs
 from jb_env.core.settings import Settings, check_settings
-from jb_env.gamekit.level import level_files
-from jb_env.gamekit.registry import ENTRIES, Entry, lookup, one_entry_per_game
+from jb_env.gamekit.level_folder import level_files
+from jb_env.gamekit.registry import ENTRIES, Entry, find, lookup, one_entry_per_game
 from jb_env.recording.replay import SUFFIX, Replay, load_replay
 from jb_env.util.errors import LevelError, UserError
 from jb_env.util.options import refuse_unknown
@@ -31,8 +31,9 @@ def resolve_target(
 
     path, own_agent = Path(text), "ppo"
     options: dict[str, Any] = {}
-    if text in ENTRIES or (text.upper().startswith("JB-") and not os.path.exists(text)):  # noqa: PTH110
-        env_id = lookup(text).env_id
+    looks_like_id = text.upper().startswith(("JB-", "JB_ENV:")) and not os.path.lexists(text)
+    if text in ENTRIES or looks_like_id:
+        env_id = find(text).env_id
     elif (path / RUN_FILE).exists():
         run = Run.open(path)
         env_id, options, own_agent = run.env_id, run.options, text
@@ -66,8 +67,6 @@ def load_levels(target: str, level: Path | None) -> Settings:
     settings = check_settings(env_id, {"level": options.get("level")})
     if not (settings.has_users_level or settings.entry.level):
         raise UserError(f"{env_id} has no fixed level; give a level file")
-    for each in settings.game.levels:
-        settings.game.check_level(each)
     return settings
 
 

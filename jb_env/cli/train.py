@@ -1,7 +1,9 @@
 """jb-env train."""
 
+import contextlib
 import signal
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -17,15 +19,28 @@ from jb_env.cli.flags import (
     TargetArgument,
     parse_pairs,
 )
+from jb_env.cli.output import quoted
 from jb_env.cli.target import resolve_target
 from jb_env.util.errors import UserError
+from jb_env.util.signals import STOP_SIGNALS
 
 _INTERRUPTED = 130
 
 
+def _count(text: str) -> int:
+    if not float(text).is_integer():  # 1e6 is one.
+        raise ValueError(text)
+    return int(float(text))
+
+
 def train(
     target: TargetArgument,
-    steps: Annotated[int | None, typer.Option(help="Env steps in all.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(parser=_count, metavar="N", help="Env steps in all.")
+    ] = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Use our own PPO: seconds, and no torch.")
+    ] = False,
     seed: Annotated[int | None, typer.Option(help="The training seed; 0 if left out.")] = None,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="The run folder; runs/ID-N if left out.")
@@ -47,37 +62,52 @@ def train(
 ) -> None:
     """Train an agent, then score it. Ctrl-C saves the run.
 
-    Example: jb-env train JB-Ice-v0
+    Example: jb-env train JB-Ice-v0 --fast
     """
-    import jb_agents
-    from jb_agents.training.run import RUN_FILE, latest_run, new_folder
+    from jb_agents.training.launch import training
+    from jb_agents.training.run import RUN_FILE
 
     env_id, env_options, _ = resolve_target(target, level, options)
     if (Path(target) / RUN_FILE).exists():
         if not resume:
             raise UserError(f"{target} is a run already; add --resume to continue it")
         out = Path(target)
-    folder = out or (latest_run(env_id, env_options) if resume else new_folder(env_id))
-    # Schedulers and `docker stop` end a job with SIGTERM.
-    on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    trainer = None
     try:
-        jb_agents.train(
-            env_id,
-            steps,
-            seed=seed,
-            folder=folder,
-            resume=resume,
-            recipe=recipe,
-            settings=parse_pairs(settings),
-            ray=address or ray,
-            **env_options,
-        )
+        with (
+            _stops_as_ctrl_c(),
+            training(
+                env_id,
+                steps,
+                env_options,
+                fast=fast,
+                seed=seed,
+                folder=out,
+                resume=resume,
+                recipe=recipe,
+                settings=parse_pairs(settings),
+                ray=address or ray,
+            ) as trainer,
+        ):
+            trainer.train(progress=True)
     except KeyboardInterrupt:
-        if (folder / RUN_FILE).exists():
-            print(f"Saved. Continue with: jb-env train {folder} --resume", file=sys.stderr)
+        if trainer and trainer.is_saved:
+            with contextlib.suppress(OSError):  # The terminal may be gone.
+                hint = f"jb-env train {quoted(trainer.run.folder)} --resume"
+                print(f"Saved. Continue with: {hint}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
-    finally:
-        signal.signal(signal.SIGTERM, on_termination)
-    evaluate(str(folder), as_json=as_json)
+    evaluate(str(trainer.run.folder), as_json=as_json)
     if not as_json:
-        print(f"Watch it with: jb-env watch {folder}")
+        print(f"Watch it with: jb-env watch {quoted(trainer.run.folder)}")
+
+
+@contextlib.contextmanager
+def _stops_as_ctrl_c() -> Iterator[None]:
+    fatal = [number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,24 +1,25 @@
 """The engine: the states of a batch of envs, which the single, vector and SB3 envs all step."""
 
 import secrets
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from jb_env.core import loops
-from jb_env.core.level_bank import LevelBank, Run
+from jb_env.core.level_bank import LevelBank, Run, as_bytes
 from jb_env.core.level_sampler import LevelSampler
+from jb_env.core.loops.observe import compile_loop, write_masks
+from jb_env.core.loops.step import compile_advance, info_dtype
 from jb_env.core.observers import make_observer
 from jb_env.core.settings import check_settings, step_limit
-from jb_env.gamekit.common_options import GENERATOR_OPTIONS
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.stepping import is_truncated, make_config
 from jb_env.kernels.jit import Array, Record
 from jb_env.kernels.rng import stream_for
 from jb_env.util.errors import UserError, brief
-from jb_env.util.options import check_seed, whole
+from jb_env.util.options import check_indices, check_seed, whole
 from jb_env.util.threads import ThreadPool
 
 MAX_ENVS = 2**20
@@ -74,31 +75,30 @@ class Engine:
         )
         self.states = np.zeros(self.size, game.layout.dtype)
         self.restarts = np.zeros(self.size, bool)  # whose next advance starts an episode
+        self.returns = np.zeros((self.size, 2))  # of the present episode, and the one before
         self.all_envs = np.arange(self.size, dtype=np.uint64)
-        self.started = False
+        self.started = self.is_seeded = False
         self._blank = np.zeros(1, game.layout.dtype)
         self._blank[["level_seed", "difficulty", "level_index"]] = (-1, -1, -1)
         self._no_actions = np.zeros(self.size, np.int64)
 
         self.bank = LevelBank(game.level_type.dtype, self.size, has_own_rows=generated)
-        self.sampler = LevelSampler(game, self.bank, generated=generated)
-        self.sampler.set_levels(
-            {each.name: options[each.name] for each in GENERATOR_OPTIONS}
-            if generated
-            else {"level": game.levels}
-        )
-        self._info_dtype = loops.info_dtype(game, generated=generated)
-        self.info_keys = self._info_dtype.names or ()
+        self.sampler = LevelSampler(settings, self.bank)
+        self._info_dtype = info_dtype(game, generated=generated)
+        # An id with generated levels reports a level_index only once it has had a pool.
+        self.info_keys = (self._info_dtype.names or ())[: -1 if generated else None]
 
     def _compile(self) -> None:
+        # Held by every public call, as no kernel may see arrays that another thread is changing.
+        self.lock = threading.RLock()
         game, settings = self.game, self.settings
         self.observer = make_observer(game, settings.options, self.size)
-        self._advance = loops.compile_loop(loops.advance, game, generated=settings.generated)
+        self._advance = compile_advance(game, generated=settings.generated)
         if self.has_masks:
-            self._write_masks = loops.compile_loop(loops.write_masks, game)
+            self._write_masks = compile_loop(write_masks, game)
 
     def __getstate__(self) -> dict[str, Any]:
-        compiled = ("_advance", "_write_masks", "observer")
+        compiled = ("lock", "_advance", "_write_masks", "observer")
         kept = {name: value for name, value in vars(self).items() if name not in compiled}
         return kept | {"frames": list(map(self.observer.frames_of, range(self.size)))}
 
@@ -126,7 +126,8 @@ class Engine:
     def level(self, env: int, state: Record = None) -> Record:
         """The packed level of an env's state, or of another state on the same run."""
         stage = (self.states[env] if state is None else state)["stage"]
-        return self.bank.levels[self.bank.placements["first"][env] + stage]
+        first, count = self.bank.placements[env].item()
+        return self.bank.levels[first + min(int(stage), count - 1)]
 
     def new_rows(self) -> Array:
         return np.empty((self.size, self.observer.row_size), self.observer.dtype)
@@ -144,9 +145,7 @@ class Engine:
         """Env numbers, from None (all), one number, or a list."""
         if chosen is None:
             return self.all_envs
-        number = whole(0, self.size - 1)
-        listed = list(chosen) if np.ndim(chosen) else [chosen]
-        return np.array([number.check("an env's index", each) for each in listed], np.uint64)
+        return check_indices(chosen, self.size, "an env's index").view(np.uint64)
 
     def check_actions(self, actions: Any) -> Array:
         """One action per env, as the kernels need them."""
@@ -168,17 +167,24 @@ class Engine:
     def advance(self, envs: Array, actions: Array, step: Step) -> int:
         """Step some envs and fill their part of `step`. Returns how many episodes ended."""
         world = self.world
-        ended = self.run_advance(envs, world, self.restarts, actions, step)
+        ended = self.run_advance(envs, world, (self.restarts, self.returns), actions, step)
         self.observer.write(envs, world, step.rows)
         return ended
 
     def run_advance(
-        self, envs: Array, world: tuple[Array, ...], restarts: Array, actions: Array, step: Step
+        self,
+        envs: Array,
+        world: tuple[Array, ...],
+        tally: tuple[Array, Array],
+        actions: Array,
+        step: Step,
     ) -> int:
-        """`loops.advance`, on this engine's world or on a copy of it."""
+        """The step loop, on this engine's world, restarts and returns, or on copies."""
         sampler = self.sampler
-        choosing = sampler.requests, sampler.choices, sampler.ranges, self._blank
-        ended: int = self._advance.call(envs, *world, restarts, *choosing, actions, *step[1:])
+        choosing = sampler.requests, sampler.pool, sampler.seeds, sampler.rules, sampler.style
+        ended: int = self._advance.call(
+            envs, *world, *tally, *choosing, self._blank, actions, *step[1:]
+        )
         return ended
 
     def step(self, actions: Array) -> tuple[Step, int]:
@@ -205,14 +211,15 @@ class Engine:
             self.require_started()
         seeds = [None if seed is None else check_seed(seed) for seed in seeds]
         requests = self.sampler.check_requests(options)
-        if not self.started:
+        if not self.is_seeded:
+            self.is_seeded = True
             self.states["rng"] = np.frombuffer(secrets.token_bytes(8 * self.size), np.uint64)
         self.seed(envs, seeds)
         if requests:
             self.sampler.ask(envs, requests)
         step = self.new_step()
         self.restarts[envs] = True
-        self.run_advance(envs, self.world, self.restarts, self._no_actions, step)
+        self.run_advance(envs, self.world, (self.restarts, self.returns), self._no_actions, step)
         self.started = True
         for env, request in zip(envs.tolist(), requests, strict=False):
             if (name := self.game.start_option) in request:
@@ -226,6 +233,7 @@ class Engine:
 
     def seed(self, envs: Array, seeds: Sequence[int | None]) -> None:
         """Start each env's random stream from its seed, unless that is None."""
+        self.is_seeded = True
         streams = [stream_for(seed) for seed in seeds if seed is not None]
         self.states["rng"][envs[[seed is not None for seed in seeds]]] = np.array(
             streams, np.uint64
@@ -234,22 +242,61 @@ class Engine:
     def episode(self, env: int) -> Episode:
         self.require_started()
         state = self.states[env : env + 1].copy()
-        return Episode(state, self.bank.run_of(env), self.observer.frames_of(env))
+        run, sampler = self.bank.run_of(env), self.sampler
+        if not run and not sampler.has_default_style:  # The seed alone would give another level.
+            seed, difficulty = state["level_seed"].item(), state["difficulty"].item()
+            run = (self.game.generated_level(seed, difficulty, sampler.style),)
+        return Episode(state, run, self.observer.frames_of(env))
 
-    def load(self, envs: Array, episodes: Sequence[Episode], packed: Sequence[Record]) -> None:
-        """Put checked episodes in some envs. `packed` has the level that each is on."""
-        self.sampler.store([each.run for each in episodes if each.run])
-        for env, episode, level in zip(envs.tolist(), episodes, packed, strict=True):
+    def load(self, envs: Array, episodes: Sequence[Episode]) -> None:
+        """Put checked episodes, each with its levels, in some envs."""
+        self.sampler.store([each.run for each in episodes])
+        for env, episode in zip(envs.tolist(), episodes, strict=True):
+            self.states[env] = self._blank[0]  # Its stage fits any run, should Ctrl-C come now.
+            self.bank.put_on_run(env, episode.run)
             self.states[env] = episode.state[0]
-            if episode.run:
-                self.bank.put_on_run(env, episode.run)
-            else:
-                self.bank.put_on_generated(env, level)
             self.observer.set_frames(env, episode.frames)
         states, config = self.states[envs], self.configs[0]
         has_ended = (states["outcome"] != Outcome.PLAYING) | is_truncated(states, config)
-        self.restarts[envs] = has_ended & config["autoreset"]
-        self.started = True
+        self.restarts[envs], self.returns[envs] = has_ended & config["autoreset"], 0
+        self.started = self.is_seeded = True
+        self._find_in_pool(envs)
+
+    def copy(self, sources: Array, targets: Array) -> None:
+        """Give each target env the episode that its source has now."""
+        self.require_started()
+        seeds, difficulties = self.states["level_seed"], self.states["difficulty"]
+        is_same = (seeds[sources] == seeds[targets]) & (
+            difficulties[sources] == difficulties[targets]
+        )
+        states = as_bytes(self.states)[sources]
+        self.states["stage"][targets] = 0  # That fits any run, should Ctrl-C come now.
+        self.bank.copy(sources, targets, is_same)
+        as_bytes(self.states)[targets] = states
+        self.restarts[targets], self.returns[targets] = (
+            self.restarts[sources],
+            self.returns[sources],
+        )
+        self.observer.copy_frames(sources, targets)
+
+    def set_levels(self, changes: Mapping[str, Any]) -> None:
+        self.sampler.set_levels(changes)
+        if "level" in changes:
+            self.info_keys = self._info_dtype.names or ()
+            self._find_in_pool(self.all_envs)
+
+    def replace_levels(self, indices: Any, levels: object) -> None:
+        places = self.sampler.replace_levels(indices, levels)
+        affected = self.settings.plays_runs | np.isin(self.states["level_index"], places)
+        self._find_in_pool(self.all_envs[affected], search=self.settings.plays_runs)
+
+    def _find_in_pool(self, envs: Array, *, search: bool = True) -> None:
+        """Make each running episode's level_index true of the present pool."""
+        indices = self.states["level_index"]
+        for env in envs.tolist() if self.started else ():
+            indices[env] = self.sampler.index_of(
+                self.bank.run_of(env), int(indices[env]), search=search
+            )
 
     def observe(self) -> Array:
         """Every env's present observation, flat."""

@@ -7,21 +7,20 @@ import numpy as np
 
 from jb_env.core import snapshot as snapshots
 from jb_env.core.engine import Engine, Step
-from jb_env.core.render import Renderer
-from jb_env.core.view import EnvView
+from jb_env.core.mixins import GymnasiumSeeding
 from jb_env.gamekit.common_options import RENDER_MODES
 from jb_env.kernels.jit import Array, Record
 from jb_env.util.options import check_seed
 
 
-class Env(gymnasium.Env[Any, Any]):
+class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 15}
 
     def __init__(self, env_id: str, **options: Any) -> None:
-        self._engine = engine = Engine(env_id, options)
-        self._renderer = Renderer(EnvView(engine))
-        self.render_mode = self._renderer.mode
-        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": engine.steps_per_second}
+        engine = self._attach(Engine(env_id, options))
+        # A whole number, as gymnasium.utils.play insists. Our own videos have the exact speed.
+        rate = round(engine.steps_per_second) or 1
+        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": rate}
         self.observation_space = engine.observer.space
         self.action_space = gymnasium.spaces.Discrete(engine.num_actions)
         # Results leave as Python values or copies, so every step can use the same arrays.
@@ -31,38 +30,41 @@ class Env(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        seed = None if seed is None else check_seed(seed)
         engine = self._engine
-        step = engine.reset(engine.all_envs, [seed], [options] if options else ())
-        super().reset(seed=seed)
-        self._renderer.show()
-        return engine.observer.present(step.rows[0]), self._info(step)
+        seed = None if seed is None else check_seed(seed)
+        with engine.lock:
+            first = self.np_random_seed if seed is None and not engine.is_seeded else seed
+            step = engine.reset(engine.all_envs, [first], [options] if options else ())
+            super().reset(seed=seed)
+            self._renderer.show()
+            return engine.observer.present(step.rows[0]), self._info(step)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        engine, step, actions = self._engine, self._step, self._action
-        engine.require_started()
-        if type(action) in (int, np.int64) and 0 <= action < engine.num_actions:
-            actions[0] = action
-        else:
-            actions = engine.check_actions(np.ravel(action))
-        if self.render_mode == "human":
-            self._renderer.show_coming_ticks(actions)
-        engine.advance(engine.all_envs, actions, step)
-        if self.render_mode == "human":
-            self._renderer.show()
-        return (
-            engine.observer.present(step.rows[0].copy()),
-            step.rewards.item(),
-            step.terminated.item(),
-            step.truncated.item(),
-            self._info(step),
-        )
+        engine, step, actions, renderer = self._engine, self._step, self._action, self._renderer
+        with engine.lock:
+            engine.require_started()
+            if type(action) in (int, np.int64) and 0 <= action < engine.num_actions:
+                actions[0] = action
+            else:
+                actions = engine.check_actions(np.ravel(action))
+            if renderer.window:
+                renderer.show_coming_ticks(actions)
+            engine.advance(engine.all_envs, actions, step)
+            if renderer.window:
+                renderer.show()
+            return (
+                engine.observer.present(step.rows[0].copy()),
+                step.rewards.item(),
+                step.terminated.item(),
+                step.truncated.item(),
+                self._info(step),
+            )
 
     def _info(self, step: Step) -> dict[str, Any]:
         engine = self._engine
         info = dict(zip(engine.info_keys, step.infos.item()))  # noqa: B905 (a keyword is slow)
         if engine.has_masks:
-            info["action_mask"] = self.action_masks()
+            info["action_mask"] = engine.masks()[0]
         return info
 
     def render(self) -> Any:
@@ -74,12 +76,12 @@ class Env(gymnasium.Env[Any, Any]):
     @property
     def state(self) -> Record:
         """A copy of the state record."""
-        self._engine.require_started()
-        return self._engine.states.copy()[0]
+        return self._view.state()
 
     def get_state(self) -> snapshots.Snapshot:
         """A picklable snapshot of the episode, with its level, random stream and step count."""
-        return snapshots.take(self._engine, self._engine.all_envs)[0]
+        with self._engine.lock:
+            return snapshots.take(self._engine, self._engine.all_envs)[0]
 
     def set_state(self, snapshot: snapshots.Snapshot, seed: int | None = None) -> Any:
         """Go to a snapshot and return its observation. A seed replaces the random stream.
@@ -87,14 +89,11 @@ class Env(gymnasium.Env[Any, Any]):
         Wrappers, the time limit among them, are not rewound.
         """
         engine = self._engine
-        snapshots.restore(engine, snapshot, engine.all_envs, seed)
-        return engine.observer.present(engine.observe()[0])
-
-    def set_levels(self, **changes: Any) -> None:
-        """Change `level_seeds`, `difficulty`, `level` or `weights` for later episodes."""
-        self._engine.sampler.set_levels(changes)
+        with engine.lock:
+            snapshots.restore(engine, snapshot, engine.all_envs, seed)
+            return engine.observer.present(engine.observe()[0])
 
     def action_masks(self) -> Array:
         """Which actions are allowed now: all of them, in a game without masks."""
-        mask: Array = self._engine.masks()[0]
+        mask: Array = self._view.masks()[0]
         return mask

@@ -43,8 +43,16 @@ class LevelBank:
         """Have an env play a run that was just stored."""
         self.placements[env] = self._first_of[run], len(run)
 
-    def put_on_generated(self, env: int, packed: Record) -> None:
-        self.levels[env], self.placements[env] = packed, (env, 1)
+    def copy(self, sources: Array, targets: Array, is_same: Array) -> None:
+        """Put each target on its source's levels. `is_same`: they were generated alike."""
+        placements = self.placements[sources]
+        own = placements["first"] < self._own_rows
+        differs = own & ~(is_same & (self.placements["first"][targets] < self._own_rows))
+        if differs.any():
+            rows = as_bytes(self.levels)
+            rows[targets[differs]] = rows[sources[differs]]
+        placements["first"][own] = targets[own]
+        self.placements[targets] = placements
 
     def store(self, runs: Sequence[Run], keep: Array) -> list[int]:
         """Each run's first row. To make room, runs that no env plays and `keep` omits may go."""
@@ -85,6 +93,11 @@ class LevelBank:
             larger = np.zeros(size, self.levels.dtype)
             larger[: self._end] = self.levels[: self._end]
             self.levels = larger
+
+
+def as_bytes(records: Array) -> Array:
+    """A view with a row per record. NumPy would copy records field by field, which is slow."""
+    return records.view(np.uint8).reshape(len(records), -1)
 
 
 @subroutine

@@ -6,89 +6,150 @@ from typing import Any
 import numpy as np
 
 from jb_env.core.level_bank import LevelBank, Run
-from jb_env.gamekit.common_options import DIFFICULTY
-from jb_env.gamekit.game import Game
+from jb_env.core.loops.draw_level import (
+    POOL_ENTRY,
+    REQUEST,
+    RULES,
+    SEED_ENTRY,
+    difficulty_of,
+    draw_seed,
+)
+from jb_env.core.settings import Settings
+from jb_env.gamekit.common_options import DIFFICULTY, GENERATOR_OPTIONS
 from jb_env.gamekit.level import BaseLevel, gather
 from jb_env.gamekit.state import MAX_RUN
-from jb_env.kernels.jit import Array, Kernel, Record, kernel, placeholder, specialize, subroutine
-from jb_env.kernels.rng import mix
+from jb_env.kernels.jit import Array
 from jb_env.util.errors import LevelError, UserError, brief
-from jb_env.util.options import real, refuse_unknown, whole
+from jb_env.util.options import check_indices, real, refuse_unknown, whole
 
 LEVEL_SEED = whole(0, 2**63 - 1)
 _ALL_SEEDS = range(2**31)
 _MOST_SEEDS = 2**53  # as many as one random draw tells apart
 _RANGE = ("start", "stop", "step")
-_DIFFICULTY_SALT = 0x5DEECE66D
-
-# One thing that an episode may be played on: a run of levels, or a generator's seed.
-_CHOICE = np.dtype([("first", "i8"), ("count", "i8"), ("seed", "i8"), ("share_so_far", "f8")])
-# What `reset` asked for an env's next episode; -1 leaves the choice to the sampler.
-_REQUEST = np.dtype(
-    [("first", "i8"), ("count", "i8"), ("index", "i8"), ("seed", "i8"), ("difficulty", "f8")]
-)
-# With no choices listed, generated levels take their seed from this range.
-_RANGES = np.dtype(
-    [("start", "i8"), ("step", "i8"), ("count", "i8"), ("easiest", "f8"), ("hardest", "f8")]
-)
 
 
 class LevelSampler:
-    def __init__(self, game: Game, bank: LevelBank, *, generated: bool) -> None:
-        self._game, self._bank, self.generated = game, bank, generated
-        self.choices, self.ranges = np.zeros(0, _CHOICE), np.zeros(1, _RANGES)
-        self.requests = np.full(len(bank.placements), -1, _REQUEST)
-        self._pool: list[Run] = []
-        self._seeds: Sequence[int] = _ALL_SEEDS
+    """Nothing changes in a call that is refused."""
 
-    @property
-    def levels(self) -> list[BaseLevel]:
-        return [level for run in self._pool for level in run]
+    def __init__(self, settings: Settings, bank: LevelBank) -> None:
+        self._game, self._bank = settings.game, bank
+        self.generated, self._plays_runs = settings.generated, settings.plays_runs
+        self.requests = np.full(len(bank.placements), -1, REQUEST)
+        self.pool, self.seeds = np.zeros(0, POOL_ENTRY), np.zeros(0, SEED_ENTRY)
+        self.rules = np.zeros(1, RULES)
+        self.levels: list[BaseLevel] = []
+        self._places: dict[BaseLevel, int] | None = None  # in `levels`, worked out when needed
+        self._seed_list: Sequence[int] = _ALL_SEEDS
+        self.style = np.zeros(1)
+        if self.generated:
+            game, options = self._game, settings.options
+            self.style = game.generator_style(
+                **{o.name: options[o.name] for o in game.generator_options}
+            )
+            self.has_default_style = self.style.tobytes() == game.generator_style().tobytes()
+            self.rules["fresh"] = 1
+            self.set_levels({each.name: options[each.name] for each in GENERATOR_OPTIONS})
+        else:
+            self.set_levels({"level": self._game.levels})
 
     def store(self, runs: Sequence[Run]) -> list[int]:
         """Put runs in the bank beside the pool, and return where each starts."""
-        return self._bank.store(runs, self.choices["first"])
+        return self._bank.store(runs, self.pool["first"])
 
     def set_levels(self, changes: Mapping[str, Any]) -> None:
-        """Change what later episodes draw from. Nothing changes if anything is wrong."""
-        known = ("level_seeds", "difficulty") if self.generated else ("level",)
-        refuse_unknown(changes, (*known, "weights"), "level setting")
-        pool, seeds = self._pool, self._seeds
+        """Change what later episodes draw from."""
+        known = ["level", "weights", *["level_seeds", "difficulty", "fresh"] * self.generated]
+        if "fresh" in changes and not self.generated:
+            raise UserError(
+                "fresh needs generated levels; make such an id without the level option"
+            )
+        refuse_unknown(changes, known, "level setting")
+        levels, seeds, rules = self.levels, self._seed_list, self.rules.copy()
         if "level" in changes:
-            levels = self.read(changes["level"])
-            pool = [levels] if self._game.levels_form_run else [(level,) for level in levels]
+            is_dropped = self.generated and changes["level"] is None
+            levels = [] if is_dropped else list(self.read(changes["level"]))
+            if is_dropped or not self.levels:
+                rules["fresh"] = is_dropped
         if "level_seeds" in changes:
             seeds = _check_seeds(changes["level_seeds"])
-        count = len(seeds if self.generated else pool)
+        if "difficulty" in changes:
+            rules[["easiest", "hardest"]] = _check_difficulty(changes["difficulty"])
+        if "fresh" in changes:
+            rules["fresh"] = real(0, 1).check("fresh", changes["fresh"])
+        if rules["fresh"] < 1 and not levels:
+            raise UserError("with no pool every level is fresh; give level as well")
+        weighs_pool = bool(levels) and ("level" in changes or "level_seeds" not in changes)
+        count = (1 if self._plays_runs else len(levels)) if weighs_pool else len(seeds)
         weights = changes.get("weights")
         shares = None if weights is None else _check_weights(weights, count)
-        if "difficulty" in changes:
-            self.ranges[["easiest", "hardest"]] = _check_difficulty(changes["difficulty"])
-        if changes.keys() - {"difficulty"}:
-            self._pool, self._seeds = pool, seeds
-            self._list_choices(count, shares)
 
-    def _list_choices(self, count: int, shares: Array | None) -> None:
-        if self.generated and isinstance(self._seeds, range) and shares is None:
-            step = self._seeds.step if count > 1 else 0
-            self.ranges[["start", "step", "count"]] = self._seeds[0], step, count
-            self.choices = np.zeros(0, _CHOICE)
-            return
-        choices = np.zeros(count, _CHOICE)
-        if self.generated:
-            choices["seed"] = self._seeds
+        if "level" in changes:
+            self._fill_pool(levels)
+        if weighs_pool and "weights" in changes:
+            self.pool["share_so_far"] = _shares_so_far(shares, count)
+        if "level_seeds" in changes or ("weights" in changes and not weighs_pool):
+            self._list_seeds(seeds, None if weighs_pool else shares, rules)
+        self.rules = rules
+
+    def _fill_pool(self, levels: list[BaseLevel]) -> None:
+        runs = [tuple(levels)] if self._plays_runs else [(level,) for level in levels]
+        pool = np.zeros(len(runs), POOL_ENTRY)
+        pool["first"], pool["count"] = self.store(runs), list(map(len, runs))
+        pool["share_so_far"] = _shares_so_far(None, len(runs))
+        self.pool, self.levels, self._places = pool, levels, None
+
+    def _list_seeds(self, seeds: Sequence[int], shares: Array | None, rules: Array) -> None:
+        is_listed = shares is not None or not isinstance(seeds, range)
+        listed = np.zeros(len(seeds) if is_listed else 0, SEED_ENTRY)
+        if isinstance(seeds, range) and not is_listed:
+            rules[["start", "step", "count"]] = seeds[0], seeds.step * (len(seeds) > 1), len(seeds)
         else:
-            choices["first"] = self.store(self._pool)
-            choices["count"] = [len(run) for run in self._pool]
-        total = np.cumsum(np.ones(count) if shares is None else shares)
-        choices["share_so_far"] = total / total[-1]
-        self.choices = choices
+            listed["seed"], listed["share_so_far"] = seeds, _shares_so_far(shares, len(seeds))
+        self.seeds, self._seed_list = listed, seeds
+
+    def replace_levels(self, indices: Any, given: object) -> Array:
+        """Swap some of the pool and keep the weights. Returns the checked indices."""
+        if not self.levels:
+            raise UserError("there is no pool to change; give one with set_levels(level=...)")
+        places = check_indices(indices, len(self.levels), "a level's index").tolist()
+        is_empty = isinstance(given, list | tuple) and not given
+        levels = () if is_empty else self.read(given)
+        if len(levels) != len(places) or len(set(places)) < len(places):
+            raise UserError(
+                f"give one level for each index, and each index once; "
+                f"these are {len(levels):,} levels for {len(set(places)):,} different indices"
+            )
+        if self._plays_runs:
+            changes = dict(zip(places, levels, strict=True))
+            self._fill_pool([changes.get(place, old) for place, old in enumerate(self.levels)])
+        else:
+            self.pool["first"][places] = self.store([(level,) for level in levels])
+            for place, level in zip(places, levels, strict=True):
+                self.levels[place] = level
+            self._places = None
+        return np.array(places)
+
+    def index_of(self, run: Run, likely: int = -1, *, search: bool = True) -> int:
+        """Where in the pool a run of levels starts, or -1. It looks at `likely` first."""
+        if not run:
+            return -1
+        if search and (likely < 0 or tuple(self.levels[likely : likely + len(run)]) != run):
+            if self._places is None:
+                self._places = {level: n for n, level in reversed(list(enumerate(self.levels)))}
+            likely = self._places.get(run[0], -1)
+        return (
+            likely if likely >= 0 and tuple(self.levels[likely : likely + len(run)]) == run else -1
+        )
+
+    def generate(self, roll: float) -> BaseLevel:
+        seed = draw_seed(self.seeds, self.rules[0], roll)
+        return self._game.generated_level(seed, difficulty_of(seed, self.rules[0]), self.style)
 
     def read(self, given: object) -> Run:
         """The levels that a value of the `level` option stands for, checked for this env."""
         game = self._game
-        levels = gather(game.level_type, given, is_run=game.levels_form_run)
-        if game.levels_form_run and len(levels) > MAX_RUN:
+        levels = gather(game.level_type, given, is_run=self._plays_runs)
+        if self._plays_runs and len(levels) > MAX_RUN:
             raise LevelError(f"a run has at most {MAX_RUN:,} levels, not {len(levels):,}")
         for level in levels:
             game.check_level(level)
@@ -120,22 +181,29 @@ class LevelSampler:
         if "difficulty" in request:
             request["difficulty"] = real(0, 1).check("difficulty", request["difficulty"])
         if (name := self._game.start_option) in request:
-            request[name] = self._game.check_start(request[name], request.get("run", self.levels))
+            possible = request.get("run") or self._possible_levels(request)
+            request[name] = self._game.check_start(request[name], possible)
         return request
 
+    def _possible_levels(self, request: Mapping[str, Any]) -> list[BaseLevel]:
+        """What an episode may get. All generated levels of one style have the same length."""
+        asks_generator = bool(request.keys() & {"level_seed", "difficulty"})
+        pooled = [] if asks_generator else self.levels
+        if asks_generator or self.rules["fresh"] > 0:
+            return [*pooled, self._game.generated_level(0, 0.0, self.style)]
+        return pooled
+
     def _chosen_run(self, given: object) -> tuple[Run, int]:
-        if isinstance(given, int | np.integer) and not self.generated:
+        if isinstance(given, int | np.integer) and self.levels:
             levels = self.levels
             index = whole(0, len(levels) - 1).check("a level's index", given)
             return (levels[index],), index
         run = self.read(given)
-        if self._game.levels_form_run:
-            return run, 0
-        if len(run) > 1:
+        if len(run) > 1 and not self._plays_runs:
             raise LevelError(
                 f"an episode has one level, not {len(run)}; give a pool to make or set_levels"
             )
-        return run, self._pool.index(run) if run in self._pool else -1
+        return run, self.index_of(run)
 
     def ask(self, envs: Array, requests: Sequence[Mapping[str, Any]]) -> None:
         """Have the next episode of each env follow its checked request."""
@@ -152,66 +220,9 @@ class LevelSampler:
         ]
 
 
-generate = draw_level = placeholder
-
-
-def level_chooser(game: Game, *, generated: bool) -> Kernel:
-    """The kernel that gives a new episode its level; see `_choose_level`."""
-    draw = _draw_from_pool
-    if generated and game.kernels.generate:
-        draw = specialize(_draw_generated, {"generate": game.kernels.generate})
-    return specialize(_choose_level, {"draw_level": draw})
-
-
-def _choose_level(
-    env: int, s: Record, levels: Array, request: Record, choices: Array, ranges: Record, roll: float
-) -> tuple[int, int]:
-    """Note the level in the state, and return its run's first row and length in the bank."""
-    first, count = request["first"], request["count"]
-    if first >= 0:
-        s["level_index"] = request["index"]
-    else:
-        first, count = draw_level(env, s, levels, request, choices, ranges, roll)
-    request["first"] = request["seed"] = request["difficulty"] = -1
-    return first, count
-
-
-@subroutine
-def _pick(choices: Array, roll: float) -> int:
-    low, high = 0, len(choices) - 1
-    while low < high:
-        middle = (low + high) // 2
-        if roll < choices[middle]["share_so_far"]:
-            high = middle
-        else:
-            low = middle + 1
-    return low
-
-
-@kernel
-def _draw_from_pool(
-    env: int, s: Record, levels: Array, request: Record, choices: Array, ranges: Record, roll: float
-) -> tuple[int, int]:
-    s["level_index"] = index = _pick(choices, roll)
-    return choices[index]["first"], choices[index]["count"]
-
-
-def _draw_generated(
-    env: int, s: Record, levels: Array, request: Record, choices: Array, ranges: Record, roll: float
-) -> tuple[int, int]:
-    if request["seed"] >= 0:
-        seed = request["seed"]
-    elif len(choices):
-        seed = choices[_pick(choices, roll)]["seed"]
-    else:
-        seed = ranges["start"] + ranges["step"] * int(roll * ranges["count"])
-    difficulty = request["difficulty"]
-    if difficulty < 0:
-        share = np.int64(mix(seed ^ _DIFFICULTY_SALT) >> np.uint64(11)) * 2.0**-53
-        difficulty = ranges["easiest"] + (ranges["hardest"] - ranges["easiest"]) * share
-    generate(levels[env], seed, difficulty)
-    s["level_seed"], s["difficulty"] = seed, difficulty
-    return env, 1
+def _shares_so_far(shares: Array | None, count: int) -> Array:
+    total = np.cumsum(np.ones(count) if shares is None else shares)
+    return np.asarray(total / total[-1:])
 
 
 def _check_seeds(seeds: Any) -> Sequence[int]:

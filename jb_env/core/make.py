@@ -4,33 +4,40 @@ from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 
 from jb_env.core.engine import Engine
-from jb_env.core.settings import recorded, step_limit
-from jb_env.gamekit.registry import lookup
+from jb_env.core.settings import recorded, refuse_unknown_options, step_limit
+from jb_env.gamekit.registry import find
 from jb_env.util.errors import UserError
 
+_NOT_THE_ENGINES = {
+    "max_episode_steps", "disable_env_checker", "num_threads", "autoreset_mode", "copy",
+    "vectorization_mode", "vector_kwargs", "wrappers",
+}  # fmt: skip
 
-def make(id: str, **options: Any) -> gymnasium.Env[Any, Any]:
+
+def make(id: str | EnvSpec, **options: Any) -> gymnasium.Env[Any, Any]:
     """One env, as `gymnasium.make` builds it."""
     return gymnasium.make(id, **env_arguments(id, options))
 
 
 def make_vec(
-    id: str, num_envs: int = 1, **options: Any
+    id: str | EnvSpec, num_envs: int = 1, **options: Any
 ) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
     """Many envs that step in one compiled call. Also takes `num_threads` and `autoreset_mode`."""
     return gymnasium.make_vec(id, num_envs, **env_arguments(id, options))
 
 
-def env_arguments(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+def env_arguments(env_id: str | EnvSpec, options: Mapping[str, Any]) -> dict[str, Any]:
     """Recorded options, with those checked that Gymnasium would take for itself."""
-    game, plain = lookup(env_id).game, recorded(options)
+    entry, plain = find(env_id), recorded(options)
     if "env_id" in plain:
         raise UserError("env_id is not an option; give the id as the first argument")
+    refuse_unknown_options(entry, plain.keys() - _NOT_THE_ENGINES)
     if plain.get("max_episode_steps") is not None:
         step_limit(plain["max_episode_steps"])
-        if game.has_time_limit:
+        if entry.game.has_time_limit:
             plain.setdefault("time_limit", False)  # The user's limit takes its place.
     return plain
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from jb_env.core import loops
+from jb_env.core.loops import observe as loops
 from jb_env.gamekit.game import Game
 from jb_env.kernels.jit import Array
 from jb_env.util.errors import UserError
@@ -37,6 +37,10 @@ class Observer:
     def frames_of(self, env: int) -> bytes:
         """An env's frame stack, if it has one."""
         return b"" if self.stacks is None else self.stacks[env].tobytes()
+
+    def copy_frames(self, sources: Array, targets: Array) -> None:
+        if self.stacks is not None:
+            self.stacks[targets] = self.stacks[sources]
 
     def set_frames(self, env: int, frames: bytes) -> None:
         if self.stacks is not None:

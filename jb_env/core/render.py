@@ -4,8 +4,10 @@ from typing import Any
 
 from jb_env.core.view import EnvView
 from jb_env.core.window import Window
+from jb_env.gamekit.common_options import RENDER_MODES
 from jb_env.graphics.pixels import to_rgb
 from jb_env.kernels.jit import Array, Record
+from jb_env.util.options import one_of, or_none
 
 
 class Renderer:
@@ -13,8 +15,15 @@ class Renderer:
 
     def __init__(self, view: EnvView) -> None:
         self._view = view
-        self.mode: str | None = view.options["render_mode"]
-        self.window = Window(view.game.title) if self.mode == "human" else None
+        self.mode: str | None = None
+        self.window: Window | None = None
+        self.set_mode(view.options["render_mode"])
+
+    def set_mode(self, mode: Any) -> None:
+        if or_none(one_of(*RENDER_MODES)).check("render_mode", mode) != self.mode:
+            window = Window(self._view.game.title) if mode == "human" else None
+            self.close()
+            self.mode, self.window = mode, window
 
     def frame(self, env: int) -> Any:
         if self.mode == "rgb_array":

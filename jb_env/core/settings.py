@@ -1,18 +1,18 @@
 """An env's options: checking them, and their JSON form."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from jb_env.gamekit.common_options import GENERATOR_OPTIONS, PIXEL_OPTIONS
+from jb_env.gamekit.common_options import PIXEL_OPTIONS
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel, gather, shipped
 from jb_env.gamekit.registry import Entry, lookup
-from jb_env.util.errors import UserError
-from jb_env.util.options import resolve, whole
+from jb_env.util.errors import UnknownOptionError, UserError, brief
+from jb_env.util.options import refuse_unknown, resolve, whole
 
 
 class Settings(NamedTuple):
@@ -26,17 +26,34 @@ class Settings(NamedTuple):
         """Whether episodes are on generated levels."""
         return self.entry.generated and not self.has_users_level
 
+    @property
+    def plays_runs(self) -> bool:
+        """Whether an episode plays all the levels in turn."""
+        return self.options.get("level_order") == "run"
+
 
 def check_settings(env_id: str, given: Mapping[str, Any]) -> Settings:
     """Check an id's options, and load the levels that they name."""
     entry = lookup(env_id)
+    refuse_unknown_options(entry, given)
     options = resolve(entry.options, given)
     _refuse_unused(entry, options)
     kind, users_level = entry.game, options.pop("level")
     level = shipped(entry.level) if users_level is None and entry.level else users_level
-    levels = [] if level is None else gather(kind.level_type, level, is_run=kind.levels_form_run)
+    is_run = options.get("level_order") == "run"
+    levels = [] if level is None else gather(kind.level_type, level, is_run=is_run)
     game = kind({each.name: options[each.name] for each in kind.options}, levels)
     return Settings(entry, options, game, users_level is not None)
+
+
+def refuse_unknown_options(entry: Entry, given: Iterable[str]) -> None:
+    for name in given:
+        try:
+            refuse_unknown([name], [option.name for option in entry.options], "option")
+        except UserError as error:
+            raise UnknownOptionError(
+                f"{error} (unexpected keyword argument {brief(name)})"
+            ) from None
 
 
 def _refuse_unused(entry: Entry, options: Mapping[str, Any]) -> None:
@@ -49,7 +66,7 @@ def _refuse_unused(entry: Entry, options: Mapping[str, Any]) -> None:
     for option in PIXEL_OPTIONS:
         if option.name in changed and options["obs_type"] != "pixels":
             raise UserError(f'{option.name} applies to pixels only; add obs_type="pixels"')
-    for option in GENERATOR_OPTIONS:
+    for option in entry.generator_options:
         if option.name in changed and options["level"] is not None:
             raise UserError(f"{option.name} applies to generated levels only; leave out level")
 

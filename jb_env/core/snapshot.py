@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from jb_env.core.engine import Engine, Episode
 from jb_env.gamekit.registry import lookup
 from jb_env.gamekit.state import MAX_RUN
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.jit import Array
 from jb_env.util.documents import check_header, convert, header
 from jb_env.util.errors import FormatError, UserError, brief
 from jb_env.util.options import check_seed
 
-VERSION = 1
+# Version 2 may hold a generated level beside its seed, when the generator had other options.
+VERSION = 2
 
 
 class _Stored(msgspec.Struct):
@@ -62,7 +62,7 @@ def _load(document: object) -> Snapshot:
         raise FormatError(f"the snapshot is damaged: {error}") from None
     is_generated = state["level_seed"][0] >= 0 and state["difficulty"][0] >= 0
     most = MAX_RUN if game.levels_form_run else 1
-    if is_generated == bool(run) or len(levels) > most or state["stage"][0] >= max(len(run), 1):
+    if not (is_generated or run) or len(levels) > most or state["stage"][0] >= max(len(run), 1):
         raise FormatError("the snapshot is damaged: its state does not fit its levels")
     return Snapshot(env_id, Episode(state, run, frames))
 
@@ -83,23 +83,20 @@ def restore(engine: Engine, given: Any, envs: Array, seed: Any = None) -> None:
         engine.require_started()
     seed = None if seed is None else check_seed(seed)
     distinct = {id(snapshot): snapshot for snapshot in snapshots}
-    levels = {key: _checked_level(engine, snapshot) for key, snapshot in distinct.items()}
-    engine.load(
-        envs, [each._episode for each in snapshots], [levels[id(each)] for each in snapshots]
-    )
+    checked = {key: _checked(engine, snapshot) for key, snapshot in distinct.items()}
+    engine.load(envs, [checked[id(each)] for each in snapshots])
     if seed is not None:
         engine.seed(envs, [seed + env for env in envs.tolist()])
 
 
-def _checked_level(engine: Engine, snapshot: object) -> Record:
-    """The packed level that a snapshot is on, once the snapshot is known to fit this batch."""
+def _checked(engine: Engine, snapshot: object) -> Episode:
+    """The snapshot's episode with its levels spelled out, once it is known to fit this engine."""
     if not isinstance(snapshot, Snapshot):
         raise UserError(f"set_state needs a snapshot from get_state, not {brief(snapshot)}")
     game, state, stacks = engine.game, snapshot._episode.state[0], engine.observer.stacks
     _, run, frames = snapshot._episode
-    generate = game.kernels.generate if engine.settings.generated else None
     origin, own = lookup(snapshot._env_id), engine.settings.entry
-    if origin.game_path != own.game_path or not (run or generate):
+    if origin.game_path != own.game_path or not (run or engine.settings.generated):
         raise FormatError(
             f"this snapshot is from {origin.env_id} and does not fit this {own.env_id}; "
             f"restore it into an env of the same id and options"
@@ -110,11 +107,8 @@ def _checked_level(engine: Engine, snapshot: object) -> Record:
         raise FormatError("this snapshot's last action does not exist here; use the same options")
     for level in run:
         game.check_level(level)
-    if run:
-        packed: Array = run[state["stage"]].packed
-    else:
-        assert generate is not None
-        packed = np.zeros(1, game.level_type.dtype)
-        generate(packed[0], int(state["level_seed"]), float(state["difficulty"]))
-    game.check_state(state, packed[0])
-    return packed[0]
+    if not run:
+        seed, difficulty = int(state["level_seed"]), float(state["difficulty"])
+        run = (game.generated_level(seed, difficulty, game.generator_style()),)
+    game.check_state(state, run[state["stage"]].packed[0])
+    return snapshot._episode._replace(run=run)

@@ -1,18 +1,20 @@
 """The native Gymnasium VectorEnv."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from jb_env.core.engine import Engine, Step
-from jb_env.core.render import Renderer
-from jb_env.core.vector_mixin import VectorMixin
-from jb_env.core.view import EnvView
+from jb_env.core.mixins import GymnasiumSeeding
+from jb_env.core.settings import step_limit
+from jb_env.core.sub_envs import SubEnvs
 from jb_env.gamekit.common_options import RENDER_MODES
 from jb_env.gamekit.registry import lookup
 from jb_env.kernels.jit import Array
@@ -22,43 +24,54 @@ from jb_env.util.options import check_seed, one_of
 _MODES = one_of(*(mode.value for mode in AutoresetMode))
 
 
-class VectorEnv(VectorMixin, gymnasium.vector.VectorEnv[Any, Any, Any]):
+class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def __init__(
         self,
         env_id: str,
         num_envs: int = 1,
         num_threads: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        max_episode_steps: int | None = None,
+        max_episode_steps: int | None = -1,  # Gymnasium leaves it out if the spec has no limit.
         disable_env_checker: bool | None = None,  # make_vec passes it on; there is no checker
         **options: Any,
     ) -> None:
         self.closed = True  # Gymnasium 1.2 closes on collection, even after a refused option.
         name = getattr(autoreset_mode, "value", autoreset_mode)
-        self._mode = AutoresetMode(_MODES.check("autoreset_mode", name))
+        self.autoreset_mode = AutoresetMode(_MODES.check("autoreset_mode", name))
         if max_episode_steps is None:
             max_episode_steps = lookup(env_id).max_episode_steps
-        self._engine = engine = Engine(
+        engine = Engine(
             env_id,
             options,
             num_envs,
             num_threads,
             max_episode_steps,
-            autoreset=self._mode is not AutoresetMode.SAME_STEP,
+            autoreset=self.autoreset_mode is not AutoresetMode.SAME_STEP,
         )
-        self._renderer = Renderer(EnvView(engine))
+        self._attach(engine)
+        self._describe(options, step_limit(max_episode_steps))
+        self._spec: EnvSpec | None = None
         self.num_envs = engine.size
-        self.render_mode = self._renderer.mode
         self.metadata = {
             "render_modes": list(RENDER_MODES),
             "render_fps": engine.steps_per_second,
-            "autoreset_mode": self._mode,
+            "autoreset_mode": self.autoreset_mode,
         }
         self.single_observation_space = engine.observer.space
         self.single_action_space = gymnasium.spaces.Discrete(engine.num_actions)
         self.observation_space = _batch_space(self.single_observation_space, engine.size)
         self.action_space = batch_space(self.single_action_space, engine.size)
         self.closed = False
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        # Gymnasium would leave the registered limit here, even where it was replaced.
+        limit = self._shared["spec"].max_episode_steps
+        self._spec = spec and dataclasses.replace(spec, max_episode_steps=limit)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
@@ -74,12 +87,17 @@ class VectorEnv(VectorMixin, gymnasium.vector.VectorEnv[Any, Any, Any]):
             seeds = self._one_per_env("seed", seed)
         else:
             first = None if seed is None else check_seed(seed)
+            if first is None and not engine.is_seeded:
+                first = self.np_random_seed
             seeds = [None if first is None else first + env for env in range(engine.size)]
-        step = engine.reset(envs, [seeds[env] for env in envs], self._share_out(options, envs))
-        if seeds[0] is not None:
-            super().reset(seed=int(seeds[0]))
-        self._renderer.show()
-        return engine.observer.present(step.rows), self._infos(step.infos, chosen)
+        own = {env: seeds[env] for env in envs.tolist()}
+        with engine.lock:
+            step = engine.reset(envs, list(own.values()), self._share_out(options, envs))
+            self._own["np_random_seed"] |= {env: s for env, s in own.items() if s is not None}
+            if seeds[0] is not None:
+                super().reset(seed=int(seeds[0]))
+            self._renderer.show()
+            return engine.observer.present(step.rows), self._infos(step.infos, chosen)
 
     def _check_reset_mask(self, mask: Any) -> Array:
         if mask is None:
@@ -109,9 +127,12 @@ class VectorEnv(VectorMixin, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return [options | {name: values[env] for name, values in lists.items()} for env in envs]
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        with self._engine.lock:
+            return self._step(self._engine.check_actions(actions))
+
+    def _step(self, checked: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         engine = self._engine
-        checked = engine.check_actions(actions)
-        if self._mode is AutoresetMode.DISABLED and engine.restarts.any():
+        if self.autoreset_mode is AutoresetMode.DISABLED and engine.restarts.any():
             raise ResetNeeded(
                 f"env {engine.restarts.argmax()} has ended and autoreset is disabled; "
                 f'call reset(options={{"reset_mask": ...}}) first'
@@ -119,7 +140,9 @@ class VectorEnv(VectorMixin, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._renderer.show_coming_ticks(checked)
         step, ended = engine.step(checked)
         finals = (
-            self._restart_ended(step) if ended and self._mode is AutoresetMode.SAME_STEP else {}
+            self._restart_ended(step)
+            if ended and self.autoreset_mode is AutoresetMode.SAME_STEP
+            else {}
         )
         self._renderer.show()
         infos = self._infos(step.infos) | finals
@@ -162,9 +185,22 @@ class VectorEnv(VectorMixin, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def render(self) -> tuple[Any, ...]:
         return tuple(map(self._renderer.frame, range(self.num_envs)))
 
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """A method's result or an attribute, for each env."""
+        return tuple(self._call_each(name, self._engine.all_envs, *args, **kwargs))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute of each env, to one value or to each of a list."""
+        each = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        self._set_each(name, self._engine.all_envs, self._one_per_env(name, each))
+
     def close_extras(self, **_: Any) -> None:
         self._renderer.close()
-        self._engine.close()
+        with self._engine.lock:
+            self._engine.close()
 
 
 def _batch_space(space: gymnasium.Space[Any], count: int) -> gymnasium.Space[Any]:

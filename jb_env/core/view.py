@@ -30,60 +30,84 @@ class EnvView:
 
     @property
     def pool(self) -> list[BaseLevel]:
-        return self._engine.sampler.levels
+        return list(self._engine.sampler.levels)
 
     def state(self, env: int = 0) -> Record:
         """A copy of one env's state."""
-        return self._engine.episode(env).state[0]
+        with self._engine.lock:
+            self._engine.require_started()
+            return self._engine.states[env : env + 1].copy()[0]
+
+    def true_returns(self) -> Array:
+        """Each env's return before any wrapper; just after a restart, the last episode's."""
+        engine = self._engine
+        with engine.lock:
+            return np.where(engine.states["steps"] > 0, engine.returns[:, 0], engine.returns[:, 1])
 
     def run(self, env: int = 0) -> Run:
-        """The levels that an env is playing; none if its level is generated."""
-        return self._engine.bank.run_of(env)
+        """The levels that an env is playing; none if its seed gives its level back."""
+        with self._engine.lock:
+            return self._engine.episode(env).run
 
     def level(self, env: int = 0, state: Record = None) -> Record:
         """The packed level of an env's state, or of another state on the same run."""
-        return self._engine.level(env, state)
+        with self._engine.lock:
+            return self._engine.level(env, state)
+
+    def generate_levels(self, rolls: Array) -> list[BaseLevel]:
+        """The levels that this env would generate for these random numbers from 0 to 1."""
+        with self._engine.lock:
+            return [self._engine.sampler.generate(roll) for roll in rolls.tolist()]
 
     def masks(self) -> Array:
-        return self._engine.masks()
+        with self._engine.lock:
+            return self._engine.masks()
 
     def expert(self) -> Callable[[], Array]:
         """A new expert, which gives an action for each env's present state."""
         engine, expert = self._engine, self.game.expert()
 
         def actions() -> Array:
-            engine.require_started()
-            states, bank = engine.states, engine.bank
-            return expert(states, bank.levels, bank.rows(states), engine.configs)
+            with engine.lock:
+                engine.require_started()
+                states, bank = engine.states, engine.bank
+                return expert(states, bank.levels, bank.rows(states), engine.configs)
 
         return actions
 
     def paint(self, env: int = 0, state: Record = None, scale: int = 1) -> Array:
         """A canvas with the score display, of an env's state or of another on the same run."""
         game, engine = self.game, self._engine
-        state = self.state(env) if state is None else state
-        level = engine.level(env, state)
         size = game.frame_size[0] * scale, game.frame_size[1] * scale
         canvas = np.empty(size, np.uint32)
-        game.kernels.draw(state, level, engine.configs[0], game.art(*size), canvas)
-        game.annotate(canvas, state, level)
+        with engine.lock:
+            state = self.state(env) if state is None else state
+            level = engine.level(env, state)
+            game.kernels.draw(state, level, engine.configs[0], game.art(*size), canvas)
+            game.annotate(canvas, state, level)
         return canvas
 
     def text(self, env: int = 0) -> str:
-        return self.game.as_text(self.state(env), self.level(env))
+        with self._engine.lock:
+            return self.game.as_text(self.state(env), self.level(env))
 
     def preview(self, action: int, env: int = 0) -> list[Record]:
         """The states that one env will pass through within its next step, the last left out."""
+        with self._engine.lock:
+            return self._preview(action, env)
+
+    def _preview(self, action: int, env: int) -> list[Record]:
         engine = self._engine
         engine.require_started()
         if engine.restarts[env]:
             return []
         configs, step = engine.configs.copy(), Step(*(array[:1] for array in engine.new_step()))
-        actions, passed = np.array([action], np.int64), []
+        actions, passed = engine.check_actions([action] * engine.size), []
         for ticks in range(1, int(engine.configs["frame_skip"][0])):
             configs["frame_skip"] = ticks
             world = engine.states[[env]], engine.bank.placements[[env]], engine.bank.levels, configs
-            engine.run_advance(engine.all_envs[:1], world, np.zeros(1, bool), actions, step)
+            tally = np.zeros(1, bool), np.zeros((1, 2))
+            engine.run_advance(engine.all_envs[:1], world, tally, actions, step)
             if step.terminated[0]:
                 break
             passed.append(world[0][0])

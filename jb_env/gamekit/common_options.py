@@ -24,6 +24,9 @@ COMMON_OPTIONS = (
         "levels in place of the id's own",
     ),
 )
+LEVEL_ORDER = Option(
+    "level_order", "run", one_of("run", "random"), "all stages in turn, or one drawn per episode"
+)
 TIME_LIMIT = Option("time_limit", True, FLAG, "whether the game's own time limit truncates")
 FRAME_SKIP, STICKY_ACTIONS = 4, 0.1
 TICK_OPTIONS = (

@@ -36,7 +36,7 @@ class Kernels(NamedTuple):
     tick: Kernel | None = None
     # (out): write one bool per action, True if it is allowed.
     mask: Kernel | None = None
-    # (level, seed, difficulty): overwrite a packed level with a generated one.
+    # (level, seed, difficulty, style): overwrite a packed level; see `Game.generator_style`.
     generate: Kernel | None = None
 
 
@@ -51,6 +51,14 @@ class Part(NamedTuple):
     nearest_first: bool = False  # its rows run away from the player, so a viewer turns it over
 
 
+class Symmetry(NamedTuple):
+    """In a mirror the flat grid is `obs[entries] * signs`, and the action a is `actions[a]`."""
+
+    entries: Array
+    signs: Array
+    actions: Array
+
+
 class Game(ABC):
     """One game under one set of options. It holds nothing that changes during play."""
 
@@ -60,6 +68,7 @@ class Game(ABC):
     level_type: ClassVar[type[BaseLevel]]
     kernels: ClassVar[Kernels]
     options: ClassVar[tuple[Option, ...]] = ()
+    generator_options: ClassVar[tuple[Option, ...]] = ()  # of an id with generated levels
     # The kernels' config record beyond the engine's fields, as (name, dtype); see `config`.
     config_fields: ClassVar[tuple[tuple[str, str], ...]] = ()
     # The info keys beyond the engine's, each int, float or bool.
@@ -106,6 +115,20 @@ class Game(ABC):
     @abstractmethod
     def hand_play(cls) -> type[HandPlay]:
         """How a person plays this game."""
+
+    @classmethod
+    def generator_style(cls, **options: Any) -> Array:
+        """The one-element array that tells `Kernels.generate` the checked `generator_options`."""
+        raise NotImplementedError
+
+    @classmethod
+    def generated_level(cls, seed: int, difficulty: float, style: Array) -> BaseLevel:
+        """The level that `Kernels.generate` makes."""
+        raise NotImplementedError
+
+    def symmetry(self) -> Symmetry | None:
+        """How left and right trade places, if the game plays about the same in a mirror."""
+        return None
 
     def check_level(self, level: BaseLevel) -> None:  # noqa: B027
         """Raise LevelError if a level, valid in itself, does not fit this env."""

@@ -1,8 +1,6 @@
 """What every game's level provides, and how the `level` option becomes a list of them."""
 
 import os
-import re
-import warnings
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +8,9 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
+from jb_env.gamekit.level_folder import level_files
 from jb_env.kernels.jit import Array, Record
-from jb_env.util.errors import LevelError, LevelWarning, brief
+from jb_env.util.errors import LevelError, brief
 from jb_env.util.files import PathLike
 
 
@@ -106,47 +105,9 @@ def gather(kind: type[_L], given: object, *, is_run: bool = False) -> list[_L]:
                 f"them, not {brief(item)}"
             )
         elif os.path.isdir(item):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
-            levels += map(kind.load, level_files(Path(item), kind.suffixes, is_run=is_run))
+            levels += map(
+                kind.load, level_files(Path(item), kind.suffixes, kind.resembles, is_run=is_run)
+            )
         else:
             levels.append(kind.load(item))
     return levels
-
-
-def level_files(folder: Path, suffixes: tuple[str, ...], *, is_run: bool = False) -> list[Path]:
-    """A folder's level files in numeric order, 2 before 10.
-
-    For a run of stages, files without a number (a ranking, a read-me) are left out when there
-    are numbered ones, and a gap in the numbers is reported.
-    """
-    files = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
-    ]
-    if not files:
-        raise LevelError(f"{folder}: this folder has no {' or '.join(suffixes)} file; add a level")
-    files.sort(key=_natural_order)
-    numbers = {path: int(found[-1]) for path in files if (found := re.findall("[0-9]+", path.stem))}
-    if not (is_run and numbers):
-        return files
-    run = sorted(numbers, key=numbers.__getitem__)
-    for path in files:
-        if path not in numbers:
-            _warn(f"{path}: left out, as its name has no number; number it to have it played")
-    expected = min(numbers[run[0]], 1)
-    for path in run:
-        if numbers[path] > expected:
-            _warn(f"{folder}: no file has the number {expected}; play goes on with {path.name}")
-        elif numbers[path] < expected:
-            _warn(f"{folder}: two files have the number {numbers[path]}; both are played")
-        expected = numbers[path] + 1
-    return run
-
-
-def _natural_order(path: Path) -> list[Any]:
-    pieces = re.split("([0-9]+)", path.name.casefold())
-    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, LevelWarning, stacklevel=3)

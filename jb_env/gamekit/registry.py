@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 
 from jb_env.gamekit.common_options import (
     COMMON_OPTIONS,
     GENERATOR_OPTIONS,
+    LEVEL_ORDER,
     TICK_OPTIONS,
     TIME_LIMIT,
 )
@@ -35,11 +37,16 @@ class Entry(NamedTuple):
         return game
 
     @property
+    def generator_options(self) -> tuple[Option, ...]:
+        return GENERATOR_OPTIONS + self.game.generator_options if self.generated else ()
+
+    @property
     def options(self) -> tuple[Option, ...]:
         options = (
             COMMON_OPTIONS
             + (TICK_OPTIONS if self.game.ticks_per_second else ())
-            + (GENERATOR_OPTIONS if self.generated else ())
+            + self.generator_options
+            + ((LEVEL_ORDER,) if self.game.levels_form_run else ())
             + ((TIME_LIMIT,) if self.game.has_time_limit else ())
             + self.game.options
         )
@@ -64,6 +71,17 @@ def register(entry: Entry) -> None:
 def lookup(env_id: str) -> Entry:
     refuse_unknown([env_id], list(ENTRIES), "env id")
     return ENTRIES[env_id]
+
+
+def find(given: Any) -> Entry:
+    """The entry of anything that `gymnasium.make` takes: a spec, "jb_env:" or no version too."""
+    if isinstance(given, str):
+        name = given.removeprefix("jb_env:")
+        versions = [each for each in ENTRIES if each.rpartition("-v")[0] == name]
+        given = versions[-1] if versions else gymnasium.registry.get(name, name)
+    if isinstance(given, EnvSpec):
+        given = given.kwargs.get("env_id", given.id)
+    return lookup(given)
 
 
 def one_entry_per_game() -> list[Entry]:

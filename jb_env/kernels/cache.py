@@ -9,6 +9,7 @@ import enum
 import functools
 import hashlib
 import inspect
+import pickle
 import types
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,35 +17,84 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
+from numba.core.registry import cpu_target
+from numba.core.serialize import dumps
+
+from jb_env.util.signals import deferring
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    allocates = True
+class _Checksummed(CompileResultCacheImpl):  # type: ignore[misc]
+    """Damaged machine code can unpickle without an error, and then crash the process."""
+
+    def reduce(self, result: Any) -> tuple[bytes, bytes]:
+        data = dumps(super().reduce(result))
+        return hashlib.sha256(data).digest(), data
+
+    def rebuild(self, context: Any, payload: tuple[bytes, bytes]) -> Any:
+        checksum, data = payload
+        if hashlib.sha256(data).digest() != checksum:
+            raise ValueError("the cached kernel is damaged")
+        return super().rebuild(context, pickle.loads(data))
+
+
+class _Files(FunctionCache):  # type: ignore[misc]
+    _impl_class = _Checksummed
+
+
+class Cache(NullCache):  # type: ignore[misc]
+    """What cannot be read is a miss, and what cannot be written is skipped."""
+
+    def __init__(self, function: Any, *, allocates: bool) -> None:
+        function.__qualname__ += "_" + digest(function)
+        self._allocates = allocates
+        self._files: Any = None
+        with contextlib.suppress(RuntimeError, OSError):  # No folder is writable.
+            self._files = _Files(function)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba's own method first imports its whole compiler and SciPy, which takes a warm start
-        # from 1.0 to over 1.5 s. Code that allocates nothing needs neither.
-        load: Any = super().load_overload
-        return (load if self.allocates else getattr(self, "_load_overload", load))(
-            signature, context
-        )
+        if self._allocates:
+            _import_compiler()
+        result = None
+        try:
+            # The public method would first import the whole compiler and SciPy, which takes a warm
+            # start from 1.0 to over 1.5 s. Code that allocates nothing needs neither.
+            result = self._files._load_overload(signature, context)
+        except Exception:  # A damaged pickle can raise anything.
+            with contextlib.suppress(Exception):
+                self._files.flush()
+        # Two processes that save at once can leave an index that names the other's code.
+        if result is not None and result.signature.args == tuple(signature):
+            return result
+        _import_compiler()
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(Exception):
+            self._files.save_overload(signature, result)
 
 
-def attach(dispatcher: Any, *, allocates: bool) -> Any:
-    """The dispatcher, with a cache if a folder for one can be written."""
-    function = dispatcher.py_func
-    function.__qualname__ += "_" + digest(function)
-    with contextlib.suppress(RuntimeError):
-        dispatcher._cache = _Cache(function)
-        dispatcher._cache.allocates = allocates
-    return dispatcher
+_imports = {"begun": False, "done": False}
+
+
+def _import_compiler() -> None:
+    """Numba's compiler cannot be imported again after an interruption, so Ctrl-C waits."""
+    if _imports["done"]:
+        return
+    if _imports["begun"]:
+        raise RuntimeError("the import of Numba's compiler was interrupted; restart Python")
+    with deferring():
+        _imports["begun"] = True
+        cpu_target.typing_context.refresh()
+        cpu_target.target_context.refresh()
+        _imports["done"] = True
 
 
 def digest(function: Any) -> str:
     """Of the source of every function that this one reaches, and every constant that they read."""
     # Code cached without bounds checks would otherwise ignore NUMBA_BOUNDSCHECK.
-    total = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
+    checked, processor = numba.config.BOUNDSCHECK, cpu_target.target_context.codegen().magic_tuple()
+    total = hashlib.sha256(repr((checked, processor, numba.__version__)).encode())
     total.update(_source_digest(Path(__file__).with_name("jit.py")))  # the compiler's options
     for piece in _describe(function, set(), ()):
         total.update(piece)

@@ -10,7 +10,7 @@ import numba
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from jb_env.kernels import cache
+from jb_env.kernels.cache import Cache
 
 # One element of a structured array. Write s["x"]: s.x fails when the JIT is off.
 Record: TypeAlias = Any
@@ -103,7 +103,9 @@ class _Compiled:
 
     @functools.cached_property
     def entry(self) -> Any:
-        return cache.attach(self._jit()(self.__wrapped__), allocates=self._allocates)
+        dispatcher = self._jit()(self.__wrapped__)
+        dispatcher._cache = Cache(self.__wrapped__, allocates=self._allocates)
+        return dispatcher
 
     @functools.cached_property
     def _callee(self) -> Any:

@@ -7,11 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from jb_env.core.make import make
-from jb_env.gamekit.common_options import FRAME_SKIP
-from jb_env.gamekit.registry import lookup
+from jb_env.core.make import make, make_vec
+from jb_env.core.view import view_of
+from jb_env.gamekit.common_options import FRAME_SKIP, PIXEL_OPTIONS
+from jb_env.gamekit.registry import Entry, lookup
+from jb_env.kernels.jit import Array
 from jb_env.recording.replay import Replay
 from jb_env.util.errors import UserError, require
+from jb_env.util.files import write_bytes
+
+_NOT_RULES = ("obs_type", "render_mode", *(option.name for option in PIXEL_OPTIONS))
 
 
 def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[str, Any]) -> str:
@@ -26,26 +31,73 @@ def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[s
     except (ValueError, TypeError):
         raise UserError(f"a dataset id looks like jb_env/ice-v0, not {dataset_id!r}") from None
     folder = minari.storage.get_dataset_path(dataset_id)
-    if folder.exists():
+    unfinished = folder.with_name(f".{folder.name}.unfinished")
+    if folder.exists() and not unfinished.exists():
         raise UserError(f"the dataset {dataset_id} already exists; raise its version number")
-    shared, starts = _one_env_for(replays)
-    env = make(replays[0].env_id, **{**options, **shared, "max_episode_steps": _limit(replays)})
+    entry = lookup(replays[0].env_id)
+    shared, starts = _one_env_for(
+        replays, entry.game.levels_form_run and options.get("level_order") != "random"
+    )
+    unused = {option.name for option in entry.generator_options if "level" in shared}
+    chosen = {"max_episode_steps": _limit(replays), **options, **shared}
+    chosen = {name: value for name, value in chosen.items() if name not in unused}
+    env = make(entry.env_id, **chosen)
     episodes = [
         minari.data_collector.EpisodeBuffer(
             seed=replay.seed, options=start or None, **_play(env, replay, start)
         )
         for replay, start in zip(replays, starts, strict=True)
     ]
+    lowest, highest = _reference_scores(entry, chosen)
+    write_bytes(unfinished, b"")  # If this process is killed, the next one starts over.
+    shutil.rmtree(folder, ignore_errors=True)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "`.*` is set to None")  # author, e-mail and so on
             minari.create_dataset_from_buffers(
-                dataset_id, episodes, env, requirements=["jb-env"], jpeg_encoding=False
+                dataset_id,
+                episodes,
+                env,
+                requirements=["jb-env"],
+                jpeg_encoding=False,
+                ref_min_score=lowest,
+                ref_max_score=highest,
             )
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
+    finally:
+        unfinished.unlink()
     return str(folder)
+
+
+def _reference_scores(entry: Entry, options: Mapping[str, Any]) -> list[float]:
+    """The mean returns of random play and of the expert, for Minari's normalized scores."""
+    rules = {k: v for k, v in options.items() if k not in _NOT_RULES}
+    if entry.max_episode_steps and rules["max_episode_steps"] == -1:  # Random play might never end.
+        rules["max_episode_steps"] = (
+            entry.max_episode_steps * FRAME_SKIP // rules.get("frame_skip", FRAME_SKIP)
+        )
+    rules["time_limit"] = rules["max_episode_steps"] in (None, -1)
+    if not entry.game.has_time_limit:
+        del rules["time_limit"]
+    # The experts of the action games are slow, and their returns vary little.
+    envs = make_vec(entry.env_id, 10 if entry.game.ticks_per_second else 200, **rules)
+    view, rng, scores = view_of(envs), np.random.default_rng(0), []
+
+    def random_play() -> Array:
+        masks = view.masks()
+        return np.asarray((masks + rng.random(masks.shape)).argmax(axis=1))
+
+    for policy in (random_play, view.expert()):
+        envs.reset(seed=0)
+        playing, total = np.ones(envs.num_envs, bool), 0.0
+        while playing.any():
+            _, rewards, terminated, truncated, _ = envs.step(policy())
+            total += rewards @ playing
+            playing &= ~(terminated | truncated)
+        scores.append(float(total / envs.num_envs))
+    return scores
 
 
 def _limit(replays: Sequence[Replay]) -> int | None:
@@ -55,10 +107,12 @@ def _limit(replays: Sequence[Replay]) -> int | None:
     return None if is_default and all(len(r.actions) <= (limit or np.inf) for r in replays) else -1
 
 
-def _one_env_for(replays: Sequence[Replay]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+def _one_env_for(
+    replays: Sequence[Replay], plays_runs: bool
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The options of an env that can play every replay, and each one's reset options there."""
     shared, starts = dict(replays[0].options), [dict(each.reset_options) for each in replays]
-    pools = "level" in shared and not lookup(replays[0].env_id).game.levels_form_run
+    pools = "level" in shared and not plays_runs
     if pools:
         shared["level"] = []
     for number, (replay, start) in enumerate(zip(replays, starts, strict=True), 1):

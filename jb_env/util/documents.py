@@ -11,7 +11,7 @@ import msgspec
 from jb_env.util.errors import FormatError, UserError, brief
 from jb_env.util.files import PathLike, read_bytes, write_bytes
 
-MAX_BYTES = 64_000_000
+MAX_BYTES = 1_000_000_000
 _T = TypeVar("_T")
 
 
@@ -54,7 +54,13 @@ def parse(data: bytes | str) -> Any:
 
 def write(path: PathLike, document: Mapping[str, Any], indent: int | None = None) -> None:
     separators = None if indent else (",", ":")
-    write_bytes(path, (json.dumps(document, indent=indent, separators=separators) + "\n").encode())
+    data = (json.dumps(document, indent=indent, separators=separators) + "\n").encode()
+    if len(data) > MAX_BYTES:
+        raise UserError(
+            f"{path}: at {len(data):,} bytes it would be above the limit of "
+            f"{MAX_BYTES / 1e6:g} MB, and could not be read back; store fewer levels or steps"
+        )
+    write_bytes(path, data)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """Errors that name a mistake in the user's input, and how to fix it."""
 
 import importlib
+import re
 from types import ModuleType
 
 
@@ -14,6 +15,10 @@ class LevelError(UserError):
 
 class FormatError(UserError):
     """A snapshot, replay, save, ranking, run or policy that cannot be read."""
+
+
+class UnknownOptionError(UserError, TypeError):
+    """Also a TypeError in Python's own words, as libraries probe for an env's keywords by it."""
 
 
 class LevelWarning(UserWarning):
@@ -31,7 +36,7 @@ def require(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"{error.name or module} is not installed: "
-            f"run `pip install '.[{extra}]'` in the jb_env folder"
+            f'run `pip install ".[{extra}]"` in the jb_env folder'
         ) from None
 
 
@@ -42,3 +47,8 @@ def brief(value: object) -> str:
     except (ValueError, RecursionError):  # A huge integer, or deep nesting.
         text = f"a very large {type(value).__name__}"
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelled out, so that no terminal obeys them."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)

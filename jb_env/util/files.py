@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import secrets
+import shutil
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import TypeAlias
 from jb_env.util.errors import FormatError, UserError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+SCRATCH = ".jb_env-scratch"  # the folder of unfinished writes
 
 
 def read_bytes(path: PathLike, limit: int, error: type[UserError] = FormatError) -> bytes:
@@ -39,22 +42,57 @@ def read_bytes(path: PathLike, limit: int, error: type[UserError] = FormatError)
 
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """A scratch path to write to, which takes the place of `path` only once it is whole."""
-    target = Path(path).resolve()
-    scratch = target.with_name(f".{secrets.token_hex(4)}-{target.name}")
+    """A scratch path to write a file or a folder to. It becomes `path` only once it is whole."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        scratch.replace(target)
+        target = Path(path).resolve()
+        with _scratch(target) as scratch:
+            yield scratch
+            for written in scratch.rglob("*") if scratch.is_dir() else [scratch]:
+                if written.is_file():
+                    with written.open("rb+") as file:
+                        os.fsync(file.fileno())
+            if target.is_file():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
     except OSError as cause:
         raise UserError(
             f"{path}: cannot be written ({cause.strerror or cause}); choose another place"
         ) from None
+
+
+@contextlib.contextmanager
+def _scratch(target: Path) -> Iterator[Path]:
+    """A path beside the target. Its lock tells a live writer's files from a killed one's."""
+    from filelock import FileLock
+
+    folder, token = target.with_name(SCRATCH), secrets.token_hex(8)
+    lock = FileLock(folder / f"{token}.lock", blocking=False)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    while not lock.is_locked:
+        # Another writer may just be removing the folder, or testing this lock.
+        with contextlib.suppress(FileNotFoundError, FileExistsError, TimeoutError):
+            lock.acquire()
+        if not lock.is_locked and not target.parent.is_dir():
+            raise FileNotFoundError("its folder is gone")
+    try:
+        for other in {path.name.partition(".")[0] for path in folder.iterdir()} - {token}:
+            with contextlib.suppress(OSError), FileLock(folder / f"{other}.lock", blocking=False):
+                _remove(folder, other)
+        yield folder / f"{token}.part{target.suffix[:16]}"
     finally:
+        lock.release()
+        _remove(folder, token)
         with contextlib.suppress(OSError):
-            scratch.unlink()
+            folder.rmdir()
+
+
+def _remove(folder: Path, token: str) -> None:
+    with contextlib.suppress(OSError):
+        for path in sorted(folder.glob(f"{token}.*"), reverse=True):  # the lock last
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
 
 def write_bytes(path: PathLike, data: bytes) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jb_env.util.errors import UserError, brief
 
@@ -55,6 +56,13 @@ def one_of(*choices: str) -> Values:
     )
 
 
+def some_of(*choices: str) -> Values:
+    return Values(
+        "a list from " + ", ".join(map(repr, choices)),
+        lambda v: isinstance(v, list | tuple) and bool(v) and all(map(one_of(*choices).accepts, v)),
+    )
+
+
 def or_none(values: Values) -> Values:
     return Values(f"{values.words}, or None", lambda v: v is None or values.accepts(v))
 
@@ -90,3 +98,14 @@ def check_seed(seed: Any) -> int:
     if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
         raise UserError(f"a seed must be a whole number, 0 or more, not {brief(seed)}")
     return int(seed)
+
+
+def check_indices(given: Any, count: int, name: str) -> NDArray[np.int64]:
+    """One whole number or several, each from 0 to `count` - 1, as a new array."""
+    if isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind in "iu":
+        indices = given.astype(np.int64)
+        if indices.view(np.uint64).max(initial=0) < count:
+            return indices
+    listed = list(given) if np.ndim(given) else [given]
+    allowed = whole(0, count - 1)
+    return np.array([allowed.check(name, each) for each in listed], np.int64)

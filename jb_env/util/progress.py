@@ -7,6 +7,8 @@ from typing import Protocol
 from rich import progress
 from rich.console import Console
 
+from jb_env.util.errors import printable
+
 
 class Report(Protocol):
     def __call__(self, done: int, note: str = "", /) -> None: ...
@@ -15,6 +17,7 @@ class Report(Protocol):
 @contextlib.contextmanager
 def progress_bar(title: str, total: int, *, shown: bool = True) -> Iterator[Report]:
     """A live bar, and a line at each tenth, which is what a log file keeps."""
+    title = printable(title)
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

@@ -1,17 +1,22 @@
 import json
 import shutil
+import signal
 
+import gymnasium
 import numpy as np
 import pytest
+from formats import FORMATS
 from gymnasium.vector import SyncVectorEnv
 from kit import IDS, assert_same, every_id, every_kind
+from sb3_contrib import RecurrentPPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import jb_agents
 import jb_env
 from jb_agents.curricula import difficulty_ramp as curriculum
 from jb_agents.policies import WEIGHTS
 from jb_agents.training import sb3 as training
-from jb_agents.training.recipe import RECIPES, load_recipe
+from jb_agents.training.recipe import load_recipe, shipped_recipes
 from jb_env.games.jumpyball import generate_level
 from jb_env.sb3 import make_vec_env
 
@@ -55,7 +60,9 @@ def test_each_shipped_policy_plays_well(env_id):
         jb_agents.evaluate(jb_agents.load(a, envs), envs, 30) for a in ("ppo", "random")
     )
     assert trained.metrics["return"].low > blind.metrics["return"].high
-    if "falls" in trained.metrics:
+    if env_id == "JB-Gauntlet-v0":
+        assert trained.success_rate > 0.4
+    elif "falls" in trained.metrics:
         assert trained.success_rate > 0.95
         assert trained.mean_return > 80
 
@@ -145,15 +152,15 @@ def test_a_run_records_itself_and_is_never_overwritten(tmp_path):
 
 
 def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monkeypatch):
-    def interrupt(recorder):
-        if recorder.num_timesteps > 70:
-            raise KeyboardInterrupt
-        return True
+    def interrupt(reporter, on_step=training._Reporter._on_step):
+        if reporter.num_timesteps > 70:
+            signal.raise_signal(signal.SIGINT)
+        return on_step(reporter)
 
     generate_level(0).save(tmp_path / "levels" / "mine.bmp")
     monkeypatch.chdir(tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(training._Recorder, "_on_step", interrupt)
+        patch.setattr(training._Reporter, "_on_step", interrupt)
         with pytest.raises(KeyboardInterrupt):
             train("JB-Ice-v0", None, 200, level="levels")
     shutil.rmtree(tmp_path / "levels")
@@ -166,7 +173,7 @@ def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monke
 
 def test_a_small_network_trains_on_one_thread_and_gives_the_others_back(tmp_path, monkeypatch):
     torch, seen = training.torch, set()
-    monkeypatch.setattr(training._Recorder, "_on_step", lambda _: seen.add(torch.get_num_threads()))
+    monkeypatch.setattr(training._Reporter, "_on_step", lambda _: seen.add(torch.get_num_threads()))
     torch.set_num_threads(2)
     train("JB-Ice-v0", tmp_path)
     assert (seen, torch.get_num_threads()) == ({1}, 2)
@@ -186,9 +193,9 @@ def test_the_curriculum_rises_only_with_success():
         assert top - 0.1 < venv.state["difficulty"].max() <= top == progress["difficulty"]
 
 
-@pytest.mark.parametrize("path", sorted(RECIPES.glob("*.toml")), ids=lambda path: path.stem)
-def test_every_recipe_loads_and_flags_override_it(path):
-    assert load_recipe("JB-Ice-v0", path.stem, {"steps": 5})["steps"] == 5
+@pytest.mark.parametrize("name", shipped_recipes())
+def test_every_recipe_loads_and_flags_override_it(name):
+    assert load_recipe("JB-Ice-v0", name, {"steps": 5})["steps"] == 5
 
 
 def test_a_users_recipe_builds_on_a_shipped_one(tmp_path):
@@ -202,3 +209,71 @@ def test_a_users_recipe_builds_on_a_shipped_one(tmp_path):
     path.write_text("step = 5")
     with pytest.raises(ValueError, match=r"mine\.toml.*did you mean 'steps'"):
         load_recipe("JB-Ice-v0", path)
+
+
+def test_a_recipe_as_windows_saves_it(tmp_path):
+    text = 'base = "jumpyball"\r\nsteps = 6.4e1\r\n[sb3]\r\nn_epochs = 1e0\r\n'
+    (tmp_path / "R.TOML").write_text(text, encoding="utf-16")
+    run = train("JB-Ice-v0", tmp_path / "run", None, recipe=tmp_path / "R.TOML")
+    assert run_file(run)["progress"]["steps"] == 64
+
+
+def test_returns_are_the_envs_own_under_any_wrapper():
+    options = {"max_episode_steps": 100}
+    single, dummy = (
+        jb_env.make("JB-Ice-v0", **options),
+        DummyVecEnv([lambda: jb_env.make("JB-Ice-v0", **options)] * 2),
+    )
+    expected = jb_agents.evaluate(jb_agents.load("ppo", single), single, 4).mean_return
+    for env in (
+        VecNormalize(make_vec_env("JB-Ice-v0", 2, **options), norm_obs=False),
+        VecNormalize(dummy, norm_obs=False),
+        gymnasium.wrappers.ClipReward(single, 0, 0.01),
+        gymnasium.wrappers.vector.NormalizeReward(jb_env.make_vec("JB-Ice-v0", 2, **options)),
+    ):
+        assert jb_agents.evaluate(jb_agents.load("ppo", env), env, 4).mean_return == pytest.approx(
+            expected
+        )
+
+
+def test_listed_levels_are_played_equally_often_on_every_kind_of_env():
+    options, levels = {"max_episode_steps": 5}, [7, 3, generate_level(1, rows=90)]
+    single = jb_env.make("JB-Random-v0", **options)
+    envs = [
+        jb_env.make_vec("JB-Random-v0", 4, vectorization_mode=m, **options) for m in (None, "sync")
+    ]
+    first, *others = (
+        jb_agents.evaluate(jb_agents.load("expert", env), env, levels=levels, episodes_per_level=2)
+        for env in (single, *envs, make_vec_env("JB-Random-v0", 4, **options))
+    )
+    assert [(each["level"], each["level_seed"]) for each in first.episodes] == [
+        (0, 7),
+        (0, 7),
+        (1, 3),
+        (1, 3),
+        (2, -1),
+        (2, -1),
+    ]
+    assert all(other.episodes == first.episodes for other in others)
+    with pytest.raises(ValueError, match="needs levels"):
+        jb_agents.evaluate(int, single, episodes_per_level=2)
+
+
+def test_a_recurrent_model_is_refused(tmp_path):
+    RecurrentPPO(
+        "MlpLstmPolicy", make_vec_env("JB-Ice-v0"), n_steps=8, policy_kwargs={"lstm_hidden_size": 2}
+    ).save(tmp_path / "a.zip")
+    with pytest.raises(jb_env.FormatError, match="memory"):
+        jb_agents.load(tmp_path / "a.zip", jb_env.make("JB-Ice-v0"))
+
+
+@pytest.mark.parametrize("agent", ["ppo", "random", FORMATS / "0.1.0/JB-Ice-v0/model.zip"])
+def test_probabilities_are_those_that_a_policy_samples_from(agent):
+    env = jb_env.make("JB-Ice-v0")
+    policy, obs = jb_agents.load(agent, env), env.reset(seed=0)[0]
+    sampled = policy(np.tile(obs, (4000, 1)), deterministic=False)
+    assert np.bincount(sampled, minlength=18) / 4000 == pytest.approx(
+        policy.probabilities(obs), abs=0.03
+    )
+    assert policy.probabilities(np.stack([obs, obs])).shape == (2, 18)
+    assert jb_agents.load("expert", env).probabilities(obs) is None

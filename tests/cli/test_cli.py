@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import IDS
+from kit import IDS, environment
 from PIL import Image
 
 import jb_env
@@ -51,8 +51,13 @@ def test_list_and_version(run):
         ("evaluate JB-Ice-v0 --agent best", "unknown agent"),
         ("train JB-Ice-v0 --resume", "no run of"),
         ("train JB-Ice-v0 --set gama=1", "gama"),
-        ("train JB-Ice-v0 --recipe fast", "unknown recipe"),
+        ("train JB-Ice-v0 --recipe best", "unknown recipe"),
         ("train JB-Ice-v0 --recipe curriculum", "generated levels"),
+        ("train JB-Ice-v0 --fast --set gama=1", "did you mean 'gamma'"),
+        ("train JB-Ice-v0 --fast --recipe dqn", "leave out --fast"),
+        ("train JB-Ice-v0 --fast -O obs_type=pixels", "leave out --fast"),
+        ("train JB-Minesweeper-v0 --fast", "leave out --fast"),
+        ("train JB-Ice-v0 --steps 1.5", "--steps"),
         ("train JB-Ice-v0 -O seed=1", "unknown option"),
         ("train JB-Ice-v0 --set ent_coef=0,01", "ent_coef must be"),
         ("train JB-Ice-v0 --set n_epochs=0", "n_epochs must be"),
@@ -95,13 +100,25 @@ def test_train_resume_and_evaluate_on_a_users_level(run):
     assert run("evaluate short.bmp --episodes 5 --json")["success"]["mean"] == 1
 
 
-def test_sigterm_saves_a_run_whose_progress_goes_to_a_log(tmp_path):
-    command = [sys.executable, "-m", "jb_env", "train", "JB-Ice-v0", "--set", "n_envs=16"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as child:
-        assert child.stderr.readline() == "Training JB-Ice-v0-1: 0%\n"
-        child.terminate()
-        assert "--resume" in child.stderr.read()
-    assert (tmp_path / "runs/JB-Ice-v0-1/model.zip").exists()
+def test_any_name_can_be_printed_and_no_escape_code_gets_through(tmp_path):
+    Level(np.ones((30, 16), np.uint8)).save(tmp_path / (name := "关卡\x1b[2J.bmp"))
+    for words, status in (([name, "--episodes", "1"], 0), ([f"no {name}"], 2)):
+        done = subprocess.run(
+            [sys.executable, "-m", "jb_env", "evaluate", *words],
+            cwd=tmp_path,
+            capture_output=True,
+            env=environment(PYTHONIOENCODING="cp1252"),
+        )
+        assert done.returncode == status
+        assert rb"\u5173\u5361\x1b[2J.bmp" in done.stdout + done.stderr
+
+
+def test_typer_reads_the_command_line_itself_so_that_windows_expands_patterns(monkeypatch):
+    given = []
+    monkeypatch.setattr(sys, "argv", ["jb-env", "record", "*.replay"])
+    monkeypatch.setattr(jb_env.cli, "app", lambda words, **_: given.append(words))
+    main()
+    assert given == [None]
 
 
 def test_generate_never_overwrites_unasked(run):

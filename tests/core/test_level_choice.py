@@ -5,7 +5,7 @@ import pytest
 from kit import assert_same, every_kind, rollout
 
 import jb_env
-from jb_env.gamekit.level import level_files
+from jb_env.gamekit.level_folder import level_files
 from jb_env.games.jumpyball import Level, generate_level
 
 
@@ -120,9 +120,8 @@ def test_a_run_of_stages_is_in_numeric_order_and_reports_gaps(tmp_path):
     with pytest.warns(jb_env.LevelWarning) as caught:
         files = level_files(tmp_path, (".txt",), is_run=True)
     assert [path.name for path in files] == ["fase1.txt", "Fase2.TXT", "fase10.txt"]
-    assert ["left out" in str(caught[0].message), "number 3" in str(caught[1].message)] == [
-        True
-    ] * 2
+    gap, left_out = (str(each.message) for each in caught)
+    assert ["left out" in left_out, "number 3" in gap] == [True, True]
 
 
 @every_kind

@@ -127,6 +127,7 @@ def test_a_missing_extra_is_one_line_that_says_what_to_install():
             print(main(["train", "JB-Ice-v0"]), main(["play"]))
     """
     train, play, statuses = run_python(code).splitlines()
-    assert "pip install '.[train]'" in train
-    assert "pip install '.[play]'" in play
+    assert "add --fast, or install the train extra" in train
+    assert 'pip install ".[train]"' in train
+    assert 'pip install ".[play]"' in play
     assert statuses == "2 2"

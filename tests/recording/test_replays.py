@@ -1,6 +1,7 @@
 import itertools
 import json
 
+import numpy as np
 import pytest
 from kit import assert_dataset_replays, every_kind
 from PIL import Image
@@ -98,10 +99,11 @@ def minari(tmp_path, monkeypatch):
 @every_kind
 def test_minari_loads_a_dataset_and_recovers_its_env(env_id, minari):
     replays = [recorded(env_id, seed, max_episode_steps=20)[1] for seed in range(2)]
-    write_dataset("jb_env/test-v0", replays, {"obs_type": "pixels"})
+    write_dataset("jb_env/test-v0", replays, {"obs_type": "pixels", "max_episode_steps": 20})
     dataset = minari.load_dataset("jb_env/test-v0")
     assert dataset.total_steps == sum(len(replay.actions) for replay in replays)
     assert_dataset_replays(dataset)
+    assert dataset.recover_environment().spec.max_episode_steps == 20
     with pytest.raises(ValueError, match="already exists"):
         write_dataset("jb_env/test-v0", replays, {})
 
@@ -113,3 +115,11 @@ def test_a_dataset_takes_several_levels_but_one_set_of_options(minari):
     assert_dataset_replays(minari.load_dataset("levels-v0"))
     with pytest.raises(ValueError, match="replay 5 has another"):
         write_dataset("mixed-v0", [*replays, recorded("JB-Ice-v0", lives=2)[1]], {})
+
+
+def test_a_dataset_has_the_scores_of_random_play_and_the_expert(minari, tmp_path):
+    (tmp_path / "scored-v0").mkdir()  # as a killed process leaves it
+    (tmp_path / ".scored-v0.unfinished").touch()
+    write_dataset("scored-v0", [recorded("JB-Ice-v0")[1]], {})
+    scores = minari.get_normalized_score(minari.load_dataset("scored-v0"), np.array([-28.2, 95.6]))
+    assert scores == pytest.approx([0, 1], abs=0.02)

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jb_env.gamekit.analysis import Analyst
-from jb_env.gamekit.game import Expert, Game, Kernels
+from jb_env.gamekit.game import Expert, Game, Kernels, Symmetry
 from jb_env.gamekit.hand_play import HandPlay
 from jb_env.gamekit.level import BaseLevel
+from jb_env.games.jumpyball.generate import OPTIONS, level_in_style, make_style
 from jb_env.games.jumpyball.generator.compose import generate
 from jb_env.games.jumpyball.level import Level
-from jb_env.games.jumpyball.observe import INFO, PARTS, observe, report
+from jb_env.games.jumpyball.observe import INFO, PARTS, observe, report, symmetry
 from jb_env.games.jumpyball.render.art import make_art
 from jb_env.games.jumpyball.render.draw import draw
 from jb_env.games.jumpyball.render.hud import annotate, as_text
@@ -48,6 +49,7 @@ class JumpyBall(Game):
         Option("fall_penalty", 1.0, real(0, 1e6), "reward lost as a fall begins"),
         Option("time_penalty", 0.1, real(0, 1e6), "reward lost per second"),
     )
+    generator_options = OPTIONS
     config_fields = CONFIG_FIELDS
     info = INFO
     rewards = {
@@ -90,6 +92,17 @@ class JumpyBall(Game):
         from jb_env.games.jumpyball.analysis.review import JumpyBallAnalyst
 
         return JumpyBallAnalyst()
+
+    @classmethod
+    def generator_style(cls, **options: Any) -> Array:
+        return make_style(**options)
+
+    @classmethod
+    def generated_level(cls, seed: int, difficulty: float, style: Array) -> Level:
+        return level_in_style(seed, difficulty, style)
+
+    def symmetry(self) -> Symmetry:
+        return symmetry()
 
     def check_state(self, state: Record, level: Record) -> None:
         if max(state["row"], state["furthest"]) > finish_row(level) + 3:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,13 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jb_env.gamekit.level import BaseLevel
+from jb_env.games.jumpyball.generator.mutate import mutate
 from jb_env.games.jumpyball.level_files.reader import read_tiles
-from jb_env.games.jumpyball.state import COLUMNS, LEVEL_DTYPE, MAX_ROWS, THEMES
+from jb_env.games.jumpyball.state import COLUMNS, LEVEL_DTYPE, MAX_ROWS, OBSTACLES, THEMES
 from jb_env.games.jumpyball.tiles import MAX_CHECKPOINTS, MIN_ROWS, TILE_COLOURS, Tile
 from jb_env.kernels.jit import Array, Record
 from jb_env.util.documents import convert
 from jb_env.util.errors import LevelError, brief
 from jb_env.util.files import PathLike, write_bytes
+from jb_env.util.options import check_seed
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -32,6 +35,7 @@ class _Stored(msgspec.Struct):
     theme: str
     track: str
     checkpoints: list[int]
+    obstacles: list[tuple[int, int, str]] = []
 
 
 class Level(BaseLevel):
@@ -51,6 +55,7 @@ class Level(BaseLevel):
         grid.flat[np.flatnonzero(grid == Tile.CHECKPOINT)[MAX_CHECKPOINTS:]] = Tile.TRACK
         self._tiles = grid.tobytes()
         self._theme = theme
+        self._obstacles: list[tuple[int, int, str]] = []
         self.name = str(name)
 
     @property
@@ -61,25 +66,41 @@ class Level(BaseLevel):
     def theme(self) -> str:
         return self._theme
 
+    @property
+    def obstacles(self) -> list[tuple[int, int, str]]:
+        """A generated level's sections, as (first row, row after the last, kind)."""
+        return list(self._obstacles)
+
+    def mutate(self, seed: int) -> Self:
+        """A nearby level: five small edits, fixed by the seed. It may not be winnable."""
+        tiles = mutate(self.tiles, check_seed(seed))
+        return type(self)(tiles, self.theme, self.name)._with(self._obstacles)
+
+    def _with(self, obstacles: Sequence[tuple[int, int, str]]) -> Self:
+        self._obstacles.extend(obstacles)
+        return self
+
     @classmethod
     def load(cls, path: PathLike, theme: str | None = None) -> Self:
         try:
             name = Path(path).stem
         except TypeError:
             raise LevelError(f"give the path of a level's picture, not {brief(path)}") from None
-        return cls(read_tiles(path), _theme_in(name) if theme is None else theme, name)
+        return cls(read_tiles(path), theme_in(name) if theme is None else theme, name)
 
     @classmethod
     def resembles(cls, path: Path) -> bool:
         return path.suffix.lower() in (*cls.suffixes, ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
 
     @classmethod
-    def from_packed(cls, record: Record, name: str = "level") -> Self:
+    def from_packed(
+        cls, record: Record, name: str = "level", obstacles: Sequence[tuple[int, int, str]] = ()
+    ) -> Self:
         """The level that a record of `dtype` holds."""
         rows = int(record["rows"])
         tiles = _unpack(record["track"][:rows])
         tiles[_unpack(record["checkpoints"][:rows]) > 0] = Tile.CHECKPOINT
-        return cls(tiles, THEMES[int(record["theme"])], name)
+        return cls(tiles, THEMES[int(record["theme"])], name)._with(obstacles)
 
     @classmethod
     def from_json(cls, document: object) -> Self:
@@ -93,7 +114,11 @@ class Level(BaseLevel):
         ):
             raise LevelError("the stored level's checkpoints are damaged; restore it from a copy")
         tiles.flat[checkpoints] = Tile.CHECKPOINT
-        return cls(tiles, stored.theme, stored.name)
+        if not all(
+            0 <= a < b <= len(tiles) and kind in OBSTACLES for a, b, kind in stored.obstacles
+        ):
+            raise LevelError("the stored level's obstacles are damaged; restore it from a copy")
+        return cls(tiles, stored.theme, stored.name)._with(stored.obstacles)
 
     def to_json(self) -> dict[str, Any]:
         """`track` has four hex digits a row (bit c: column c); a checkpoint is 16 row + column."""
@@ -102,7 +127,7 @@ class Level(BaseLevel):
             "theme": self.theme,
             "track": ((self.tiles != Tile.HOLE) @ _COLUMN_BITS).astype(">u2").tobytes().hex(),
             "checkpoints": np.flatnonzero(self.tiles == Tile.CHECKPOINT).tolist(),
-        }
+        } | ({"obstacles": list(map(list, self._obstacles))} if self._obstacles else {})
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -159,7 +184,7 @@ def packed_record(level: object) -> Record:
     return level.packed[0]
 
 
-def _theme_in(name: str) -> str:
+def theme_in(name: str) -> str:
     if name in _ORIGINALS:
         return _ORIGINALS[name]
     words = (word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
@@ -176,7 +201,7 @@ def _checked_copy(tiles: ArrayLike) -> Array:
             f"tiles must have {MIN_ROWS} to {MAX_ROWS} rows of {COLUMNS} columns, "
             f"not the shape {grid.shape}"
         )
-    if grid.dtype.kind not in "biuf" or not np.isin(grid, list(Tile)).all():
+    if grid.dtype.kind not in "biuf" or not ((grid == 0) | (grid == 1) | (grid == 2)).all():
         raise LevelError("every tile must be 0 (hole), 1 (track) or 2 (checkpoint)")
     if not grid.any():
         raise LevelError("the level has no track at all; set some tiles to 1")

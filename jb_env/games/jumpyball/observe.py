@@ -1,17 +1,20 @@
 """The grid observation and the info of a JumpyBall state."""
 
 import math
+import re
 
 import numpy as np
 
-from jb_env.gamekit.game import Part
+from jb_env.gamekit.game import Part, Symmetry
 from jb_env.games.jumpyball.rules import (
     CONTACT_AHEAD,
     DT,
     GRAVITY,
     JUMP_SPEED,
+    NUM_ACTIONS,
     TICK_SECONDS,
     X_LIMIT,
+    Steer,
     column_under,
     finish_row,
     row_under,
@@ -156,3 +159,25 @@ def report(s: Record, level: Record, config: Record, info: Record) -> None:
     info["progress"] = _progress(s, level)
     info["falls"] = s["falls"]
     info["time"] = s["ticks"] * TICK_SECONDS
+
+
+def symmetry() -> Symmetry:
+    names = list(_BALL_BOUNDS)
+    swapped = [
+        name.replace("left", "right") if "left" in name else name.replace("right", "left")
+        for name in names
+    ]
+    entries = np.concatenate(
+        [
+            np.arange(_LANDING_AT).reshape(SIGHT, _WIDTH)[:, ::-1].ravel(),
+            np.arange(_LANDING_AT, _BALL_AT)
+            .reshape(_LANDING_ROWS, _LANDING_WIDTH)[:, ::-1]
+            .ravel(),
+            _BALL_AT + np.array([names.index(name) for name in swapped]),
+        ]
+    )
+    signs = [1] * _BALL_AT + [-1 if re.match("offset across|v?x /", name) else 1 for name in names]
+    actions = np.arange(NUM_ACTIONS).reshape(-1, len(Steer))[
+        :, [Steer.NONE, Steer.RIGHT, Steer.LEFT]
+    ]
+    return Symmetry(entries, np.array(signs), actions.ravel())

@@ -9,6 +9,11 @@ MAX_ROWS = 1020
 RUN_OUT = 3  # rows of hole between a level's end and its finish
 SIGHT = 18  # rows that a player sees, from the one under the ball
 THEMES = ("ice", "desert", "grass", "forest", "sky")
+# The generator's kinds of section.
+OBSTACLES = (
+    "ribbon", "bridge", "islands", "hurdles", "sieve", "fork",
+    "slalom", "stairs", "rails", "beads", "rings",
+)  # fmt: skip
 
 _LAST_ROW = MAX_ROWS + RUN_OUT + 3  # A tick at top speed overshoots the finish by two rows.
 

@@ -6,17 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jb_env
-from jb_env.games.jumpyball import generate_level, load_level
+from jb_env.games.jumpyball import Level, generate_level, load_level
 from jb_env.games.jumpyball.analysis.features import shape_features
+from jb_env.games.jumpyball.generate import make_style
 from jb_env.games.jumpyball.generator.compose import generate
 from jb_env.games.jumpyball.generator.sections import (
-    KINDS,
     LEFTMOST,
     LONGEST_PIECE,
     RIGHTMOST,
     piece,
 )
-from jb_env.games.jumpyball.state import LEVEL_DTYPE, THEMES
+from jb_env.games.jumpyball.state import LEVEL_DTYPE, OBSTACLES, THEMES
 from jb_env.util.errors import UserError
 
 
@@ -38,7 +38,7 @@ def test_a_level_depends_on_its_seed_and_difficulty_alone(seed, difficulty, dige
 @given(st.integers(0, 2**63 - 1), st.floats(0, 1))
 def test_every_level_is_well_formed_whatever_its_record_held(seed, difficulty):
     record = np.full(LEVEL_DTYPE.itemsize, 255, np.uint8).view(LEVEL_DTYPE)
-    generate(record[0], seed, difficulty)
+    generate(record[0], seed, difficulty, make_style()[0])
     level = generate_level(seed, difficulty)
     assert record.tobytes() == level.packed.tobytes()
 
@@ -56,13 +56,13 @@ def test_every_level_is_well_formed_whatever_its_record_held(seed, difficulty):
 
 def test_pieces_fit_the_track_and_the_kinds_differ():
     shapes = set()
-    for kind in range(KINDS):
+    for kind in range(len(OBSTACLES)):
         for hardness in (0, 35, 70, 100):
             for centre in (LEFTMOST, 8, RIGHTMOST):
                 pieces = [piece(kind, n, 30 - 2 * n, centre, hardness, -1) for n in range(15)]
                 assert all(0 <= tiles < 2**16 and rows <= LONGEST_PIECE for tiles, rows in pieces)
         shapes.add(tuple(pieces))
-    assert len(shapes) == KINDS >= 8
+    assert len(shapes) == len(OBSTACLES) >= 8
 
 
 def test_seeds_give_different_levels_in_every_theme_with_no_favourite_side():
@@ -112,3 +112,28 @@ def test_a_bad_seed_is_refused(seed):
 def test_a_bad_difficulty_is_refused(difficulty):
     with pytest.raises(UserError, match="difficulty must be a number from 0 to 1"):
         generate_level(0, difficulty)
+
+
+@given(
+    st.integers(0, 2**63 - 1),
+    st.floats(0, 1),
+    st.lists(st.sampled_from(OBSTACLES), min_size=1),
+    st.integers(80, 1020),
+)
+def test_the_generator_keeps_to_its_options(seed, difficulty, obstacles, rows):
+    level = generate_level(seed, difficulty, obstacles=obstacles, themes=["grass"], rows=rows)
+    starts, ends, kinds = zip(*level.obstacles, strict=True)
+    assert (len(level.tiles), level.theme, level.tiles[-1].any()) == (rows, "grass", True)
+    assert set(kinds) <= set(obstacles)
+    assert (np.diff(np.ravel([(0, *ends), (*starts, rows)], "F")) > 0).all()
+    assert Level.from_json(level.to_json()).obstacles == level.obstacles
+    assert Level(level.tiles).obstacles == []
+
+
+@given(st.integers(0, 2**70))
+def test_a_mutant_is_near_its_parent_and_fixed_by_its_seed(seed):
+    parent = generate_level(seed % 50, 0.7, rows=120)
+    child = parent.mutate(seed)
+    assert child == parent.mutate(seed) != parent
+    assert 0 < (child.tiles != parent.tiles).any(axis=1).sum() <= 70
+    assert np.array_equal(child.tiles[:8], parent.tiles[:8])

@@ -192,3 +192,11 @@ def test_an_enlarged_picture_is_told_its_first_uneven_block(tmp_path):
     Image.fromarray(picture).save(tmp_path / "zoom.png")
     with pytest.raises(LevelError, match="8 x 8 blocks, which the one at row 5, column 3 is not"):
         load_level(tmp_path / "zoom.png")
+
+
+def test_a_wide_picture_is_told_what_widths_are_read(tmp_path):
+    picture = np.full((600, 200, 3), 255, np.uint8)
+    picture[:, 80:120] = 0
+    Image.fromarray(picture).save(tmp_path / "wide.png")
+    with pytest.raises(LevelError, match=r"200 pixels wide.*16 wide.*32, 48"):
+        load_level(tmp_path / "wide.png")

@@ -12,7 +12,6 @@ is called with a literal number: Numba would compile a copy for each one.
 from jb_env.games.jumpyball.state import COLUMNS
 from jb_env.kernels.jit import kernel
 
-KINDS = 11
 LONGEST_PIECE = 16
 LEFTMOST, RIGHTMOST = 3, 13  # the range of a section's centre
 
@@ -132,7 +131,7 @@ def _rings(n: int, centre: int, hardness: int, bits: int) -> tuple[int, int]:
 
 @kernel
 def piece(kind: int, n: int, left: int, centre: int, hardness: int, bits: int) -> tuple[int, int]:
-    """A piece of the kind with this number, from 0 to `KINDS` - 1."""
+    """A piece of the kind with this number, in `OBSTACLES`."""
     if kind == 0:
         return _ribbon(n, centre, hardness, bits)
     if kind == 1:

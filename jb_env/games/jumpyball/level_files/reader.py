@@ -29,6 +29,10 @@ def read_tiles(path: PathLike) -> Array:
         picture = _one_pixel_per_tile(picture)
         drawn = _classify(picture)
         tiles = drawn[:MAX_ROWS, :COLUMNS]
+        if not tiles.any() and drawn[:, COLUMNS:].any() and _enlargement(drawn.shape[1]) == 1:
+            raise LevelError(
+                f"there is no track at all in the first {COLUMNS} columns{_block_advice(picture)}"
+            )
         if not tiles.any():
             raise LevelError(
                 f"there is no track at all in the first {COLUMNS} columns and {MAX_ROWS} rows; "
@@ -67,8 +71,12 @@ def _uneven_blocks(picture: Array, side: int) -> Array:
 
 def _block_advice(picture: Array) -> str:
     """For a picture that may have been meant as enlarged, why it is not read so."""
-    if (side := _enlargement(picture.shape[1])) == 1:
-        return ""
+    width: int = picture.shape[1]
+    if (side := _enlargement(width)) == 1:
+        return (
+            f"; the picture is {width} pixels wide, but a level is {COLUMNS} wide, or enlarged "
+            f"evenly to {2 * COLUMNS}, {3 * COLUMNS} and so on up to {_MAX_ENLARGEMENT * COLUMNS}"
+        ) * (width > COLUMNS)
     place = _first(_uneven_blocks(picture, side))
     unlike = f", which the one at {place} is not" if place else ""
     return f", or make it of uniform {side} x {side} blocks{unlike}"

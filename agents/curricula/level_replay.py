@@ -1,0 +1,198 @@
+"""Level replay: keep the levels that teach the most, and draw those more often.
+
+The scores are those of PLR (Jiang et al. 2021) and SFL (Rutherford et al. 2024), and mutation is
+ACCEL's (Parker-Holder et al. 2022). Levels are scored while the agent trains on them, so no step
+is spent on scoring alone.
+"""
+
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from jb_env.core.view import views_of
+from jb_env.gamekit.level import BaseLevel
+from jb_env.kernels.jit import Array
+from jb_env.util import documents
+from jb_env.util.errors import FormatError, UserError
+from jb_env.util.files import PathLike
+from jb_env.util.options import Option, check_seed, one_of, real, resolve, whole
+
+VERSION = 1
+OPTIONS = (
+    Option(
+        "score",
+        "sfl",
+        one_of("sfl", "plr"),
+        "p(1 - p) of a level's success rate, or its mean positive advantage",
+    ),
+    Option("size", 4000, whole(2, 100_000), "levels in the pool"),
+    Option(
+        "replay", 0.8, real(0, 1), "the share of episodes on scored levels; the rest try new ones"
+    ),
+    Option("mutation", 0.0, real(0, 1), "the share of new levels that are edits of replayed ones"),
+    Option(
+        "temperature", 0.3, real(0.01, 100), "a level's weight is its rank to the power -1 / this"
+    ),
+    Option("staleness", 0.3, real(0, 1), "the share of replays that go by the time since the last"),
+)
+_NEW_SHARE = 0.125  # of the pool, which waits to be scored
+_MEMORY = 0.8  # what is left of a level's earlier episodes after another
+_RECORD = np.dtype([("score", "f8"), ("wins", "f8"), ("episodes", "f8"), ("last_played", "f8")])
+
+
+class _Stored(msgspec.Struct):
+    levels: list[Any]
+    records: list[tuple[float, float, float, float]]
+    updates: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+
+
+class LevelReplay:
+    """Chooses the levels of a vector or SB3 env of a generated id. Call `update` as you train.
+
+    `levels` is the pool, and `scores` and `weights` have a number for each.
+    """
+
+    def __init__(self, envs: Any, *, seed: int = 0, **options: Any) -> None:
+        self._options, self._seed = resolve(OPTIONS, options), check_seed(seed)
+        self._view, *others = views_of(envs)
+        if others or not self._view.generated:
+            raise UserError(
+                "a LevelReplay needs generated levels in one engine; "
+                "use make_vec or make_vec_env with an id such as JB-Gauntlet-v0"
+            )
+        self._envs, self._updates = envs.unwrapped, 0
+        self._records = np.zeros(self._options["size"], _RECORD)
+        # Each env's present episode: the sum of its positive advantages, and its steps.
+        self._running = np.zeros((2, getattr(envs, "num_envs", 1)))
+        self.levels = self._view.generate_levels(self._rng().random(len(self._records)))
+        self._envs.set_levels(level=self.levels, fresh=0)
+
+    @property
+    def scores(self) -> Array:
+        return self._records["score"].copy()
+
+    @property
+    def weights(self) -> Array:
+        """Each level's share of the coming episodes."""
+        records, options = self._records, self._options
+        is_new = records["episodes"] == 0
+        if is_new.all():
+            return np.full(len(records), 1 / len(records))
+        scores = np.where(is_new, -np.inf, records["score"])
+        ranks = np.searchsorted(np.sort(-scores), -scores, "right")  # Equal scores share a rank.
+        by_rank = ~is_new * (ranks / ranks.min()) ** (-1 / options["temperature"])
+        by_age = ~is_new * (self._updates + 1 - records["last_played"])
+        replayed = _mix(by_rank, by_age, options["staleness"])
+        # While the pool fills, its few scored levels get no more than their part.
+        share = options["replay"] * min((~is_new).mean() / (1 - _NEW_SHARE), 1)
+        return _mix(is_new, replayed, share) if is_new.any() else replayed
+
+    def update(
+        self,
+        level_index: ArrayLike,
+        done: ArrayLike,
+        success: ArrayLike,
+        advantages: ArrayLike | None = None,
+    ) -> None:
+        """Score the episodes that ended, and renew the pool.
+
+        Give arrays of (steps, envs) for all steps since the last update, or of (envs) for one:
+        `info["level_index"]`, terminated or truncated, `info["is_success"]` and, for "plr", the
+        advantages.
+        """
+        if advantages is None:
+            self.require_no_advantages()
+        indices, ended, won, gains = self._checked(level_index, done, success, advantages)
+        self._updates += 1
+        for step, envs_ended in enumerate(ended):
+            self._running[0] += np.maximum(gains[step], 0)
+            self._running[1] += 1
+            for env in np.flatnonzero(envs_ended).tolist():
+                if indices[step, env] >= 0:
+                    gain = self._running[0, env] / self._running[1, env]
+                    self._score(self._records[indices[step, env]], won[step, env], gain)
+                self._running[:, env] = 0
+        self._renew()
+        self._envs.set_levels(weights=self.weights)
+
+    def require_no_advantages(self) -> None:
+        if self._options["score"] == "plr":
+            raise UserError('the score "plr" needs advantages; give them, or use the score "sfl"')
+
+    def _checked(self, *given: ArrayLike | None) -> list[Array]:
+        arrays = [np.atleast_2d(np.zeros(np.shape(given[0])) if a is None else a) for a in given]  # type: ignore[arg-type]
+        count, indices = self._running.shape[1], arrays[0]
+        if any(array.shape != (len(indices), count) for array in arrays):
+            raise UserError(f"give arrays of one shape: ({count},) or (steps, {count})")
+        if indices.dtype.kind not in "iu" or indices.max(initial=0) >= len(self.levels):
+            raise UserError('level_index must be the envs\' own info["level_index"]')
+        if not np.isfinite(arrays[-1]).all():
+            raise UserError("the advantages must be finite")
+        return arrays
+
+    def _score(self, record: Any, won: bool, gain: float) -> None:
+        record["wins"] = _MEMORY * record["wins"] + bool(won)
+        record["episodes"] = _MEMORY * record["episodes"] + 1
+        record["last_played"] = self._updates
+        # With half a win and half a loss added, one episode proves neither 0 nor 1.
+        rate = (record["wins"] + 0.5) / (record["episodes"] + 1)
+        record["score"] = gain if self._options["score"] == "plr" else rate * (1 - rate)
+
+    def _renew(self) -> None:
+        """Put new levels in place of the lowest scores, so that enough are waiting."""
+        records, rng = self._records, self._rng()
+        scored = np.flatnonzero(records["episodes"])
+        count = len(scored) - int(len(records) * (1 - _NEW_SHARE))
+        if count <= 0:
+            return
+        order = np.lexsort((records["last_played"][scored], records["score"][scored]))
+        edits = rng.binomial(count, self._options["mutation"])
+        chances = self.weights[scored] + 1e-12
+        parents: list[Any] = [
+            self.levels[n] for n in rng.choice(scored, edits, p=chances / chances.sum())
+        ]
+        new: list[BaseLevel] = [parent.mutate(int(rng.integers(2**62))) for parent in parents]
+        new += self._view.generate_levels(rng.random(count - edits))
+        self._envs.replace_levels(worst := scored[order[:count]], new)
+        records[worst] = 0
+        for index, level in zip(worst.tolist(), new, strict=True):
+            self.levels[index] = level
+
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng([self._seed, self._updates])
+
+    def callback(self) -> Any:
+        """A callback for a Stable-Baselines3 model's `learn`, which calls `update`."""
+        from jb_agents.curricula.sb3_callback import RolloutCallback
+
+        return RolloutCallback(self.update)
+
+    def save(self, path: PathLike) -> None:
+        levels = [level.to_json() for level in self.levels]
+        stored = _Stored(levels, self._records.tolist(), self._updates)
+        documents.write(
+            path, documents.header("curriculum", VERSION) | msgspec.structs.asdict(stored)
+        )
+
+    def load(self, path: PathLike) -> None:
+        """Go on from a saved pool, with its scores."""
+        with documents.reading(path, "curriculum", VERSION) as document:
+            stored = documents.convert(document, _Stored)
+            numbers = np.array(stored.records).reshape(-1, 4)
+            is_sound = ((numbers >= 0) & (numbers < 1e100)).all() and (
+                numbers[:, -1] <= stored.updates
+            ).all()
+            if not (is_sound and len(stored.levels) == len(numbers) >= 2):
+                raise FormatError("the curriculum is damaged: its scores do not fit its levels")
+            levels = list(map(self._view.game.level_type.from_json, stored.levels))
+        self.levels, self._updates = levels, stored.updates
+        self._records = np.array(stored.records, _RECORD)
+        self._envs.set_levels(level=self.levels, weights=self.weights)
+
+
+def _mix(first: Array, second: Array, share_of_second: float) -> Array:
+    return np.asarray(
+        (1 - share_of_second) * first / first.sum() + share_of_second * second / second.sum()
+    )

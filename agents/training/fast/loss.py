@@ -1,0 +1,82 @@
+"""PPO's mathematics: sampling, advantages, and the gradient of the loss.
+
+Logits and probabilities are (actions, batch).
+"""
+
+import numpy as np
+
+from jb_env.kernels.jit import Array, kernel
+
+_LOWEST_LOGIT = -30  # below the best. Smaller chances would be denormal numbers, which are slow.
+
+
+def log_softmax(logits: Array) -> Array:
+    shifted = np.maximum(logits - logits.max(axis=0), _LOWEST_LOGIT)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=0)))
+
+
+def sample(logits: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """An action for each column, and its log-probability."""
+    count: int = logits.shape[1]
+    odds = np.exp(np.maximum(logits - logits.max(axis=0), _LOWEST_LOGIT))
+    actions, chances = np.empty(count, np.int64), np.empty(count, np.float32)
+    _sample(odds, rng.random(count), actions, chances)
+    return actions, np.log(chances)
+
+
+@kernel
+def _sample(odds: Array, rolls: Array, actions: Array, chances: Array) -> None:
+    for column in range(len(rolls)):
+        total = 0.0
+        for action in range(len(odds)):
+            total += odds[action, column]
+        passed, chosen = 0.0, 0
+        for action in range(len(odds) - 1):
+            passed += odds[action, column]
+            chosen += passed <= rolls[column] * total
+        actions[column], chances[column] = chosen, odds[chosen, column] / total
+
+
+def advantages(
+    rewards: Array, values: Array, terminated: Array, done: Array, gamma: float, gae_lambda: float
+) -> Array:
+    """Generalized advantage estimation over (steps, envs). `values` has one step more.
+
+    An episode's last step returns its last observation, and only the step after it resets the
+    env. So the next value is the right one to bootstrap a truncated episode from.
+    """
+    errors = rewards + gamma * values[1:] * ~terminated - values[:-1]
+    carried = np.float32(gamma * gae_lambda) * ~done
+    for step in reversed(range(len(errors) - 1)):
+        errors[step] += carried[step] * errors[step + 1]
+    return np.asarray(errors)
+
+
+def loss_gradient(
+    outputs: Array,
+    actions: Array,
+    old_log_probs: Array,
+    advantages: Array,
+    returns: Array,
+    clip_range: float,
+    ent_coef: float,
+    vf_coef: float,
+) -> Array:
+    """The gradient, by the logits and the value (the last row), of the mean of PPO's loss:
+
+    -min(ratio A, clip(ratio) A) - ent_coef x entropy + vf_coef x (value - return)² / 2
+    """
+    gradient, columns = np.empty_like(outputs), np.arange(len(actions))
+    log_probs = log_softmax(outputs[:-1])
+    probs = np.exp(log_probs)
+
+    # Once the ratio has moved far enough in the advantage's direction, the clip stops the push.
+    ratio = np.exp(log_probs[actions, columns] - old_log_probs)
+    push = ratio * advantages * ((ratio - 1) * np.sign(advantages) <= clip_range)
+    entropy = -(probs * log_probs).sum(axis=0)
+    np.multiply(probs, ent_coef * log_probs + (push + ent_coef * entropy), out=gradient[:-1])
+    gradient[actions, columns] -= push
+
+    gradient[-1] = vf_coef * (outputs[-1] - returns)
+    gradient /= len(actions)
+    return gradient

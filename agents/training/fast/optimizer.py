@@ -1,0 +1,93 @@
+"""Muon (Jordan et al. 2024) for the hidden layers' weights, and Adam for the rest."""
+
+import numpy as np
+
+from jb_agents.training.fast.mlp import MLP
+from jb_env.kernels.jit import Array, kernel
+
+_MOMENTUM = 0.9
+_BETAS = 0.9, 0.99
+_NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
+_ROUNDS = 5
+_SMALL_VARIANCE = 0.05  # Inputs that vary less than this are not told apart by how much.
+_LARGEST_GAIN = 1.5
+_TINY = 1e-15  # Smaller averages become 0, before they decay into slow denormal numbers.
+
+
+class Optimizer:
+    def __init__(self, net: MLP) -> None:
+        self._net, self.updates = net, 0
+        self.means = [np.zeros_like(each) for each in net.weights + net.biases]
+        self.squares = [np.zeros_like(each) for each in net.weights[-1:] + net.biases]
+        self._input_mean = np.zeros(len(net.weights[0]), np.float32)
+        self._whitening = np.eye(len(net.weights[0]), dtype=np.float32)
+
+    def fit_inputs(self, obs: Array, strength: float) -> None:
+        """Have the first layer learn as if its inputs were centred and partly decorrelated.
+
+        Neighbouring tiles are nearly always alike, and would drown what tells states apart.
+        """
+        self._input_mean = obs.mean(axis=0)
+        centred = obs - self._input_mean
+        variances, axes = np.linalg.eigh(centred.T @ centred / len(obs))
+        gains = _LARGEST_GAIN * (1 + np.maximum(variances, 0) / _SMALL_VARIANCE) ** (-strength / 2)
+        self._whitening = (axes * gains) @ axes.T
+
+    def step(
+        self,
+        of_weights: list[Array],
+        of_biases: list[Array],
+        muon_rate: float,
+        adam_rate: float,
+        decay: float,
+    ) -> None:
+        net, hidden = self._net, len(of_weights) - 1
+        self.updates += 1
+        of_weights[0] -= np.outer(self._input_mean, of_biases[0])
+        for depth, gradient in enumerate(of_weights[:hidden]):
+            _add_momentum(gradient.ravel(), self.means[depth].ravel())
+            if depth:
+                direction = orthogonalize(gradient)
+            else:
+                direction = self._whitening @ orthogonalize(self._whitening @ gradient)
+            change = muon_rate * (direction + decay * net.weights[depth])
+            net.weights[depth] -= change
+            if not depth:
+                net.biases[0] += self._input_mean @ change
+        # Both averages start at 0, which this corrects for.
+        rate = adam_rate * (1 - _BETAS[1] ** self.updates) ** 0.5 / (1 - _BETAS[0] ** self.updates)
+        parameters, gradients = net.weights[-1:] + net.biases, of_weights[-1:] + of_biases
+        for arrays in zip(parameters, gradients, self.means[hidden:], self.squares, strict=True):
+            _adam(rate, *(array.ravel() for array in arrays))
+
+
+def orthogonalize(matrix: Array) -> Array:
+    """The matrix with all its singular values near 1, so that no direction drowns the others."""
+    a, b, c = _NEWTON_SCHULZ
+    if matrix.shape[0] < matrix.shape[1]:
+        return orthogonalize(matrix.T).T
+    x = matrix / (np.linalg.norm(matrix) + np.float32(1e-12))
+    for _ in range(_ROUNDS):
+        gram = x.T @ x
+        factor = gram @ (c * gram) + b * gram
+        factor.flat[:: len(factor) + 1] += a
+        x = x @ factor
+    return np.asarray(x)
+
+
+@kernel
+def _add_momentum(gradient: Array, momentum: Array) -> None:
+    """Nesterov's: the gradient gains the momentum that it has just joined."""
+    for at in range(len(gradient)):
+        mean = np.float32(_MOMENTUM) * momentum[at] + gradient[at]
+        momentum[at] = mean = np.float32(0) if abs(mean) < _TINY else mean
+        gradient[at] += np.float32(_MOMENTUM) * mean
+
+
+@kernel
+def _adam(rate: float, parameter: Array, gradient: Array, means: Array, squares: Array) -> None:
+    for at in range(len(parameter)):
+        mean = _BETAS[0] * means[at] + (1 - _BETAS[0]) * gradient[at]
+        square = _BETAS[1] * squares[at] + (1 - _BETAS[1]) * gradient[at] ** 2
+        means[at], squares[at] = 0 if abs(mean) < _TINY else mean, max(square, _TINY**2)
+        parameter[at] -= rate * mean / (np.sqrt(square) + 1e-8)

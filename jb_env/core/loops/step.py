@@ -1,0 +1,126 @@
+"""The loop that steps a batch of envs, and starts their episodes."""
+
+from typing import Any
+
+import numpy as np
+
+from jb_env.core.level_bank import level_of, place
+from jb_env.core.loops.draw_level import level_drawer
+from jb_env.gamekit.game import Game
+from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.stepping import action_sticks, is_truncated, tick_loop
+from jb_env.kernels.jit import (
+    Array,
+    Pinned,
+    Record,
+    inline_kernel,
+    kernel,
+    placeholder,
+    specialize,
+)
+from jb_env.kernels.rng import uniform
+
+_ENGINE_INFO = {"is_success": bool, "executed_action": int}
+
+begin = act = play_ticks = report = placeholder
+draw_level = report_level = placeholder
+
+
+def info_dtype(game: Game, *, generated: bool) -> np.dtype[Any]:
+    of_level = {"level_seed": int, "difficulty": float} if generated else {}
+    fields = {**game.info, **_ENGINE_INFO, **of_level, "level_index": int}
+    return np.dtype(list(fields.items()), align=True)
+
+
+def compile_advance(game: Game, *, generated: bool) -> Pinned:
+    kernels = game.kernels
+    callees = {
+        "begin": kernels.begin,
+        "act": kernels.act,
+        "play_ticks": tick_loop(kernels.tick or _no_tick),
+        "report": kernels.report,
+        "draw_level": level_drawer(game, generated=generated),
+        "report_level": _report_generated if generated else _report_pooled,
+    }
+    return Pinned(specialize(advance, callees))
+
+
+@kernel
+def _no_tick(s: Record, level: Record, config: Record) -> float:
+    return 0.0
+
+
+@inline_kernel
+def _report_pooled(s: Record, info: Record) -> None:
+    pass
+
+
+@inline_kernel
+def _report_generated(s: Record, info: Record) -> None:
+    info["level_seed"], info["difficulty"] = s["level_seed"], s["difficulty"]
+
+
+def advance(
+    indices: Array,
+    states: Array,
+    placements: Array,
+    levels: Array,
+    configs: Array,
+    restarts: Array,
+    returns: Array,
+    requests: Array,
+    pool: Array,
+    seeds: Array,
+    rules: Array,
+    style: Array,
+    blank: Array,
+    actions: Array,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    infos: Array,
+) -> int:
+    """Step each env, or start its episode if that is due. Returns how many episodes ended."""
+    config = configs[0]
+    ended = 0
+    for env in indices:
+        s, placement = states[env], placements[env]
+        reward = 0.0
+        if restarts[env]:
+            # One draw, however the level is chosen, so that a replay needs only that level.
+            roll, stream = uniform(s), s["rng"]
+            states[env] = blank[0]
+            s["rng"] = stream
+            returns[env, 1], returns[env, 0] = returns[env, 0], 0.0
+            first, count = draw_level(
+                np.int64(env), s, levels, requests[env], pool, seeds, rules[0], style[0], roll
+            )
+            place(placement, first, count)
+            begin(s, level_of(s, placement, levels), config)
+        elif s["outcome"] == Outcome.PLAYING:
+            action = np.int64(s["executed_action"]) if action_sticks(s, config) else actions[env]
+            s["executed_action"] = action
+            s["steps"] += 1
+            reward = np.float64(act(s, level_of(s, placement, levels), config, action))
+            ticks = config["frame_skip"]
+            while True:
+                ticks, reward = play_ticks(s, level_of(s, placement, levels), config, ticks, reward)
+                if s["outcome"] != Outcome.CLEARED or s["stage"] + 1 == placement["count"]:
+                    break
+                s["stage"] += 1
+                s["outcome"] = Outcome.PLAYING
+                begin(s, level_of(s, placement, levels), config)
+
+        over, late = s["outcome"] != Outcome.PLAYING, is_truncated(s, config)
+        rewards[env], terminated[env], truncated[env] = reward, over, late
+        returns[env, 0] += reward
+        restarts[env] = (over | late) & config["autoreset"]
+        ended += over | late
+
+        info = infos[env]
+        report(s, level_of(s, placement, levels), config, info)
+        info["is_success"] = s["outcome"] == Outcome.CLEARED
+        info["executed_action"] = s["executed_action"]
+        info["level_index"] = s["level_index"] + s["stage"] * (s["level_index"] >= 0)
+        report_level(s, info)
+    return ended

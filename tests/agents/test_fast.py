@@ -1,0 +1,209 @@
+"""The fast learner against torch's gradients and SB3's advantages, and as a whole."""
+
+import csv
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from kit import KINDS, assert_same, run_python
+from stable_baselines3.common.buffers import RolloutBuffer
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import jb_agents
+import jb_env
+from jb_agents.networks.arrays import read_arrays
+from jb_agents.training.fast import loss
+from jb_agents.training.fast.mlp import MLP
+from jb_agents.training.fast.optimizer import Optimizer, orthogonalize
+from jb_agents.training.fast.ppo import PPO, SETTINGS
+from jb_agents.training.launch import training
+from jb_env.core.snapshot import Snapshot
+from jb_env.core.view import view_of
+from jb_env.games.jumpyball import Level, generate_level
+from jb_env.util.options import resolve
+
+
+def train(env_id, steps, folder, **rest):
+    return jb_agents.train(env_id, steps, fast=True, folder=folder, progress=False, **rest)
+
+
+def test_the_gradients_are_torchs():
+    rng, count = np.random.default_rng(0), 300
+    net = MLP([7, 12, 8, 6], rng)
+    for array in net.weights + net.biases:
+        array += rng.normal(0, 0.3, array.shape)
+    obs, advantages, returns, noise = (
+        rng.normal(size=s).astype(np.float32) for s in ((count, 7), count, count, count)
+    )
+    layers, actions = net.forward(obs), rng.integers(5, size=count)
+    old = loss.log_softmax(layers[-1][:-1])[actions, range(count)] + 0.3 * noise
+    ours = net.backward(
+        layers, loss.loss_gradient(layers[-1], actions, old, advantages, returns, 0.2, 0.05, 0.7)
+    )
+
+    weights, biases = (
+        [torch.tensor(a, requires_grad=True) for a in each] for each in (net.weights, net.biases)
+    )
+    x, gain = torch.tensor(obs), torch.tensor(advantages)
+    for depth in range(3):
+        x = (x.relu() if depth else x) @ weights[depth] + biases[depth]
+    policy = torch.distributions.Categorical(logits=x[:, :-1])
+    ratio = (policy.log_prob(torch.tensor(actions)) - torch.tensor(old)).exp()
+    assert 0.3 < ((ratio - 1).abs() > 0.2).float().mean() < 0.7
+    surrogate = torch.min(ratio * gain, ratio.clamp(0.8, 1.2) * gain)
+    (
+        -surrogate - 0.05 * policy.entropy() + 0.7 * (x[:, -1] - torch.tensor(returns)) ** 2 / 2
+    ).mean().backward()
+    for got, expected in zip(ours[0] + ours[1], weights + biases, strict=True):
+        np.testing.assert_allclose(got, expected.grad, atol=1e-5)
+
+
+def test_the_advantages_are_sb3s_across_falls_truncations_and_resets():
+    envs = jb_env.make_vec("JB-Random-v0", 1, lives=1, max_episode_steps=70)
+    results, step = [], envs.step
+    envs.step = lambda actions: (
+        results.append(step(actions * 0 + 3 + len(results) // 200 % 2)) or results[-1]
+    )
+    ppo = PPO(
+        envs,
+        resolve(SETTINGS, {"n_steps": 600, "gamma": 0.9, "gae_lambda": 0.7}),
+        np.random.default_rng(0),
+    )
+    ppo.net.weights[-1][:, -1] *= 300
+    ppo.reset()
+    rollout = ppo.collect(600)
+    rewards, terminated, truncated = (np.ravel([each[n] for each in results]) for n in (1, 2, 3))
+    assert min(terminated.sum(), truncated.sum()) > 1
+
+    def value(obs):
+        return torch.tensor(ppo.net.forward(obs)[-1][-1])
+
+    # SB3 has no reset steps, and adds a truncated episode's last value to its last reward.
+    real = np.flatnonzero(rollout.is_real)
+    assert len(real) == 600 - (terminated | truncated)[:-1].sum()
+    space = gymnasium.spaces.Discrete(1)
+    buffer = RolloutBuffer(len(real), space, space, gae_lambda=0.7, gamma=0.9)
+    for at in real:
+        reward = rewards[at] + 0.9 * value(results[at][0]).numpy() * (
+            truncated[at] > terminated[at]
+        )
+        starts = at == 0 or not rollout.is_real[at - 1, 0]
+        buffer.add(np.zeros(1), np.zeros(1), reward, starts, value(rollout.obs[at]), torch.zeros(1))
+    buffer.compute_returns_and_advantage(value(results[real[-1]][0]), rollout.done[real[-1]])
+    np.testing.assert_allclose(rollout.advantages[real], buffer.advantages, atol=1e-4)
+    np.testing.assert_allclose(rollout.returns[real], buffer.returns, atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(40, 12), (12, 40)])
+def test_muons_update_is_nearly_the_gradients_orthogonal_factor(shape):
+    gradient = np.random.default_rng(0).normal(size=shape).astype(np.float32)
+    left, _, right = np.linalg.svd(gradient, full_matrices=False)
+    np.testing.assert_allclose(left.T @ orthogonalize(gradient) @ right.T, np.eye(12), atol=0.35)
+
+
+def test_the_output_layer_follows_torchs_adam():
+    rng = np.random.default_rng(0)
+    net = MLP([3, 4, 2], rng)
+    optimizer, twin = Optimizer(net), torch.tensor(net.weights[-1])
+    adam = torch.optim.Adam([twin], 0.01, (0.9, 0.99))
+    for _ in range(20):
+        gradients = [
+            [rng.normal(size=a.shape).astype(np.float32) for a in each]
+            for each in (net.weights, net.biases)
+        ]
+        twin.grad = torch.tensor(gradients[0][-1])
+        adam.step()
+        optimizer.step(*gradients, 0.02, 0.01, 0)
+    np.testing.assert_allclose(net.weights[-1], twin, atol=1e-5)
+
+
+def test_actions_are_sampled_by_their_probabilities():
+    logits = np.log(np.array([[0.5], [0.2], [1e-20], [0.3]], np.float32)).repeat(20_000, 1) + 3
+    actions, log_probs = loss.sample(logits, np.random.default_rng(0))
+    assert np.bincount(actions) / 20_000 == pytest.approx([0.5, 0.2, 0, 0.3], abs=0.01)
+    np.testing.assert_allclose(log_probs, logits[actions, 0] - 3, atol=1e-5)
+
+
+def test_jumpyball_in_a_mirror_is_what_its_symmetry_says():
+    tiles = generate_level(3, 0.8).tiles
+    env, twin = (
+        jb_env.make("JB-Ice-v0", level=Level(each)).unwrapped for each in (tiles, tiles[:, ::-1])
+    )
+    symmetry, names = view_of(env).game.symmetry(), view_of(env).game.action_names
+    mirrored = [
+        name.replace("left", "*").replace("right", "left").replace("*", "right") for name in names
+    ]
+    assert [names[action] for action in symmetry.actions] == mirrored
+    env.reset(seed=0), twin.reset(seed=0)
+    env.step(4)  # The start is on the border between two tiles.
+    policy = jb_agents.load("expert", env)
+    for _ in range(200):
+        obs = env.step(policy(None))[0]
+        state = env.get_state().to_json()["state"]
+        state |= {name: -state[name] for name in ("x", "vx", "last_x")}
+        for kind in ("", "coast_"):
+            state[kind + "left"], state[kind + "right"] = (
+                state[kind + "right"],
+                state[kind + "left"],
+            )
+        seen = twin.set_state(Snapshot.from_json(twin.get_state().to_json() | {"state": state}))
+        np.testing.assert_allclose(obs[symmetry.entries] * symmetry.signs, seen, atol=1e-4)
+
+
+@pytest.mark.parametrize(("fast", "steps"), [(True, 200_000), (False, 50_000)], ids=["fast", "sb3"])
+def test_each_learner_learns(fast, steps, tmp_path):
+    options = {"max_episode_steps": 200, "lives": 1}
+    settings = {} if fast else {"n_envs": 32, "n_steps": 32}
+    jb_agents.train(
+        "JB-Ice-v0", steps, fast=fast, folder=tmp_path, settings=settings, progress=False, **options
+    )
+    envs = jb_env.make_vec("JB-Ice-v0", 20, **options)
+    trained, random = (
+        jb_agents.evaluate(jb_agents.load(each, envs), envs, 20) for each in (tmp_path, "random")
+    )
+    assert trained.mean_return > 10 > 1 > random.mean_return
+
+
+@pytest.mark.parametrize("env_id", [each for each in KINDS if each != "JB-Minesweeper-v0"])
+def test_a_seed_fixes_the_run(env_id, tmp_path):
+    runs = [
+        train(env_id, 20_001, tmp_path / str(n), seed=seed, max_episode_steps=9)
+        for n, seed in enumerate((1, 1, 2))
+    ]
+    first, again, other = (read_arrays(run / "policy.npz", "policy", 2)[1] for run in runs)
+    assert_same(again, first)
+    assert not np.array_equal(other["weight_0"], first["weight_0"])
+
+
+def test_the_curve_starts_at_step_0_as_csv_and_for_tensorboard(tmp_path):
+    run = train("JB-Ice-v0", 30_000, tmp_path, max_episode_steps=30)
+    rows = list(csv.DictReader((run / "curve.csv").read_text().splitlines()))
+    events = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("eval/mean_reward")
+    assert (rows[0]["steps"], rows[-1]["steps"]) == ("0", "30000")
+    assert [each.value for each in events] == pytest.approx(
+        [float(row["return"]) for row in rows], abs=1e-3
+    )
+    env = jb_env.make("JB-Ice-v0")
+    assert 0 < jb_agents.load(run, env).values(env.reset(seed=0)[0]) < 100
+
+
+def test_a_resumed_run_has_its_optimizers_state(tmp_path):
+    run = train("JB-Ice-v0", 10_000, tmp_path, max_episode_steps=9)
+    with training("JB-Ice-v0", 20_000, {}, folder=run, resume=True) as trainer:
+        trainer._learner.save(tmp_path / "again.npz")
+    stored, again = (
+        read_arrays(run / name, "checkpoint", 1) for name in ("checkpoints/10000.npz", "again.npz")
+    )
+    assert_same(again, stored)
+    assert stored[0]["updates"] > 0 < abs(stored[1]["mean_0"]).sum()
+
+
+def test_it_imports_no_torch(tmp_path):
+    code = """
+        import sys
+        from jb_env.cli import main
+        main("train JB-Ice-v0 --fast --steps 2e3 -O max_episode_steps=9".split())
+        print("torch" in sys.modules)
+    """
+    assert run_python(code, cwd=tmp_path).endswith("runs/JB-Ice-v0-1\nFalse")

@@ -3,6 +3,7 @@
 from jb_agents.curricula.level_replay import LevelReplay
 from jb_agents.evaluation import evaluate, record
 from jb_agents.policies import load
+from jb_agents.studies.study import study
 from jb_agents.training.launch import train
 
-__all__ = ["LevelReplay", "evaluate", "load", "record", "train"]
+__all__ = ["LevelReplay", "evaluate", "load", "record", "study", "train"]

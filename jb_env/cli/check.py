@@ -1,61 +1,65 @@
 """jb-env check."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from PIL import Image
 
-import jb_env
 from jb_env.cli.flags import JsonFlag, LevelFlag, LevelsArgument
 from jb_env.cli.output import print_json
 from jb_env.cli.target import load_levels
-from jb_env.gamekit.analysis import Review
+from jb_env.gamekit.analysis import Note
 from jb_env.gamekit.level import BaseLevel
 from jb_env.util.errors import LevelWarning
 from jb_env.util.files import replacing
 
 _NO_WIN_FOUND = 1
-_TRIAL_EPISODES = 10
 
 
 def check(
     target: LevelsArgument,
+    more: Annotated[
+        list[str] | None, typer.Argument(help="More of them.", show_default=False)
+    ] = None,
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder for the pictures.")] = Path(
         "checks"
     ),
     level: LevelFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check a level after an edit.
+    """Check levels of any game after an edit.
 
-    Shows warnings, whether it can be won, and where it is hard, with a picture. The exit status
-    is 1 if no win was found.
+    Shows warnings, whether each can be won, how hard it is and where, with a picture. The exit
+    status is 1 if no win was found.
 
     Example: jb-env check mine.bmp
     """
+    from jb_agents.studies.review import review
+
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", LevelWarning)
-        settings = load_levels(target, level)
+        targets = [target, *(more or ())]
+        levels = [one for each in targets for one in load_levels(each, level).game.levels]
     notes = [str(each.message) for each in caught if each.category is LevelWarning]
-    if not as_json:
-        print(*(f"warning: {note}\n" for note in notes), sep="", end="")
+    for note in () if as_json else notes:
+        print(f"warning: {note}")
     reports = []
-    for each in settings.game.levels:
-        review = settings.game.analyst().review(each) or _review_by_play(
-            settings.entry.env_id, each
-        )
-        picture = out / f"{each.name}.check.png"
+    for each, picture in zip(levels, _picture_paths(levels, out), strict=True):
+        result = review(each)
         with replacing(picture) as scratch:
-            Image.fromarray(review.picture).save(scratch)
-        facts = {"name": each.name, "winnable": review.winnable, "picture": str(picture)}
-        reports.append(facts | each.describe() | review.facts)
+            Image.fromarray(result.picture).save(scratch)
+        facts = {"name": each.name, "winnable": result.winnable, "picture": str(picture)}
+        reports.append(facts | each.describe() | result.facts)
+        placed = [_placed(note) for note in result.notes]
+        notes += [f"{each.name}: {note}" for note in placed]
         if not as_json:
-            described = (
-                f"{key.replace('_', ' ')} {value}" for key, value in each.describe().items()
-            )
-            print(f"{each.name}: {', '.join(described)}", *review.lines, sep="\n  ")
+            described = (f"{k.replace('_', ' ')} {value}" for k, value in each.describe().items())
+            print(f"{each.name}: {', '.join(described)}")
+            for line in (*result.lines, *(f"warning: {note}" for note in placed)):
+                print(f"  {line}")
             print(f"  Picture: {picture}")
     if as_json:
         print_json({"warnings": notes, "levels": reports})
@@ -63,15 +67,21 @@ def check(
         raise typer.Exit(_NO_WIN_FOUND)
 
 
-def _review_by_play(env_id: str, level: BaseLevel) -> Review:
-    import jb_agents
+def _placed(note: Note) -> str:
+    place = "" if note.row is None else f"row {note.row}, column {note.column}: "
+    return place + note.message
 
-    env = jb_env.make(env_id, level=level, render_mode="rgb_array")
-    episodes = jb_agents.evaluate(jb_agents.load("expert", env), env, _TRIAL_EPISODES).episodes
-    wins = sum(episode["success"] for episode in episodes)
-    env.reset(seed=0)
-    picture: Any = env.render()
-    line = (
-        f"{'Winnable' if wins else 'No win found'}: the expert won {wins} of {len(episodes)} games."
-    )
-    return Review(wins > 0, [line], {"expert_wins": wins, "games": len(episodes)}, picture)
+
+def _picture_paths(levels: Sequence[BaseLevel], folder: Path) -> list[Path]:
+    """One each, also for levels of one name, and on a disk that ignores letter case."""
+    own_names = {level.name.casefold() for level in levels}
+    taken: set[str] = set()
+    paths = []
+    for level in levels:
+        name, number = level.name, 1
+        while name.casefold() in taken or (number > 1 and name.casefold() in own_names):
+            number += 1
+            name = f"{level.name}-{number}"
+        taken.add(name.casefold())
+        paths.append(folder / f"{name}.check.png")
+    return paths

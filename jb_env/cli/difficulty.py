@@ -1,52 +1,68 @@
 """jb-env difficulty."""
 
 import functools
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import typer
 
 from jb_env.cli.flags import AddressFlag, JsonFlag, LevelsArgument, RayFlag
 from jb_env.cli.output import print_json, print_table
 from jb_env.cli.target import load_levels
-from jb_env.util.errors import UserError
-from jb_env.util.progress import progress_bar
+from jb_env.gamekit.analysis import Analyst
+from jb_env.gamekit.level import BaseLevel
 
 
 def difficulty(
     target: LevelsArgument,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(help="Also play this agent: ppo, expert, random or a run. May be repeated."),
+    ] = None,
+    episodes: Annotated[int, typer.Option(min=1, help="Of each agent on each level.")] = 20,
     seed: Annotated[int, typer.Option(min=0, help="Fixes the action noise.")] = 0,
     ray: RayFlag = False,
     address: AddressFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Score the difficulty of JumpyBall levels, on all cores.
+    """Measure the hardness of levels of any game, on all cores.
 
-    The score is the expert's falls per 1,000 rows under action noise.
+    Hardness runs from 0 to 1: the share of games that the expert loses as more and more of its
+    actions are random. JumpyBall's levels also get its falls per 1,000 rows.
 
-    Example: jb-env difficulty my_levels/
+    Example: jb-env difficulty my_levels/ --agent ppo
     """
+    from jb_agents import study
     from jb_agents.parallel.sweeps import sweep
-    from jb_env.games.jumpyball import Level, measure_difficulty
 
-    settings = load_levels(target, None)
-    levels = [level for level in settings.game.levels if isinstance(level, Level)]
-    if not levels:
-        raise UserError(f"difficulty scores JumpyBall levels; for {settings.game.title} use check")
-    with progress_bar("Measuring", len(levels), shown=len(levels) > 1) as report:
-        results = sweep(
-            functools.partial(measure_difficulty, seed=seed), levels, address or ray, report
-        )
-    pairs = list(zip(levels, results, strict=True))
+    game, where = load_levels(target, None).game, address or ray
+    levels = game.levels
+    result = study(
+        levels, agent or [], episodes=episodes, seed=seed, ray=where, progress=len(levels) > 1
+    )
+    scores = sweep(functools.partial(_own_score, game.analyst(), seed), levels, where)
     if as_json:
-        print_json([{"name": level.name, **result.to_json()} for level, result in pairs])
+        print_json([row | facts for row, (facts, _) in zip(result.levels, scores, strict=True)])
         return
+    columns = ["level", "hardness", *(f"{name} wins, %" for name in result.agents), *scores[0][1]]
     rows = [
-        (
-            level.name,
-            f"{result.score:.1f}",
-            "{:.1f} to {:.1f}".format(*result.interval),
-            ", ".join(f"{section.start}-{section.end - 1}" for section in result.hardest()),
-        )
-        for level, result in pairs
+        [
+            row["name"],
+            "{hardness:.2f} ({hardness_low:.2f} to {hardness_high:.2f})".format(**row),
+            *(_wins(row, name) for name in result.agents),
+            *cells.values(),
+        ]
+        for row, (_, cells) in zip(result.levels, scores, strict=True)
     ]
-    print_table(["level", "falls per 1,000 rows", "95% interval", "hardest rows"], rows)
+    print_table(columns, rows)
+
+
+def _own_score(
+    analyst: Analyst[Any], seed: int, level: BaseLevel
+) -> tuple[dict[str, Any], dict[str, str]]:
+    return analyst.score(level, seed)
+
+
+def _wins(row: Mapping[str, Any], name: str) -> str:
+    rate, low, high = (100 * row[f"{name}_{key}"] for key in ("win_rate", "low", "high"))
+    return f"{rate:.0f} ({low:.0f} to {high:.0f})"

@@ -1,45 +1,123 @@
 """jb-env generate."""
 
+import functools
+import itertools
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from jb_env.cli.flags import JsonFlag
+from jb_env.cli.flags import JsonFlag, parse_pairs
 from jb_env.cli.output import print_json
+from jb_env.gamekit.game import Game
+from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.registry import one_entry_per_game
 from jb_env.util.errors import UserError
+from jb_env.util.options import or_none, real, refuse_unknown
+from jb_env.util.progress import progress_bar
+
+_DIFFICULTY = 0.5
+# A level, and what --json says of it.
+_Made = tuple[Any, dict[str, Any]]
 
 
 def generate(
-    out: Annotated[Path, typer.Argument(help="A .bmp, .png or .gif; a folder with --count.")],
+    out: Annotated[Path, typer.Argument(help="A level file, or a folder with --count.")],
+    game: Annotated[
+        str | None,
+        typer.Option(help="jumpyball (the default), mario_bros, megamania or minesweeper."),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The level's seed, or the first of several.")] = 0,
-    difficulty: Annotated[float, typer.Option(help="From 0 to 1.")] = 0.5,
+    difficulty: Annotated[
+        float | None, typer.Option(help="The generator's setting, from 0 to 1. [default: 0.5]")
+    ] = None,
+    hardness: Annotated[
+        float | None,
+        typer.Option(help="Search the seeds and settings for this measured hardness, 0 to 1."),
+    ] = None,
     count: Annotated[int, typer.Option(min=1, max=100_000, help="How many levels.")] = 1,
+    options: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--option", "-O", metavar="NAME=VALUE", help="Of the generator, such as no_guess=true."
+        ),
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write generated JumpyBall levels.
+    """Write generated levels of any game.
 
-    Example: jb-env generate mine.bmp --seed 7 --difficulty 0.8
+    Example: jb-env generate maps/ --game megamania --count 5 --hardness 0.4
     """
-    from jb_env.games.jumpyball import Level, generate_level
-
-    is_file = out.suffix.lower() in Level.suffixes
+    kind = _game_for(game, out)
+    analyst, suffixes = kind.analyst(), kind.level_type.suffixes
+    is_file = out.suffix.lower() in suffixes
     if is_file and count > 1:
         raise UserError(f"{count} levels need a folder, not the file {out}")
     if out.suffix and not is_file and not out.is_dir():
-        raise UserError(f"{out}: end a level's name in {', '.join(Level.suffixes)}")
-    levels = {each: generate_level(each, difficulty) for each in range(seed, seed + count)}
-    # The theme is read back from the file's name.
-    paths = {k: out if is_file else out / f"{k}-{each.theme}.bmp" for k, each in levels.items()}
-    for path in paths.values():
+        hint = "" if game else ", or name another game with --game"
+        raise UserError(f"{out}: end a level's name in {', '.join(suffixes)}{hint}")
+    if hardness is not None and difficulty is not None:
+        raise UserError("--hardness chooses the difficulty; give only one of the two")
+    or_none(real(0, 1)).check("hardness", hardness)
+    keywords = parse_pairs(options)
+    if keywords and not analyst.generator_options:
+        raise UserError(f"the generator of {kind.title} has no options; leave out -O")
+    refuse_unknown(keywords, analyst.generator_options, "generator option")
+
+    def free(path: Path) -> Path:
         if path.exists() and not force:
             raise UserError(f"{path} already exists; choose another name, or add --force")
-    for each, path in paths.items():
-        levels[each].save(path)
+        return path
+
+    def placed(made: Iterator[_Made]) -> Iterator[tuple[Path, _Made]]:
+        for number, (level, facts) in enumerate(itertools.islice(made, count), 1):
+            name = analyst.file_name(level, facts["seed"], number)
+            yield free(out if is_file else out / name), (level, facts)
+
+    if is_file:
+        free(out)
+    make, written = functools.partial(analyst.generate, **keywords), []
+    with progress_bar("Searching", count, shown=hardness is not None) as report:
+        if hardness is None:
+            # Nothing is written unless all can be. A search is slow, so it keeps what it finds.
+            setting = _DIFFICULTY if difficulty is None else difficulty
+            levels = iter(list(placed(_in_order(make, seed, setting))))
+        else:
+            levels = placed(_searched(make, seed, hardness))
+        for path, (level, facts) in levels:
+            level.save(path)
+            written.append({"path": str(path), **facts})
+            report(len(written))
     if as_json:
-        print_json(
-            [{"path": str(p), "seed": k, "difficulty": difficulty} for k, p in paths.items()]
+        print_json(written)
+        return
+    for each in written if hardness is not None else ():
+        print(
+            "{path}: hardness {hardness:.2f}, seed {seed}, difficulty {difficulty:g}".format(**each)
         )
-    else:
-        print(f"Wrote {out}" if is_file else f"Wrote {count} to {out}")
+    print(f"Wrote {out}" if is_file else f"Wrote {count} to {out}")
+
+
+def _game_for(name: str | None, out: Path) -> type[Game]:
+    """The game of this name; without one, the only game with such files, or else the first."""
+    games = {entry.game.name: entry.game for entry in one_entry_per_game()}
+    if name is not None:
+        name = name.lower().replace("-", "_")
+        refuse_unknown([name], games, "game")
+        return games[name]
+    fitting = [each for each in games.values() if out.suffix.lower() in each.level_type.suffixes]
+    return fitting[0] if len(fitting) == 1 else next(iter(games.values()))
+
+
+def _in_order(make: Callable[..., BaseLevel], first: int, difficulty: float) -> Iterator[_Made]:
+    for seed in itertools.count(first):
+        yield make(seed, difficulty), {"seed": seed, "difficulty": difficulty}
+
+
+def _searched(make: Callable[..., BaseLevel], first: int, hardness: float) -> Iterator[_Made]:
+    from jb_agents.studies.search import search
+
+    for level, seed, difficulty, measured in search(make, hardness, first):
+        yield level, {"seed": seed, "difficulty": difficulty, "hardness": measured}

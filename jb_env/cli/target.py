@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from jb_env.cli.flags import parse_pairs
 from jb_env.core.settings import Settings, check_settings
-from jb_env.gamekit.level_folder import level_files
-from jb_env.gamekit.registry import ENTRIES, Entry, find, lookup, one_entry_per_game
+from jb_env.gamekit.detect import entry_for_level
+from jb_env.gamekit.registry import ENTRIES, find, lookup
 from jb_env.recording.replay import SUFFIX, Replay, load_replay
-from jb_env.util.errors import LevelError, UserError
+from jb_env.util.errors import UserError
 from jb_env.util.options import refuse_unknown
 
 
@@ -43,22 +43,6 @@ def resolve_target(
     known = [option.name for option in lookup(env_id).options]
     refuse_unknown(options, [*known, "max_episode_steps", "num_threads"], "option")
     return Target(env_id, options, agent or own_agent)
-
-
-def entry_for_level(path: Path) -> Entry:
-    """The first id of the game that a level file, or a folder of them, was meant for."""
-    if not path.exists():
-        raise LevelError(f"{path}: no such file or env id; see `jb-env list` for the ids")
-    entries = one_entry_per_game()
-    suffixes = tuple(dict.fromkeys(s for entry in entries for s in entry.game.level_type.suffixes))
-    for file in level_files(path, suffixes) if path.is_dir() else [path]:
-        for entry in entries:
-            if entry.game.level_type.resembles(file):
-                return entry
-    raise LevelError(
-        f"{path}: this looks like no game's level; to have it read as one, "
-        f"give the id and --level {path}"
-    )
 
 
 def load_levels(target: str, level: Path | None) -> Settings:

@@ -1,21 +1,142 @@
-"""What a game tells the tools that check and study its levels."""
+"""What a game tells the tools that check, study and generate its levels.
 
-from typing import Any, NamedTuple
+Rows and columns count from 0 in the level's own grid: tiles, cells, or the lines of a formation
+and the spaces before an enemy.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
 
 from jb_env.gamekit.level import BaseLevel
-from jb_env.kernels.jit import Array
+from jb_env.kernels.jit import Array, Record
+
+_L = TypeVar("_L", bound=BaseLevel)
+# The states that a step passed through: its start, and the end of each tick. Made on demand.
+Ticks = Callable[[], Sequence[Record]]
+
+
+class Note(NamedTuple):
+    """A warning for a level's author, at a place if it has one."""
+
+    message: str
+    row: int | None = None
+    column: int | None = None
+
+
+class Failure(NamedTuple):
+    """A life lost, or a game that ran out of time."""
+
+    cause: str
+    row: int | None = None
+    column: int | None = None
+    details: Mapping[str, Any] = {}
+
+
+class Findings(NamedTuple):
+    """What a game's own tools find in a level, beside what its expert's games show."""
+
+    lines: Sequence[str] = ()
+    facts: Mapping[str, Any] = {}
+    notes: Sequence[Note] = ()
+    has_route: bool = False  # whether they have proved that it can be won
+    picture: Array | None = None  # in place of `Analyst.picture`'s
 
 
 class Review(NamedTuple):
     """What `jb-env check` tells a level's author."""
 
     winnable: bool  # False means that no win was found, not that none exists
+    hardness: float
+    interval: tuple[float, float]
+    notes: list[Note]
+    failures: list[Failure]  # the noisy expert's
+    paths: list[Array]  # of some of the expert's games: a (row, column) for each step
     lines: list[str]
     facts: dict[str, Any]
     picture: Array  # RGB
 
 
-class Analyst:
-    def review(self, level: BaseLevel) -> Review | None:
-        """The game's own verdict on a level. None leaves it to games played by the expert."""
+class Analyst(ABC, Generic[_L]):
+    """One game's part in a study. It holds nothing that changes."""
+
+    # Hardness is the share of games that the expert loses over these chances of a slip.
+    noise: ClassVar[tuple[float, ...]] = tuple(step / 7 for step in range(8))
+    # The env options under which levels are studied, where they are not the defaults.
+    options: ClassVar[Mapping[str, Any]] = {}
+    # The keywords of `generate`, and what `jb-env generate` calls a level's file in a folder.
+    generator_options: ClassVar[tuple[str, ...]] = ()
+    file_stem: ClassVar[str] = "level"
+
+    @abstractmethod
+    def generate(self, seed: int, difficulty: float, **options: Any) -> _L:
+        """The game's `generate_level`."""
+
+    def file_name(self, level: _L, seed: int, number: int) -> str:
+        """Of a generated level in a folder. A run of stages must be numbered from 1."""
+        return f"{self.file_stem}_{number}{level.suffixes[0]}"
+
+    @abstractmethod
+    def features(self, level: _L) -> dict[str, float]:
+        """Plain measures that need no episode."""
+
+    def notes(self, level: _L) -> list[Note]:
+        """Likely mistakes, found in well under a second."""
+        return []
+
+    def score(self, level: _L, seed: int) -> tuple[dict[str, Any], dict[str, str]]:
+        """The game's own measure of difficulty, if it has one: as JSON, and as a table's cells."""
+        return {}, {}
+
+    def findings(self, level: _L) -> Findings:
+        return Findings()
+
+    @abstractmethod
+    def decision_cost(self, level: _L) -> float:
+        """About how many microseconds the expert takes for a step. It sets how many are played."""
+
+    @abstractmethod
+    def patience(self, level: _L) -> int:
+        """After this many steps without progress, a game of the noisy expert counts as lost."""
+
+    @abstractmethod
+    def progress(self, states: Array) -> Array:
+        """For each state, a number that rises as the player gets on."""
+
+    @abstractmethod
+    def lives_lost(self, states: Array) -> Array:
+        """For each state, the failures so far."""
+
+    def first_actions(self, level: _L, rolls: Array) -> Array | None:
+        """An action that opens each episode in the player's place, from numbers in [0, 1)."""
         return None
+
+    def slips(self, level: _L, states: Array, rolls: Array) -> Array | None:
+        """What the expert does when it slips, from numbers in [0, 1). None for any action."""
+        return None
+
+    @abstractmethod
+    def places(self, level: _L, states: Array) -> Array:
+        """Where the player is in each state, as n x (row, column). Cell r reaches to r + 1."""
+
+    @abstractmethod
+    def failure(self, level: _L, before: Record, after: Record, ticks: Ticks) -> Failure:
+        """Where and why a life was lost in the step between two states."""
+
+    def out_of_time(self, level: _L, state: Array) -> Failure:
+        """The failure of a game that is cut off in this one-element state."""
+        row, column = np.floor(self.places(level, state)[0]).tolist()
+        return Failure("out of time", int(row), int(column))
+
+    @abstractmethod
+    def picture(
+        self,
+        level: _L,
+        config: Record,
+        paths: Sequence[Array],
+        failures: Sequence[Failure],
+        notes: Sequence[Note],
+    ) -> Array:
+        """The level in RGB with these drawn on it. A failure's details have its "step"."""

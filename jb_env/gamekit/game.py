@@ -145,6 +145,6 @@ class Game(ABC):
         raise NotImplementedError
 
     @classmethod
-    def analyst(cls) -> Analyst:
+    @abstractmethod
+    def analyst(cls) -> Analyst[Any]:
         """How this game's levels are checked and studied."""
-        return Analyst()

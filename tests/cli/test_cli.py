@@ -68,7 +68,6 @@ def test_list_and_version(run):
         ("record a.replay --agent expert", "leave out --agent"),
         ("check missing.bmp", "no such file"),
         ("check JB-Random-v0", "no fixed level"),
-        ("difficulty JB-Megamania-v0", "JumpyBall levels"),
         ("generate a.bmp --difficulty 2", "from 0 to 1"),
         ("generate a.jpg", "end a level's name"),
         ("record JB-Ice-v0 -o a.avi", ".gif, .mp4 or .replay"),

@@ -88,7 +88,7 @@ class JumpyBall(Game):
         return JumpyBallPlay
 
     @classmethod
-    def analyst(cls) -> Analyst:
+    def analyst(cls) -> Analyst[Level]:
         from jb_env.games.jumpyball.analysis.review import JumpyBallAnalyst
 
         return JumpyBallAnalyst()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.game import Expert, Game, Kernels
 from jb_env.gamekit.hand_play import HandPlay
 from jb_env.gamekit.state import Outcome
@@ -63,7 +64,7 @@ class MarioBros(Game):
         return as_text(state, level)
 
     def expert(self) -> Expert:
-        from jb_env.games.mario_bros.expert import Planner
+        from jb_env.games.mario_bros.expert.planner import Planner
 
         return Planner()
 
@@ -72,6 +73,12 @@ class MarioBros(Game):
         from jb_env.games.mario_bros.play import MarioBrosPlay
 
         return MarioBrosPlay
+
+    @classmethod
+    def analyst(cls) -> Analyst[Level]:
+        from jb_env.games.mario_bros.analysis.analyst import MarioBrosAnalyst
+
+        return MarioBrosAnalyst()
 
     def check_state(self, state: Record, level: Record) -> None:
         status, released = state["status"], state["released"]

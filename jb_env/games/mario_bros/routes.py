@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jb_env.games.mario_bros.bodies import body_box
 from jb_env.games.mario_bros.physics import solid_in, variable
 from jb_env.games.mario_bros.rules import RUN_SPEED, move_mario
 from jb_env.games.mario_bros.state import (
@@ -65,6 +66,16 @@ def spot_at(grid: Array, x: int, y: int, reach: int) -> int:
 @subroutine
 def spot_of(spots: Array, s: Record) -> int:
     return spot_at(spots, s["x"] + MARIO_WIDTH // 2, s["y"] + MARIO_HEIGHT, variable(1))
+
+
+@kernel
+def can_reach(routes: Routes, spot: int, s: Record, level: Record, slot: int) -> bool:
+    """Whether a way leads from a spot to where a body stands. True of a body in the air."""
+    x, y, width, height = body_box(s, level, slot)
+    there = spot_at(routes.spots, x + width // 2, y + height, variable(3))
+    if there == NOTHING:
+        return bool(s["body_vy"][slot] != 0)
+    return bool(routes.ticks[spot, there] < UNREACHABLE)
 
 
 @kernel

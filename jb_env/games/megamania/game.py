@@ -1,5 +1,6 @@
 """Megamania as the engine sees it."""
 
+from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.game import Expert, Game, Kernels
 from jb_env.gamekit.hand_play import HandPlay
 from jb_env.gamekit.state import Outcome
@@ -66,6 +67,12 @@ class Megamania(Game):
         from jb_env.games.megamania.play import MegamaniaPlay
 
         return MegamaniaPlay
+
+    @classmethod
+    def analyst(cls) -> Analyst[Level]:
+        from jb_env.games.megamania.analysis.analyst import MegamaniaAnalyst
+
+        return MegamaniaAnalyst()
 
     def check_state(self, state: Record, level: Record) -> None:
         if state["alive"][level["enemies"] :].any() or state["last_kill"] >= level["enemies"]:

@@ -23,6 +23,7 @@ _MODE_CHOICE = "R (right), L (left), B (both ways) or S (swaying)"
 _MODE_FIRST = re.compile(r"\s*([RLBSrlbs])[^\w\n]?\s*(?=[-+]?[0-9])")
 MARGIN, SPACE_WIDTH = 40, 10  # in pixels
 MAX_SPACES = (WIDTH // PIXEL - 1 - MARGIN) // SPACE_WIDTH
+ENEMY_SPACES = 7  # An enemy is drawn 64 pixels wide.
 
 
 class Level(TextLevel):
@@ -146,6 +147,11 @@ def _fault(mark: str, row: int, spaces: int, enemies_before: int) -> str | None:
     if enemies_before == MAX_ENEMIES:
         return f"the map has more than {MAX_ENEMIES} enemies; remove some"
     return None
+
+
+def spaces_apart(one: int, other: int) -> int:
+    """The distance between two enemies' columns, the short way round the screen."""
+    return min(abs(one - other), WIDTH // PIXEL // SPACE_WIDTH - abs(one - other))
 
 
 def map_text(speed: int, mode: str, places: Iterable[tuple[int, int]]) -> str:

@@ -180,9 +180,13 @@ def _move_bombs(s: Record) -> bool:
         if s["bomb_y"][bomb] > 0:
             y = int(s["bomb_y"][bomb]) + BOMB_SPEED
             s["bomb_y"][bomb] = y if y < HEIGHT else 0
-            across = abs(int(s["bomb_x"][bomb]) - s["ship_x"])
-            hit |= abs(y - SHIP_Y) <= BOMB_REACH_Y and across <= BOMB_REACH_X
+            hit |= bomb_hits(int(s["bomb_x"][bomb]), y, s["ship_x"])
     return hit
+
+
+@inline_kernel
+def bomb_hits(x: int, y: int, ship_x: int) -> bool:
+    return abs(y - SHIP_Y) <= BOMB_REACH_Y and abs(x - ship_x) <= BOMB_REACH_X
 
 
 @kernel

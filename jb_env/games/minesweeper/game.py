@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.game import Expert, Game, Kernels
 from jb_env.gamekit.hand_play import HandPlay
 from jb_env.gamekit.level import BaseLevel
@@ -115,6 +116,12 @@ class Minesweeper(Game):
         from jb_env.games.minesweeper.play import MinesweeperPlay
 
         return MinesweeperPlay
+
+    @classmethod
+    def analyst(cls) -> Analyst[Level]:
+        from jb_env.games.minesweeper.analysis.analyst import MinesweeperAnalyst
+
+        return MinesweeperAnalyst()
 
     def check_level(self, level: BaseLevel) -> None:
         board = cast(Level, level)

@@ -7,7 +7,7 @@ from jb_agents.parallel.sweeps import sweep
 from jb_env.gamekit.level import shipped
 from jb_env.games.jumpyball import Level, generate_level, load_level, measure_difficulty
 from jb_env.games.jumpyball.analysis.features import shape_features
-from jb_env.games.jumpyball.analysis.review import review
+from jb_env.games.jumpyball.analysis.review import JumpyBallAnalyst
 from jb_env.games.jumpyball.state import THEMES
 from jb_env.util.errors import UserError
 
@@ -37,8 +37,8 @@ def test_the_seed_alone_fixes_the_result():
 def test_a_review_finds_the_hard_stretch():
     tiles = np.ones((240, 16))
     tiles[125:175, :7] = tiles[125:175, 8:] = 0
-    verdict = review(Level(tiles))
-    assert verdict.winnable
+    verdict = JumpyBallAnalyst().findings(Level(tiles))
+    assert verdict.has_route
     assert verdict.lines[2].startswith("Hardest: rows 120-179")
     assert (verdict.picture.dtype, verdict.picture.shape[2]) == (np.uint8, 3)
     difficulty = verdict.facts["difficulty"]
@@ -50,8 +50,8 @@ def test_a_review_finds_the_hard_stretch():
 def test_a_level_with_nowhere_to_land_gets_a_finite_verdict():
     tiles = np.zeros((100, 16))
     tiles[-1] = 1
-    verdict = review(Level(tiles))
-    assert not verdict.winnable
+    verdict = JumpyBallAnalyst().findings(Level(tiles))
+    assert not verdict.has_route
     assert verdict.lines[0] == "No route found; the search got as far as row 0."
     difficulty = json.loads(json.dumps(verdict.facts, allow_nan=False))["difficulty"]
     assert difficulty["score"] > 1000

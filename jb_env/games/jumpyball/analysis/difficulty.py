@@ -84,6 +84,13 @@ def measure_difficulty(level: Level, seed: int = 0) -> Difficulty:
 
 
 @kernel
+def fall_tile(s: Record, rows: int) -> tuple[int, int]:
+    """The tile that a falling ball missed, or the level's nearest."""
+    missed = column_under(s["x"] - s["vx"] * DT)  # The ground test lags by a tick.
+    return min(row_under(s["row"]), rows - 1), min(max(missed, 0), COLUMNS - 1)
+
+
+@kernel
 def _play(
     start: Array, level: Record, config: Record, scratch: Scratch, ends: Array, heat: Array
 ) -> int:
@@ -102,9 +109,7 @@ def _play(
             falls = s["falls"]
             step(s, level, config, action)
             if s["falls"] > falls:
-                missed = column_under(s["x"] - s["vx"] * DT)  # The ground test lags by a tick.
-                column = min(max(missed, 0), COLUMNS - 1)
-                heat[min(row_under(s["row"]), len(heat) - 1), column] += 1
+                heat[fall_tile(s, len(heat))] += 1
         episodes, spent = episodes + 1, spent + s["steps"]
     return episodes
 

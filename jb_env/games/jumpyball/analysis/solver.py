@@ -17,7 +17,7 @@ from jb_env.games.jumpyball.state import COLUMNS, LAYOUT, PACKED_ROWS
 from jb_env.kernels.jit import Array, Record, kernel
 from jb_env.kernels.rng import bits53
 
-_ROUNDS, _MOVES_A_ROUND = 1000, 800
+_ROUNDS, _SHORT_ROUNDS, _MOVES_A_ROUND = 1000, 60, 800
 _LONGEST_MOVE = 48  # steps
 _SPEED_PER_STEP = 0.45  # what full throttle gains
 _MAX_NODES = 200_000
@@ -47,14 +47,7 @@ class Solution:
 def solve(level: Level) -> Solution:
     """Look for a route to the finish without a fall. The result is the same on every run."""
     packed = packed_record(level)
-    start = first_state(packed)
-    states, links = np.empty(_MAX_NODES, LAYOUT.dtype), np.empty(_MAX_NODES, _LINK)
-    states[0] = start[0]
-    buckets = np.zeros((PACKED_ROWS // _BUCKET_ROWS, _BUCKET_SIZE), np.int32)
-    counts = np.zeros(len(buckets), np.int64)
-    visited = np.zeros((PACKED_ROWS, COLUMNS, _SPEEDS, _DRIFTS), np.bool_)
-    node = _search(packed, CONFIG[0], start[0], states, links, buckets, counts, visited)
-
+    states, links, node = _grow(packed, first_state(packed), _ROUNDS, PACKED_ROWS)
     last = states[node]
     actions = np.zeros(last["steps"], np.int64)
     while node:
@@ -64,6 +57,23 @@ def solve(level: Level) -> Solution:
         node = parent
     found = bool(last["outcome"] == Outcome.CLEARED)
     return Solution(found, actions, int(last["ticks"]) * TICK_SECONDS, int(last["furthest"]))
+
+
+def gets_to(level: Record, start: Array, row: int) -> bool:
+    """Whether a short search finds a way from a one-element state to a row, or to the finish."""
+    states, _, node = _grow(level, start, _SHORT_ROUNDS, row)
+    return bool(states[node]["row"] >= row or states[node]["outcome"] == Outcome.CLEARED)
+
+
+def _grow(level: Record, start: Array, rounds: int, goal: int) -> tuple[Array, Array, int]:
+    """The tree's states and links, and its best node."""
+    states, links = np.empty(_MAX_NODES, LAYOUT.dtype), np.empty(_MAX_NODES, _LINK)
+    states[0] = start[0]
+    buckets = np.zeros((PACKED_ROWS // _BUCKET_ROWS, _BUCKET_SIZE), np.int32)
+    counts = np.zeros(len(buckets), np.int64)
+    visited = np.zeros((PACKED_ROWS, COLUMNS, _SPEEDS, _DRIFTS), np.bool_)
+    tables = states, links, buckets, counts, visited
+    return states, links, _search(level, CONFIG[0], start[0], *tables, rounds, goal)
 
 
 @kernel
@@ -123,11 +133,13 @@ def _search(
     buckets: Array,
     counts: Array,
     visited: Array,
+    rounds: int,
+    goal: int,
 ) -> int:
-    """Grow the tree from `states[0]`. Returns the node that finishes, or else the furthest."""
+    """Grow the tree from `states[0]`. Returns a node at the `goal` row, or else the furthest."""
     nodes, best, stalled = 1, 0, 0
-    counts[0] = 1
-    for _ in range(_ROUNDS):
+    counts[0] = 1  # Draws from behind the start end at this bucket, which holds node 0.
+    for _ in range(rounds):
         # Nodes go into buckets after their round, which keeps idle moves from piling up.
         first_new = nodes
         front = int(states[best]["row"]) // _BUCKET_ROWS
@@ -143,7 +155,7 @@ def _search(
             if not _play(s, level, config, move):
                 continue
             links[nodes]["parent"], links[nodes]["move"] = parent, move
-            if s["outcome"] == Outcome.CLEARED:
+            if s["outcome"] == Outcome.CLEARED or s["row"] >= goal:
                 return nodes
             if _is_new(s, visited):
                 if s["row"] > states[best]["row"]:

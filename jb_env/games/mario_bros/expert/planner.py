@@ -11,7 +11,7 @@ import numpy as np
 
 from jb_env.gamekit.state import Outcome
 from jb_env.games.mario_bros.bodies import is_alive, is_walking
-from jb_env.games.mario_bros.forecast import (
+from jb_env.games.mario_bros.expert.forecast import (
     ANY_TIME,
     DEADLINE,
     HORIZON,
@@ -19,11 +19,10 @@ from jb_env.games.mario_bros.forecast import (
     SPOT,
     Forecast,
     add_goal,
-    can_reach,
     look_ahead,
     make_forecast,
 )
-from jb_env.games.mario_bros.moves import (
+from jb_env.games.mario_bros.expert.moves import (
     MOVE_TICKS,
     Moves,
     make_moves,
@@ -32,7 +31,14 @@ from jb_env.games.mario_bros.moves import (
     pose_of,
 )
 from jb_env.games.mario_bros.physics import overlap, variable
-from jb_env.games.mario_bros.routes import MAX_SPOTS, Routes, landing_spot, survey
+from jb_env.games.mario_bros.routes import (
+    MAX_SPOTS,
+    UNREACHABLE,
+    Routes,
+    can_reach,
+    landing_spot,
+    survey,
+)
 from jb_env.games.mario_bros.rules import Action, bump_target
 from jb_env.games.mario_bros.state import (
     FIRST_COIN,
@@ -51,7 +57,7 @@ _MOST_NEW_POSES = _ACTIONS * (1 + len(_SWITCH_STEPS) * _ACTIONS) * MOVES + 1
 _BUMP_GAIN, _KICK_GAIN, _COIN_GAIN = 250.0, 400.0, 200.0
 _POW_RESERVE = 2.5 * _KICK_GAIN  # what a use is worth later on
 _NO_GOAL_COST, _HIT_COST, _CLOSE_COST = 3000.0, 40_000.0, 240.0
-_STRANDING_COST = 2000.0  # for flipping an enemy that he cannot get to
+_DEAD_END_COST = 10_000.0  # also for flipping an enemy that he cannot get to
 # A sticky action makes him a step late, so he keeps about that far from a walker.
 _CLOSE_X, _CLOSE_Y, _TOUCH_X = 36 * PX, 14 * PX, 8 * PX
 _SPARE_MAPS = 64
@@ -105,6 +111,17 @@ def _cost_to_go(routes: Routes, goals: Array, spot: int, tick: int) -> float:
         elif tick + away <= deadline:
             best = min(best, 0.5 * (deadline + tick + 1.5 * away) + HORIZON)
     return best
+
+
+@subroutine
+def _is_dead_end(routes: Routes, goals: Array, spot: int, here: int) -> bool:
+    """Whether from a spot he could get neither back nor to any goal."""
+    if routes.ticks[spot, here] < UNREACHABLE:
+        return False
+    for goal in range(len(goals)):  # noqa: SIM110 (Numba has no generators)
+        if routes.ticks[spot, goals[goal, SPOT]] < UNREACHABLE:
+            return False
+    return True
 
 
 @subroutine
@@ -178,7 +195,7 @@ def _play(
                     # The goal is reached, so whatever it would have cost to get there is saved.
                     cost, to_go = cost - weight * _BUMP_GAIN, 0.0
                 else:
-                    cost += _STRANDING_COST
+                    cost += _DEAD_END_COST
         if pose["entry"] == 0:
             met, done, is_over = _encounters(pose, ahead, move, done)
             cost += weight * met
@@ -188,6 +205,8 @@ def _play(
             if work.to_go[known] < 0:
                 work.to_go[known] = _cost_to_go(routes, ahead.goals, spot, move * MOVE_TICKS - 1)
             to_go = min(to_go, np.float64(work.to_go[known]))
+            if work.to_go[known] == _NO_GOAL_COST and _is_dead_end(routes, ahead.goals, spot, here):
+                cost, is_over = cost + _DEAD_END_COST, True
     return number, action, cost, to_go, done, is_over
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jb_env.games.mario_bros.bodies import advance_bodies, body_box, body_count, is_walking, slot_of
-from jb_env.games.mario_bros.moves import MOVE_TICKS
+from jb_env.games.mario_bros.expert.moves import MOVE_TICKS
 from jb_env.games.mario_bros.physics import variable
-from jb_env.games.mario_bros.routes import UNREACHABLE, Routes, spot_at
+from jb_env.games.mario_bros.routes import UNREACHABLE, Routes, can_reach, spot_at
 from jb_env.games.mario_bros.rules import RUN_SPEED, is_danger, is_prize
 from jb_env.games.mario_bros.state import (
     BODIES,
@@ -62,16 +62,6 @@ def add_goal(goals: Array, count: int, spot: int, deadline: int) -> int:
         return count
     goals[count, SPOT], goals[count, DEADLINE] = spot, deadline
     return count + 1
-
-
-@kernel
-def can_reach(routes: Routes, spot: int, s: Record, level: Record, slot: int) -> bool:
-    """Whether a way leads from a spot to where a body stands. True of a body in the air."""
-    x, y, width, height = body_box(s, level, slot)
-    there = spot_at(routes.spots, x + width // 2, y + height, variable(3))
-    if there == NOTHING:
-        return bool(s["body_vy"][slot] != 0)
-    return bool(routes.ticks[spot, there] < UNREACHABLE)
 
 
 @subroutine

@@ -1,0 +1,120 @@
+"""Hardness: the share of games that the expert loses as it slips more and more often.
+
+A slip is a step at which it plays at random. Each game lists eight chances of one, from none up,
+and hardness is the mean of the eight shares of lost games.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jb_agents.studies.episodes import Episode, play, seeds_for, start
+from jb_agents.studies.subject import Subject, prepare
+from jb_env.gamekit.level import BaseLevel
+from jb_env.kernels.jit import Array
+from jb_env.util.options import check_seed, real
+from jb_env.util.stats import wilson
+
+# Play stops at so many episodes, or when the analyst's estimate of their cost reaches so many
+# microseconds. No clock is read, so the result is the same on every machine.
+_MOST_EPISODES, _BUDGET = 480, 5e6
+_EVEN_EPISODES = 6  # at each chance, before the rest go to where they tell the most
+_STEP_COST = 3  # beside the expert's decision
+
+
+class Hardness(NamedTuple):
+    value: float
+    interval: tuple[float, float]
+    error: float  # the standard error
+    episodes: list[Episode]
+
+
+class NoisyExpert:
+    """Plays batches of episodes on one level, and keeps what the expert learns about it."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._expert = subject, subject.game.expert()
+
+    def play(
+        self, seeds: Sequence[int], noise: Array | None = None, trace: bool = False
+    ) -> list[Episode]:
+        """Episodes with a chance of a slip each. It gives up those in which it gets no further."""
+        subject = self._subject
+        analyst, level = subject.analyst, subject.level
+        trials, rng = start(subject, seeds), np.random.default_rng(seeds[0])
+        chances = np.zeros(len(seeds)) if noise is None else noise
+
+        def choose(live: Array, states: Array) -> Array:
+            slipping, rolls = rng.random(len(live)) < chances[live], rng.random(len(live))
+            actions, careful = np.empty(len(live), np.int64), states.compress(~slipping)
+            level_of = np.zeros(len(careful), np.int64)
+            actions[~slipping] = self._expert(careful, level.packed, level_of, subject.configs)
+            slips = analyst.slips(level, states.compress(slipping), rolls[slipping])
+            if slips is None:
+                slips = trials.any_actions(live[slipping], rolls[slipping])
+            actions[slipping] = slips
+            return actions
+
+        # Patience is counted in steps of the default length.
+        stretch = prepare(level).configs["frame_skip"][0] / subject.configs["frame_skip"][0]
+        patience = analyst.patience(level) * stretch
+        episodes = play(subject, trials, choose, seeds, patience=patience, trace=trace)
+        for episode, chance in zip(episodes, chances.tolist(), strict=True):
+            episode.noise = chance
+        return episodes
+
+    def cost(self, episodes: Sequence[Episode]) -> float:
+        decision = self._subject.analyst.decision_cost(self._subject.level)
+        return sum(each.steps * (_STEP_COST + (1 - each.noise) * decision) for each in episodes)
+
+
+def measure_hardness(level: BaseLevel, seed: int = 0, effort: float = 1.0) -> Hardness:
+    """The same level, seed and effort give the same result. `effort` scales the episodes."""
+    subject, effort = prepare(level), real(0.01, 100).check("effort", effort)
+    expert, noise = NoisyExpert(subject), np.array(subject.analyst.noise, float)
+    rungs: list[list[Episode]] = [[] for _ in noise]
+    budget, most = _BUDGET * effort, _MOST_EPISODES * effort
+
+    def add(counts: Array, name: str) -> None:
+        which = np.repeat(np.arange(len(noise)), np.maximum(counts, 0).astype(int))
+        if len(which):
+            seeds = seeds_for(check_seed(seed), f"hardness {name}", len(which))
+            for rung, episode in zip(which, expert.play(seeds, noise[which]), strict=True):
+                rungs[rung].append(episode)
+
+    add(np.ones(len(noise)), "first")
+    even = min(_EVEN_EPISODES, budget // sum(map(expert.cost, rungs)), most // len(noise))
+    add(np.full(len(noise), even - 1), "second")
+    if even == _EVEN_EPISODES:
+        # Neyman's allocation: more episodes where the outcome is in doubt and games are short.
+        costs = np.array([expert.cost(rung) / even for rung in rungs])
+        shares = np.sqrt(_variances(rungs) / costs)
+        wanted = np.maximum(shares * min(budget / (shares @ costs), most / shares.sum()) - even, 0)
+        left = max(budget - even * costs.sum(), 0)
+        add(wanted * min(left / max(wanted @ costs, 1), 1), "third")
+    return _summarize(rungs)
+
+
+def _losses(rungs: Sequence[Sequence[Episode]]) -> tuple[Array, Array]:
+    lost = [sum(not episode.success for episode in rung) for rung in rungs]
+    return np.array(lost), np.array([len(rung) for rung in rungs])
+
+
+def _variances(rungs: Sequence[Sequence[Episode]]) -> Array:
+    """Of one episode's outcome at each chance; never 0, as a few alike prove little."""
+    lost, counts = _losses(rungs)
+    shares = (lost + 0.25) / (counts + 0.5)
+    return np.asarray(shares * (1 - shares))
+
+
+def _summarize(rungs: Sequence[Sequence[Episode]]) -> Hardness:
+    """The interval is Wilson's, for as many plain games as would give this variance."""
+    lost, counts = _losses(rungs)
+    value = float(np.mean(lost / counts))
+    variance = float(np.sum(_variances(rungs) / counts)) / len(rungs) ** 2
+    alike = max(value * (1 - value) / variance, len(rungs) / float(np.mean(1 / counts)))
+    _, low, high = wilson(value * round(alike), round(alike))
+    interval = min(low, value), max(high, value)
+    return Hardness(value, interval, math.sqrt(variance), [e for rung in rungs for e in rung])

@@ -1,0 +1,97 @@
+"""What a study found, as rows for pandas and as plots."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from PIL import Image
+
+from jb_agents.studies import plots
+from jb_agents.studies.episodes import Episode
+from jb_agents.studies.players import NOISY_EXPERT
+from jb_agents.studies.subject import prepare
+from jb_env.gamekit.level import BaseLevel
+from jb_env.util.errors import UserError
+from jb_env.util.options import refuse_unknown, whole
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Study:
+    """`levels`, `episodes` and `failures` are lists of dicts, ready for `pandas.DataFrame`."""
+
+    def __init__(
+        self,
+        levels: Sequence[BaseLevel],
+        agents: Sequence[str],
+        rows: list[dict[str, Any]],
+        played: Sequence[Mapping[str, Sequence[Episode]]],
+    ) -> None:
+        self.levels, self.agents = rows, list(agents)
+        self._levels, self._played = levels, played
+        keys = list(rows[0])
+        self.features = keys[keys.index("difficulty") + 1 : keys.index("blind_policy")]
+
+    def _each_episode(self) -> Iterator[tuple[dict[str, Any], Episode]]:
+        for index, (level, played) in enumerate(zip(self._levels, self._played, strict=True)):
+            for agent in (*self.agents, NOISY_EXPERT):
+                for episode in played[agent]:
+                    labels = {"level": level.name, "level_index": index, "agent": agent}
+                    yield labels | {"seed": episode.seed, "noise": episode.noise}, episode
+
+    @cached_property
+    def episodes(self) -> list[dict[str, Any]]:
+        return [
+            labels
+            | {"success": each.success, "return": each.total_reward, "steps": each.steps}
+            | {"failures": len(each.failures)}
+            for labels, each in self._each_episode()
+        ]
+
+    @cached_property
+    def failures(self) -> list[dict[str, Any]]:
+        return [
+            labels | {"cause": cause, "row": row, "column": column, **details}
+            for labels, episode in self._each_episode()
+            for cause, row, column, details in episode.failures
+        ]
+
+    def plot_failures(self, level: int | str = 0, agent: str = NOISY_EXPERT) -> Image.Image:
+        """A level, by its place or its name, with one agent's failures drawn on it."""
+        names = [each.name for each in self._levels]
+        if isinstance(level, str):
+            refuse_unknown([level], names, "level")
+            level = names.index(level)
+        index = whole(0, len(names) - 1).check("level", level)
+        refuse_unknown([agent], [*self.agents, NOISY_EXPERT], "agent")
+        failures = [each for episode in self._played[index][agent] for each in episode.failures]
+        subject = prepare(self._levels[index])
+        return Image.fromarray(
+            subject.analyst.picture(subject.level, subject.configs[0], [], failures, [])
+        )
+
+    def plot_agents(self) -> "Figure":
+        """The agents' win rates side by side, level by level or against hardness."""
+        return plots.agents(self.levels, self.agents)
+
+    def plot_features(self) -> "Figure":
+        """Hardness against each feature that varies."""
+        varied = [name for name in self.features if len({row[name] for row in self.levels}) > 1]
+        if not varied:
+            raise UserError("no feature varies among these levels; study more of them")
+        return plots.features(self.levels, varied)
+
+    def plot_range(self) -> "Figure":
+        """The hardness of generated levels against the generator's difficulty."""
+        generated = [row for row in self.levels if row["difficulty"] is not None]
+        if not generated:
+            raise UserError("none of these levels is generated; study some from generate_level")
+        return plots.generator_range(generated)
+
+    def __repr__(self) -> str:
+        values = [row["hardness"] for row in self.levels]
+        return (
+            f"<Study of {len(values)} level{'s' * (len(values) > 1)}: hardness {min(values):.2f} "
+            f"to {max(values):.2f}; agents {', '.join(self.agents)}>"
+        )

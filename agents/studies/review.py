@@ -1,0 +1,72 @@
+"""One level in detail, for its author: what `jb-env check` and the editor show."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from jb_agents.studies.blind import best_blind
+from jb_agents.studies.episodes import Episode, seeds_for, wins
+from jb_agents.studies.hardness import NoisyExpert, measure_hardness
+from jb_agents.studies.subject import prepare
+from jb_env.gamekit.analysis import Failure, Note, Review
+from jb_env.gamekit.level import BaseLevel
+from jb_env.util.stats import wilson
+
+_GAMES, _BLIND_GAMES, _PATHS = 10, 40, 3
+_TOO_MANY_BLIND_WINS = 0.2
+
+
+def review(level: BaseLevel, seed: int = 0, effort: float = 1.0) -> Review:
+    """Whether a level can be won, how hard it is, where the expert fails and what to fix."""
+    subject = prepare(level)
+    analyst = subject.analyst
+    found, hardness = analyst.findings(level), measure_hardness(level, seed, effort)
+    games = NoisyExpert(subject).play(seeds_for(seed, "play", _GAMES), trace=True)
+    blind_policy, blind = best_blind(subject, seed, _BLIND_GAMES)
+    winnable = found.has_route or wins([*games, *hardness.episodes, *blind]) > 0
+
+    notes = [*found.notes, *analyst.notes(level)]
+    if wins(blind) >= _TOO_MANY_BLIND_WINS * len(blind):
+        notes.append(
+            Note(
+                f"a blind policy ({blind_policy}) wins {_rate(blind)} of its games, so an agent "
+                "need not look; make the level harder"
+            )
+        )
+    failures = [each for episode in hardness.episodes for each in episode.failures]
+    paths = [each.path for each in games[:_PATHS] if each.path is not None]
+    low, high = hardness.interval
+    verdict = "Winnable:" if wins(games) else "Winnable, though" if winnable else "No win found:"
+    lines = [
+        f"{verdict} the expert won {wins(games)} of {len(games)} games.",
+        *found.lines,
+        f"Hardness: {hardness.value:.2f} ({low:.2f} to {high:.2f}).",
+        *([f"Failures of the noisy expert: {_causes(failures)}."] if failures else []),
+    ]
+    facts = {
+        "expert_wins": wins(games),
+        "games": len(games),
+        "hardness": hardness.value,
+        "hardness_low": low,
+        "hardness_high": high,
+        "causes": dict(Counter(each.cause for each in failures).most_common()),
+        "blind_policy": blind_policy,
+        "blind_win_rate": wins(blind) / len(blind),
+        "notes": [note._asdict() for note in notes],
+        **found.facts,
+    }
+    picture = found.picture
+    if picture is None:
+        picture = analyst.picture(level, subject.configs[0], paths, failures, notes)
+    return Review(
+        winnable, hardness.value, (low, high), notes, failures, paths, lines, facts, picture
+    )
+
+
+def _rate(episodes: Sequence[Episode]) -> str:
+    _, low, high = wilson(wins(episodes), len(episodes))
+    return f"{wins(episodes) / len(episodes):.0%} ({100 * low:.0f} to {100 * high:.0f})"
+
+
+def _causes(failures: Sequence[Failure]) -> str:
+    counts = Counter(each.cause for each in failures).most_common()
+    return ", ".join(f"{cause} {count:,}" for cause, count in counts)

@@ -1,0 +1,1 @@
+"""What makes a stage hard, and its picture for `jb-env check`."""

@@ -1,0 +1,1 @@
+"""The expert, with its forecast of the enemies and its table of moves."""

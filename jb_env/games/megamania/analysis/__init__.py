@@ -1,0 +1,1 @@
+"""What makes a map hard, and its picture for `jb-env check`."""

@@ -1,0 +1,94 @@
+"""Megamania in a study of its maps."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jb_env.gamekit.analysis import Analyst, Failure, Note, Ticks
+from jb_env.games.megamania.analysis.picture import picture
+from jb_env.games.megamania.generate import generate_level
+from jb_env.games.megamania.level import ENEMY_SPACES, MARGIN, SPACE_WIDTH, Level, spaces_apart
+from jb_env.games.megamania.rules import BOMB_SPEED, SHIP_SPEED, bomb_hits, within_walls
+from jb_env.games.megamania.state import LIVES, MAX_TICKS, PIXEL, ROW_HEIGHT, SHIP_Y
+from jb_env.kernels.jit import Array, Record
+
+
+class MegamaniaAnalyst(Analyst[Level]):
+    file_stem = "map"
+
+    def generate(self, seed: int, difficulty: float, **options: Any) -> Level:
+        return generate_level(seed, difficulty, **options)
+
+    def features(self, level: Level) -> dict[str, float]:
+        rows, columns = np.array(level.places).T
+        return {
+            "speed": level.speed,
+            "enemies": len(rows),
+            "lowest_row": int(rows.max()),
+            "mean_row": float(rows.mean()),
+            "width": int(np.ptp(columns)) * SPACE_WIDTH,
+            "turns": int(level.mode == "B"),
+            "sways": int(level.mode == "S"),
+        }
+
+    def notes(self, level: Level) -> list[Note]:
+        # Enemies on the very same spot are left alone: `xx` is how to ask for two hits.
+        crowded = [
+            (row, spaces)
+            for row, spaces in level.places
+            if any(
+                row == other_row and 0 < spaces_apart(spaces, other) < ENEMY_SPACES
+                for other_row, other in level.places
+            )
+        ]
+        if not crowded:
+            return []
+        message = (
+            f"{len(crowded)} enemies overlap, as an x takes up no width and a space only "
+            f"{SPACE_WIDTH} pixels; write at least {ENEMY_SPACES} spaces between two on a line"
+        )
+        return [Note(message, *crowded[0])]
+
+    def decision_cost(self, level: Level) -> float:
+        return 30 + len(level.enemies)
+
+    def patience(self, level: Level) -> int:
+        return MAX_TICKS  # Energy ends a game long before.
+
+    def progress(self, states: Array) -> Array:
+        return np.asarray(states["score"])
+
+    def lives_lost(self, states: Array) -> Array:
+        return np.asarray(LIVES - states["lives"])
+
+    def places(self, level: Level, states: Array) -> Array:
+        across = (states["ship_x"] / PIXEL - MARGIN) / SPACE_WIDTH + 0.5
+        return np.stack([np.full_like(across, SHIP_Y / ROW_HEIGHT - 0.5), across], axis=1)
+
+    def failure(self, level: Level, before: Record, after: Record, ticks: Ticks) -> Failure:
+        """The place is that of the enemy whose bomb it was."""
+        last, hit = next(
+            pair for pair in itertools.pairwise(ticks()) if pair[1]["lives"] < pair[0]["lives"]
+        )
+        ship_x = within_walls(int(last["ship_x"]) + int(hit["steer"]) * SHIP_SPEED)
+        details = {"ship_x": ship_x // PIXEL, "enemies_left": int(hit["alive"].sum())}
+        if last["energy"] == 0:
+            return Failure("out of energy", None, None, {"enemy": None, **details})
+        bombs = zip(
+            *(last[name].tolist() for name in ("bomb_x", "bomb_y", "bomb_owner")), strict=True
+        )
+        enemy = next(who for x, y, who in bombs if y and bomb_hits(x, y + BOMB_SPEED, ship_x))
+        row, column = level.places[enemy]
+        return Failure("bomb", row, column, {"enemy": enemy, **details})
+
+    def picture(
+        self,
+        level: Level,
+        config: Record,
+        paths: Sequence[Array],
+        failures: Sequence[Failure],
+        notes: Sequence[Note],
+    ) -> Array:
+        return picture(level, config, paths, failures, notes)

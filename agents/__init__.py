@@ -2,8 +2,9 @@
 
 from jb_agents.curricula.level_replay import LevelReplay
 from jb_agents.evaluation import evaluate, record
+from jb_agents.gauntlet.protocol import run_gauntlet
 from jb_agents.policies import load
 from jb_agents.studies.study import study
 from jb_agents.training.launch import train
 
-__all__ = ["LevelReplay", "evaluate", "load", "record", "study", "train"]
+__all__ = ["LevelReplay", "evaluate", "load", "record", "run_gauntlet", "study", "train"]

@@ -3,11 +3,13 @@
 import math
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import iterate
 
 from jb_agents.networks.network import Network, load_network
 from jb_agents.networks.sb3_model import SavedModel, read_model
@@ -59,6 +61,24 @@ def bind(agent: Agent, env: Any, seed: int) -> "Policy":
     else:
         policy = _ExpertPolicy(env, seed) if agent == "expert" else _RandomPolicy(env, seed)
     policy.agent = agent
+    return policy
+
+
+def bind_any(agent: PathLike | Callable[[Any], Any], envs: Any) -> Callable[[Any], Any]:
+    """A policy for a vector env, from what `load` takes or gives, or from a user's callable."""
+    if isinstance(agent, Policy):
+        return bind(agent.agent, envs, 0)
+    if not callable(agent):
+        return load(agent, envs)
+
+    def policy(obs: Any) -> Any:
+        actions = agent(obs)
+        if np.ndim(actions):
+            return actions
+        return [
+            agent(each) for each in iterate(envs.observation_space, obs)
+        ]  # It takes one at a time.
+
     return policy
 
 

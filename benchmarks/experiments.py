@@ -1,5 +1,7 @@
 """What the scripts that train share: runs and scores that are made once and then reused."""
 
+from concurrent.futures import ProcessPoolExecutor
+from jb_env.util.machine import cores
 import argparse
 import json
 import re
@@ -24,15 +26,21 @@ def command_line(description):
     parser.add_argument(
         "--runs", type=Path, default=Path("runs/baselines"), help="where runs and scores are kept"
     )
+    parser.add_argument("--jobs", type=int, default=cores(), help="how many trainings at a time")
     return parser
+
+
+def in_processes(job, items, count):
+    with ProcessPoolExecutor(count) as pool:
+        return list(pool.map(job, items))
 
 
 def trained(folder, env_id, seed, **arguments):
     """A finished run: the one in `folder`, resumed if it was stopped, or else a new one."""
     if not folder.exists():
-        jb_agents.train(env_id, seed=seed, folder=folder, **arguments)
+        jb_agents.train(env_id, seed=seed, folder=folder, progress=False, **arguments)
     elif (run := Run.open(folder)).progress["steps"] < run.recipe["steps"]:
-        jb_agents.train(env_id, folder=folder, resume=True)
+        jb_agents.train(env_id, folder=folder, resume=True, progress=False)
     return Run.open(folder)
 
 

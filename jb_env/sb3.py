@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from jb_env.core.engine import Engine, Step
+from jb_env.core.engine import Engine
 from jb_env.core.make import env_arguments
 from jb_env.core.settings import step_limit
 from jb_env.core.sub_envs import SubEnvs
@@ -107,14 +107,14 @@ class NativeVecEnv(SubEnvs, VecEnv):
 
     def _reset(self) -> Any:
         engine = self._engine
-        step = engine.reset(engine.all_envs, self._seeds, self._options)
+        rows = engine.reset(engine.all_envs, self._seeds, self._options)
         self._own["np_random_seed"] |= {n: s for n, s in enumerate(self._seeds) if s is not None}
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        self.reset_infos = self._infos(step, engine.all_envs)
+        self.reset_infos = self._infos(engine.all_envs)
         self._renderer.show()
-        return engine.observer.present(step.rows)
+        return engine.observer.present(rows)
 
     def step_async(self, actions: Array) -> None:
         self._actions = self._engine.check_actions(actions)
@@ -126,24 +126,29 @@ class NativeVecEnv(SubEnvs, VecEnv):
     def _step(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
         engine = self._engine
         self._renderer.show_coming_ticks(self._actions)
-        step, ended = engine.step(self._actions)
-        self._returns += step.rewards
+        engine.actions[:] = self._actions
+        ended = engine.step(rows := engine.new_rows())
+        results = engine.results
+        rewards, dones = (
+            results["reward"].astype(np.float32),
+            results["terminated"] | results["truncated"],
+        )
+        self._returns += results["reward"]
         self._lengths += 1
-        infos = self._infos(step, engine.all_envs)
+        infos = self._infos(engine.all_envs)
         for info in infos:
             info["TimeLimit.truncated"] = False
-        dones = step.terminated | step.truncated
         if ended:
-            self._restart(engine.all_envs[dones], step, infos)
+            self._restart(engine.all_envs[dones], rows, infos)
         self._renderer.show()
-        return engine.observer.present(step.rows), step.rewards.astype(np.float32), dones, infos
+        return engine.observer.present(rows), rewards, dones, infos
 
-    def _restart(self, envs: Array, step: Step, infos: list[dict[str, Any]]) -> None:
+    def _restart(self, envs: Array, rows: Array, infos: list[dict[str, Any]]) -> None:
         engine, seconds = self._engine, round(time.time() - self._opened, 6)
         for env in envs.tolist():
             infos[env] |= {
-                "TimeLimit.truncated": not step.terminated[env],
-                "terminal_observation": engine.observer.present(step.rows[env].copy()),
+                "TimeLimit.truncated": not engine.results["terminated"][env],
+                "terminal_observation": engine.observer.present(rows[env].copy()),
                 "episode": {
                     "r": round(self._returns.item(env), 6),
                     "l": self._lengths.item(env),
@@ -154,16 +159,16 @@ class NativeVecEnv(SubEnvs, VecEnv):
             if self._log:
                 self._log.write_row(infos[env]["episode"])
         self._returns[envs] = self._lengths[envs] = 0
-        engine.restart(envs, step)
-        for env, info in zip(envs.tolist(), self._infos(step, envs), strict=True):
+        engine.restart(envs, rows)
+        for env, info in zip(envs.tolist(), self._infos(envs), strict=True):
             self.reset_infos[env] = info
 
-    def _infos(self, step: Step, envs: Array) -> list[dict[str, Any]]:
+    def _infos(self, envs: Array) -> list[dict[str, Any]]:
         engine, keys = self._engine, self._engine.info_keys
-        records = step.infos if len(envs) == engine.size else step.infos[envs]
-        infos = [dict(zip(keys, values)) for values in records.tolist()]  # noqa: B905 (slow)
+        records = engine.results if len(envs) == engine.size else engine.results[envs]
+        infos = [dict(zip(keys, values[3:])) for values in records.tolist()]  # noqa: B905 (slow)
         if engine.has_masks:
-            for info, mask in zip(infos, engine.masks(envs)[envs], strict=True):
+            for info, mask in zip(infos, engine.masks()[envs], strict=True):
                 info["action_mask"] = mask
         return infos
 

@@ -14,6 +14,7 @@ from jb_env.cli.bench import bench
 from jb_env.cli.check import check
 from jb_env.cli.difficulty import difficulty
 from jb_env.cli.evaluate import evaluate
+from jb_env.cli.gauntlet import gauntlet
 from jb_env.cli.generate import generate
 from jb_env.cli.listing import list_ids
 from jb_env.cli.output import SafeOutput
@@ -33,7 +34,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("list")(list_ids)
-for _command in (train, evaluate, watch, play, check, generate, difficulty, record, bench):
+for _command in (
+    train,
+    evaluate,
+    gauntlet,
+    watch,
+    play,
+    check,
+    generate,
+    difficulty,
+    record,
+    bench,
+):
     app.command()(_command)
 
 

@@ -11,12 +11,12 @@ from gymnasium.error import ResetNeeded
 from jb_env.core.level_bank import LevelBank, Run, as_bytes
 from jb_env.core.level_sampler import LevelSampler
 from jb_env.core.loops.observe import compile_loop, write_masks
-from jb_env.core.loops.step import compile_advance, info_dtype
+from jb_env.core.loops.step import are_valid, compile_advance, result_dtype
 from jb_env.core.observers import make_observer
 from jb_env.core.settings import check_settings, step_limit
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.stepping import is_truncated, make_config
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.jit import Array, Pinned, Record
 from jb_env.kernels.rng import stream_for
 from jb_env.util.errors import UserError, brief
 from jb_env.util.options import check_indices, check_seed, whole
@@ -25,16 +25,6 @@ from jb_env.util.threads import ThreadPool
 MAX_ENVS = 2**20
 MAX_THREADS = 256
 _TURNS_PER_SECOND = 4.0
-
-
-class Step(NamedTuple):
-    """The arrays that a step fills, each with one entry per env."""
-
-    rows: Array  # observations, flat
-    rewards: Array
-    terminated: Array
-    truncated: Array
-    infos: Array
 
 
 class Episode(NamedTuple):
@@ -80,13 +70,17 @@ class Engine:
         self.started = self.is_seeded = False
         self._blank = np.zeros(1, game.layout.dtype)
         self._blank[["level_seed", "difficulty", "level_index"]] = (-1, -1, -1)
-        self._no_actions = np.zeros(self.size, np.int64)
+        self.actions, self._shape = np.zeros(self.size, np.int64), (self.size,)
 
         self.bank = LevelBank(game.level_type.dtype, self.size, has_own_rows=generated)
         self.sampler = LevelSampler(settings, self.bank)
-        self._info_dtype = info_dtype(game, generated=generated)
+        self.results = np.zeros(
+            self.size, result_dtype(game, generated=generated)
+        )  # of the last step
+        self._own = self.restarts, self.returns, self.actions, self.results
+        self._all_info_keys = (self.results.dtype.names or ())[3:]
         # An id with generated levels reports a level_index only once it has had a pool.
-        self.info_keys = (self._info_dtype.names or ())[: -1 if generated else None]
+        self.info_keys = self._all_info_keys[: -1 if generated else None]
 
     def _compile(self) -> None:
         # Held by every public call, as no kernel may see arrays that another thread is changing.
@@ -94,11 +88,12 @@ class Engine:
         game, settings = self.game, self.settings
         self.observer = make_observer(game, settings.options, self.size)
         self._advance = compile_advance(game, generated=settings.generated)
+        self._are_valid = Pinned(are_valid)
         if self.has_masks:
             self._write_masks = compile_loop(write_masks, game)
 
     def __getstate__(self) -> dict[str, Any]:
-        compiled = ("lock", "_advance", "_write_masks", "observer")
+        compiled = ("lock", "_are_valid", "_advance", "_write_masks", "observer")
         kept = {name: value for name, value in vars(self).items() if name not in compiled}
         return kept | {"frames": list(map(self.observer.frames_of, range(self.size)))}
 
@@ -132,11 +127,6 @@ class Engine:
     def new_rows(self) -> Array:
         return np.empty((self.size, self.observer.row_size), self.observer.dtype)
 
-    def new_step(self) -> Step:
-        size = self.size
-        flags = np.zeros(size, bool), np.zeros(size, bool)
-        return Step(self.new_rows(), np.zeros(size), *flags, np.zeros(size, self._info_dtype))
-
     def require_started(self) -> None:
         if not self.started:
             raise ResetNeeded("call reset first: this env has no episode yet")
@@ -147,8 +137,20 @@ class Engine:
             return self.all_envs
         return check_indices(chosen, self.size, "an env's index").view(np.uint64)
 
+    def take_actions(self, actions: Any) -> None:
+        """Check one action per env, and keep a copy in `actions` for the next step."""
+        if (
+            type(actions) is np.ndarray
+            and actions.dtype.kind in "iu"
+            and actions.shape == self._shape
+        ):
+            self.actions[:] = actions
+            if self._are_valid.call(self.actions, self.num_actions):
+                return
+            self.actions[:] = 0
+        self.actions[:] = self.check_actions(actions)
+
     def check_actions(self, actions: Any) -> Array:
-        """One action per env, as the kernels need them."""
         given = np.asarray(actions)
         if given.shape != (self.size,):
             raise UserError(f"give one action per env, shape ({self.size},), not {given.shape}")
@@ -164,49 +166,37 @@ class Engine:
             f"an action must be a whole number from 0 to {self.num_actions - 1}, not {brief(wrong)}"
         )
 
-    def advance(self, envs: Array, actions: Array, step: Step) -> int:
-        """Step some envs and fill their part of `step`. Returns how many episodes ended."""
-        world = self.world
-        ended = self.run_advance(envs, world, (self.restarts, self.returns), actions, step)
-        self.observer.write(envs, world, step.rows)
-        return ended
-
-    def run_advance(
-        self,
-        envs: Array,
-        world: tuple[Array, ...],
-        tally: tuple[Array, Array],
-        actions: Array,
-        step: Step,
-    ) -> int:
-        """The step loop, on this engine's world, restarts and returns, or on copies."""
-        sampler = self.sampler
-        choosing = sampler.requests, sampler.pool, sampler.seeds, sampler.rules, sampler.style
+    def run_loop(self, envs: Array, world: tuple[Array, ...], own: tuple[Array, ...]) -> int:
+        """Step some envs. `own` has the restarts, returns, actions and results, or copies."""
+        s = self.sampler
         ended: int = self._advance.call(
-            envs, *world, *tally, *choosing, self._blank, actions, *step[1:]
+            envs, *world, *own, s.requests, s.pool, s.seeds, s.rules, s.style, self._blank
         )
         return ended
 
-    def step(self, actions: Array) -> tuple[Step, int]:
-        """Step every env with checked actions. Also returns how many episodes ended."""
-        self.require_started()
-        step = self.new_step()
-        return step, self._threads.total(
-            lambda envs: self.advance(envs, actions, step), self.all_envs
-        )
+    def _advance_some(self, envs: Array, rows: Array) -> int:
+        world = self.states, self.bank.placements, self.bank.levels, self.configs
+        ended = self.run_loop(envs, world, self._own)
+        self.observer.write(envs, world, rows)
+        return ended
 
-    def restart(self, envs: Array, step: Step) -> None:
-        """Start new episodes, and put their first observations and infos in `step`."""
+    def step(self, rows: Array) -> int:
+        """Step every env with `actions`, filling `rows` and `results`. Returns how many ended."""
+        if not self.started:
+            self.require_started()
+        if self._threads.count == 1:
+            return self._advance_some(self.all_envs, rows)
+        return self._threads.total(lambda envs: self._advance_some(envs, rows), self.all_envs)
+
+    def restart(self, envs: Array, rows: Array) -> None:
+        """Start new episodes, and put their first observations in `rows`."""
         self.restarts[envs] = True
-        flags = np.empty(self.size, bool)
-        self.advance(
-            envs, self._no_actions, Step(step.rows, np.empty(self.size), flags, flags, step.infos)
-        )
+        self._advance_some(envs, rows)
 
     def reset(
         self, envs: Array, seeds: Sequence[Any], options: Sequence[Mapping[str, Any]] = ()
-    ) -> Step:
-        """Reset some envs, each with its seed (or None) and, if any are given, its options."""
+    ) -> Array:
+        """Reset some envs, each with its seed (or None) and options. Returns all observations."""
         if len(envs) < self.size:
             self.require_started()
         seeds = [None if seed is None else check_seed(seed) for seed in seeds]
@@ -217,19 +207,19 @@ class Engine:
         self.seed(envs, seeds)
         if requests:
             self.sampler.ask(envs, requests)
-        step = self.new_step()
+        rows, self.results[:] = self.new_rows(), 0
         self.restarts[envs] = True
-        self.run_advance(envs, self.world, (self.restarts, self.returns), self._no_actions, step)
+        self.run_loop(envs, self.world, self._own)
         self.started = True
         for env, request in zip(envs.tolist(), requests, strict=False):
             if (name := self.game.start_option) in request:
                 state, level = self.states[env], self.level(env)
                 self.game.start_at(state, level, request[name])
-                self.game.kernels.report(state, level, self.configs[0], step.infos[env])
-        self.observer.write(envs, self.world, step.rows)
+                self.game.kernels.report(state, level, self.configs[0], self.results[env])
+        self.observer.write(envs, self.world, rows)
         if len(envs) < self.size:
-            self.observer.repeat(np.setdiff1d(self.all_envs, envs), self.world, step.rows)
-        return step
+            self.observer.repeat(np.setdiff1d(self.all_envs, envs), self.world, rows)
+        return rows
 
     def seed(self, envs: Array, seeds: Sequence[int | None]) -> None:
         """Start each env's random stream from its seed, unless that is None."""
@@ -282,7 +272,7 @@ class Engine:
     def set_levels(self, changes: Mapping[str, Any]) -> None:
         self.sampler.set_levels(changes)
         if "level" in changes:
-            self.info_keys = self._info_dtype.names or ()
+            self.info_keys = self._all_info_keys
             self._find_in_pool(self.all_envs)
 
     def replace_levels(self, indices: Any, levels: object) -> None:
@@ -304,13 +294,13 @@ class Engine:
         self.observer.repeat(self.all_envs, self.world, rows)
         return rows
 
-    def masks(self, envs: Array | None = None) -> Array:
-        """Each env's allowed actions. With `envs`, the other rows are all False."""
+    def masks(self) -> Array:
+        """Each env's allowed actions."""
         self.require_started()
         if not self.has_masks:
             return np.ones((self.size, self.num_actions), bool)
         masks = np.zeros((self.size, self.num_actions), bool)
-        self._write_masks.call(self.all_envs if envs is None else envs, *self.world, masks)
+        self._write_masks.call(self.all_envs, *self.world, masks)
         return masks
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from jb_env.core import snapshot as snapshots
-from jb_env.core.engine import Engine, Step
+from jb_env.core.engine import Engine
 from jb_env.core.mixins import GymnasiumSeeding
 from jb_env.gamekit.common_options import RENDER_MODES
 from jb_env.kernels.jit import Array, Record
@@ -23,9 +23,6 @@ class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": rate}
         self.observation_space = engine.observer.space
         self.action_space = gymnasium.spaces.Discrete(engine.num_actions)
-        # Results leave as Python values or copies, so every step can use the same arrays.
-        self._action = np.zeros(1, np.int64)
-        self._step = engine.new_step()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -34,35 +31,36 @@ class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
         seed = None if seed is None else check_seed(seed)
         with engine.lock:
             first = self.np_random_seed if seed is None and not engine.is_seeded else seed
-            step = engine.reset(engine.all_envs, [first], [options] if options else ())
+            rows = engine.reset(engine.all_envs, [first], [options] if options else ())
             super().reset(seed=seed)
             self._renderer.show()
-            return engine.observer.present(step.rows[0]), self._info(step)
+            return engine.observer.present(rows[0]), self._info(engine.results.item())
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        engine, step, actions, renderer = self._engine, self._step, self._action, self._renderer
+        engine, renderer = self._engine, self._renderer
         with engine.lock:
             engine.require_started()
             if type(action) in (int, np.int64) and 0 <= action < engine.num_actions:
-                actions[0] = action
+                engine.actions[0] = action
             else:
-                actions = engine.check_actions(np.ravel(action))
+                engine.take_actions(np.ravel(action))
             if renderer.window:
-                renderer.show_coming_ticks(actions)
-            engine.advance(engine.all_envs, actions, step)
+                renderer.show_coming_ticks(engine.actions)
+            engine.step(rows := engine.new_rows())
             if renderer.window:
                 renderer.show()
+            result = engine.results.item()
             return (
-                engine.observer.present(step.rows[0].copy()),
-                step.rewards.item(),
-                step.terminated.item(),
-                step.truncated.item(),
-                self._info(step),
+                engine.observer.present(rows[0]),
+                result[0],
+                result[1],
+                result[2],
+                self._info(result),
             )
 
-    def _info(self, step: Step) -> dict[str, Any]:
+    def _info(self, result: tuple[Any, ...]) -> dict[str, Any]:
         engine = self._engine
-        info = dict(zip(engine.info_keys, step.infos.item()))  # noqa: B905 (a keyword is slow)
+        info = dict(zip(engine.info_keys, result[3:]))  # noqa: B905 (a keyword is slow)
         if engine.has_masks:
             info["action_mask"] = engine.masks()[0]
         return info

@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from jb_env.core.loops import observe as loops
 from jb_env.gamekit.game import Game
+from jb_env.graphics.frames import stack
 from jb_env.kernels.jit import Array
 from jb_env.util.errors import UserError
 
@@ -21,7 +22,7 @@ class Observer:
     space: spaces.Space[Any]
     row_size: int
     dtype: type[np.generic]
-    stacks: Array | None = None  # the one thing an observer remembers
+    frame_bytes = 0  # of the frame stack, the one thing that an observer may remember
 
     def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
         """Fill the rows of envs that just advanced. `world` is `Engine.world`."""
@@ -29,22 +30,16 @@ class Observer:
 
     def repeat(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
         """Fill the rows of envs that have not advanced since their last observation."""
-        if self.stacks is None:
-            self.write(indices, world, rows)
-        else:
-            rows[indices] = self.stacks[indices]
+        self.write(indices, world, rows)
 
     def frames_of(self, env: int) -> bytes:
-        """An env's frame stack, if it has one."""
-        return b"" if self.stacks is None else self.stacks[env].tobytes()
-
-    def copy_frames(self, sources: Array, targets: Array) -> None:
-        if self.stacks is not None:
-            self.stacks[targets] = self.stacks[sources]
+        return b""
 
     def set_frames(self, env: int, frames: bytes) -> None:
-        if self.stacks is not None:
-            self.stacks[env] = np.frombuffer(frames, np.uint8)
+        pass
+
+    def copy_frames(self, sources: Array, targets: Array) -> None:
+        pass
 
     def present(self, rows: Array) -> Any:
         """One row, or a batch of them, as the user gets it."""
@@ -91,7 +86,7 @@ class DictObserver(GridObserver):
 class PixelObserver(Observer):
     dtype = np.uint8
 
-    def __init__(self, game: Game, options: Mapping[str, Any], num_envs: int) -> None:
+    def __init__(self, game: Game, options: Mapping[str, Any]) -> None:
         size = options["screen_size"]
         self._size = (size, size) if isinstance(size, int) else tuple(size)
         self._channels = 1 if options["grayscale"] else 3
@@ -100,19 +95,43 @@ class PixelObserver(Observer):
         self.space = spaces.Box(0, 255, self._shape, np.uint8)
         self._loop = loops.compile_loop(loops.write_pixels, game)
         self._art = game.art(*self._size)
-        if options["frame_stack"] > 1:
-            self.stacks = np.zeros((num_envs, self.row_size), np.uint8)
-            self._frames = np.zeros((num_envs, math.prod(self._size) * self._channels), np.uint8)
+        self._memory: tuple[Array, ...] = ()
 
     def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
         canvas = np.empty(self._size, np.uint32)  # Each thread needs its own.
-        frames = rows if self.stacks is None else self._frames
-        self._loop.call(indices, *world, self._art, canvas, canvas.reshape(-1), frames)
-        if self.stacks is not None:
-            loops.stack_frames(indices, world[0], self._channels, frames, self.stacks, rows)
+        self._loop.call(indices, *world, self._art, canvas, canvas.reshape(-1), *self._memory, rows)
 
     def present(self, rows: Array) -> Array:
         return rows.reshape(rows.shape[:-1] + self._shape)
+
+
+class StackObserver(PixelObserver):
+    """Keeps each env's last frames in a ring, so that a step writes one and moves none."""
+
+    def __init__(self, game: Game, options: Mapping[str, Any], num_envs: int) -> None:
+        super().__init__(game, options)
+        self._loop = loops.compile_loop(loops.write_stacks, game)
+        self.frame_bytes, self._depth = self.row_size, options["frame_stack"]
+        self._rings = np.zeros((num_envs, self._depth, self.row_size // self._depth), np.uint8)
+        self._oldest = np.zeros(num_envs, np.int64)
+        self._memory = self._rings, self._oldest
+
+    def repeat(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
+        for env in indices.tolist():
+            stack(rows[env], self._rings[env], self._oldest[env], math.prod(self._size))
+
+    def frames_of(self, env: int) -> bytes:
+        row = np.empty(self.row_size, np.uint8)
+        stack(row, self._rings[env], self._oldest[env], math.prod(self._size))
+        return row.tobytes()
+
+    def set_frames(self, env: int, frames: bytes) -> None:
+        stacked = np.frombuffer(frames, np.uint8).reshape(-1, self._depth, self._channels)
+        self._rings[env], self._oldest[env] = stacked.swapaxes(0, 1).reshape(self._depth, -1), 0
+
+    def copy_frames(self, sources: Array, targets: Array) -> None:
+        for array in self._memory:
+            array[targets] = array[sources]
 
 
 def _bytes_per_observation(game: Game, options: Mapping[str, Any]) -> int:
@@ -129,5 +148,8 @@ def make_observer(game: Game, options: Mapping[str, Any], num_envs: int) -> Obse
             f"of {MAX_BATCH_BYTES >> 30} GiB; use fewer envs or smaller observations"
         )
     if options["obs_type"] == "pixels":
-        return PixelObserver(game, options, num_envs)
+        is_stacked = options["frame_stack"] > 1
+        return (
+            StackObserver(game, options, num_envs) if is_stacked else PixelObserver(game, options)
+        )
     return GridObserver(game) if options["obs_type"] == "grid" else DictObserver(game)

@@ -93,7 +93,7 @@ def _checked(engine: Engine, snapshot: object) -> Episode:
     """The snapshot's episode with its levels spelled out, once it is known to fit this engine."""
     if not isinstance(snapshot, Snapshot):
         raise UserError(f"set_state needs a snapshot from get_state, not {brief(snapshot)}")
-    game, state, stacks = engine.game, snapshot._episode.state[0], engine.observer.stacks
+    game, state = engine.game, snapshot._episode.state[0]
     _, run, frames = snapshot._episode
     origin, own = lookup(snapshot._env_id), engine.settings.entry
     if origin.game_path != own.game_path or not (run or engine.settings.generated):
@@ -101,7 +101,7 @@ def _checked(engine: Engine, snapshot: object) -> Episode:
             f"this snapshot is from {origin.env_id} and does not fit this {own.env_id}; "
             f"restore it into an env of the same id and options"
         )
-    if stacks is not None and len(frames) != stacks.shape[1]:
+    if engine.observer.frame_bytes not in (0, len(frames)):
         raise FormatError("this snapshot has another frame stack; use the same pixel options")
     if state["executed_action"] >= engine.num_actions:
         raise FormatError("this snapshot's last action does not exist here; use the same options")

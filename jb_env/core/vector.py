@@ -11,7 +11,8 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from jb_env.core.engine import Engine, Step
+from jb_env.core.engine import Engine
+from jb_env.core.loops.columns import Columns
 from jb_env.core.mixins import GymnasiumSeeding
 from jb_env.core.settings import step_limit
 from jb_env.core.sub_envs import SubEnvs
@@ -19,9 +20,10 @@ from jb_env.gamekit.common_options import RENDER_MODES
 from jb_env.gamekit.registry import lookup
 from jb_env.kernels.jit import Array
 from jb_env.util.errors import UserError
-from jb_env.util.options import check_seed, one_of
+from jb_env.util.options import FLAG, check_seed, one_of
 
 _MODES = one_of(*(mode.value for mode in AutoresetMode))
+_DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP  # Looking them up is slow.
 
 
 class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, Any]):
@@ -32,6 +34,7 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
         num_threads: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = -1,  # Gymnasium leaves it out if the spec has no limit.
+        copy: bool = True,
         disable_env_checker: bool | None = None,  # make_vec passes it on; there is no checker
         **options: Any,
     ) -> None:
@@ -51,6 +54,9 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
         self._attach(engine)
         self._describe(options, step_limit(max_episode_steps))
         self._spec: EnvSpec | None = None
+        self.copy: bool = FLAG.check("copy", copy)
+        self._rows = None if self.copy else engine.new_rows()
+        self._columns: Columns | None = None
         self.num_envs = engine.size
         self.metadata = {
             "render_modes": list(RENDER_MODES),
@@ -92,12 +98,12 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
             seeds = [None if first is None else first + env for env in range(engine.size)]
         own = {env: seeds[env] for env in envs.tolist()}
         with engine.lock:
-            step = engine.reset(envs, list(own.values()), self._share_out(options, envs))
+            rows = engine.reset(envs, list(own.values()), self._share_out(options, envs))
             self._own["np_random_seed"] |= {env: s for env, s in own.items() if s is not None}
             if seeds[0] is not None:
                 super().reset(seed=int(seeds[0]))
             self._renderer.show()
-            return engine.observer.present(step.rows), self._infos(step.infos, chosen)
+            return engine.observer.present(rows), _only(chosen, self._results()[3])
 
     def _check_reset_mask(self, mask: Any) -> Array:
         if mask is None:
@@ -127,60 +133,51 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
         return [options | {name: values[env] for name, values in lists.items()} for env in envs]
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        with self._engine.lock:
-            return self._step(self._engine.check_actions(actions))
+        engine, renderer, mode = self._engine, self._renderer, self.autoreset_mode
+        with engine.lock:
+            engine.take_actions(actions)
+            if mode is _DISABLED and engine.restarts.any():
+                raise ResetNeeded(
+                    f"env {engine.restarts.argmax()} has ended and autoreset is disabled; "
+                    f'call reset(options={{"reset_mask": ...}}) first'
+                )
+            if renderer.window:
+                renderer.show_coming_ticks(engine.actions)
+            rows = engine.new_rows() if self._rows is None else self._rows
+            ended = engine.step(rows)
+            rewards, terminated, truncated, infos = self._results()
+            if ended and mode is _SAME_STEP:
+                rewards, terminated, truncated = rewards.copy(), terminated.copy(), truncated.copy()
+                infos = self._restart(terminated | truncated, rows, infos)
+            if renderer.window:
+                renderer.show()
+            return engine.observer.present(rows), rewards, terminated, truncated, infos
 
-    def _step(self, checked: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        engine = self._engine
-        if self.autoreset_mode is AutoresetMode.DISABLED and engine.restarts.any():
-            raise ResetNeeded(
-                f"env {engine.restarts.argmax()} has ended and autoreset is disabled; "
-                f'call reset(options={{"reset_mask": ...}}) first'
-            )
-        self._renderer.show_coming_ticks(checked)
-        step, ended = engine.step(checked)
-        finals = (
-            self._restart_ended(step)
-            if ended and self.autoreset_mode is AutoresetMode.SAME_STEP
-            else {}
-        )
-        self._renderer.show()
-        infos = self._infos(step.infos) | finals
-        return (
-            engine.observer.present(step.rows),
-            step.rewards,
-            step.terminated,
-            step.truncated,
-            infos,
-        )
+    def _results(self) -> tuple[Array, Array, Array, dict[str, Any]]:
+        engine, columns = self._engine, self._columns
+        if columns is None or columns.keys is not engine.info_keys:
+            columns = self._columns = Columns(engine.results, engine.info_keys, reuse=not self.copy)
+        arrays = columns()
+        infos = dict(zip(columns.names, arrays[3:]))  # noqa: B905 (a keyword is slow)
+        if engine.has_masks:
+            infos["action_mask"], infos["_action_mask"] = engine.masks(), np.ones(engine.size, bool)
+        return arrays[0], arrays[1], arrays[2], infos
 
-    def _restart_ended(self, step: Step) -> dict[str, Any]:
-        engine, ended = self._engine, step.terminated | step.truncated
-        envs = engine.all_envs[ended]
-        final_obs = np.full(self.num_envs, None, object)
+    def _restart(self, ended: Array, rows: Array, last_infos: dict[str, Any]) -> dict[str, Any]:
+        engine, final_obs = self._engine, np.full(self.num_envs, None, object)
+        envs, final_info = engine.all_envs[ended], _only(ended, last_infos)
         for env in envs:
-            final_obs[env] = engine.observer.present(step.rows[env].copy())
-        records = np.zeros_like(step.infos)
-        records[ended] = step.infos[ended]
-        final_info = self._infos(records, ended)
-        engine.restart(envs, step)
-        return {
+            final_obs[env] = engine.observer.present(rows[env].copy())
+        engine.restart(envs, rows)
+        return self._results()[3] | {
             "final_obs": final_obs,
             "_final_obs": ended,
             "final_info": final_info,
             "_final_info": ended.copy(),
         }
 
-    def _infos(self, records: Array, chosen: Array | None = None) -> dict[str, Any]:
-        engine = self._engine
-        present = np.ones(engine.size, bool) if chosen is None else chosen
-        infos = {}
-        for key in engine.info_keys:
-            infos[key], infos["_" + key] = records[key].copy(), present.copy()
-        if engine.has_masks:
-            infos["action_mask"] = engine.masks(None if chosen is None else engine.all_envs[chosen])
-            infos["_action_mask"] = present.copy()
-        return infos
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_columns": None}  # It holds views, which a copy would detach.
 
     def render(self) -> tuple[Any, ...]:
         return tuple(map(self._renderer.frame, range(self.num_envs)))
@@ -201,6 +198,14 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
         self._renderer.close()
         with self._engine.lock:
             self._engine.close()
+
+
+def _only(chosen: Array, infos: dict[str, Array]) -> dict[str, Array]:
+    """A copy of the infos and their masks, with zeros for all but the chosen envs."""
+    copies = {key: values.copy() for key, values in infos.items()}
+    for values in copies.values():
+        values[~chosen] = 0
+    return copies
 
 
 def _batch_space(space: gymnasium.Space[Any], count: int) -> gymnasium.Space[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from jb_env.core.engine import Engine, Step
+from jb_env.core.engine import Engine
 from jb_env.core.level_bank import Run
 from jb_env.gamekit.level import BaseLevel
 from jb_env.kernels.jit import Array, Record
@@ -101,14 +101,15 @@ class EnvView:
         engine.require_started()
         if engine.restarts[env]:
             return []
-        configs, step = engine.configs.copy(), Step(*(array[:1] for array in engine.new_step()))
-        actions, passed = engine.check_actions([action] * engine.size), []
+        actions = engine.check_actions([action] * engine.size)
+        configs, results, passed = engine.configs.copy(), engine.results[:1].copy(), []
         for ticks in range(1, int(engine.configs["frame_skip"][0])):
             configs["frame_skip"] = ticks
             world = engine.states[[env]], engine.bank.placements[[env]], engine.bank.levels, configs
-            tally = np.zeros(1, bool), np.zeros((1, 2))
-            engine.run_advance(engine.all_envs[:1], world, tally, actions, step)
-            if step.terminated[0]:
+            engine.run_loop(
+                engine.all_envs[:1], world, (np.zeros(1, bool), np.zeros((1, 2)), actions, results)
+            )
+            if results["terminated"][0]:
                 break
             passed.append(world[0][0])
         return passed

@@ -1,9 +1,11 @@
 """What a game gives the engine: data layouts, a few kernels, and a few plain methods."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from jb_env.gamekit.analysis import Analyst
@@ -57,6 +59,25 @@ class Symmetry(NamedTuple):
     entries: Array
     signs: Array
     actions: Array
+
+    @classmethod
+    def of(
+        cls, entries: Mapping[str, Array], signs: Mapping[str, Array], actions: Array
+    ) -> "Symmetry":
+        """From the changed results of `split_parts`."""
+        entry_list, sign_list = (
+            [part.ravel() for part in each.values()] for each in (entries, signs)
+        )
+        return cls(np.concatenate(entry_list), np.concatenate(sign_list), actions.ravel())
+
+
+def split_parts(parts: Sequence[Part]) -> tuple[dict[str, Array], dict[str, Array]]:
+    """For each part, in its shape: its entries' places in the flat grid, and signs of 1."""
+    entries, start = {}, 0
+    for part in parts:
+        entries[part.name] = start + np.arange(math.prod(part.shape)).reshape(part.shape)
+        start += entries[part.name].size
+    return entries, {name: np.ones_like(places) for name, places in entries.items()}
 
 
 class Game(ABC):

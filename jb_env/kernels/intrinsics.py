@@ -13,7 +13,7 @@ from numba.extending import intrinsic, overload
 
 from jb_env.kernels.jit import Array
 
-RGB_BLOCK = 16
+BLOCK = 16
 
 
 def copy(target: Array, to: int, source: Array, start: int, count: int) -> None:
@@ -22,10 +22,17 @@ def copy(target: Array, to: int, source: Array, start: int, count: int) -> None:
 
 
 def pack_rgb_block(target: Array, source: Array, start: int) -> None:
-    """Write `RGB_BLOCK` uint32 pixels from position `start` as three bytes each (1-D arrays)."""
-    for pixel in range(start, start + RGB_BLOCK):
+    """Write `BLOCK` uint32 pixels from position `start` as three bytes each (1-D arrays)."""
+    for pixel in range(start, start + BLOCK):
         for channel in range(3):
             target[3 * pixel + channel] = (source[pixel] >> (8 * channel)) & 255
+
+
+def interleave_four(target: Array, ring: Array, first: int, start: int) -> None:
+    """Write `BLOCK` RGB pixels of each of four rows, from `first` on, as 12 bytes a pixel."""
+    for pixel in range(start, start + BLOCK):
+        for at in range(12):
+            target[12 * pixel + at] = ring[(first + at // 3) % 4, 3 * pixel + at % 3]
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:
@@ -45,8 +52,8 @@ def _memcpy(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -
 @intrinsic  # type: ignore[untyped-decorator]
 def _shuffle_rgb(_: Any, target: Any, source: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        kept = [byte for byte in range(4 * RGB_BLOCK) if byte % 4 != 3]
-        wide, narrow = (ir.VectorType(ir.IntType(8), n) for n in (4 * RGB_BLOCK, len(kept)))
+        kept = [byte for byte in range(4 * BLOCK) if byte % 4 != 3]
+        wide, narrow = (ir.VectorType(ir.IntType(8), n) for n in (4 * BLOCK, len(kept)))
         into = _address(context, builder, target, args[0], builder.mul(args[2], args[2].type(3)))
         out_of = _address(context, builder, source, args[1], args[2])
         pixels = builder.load(builder.bitcast(out_of, wide.as_pointer()), align=1)
@@ -55,6 +62,54 @@ def _shuffle_rgb(_: Any, target: Any, source: Any, start: Any) -> Any:
         builder.store(packed, builder.bitcast(into, narrow.as_pointer()), align=1)
 
     return numba.void(target, source, numba.intp), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _shuffle_four(_: Any, target: Any, ring: Any, first: Any, start: Any) -> Any:
+    """It moves whole 32-bit words, as processors are slow to shuffle bytes across a vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        number, word = args[2].type, ir.IntType(32)
+        words = ir.VectorType(word, BLOCK)
+        size = builder.extract_value(context.make_array(ring)(context, builder, args[1]).shape, 1)
+
+        def shuffle(one: Any, other: Any, order: list[int]) -> Any:
+            return builder.shuffle_vector(
+                one, other, ir.Constant(ir.VectorType(word, len(order)), order)
+            )
+
+        def pixels(age: int) -> Any:
+            row = builder.and_(builder.add(args[2], number(age)), number(3))
+            place = builder.add(builder.mul(row, size), builder.mul(args[3], number(3)))
+            packed = ir.VectorType(word, 3 * BLOCK // 4).as_pointer()
+            source = builder.load(
+                builder.bitcast(_address(context, builder, ring, args[1], place), packed), align=1
+            )
+            # Each word of a pixel's first byte and the next, joined and shifted to start at it.
+            low, high = (
+                shuffle(source, source, [min(3 * n // 4 + k, 11) for n in range(BLOCK)])
+                for k in (0, 1)
+            )
+            shift = ir.Constant(words, [8 * (3 * n % 4) for n in range(BLOCK)])
+            rest = ir.Constant(words, [31 - 8 * (3 * n % 4) for n in range(BLOCK)])
+            joined = builder.or_(
+                builder.lshr(low, shift), builder.shl(builder.shl(high, rest), words(1))
+            )
+            return builder.and_(joined, words(0xFFFFFF))
+
+        frames = [pixels(age) for age in range(4)]
+        a, b, c = (
+            builder.or_(
+                builder.lshr(frames[n], words(8 * n)), builder.shl(frames[n + 1], words(24 - 8 * n))
+            )
+            for n in range(3)
+        )
+        pairs = shuffle(a, b, list(range(2 * BLOCK))), shuffle(c, c, list(range(2 * BLOCK)))
+        result = shuffle(*pairs, [n // 3 + n % 3 * BLOCK for n in range(3 * BLOCK)])
+        into = _address(context, builder, target, args[0], builder.mul(args[3], number(12)))
+        builder.store(result, builder.bitcast(into, result.type.as_pointer()), align=1)
+
+    return numba.void(target, ring, numba.intp, numba.intp), emit
 
 
 _INLINED = {"forceinline": True, "_nrt": False}
@@ -80,3 +135,10 @@ def _compiled_pack_rgb_block(target: Any, source: Any, start: Any) -> Any:
     if numba.config.BOUNDSCHECK:
         return pack_rgb_block
     return lambda target, source, start: _shuffle_rgb(target, source, start)
+
+
+@overload(interleave_four, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_interleave_four(target: Any, ring: Any, first: Any, start: Any) -> Any:
+    if numba.config.BOUNDSCHECK:
+        return interleave_four
+    return lambda target, ring, first, start: _shuffle_four(target, ring, first, start)

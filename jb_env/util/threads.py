@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 
 class ThreadPool:
     def __init__(self, count: int) -> None:
-        self._count = count
+        self.count = count
         self._pool: ThreadPoolExecutor | None = None
         self._owner = 0
 
     def total(self, job: Callable[[NDArray[Any]], int], indices: NDArray[Any]) -> int:
         """The sum of `job` over one slice of `indices` per thread."""
-        count = min(self._count, len(indices))
+        count = min(self.count, len(indices))
         if count == 1:
             return job(indices)
         if self._pool is None or self._owner != os.getpid():  # Threads do not survive a fork.
-            self._pool, self._owner = ThreadPoolExecutor(self._count - 1, "jb_env"), os.getpid()
+            self._pool, self._owner = ThreadPoolExecutor(self.count - 1, "jb_env"), os.getpid()
         size = -(-len(indices) // count)
         futures = [
             self._pool.submit(job, indices[start : start + size])
@@ -41,4 +41,4 @@ class ThreadPool:
         self._pool = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ThreadPool, (self._count,)
+        return ThreadPool, (self.count,)

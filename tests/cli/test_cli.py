@@ -13,7 +13,7 @@ from jb_env.cli import main
 from jb_env.gamekit.level import shipped
 from jb_env.games.jumpyball import Level, generate_level, load_level
 
-COMMANDS = "list train evaluate watch play check generate difficulty record bench"
+COMMANDS = "list train evaluate gauntlet watch play check generate difficulty record bench"
 
 
 @pytest.fixture

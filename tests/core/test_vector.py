@@ -259,3 +259,28 @@ def test_any_array_of_actions_reaches_the_kernels_in_one_form(env_id):
     envs.set_state(envs.get_state([1]), [2])
     view_of(envs).preview(1)
     assert [len(each.dispatcher.signatures) for each in pinned] == [1, 1]
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_without_copies_the_results_are_the_same_in_reused_arrays(mode):
+    fresh, reused = (
+        jb_env.make_vec("JB-Random-v0", 5, copy=each, autoreset_mode=mode, max_episode_steps=4)
+        for each in (True, False)
+    )
+    assert_same(reused.reset(seed=0), fresh.reset(seed=0))
+    assert_same(rollout(reused, 20), rollout(fresh, 20))
+    assert np.shares_memory(*(reused.step(np.zeros(5, int))[0] for _ in "ab"))
+
+
+@pytest.mark.parametrize("grayscale", [False, True])
+@pytest.mark.parametrize("depth", [2, 3, 4])
+def test_a_stack_is_the_last_frames_side_by_side(depth, grayscale):
+    options = {"obs_type": "pixels", "screen_size": (17, 23), "grayscale": grayscale}
+    plain, stacked = (
+        jb_env.make_vec("JB-Random-v0", 2, frame_stack=n, **options) for n in (1, depth)
+    )
+    frames = [plain.reset(seed=0)[0]] * depth
+    assert_same(stacked.reset(seed=0)[0], np.concatenate(frames, -1))
+    for _ in range(9):
+        frames.append(plain.step([4, 5])[0])
+        assert_same(stacked.step([4, 5])[0], np.concatenate(frames[-depth:], -1))

@@ -37,7 +37,7 @@ SETTINGS = (
     Option("weight_decay", 0.0, real(0, 1), "of the hidden layers, as a share of Muon's rate"),
     Option(
         "whitening",
-        0.5,
+        0.3,
         real(0, 1),
         "how far the first layer's updates undo the inputs' correlations",
     ),

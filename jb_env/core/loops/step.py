@@ -20,15 +20,17 @@ from jb_env.kernels.jit import (
 )
 from jb_env.kernels.rng import uniform
 
+_RESULTS = {"reward": float, "terminated": bool, "truncated": bool}
 _ENGINE_INFO = {"is_success": bool, "executed_action": int}
 
 begin = act = play_ticks = report = placeholder
 draw_level = report_level = placeholder
 
 
-def info_dtype(game: Game, *, generated: bool) -> np.dtype[Any]:
+def result_dtype(game: Game, *, generated: bool) -> np.dtype[Any]:
+    """What a step gives beside the observation: the reward, the two flags, then the info."""
     of_level = {"level_seed": int, "difficulty": float} if generated else {}
-    fields = {**game.info, **_ENGINE_INFO, **of_level, "level_index": int}
+    fields = {**_RESULTS, **game.info, **_ENGINE_INFO, **of_level, "level_index": int}
     return np.dtype(list(fields.items()), align=True)
 
 
@@ -68,17 +70,14 @@ def advance(
     configs: Array,
     restarts: Array,
     returns: Array,
+    actions: Array,
+    results: Array,
     requests: Array,
     pool: Array,
     seeds: Array,
     rules: Array,
     style: Array,
     blank: Array,
-    actions: Array,
-    rewards: Array,
-    terminated: Array,
-    truncated: Array,
-    infos: Array,
 ) -> int:
     """Step each env, or start its episode if that is due. Returns how many episodes ended."""
     config = configs[0]
@@ -112,15 +111,23 @@ def advance(
                 begin(s, level_of(s, placement, levels), config)
 
         over, late = s["outcome"] != Outcome.PLAYING, is_truncated(s, config)
-        rewards[env], terminated[env], truncated[env] = reward, over, late
         returns[env, 0] += reward
         restarts[env] = (over | late) & config["autoreset"]
         ended += over | late
 
-        info = infos[env]
+        info = results[env]
+        info["reward"], info["terminated"], info["truncated"] = reward, over, late
         report(s, level_of(s, placement, levels), config, info)
         info["is_success"] = s["outcome"] == Outcome.CLEARED
         info["executed_action"] = s["executed_action"]
         info["level_index"] = s["level_index"] + s["stage"] * (s["level_index"] >= 0)
         report_level(s, info)
     return ended
+
+
+@kernel
+def are_valid(actions: Array, count: int) -> bool:
+    wrong = False
+    for env in range(len(actions)):
+        wrong |= (actions[env] < 0) | (actions[env] >= count)
+    return not wrong

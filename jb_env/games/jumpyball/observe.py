@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from jb_env.gamekit.game import Part, Symmetry
+from jb_env.gamekit.game import Part, Symmetry, split_parts
 from jb_env.games.jumpyball.rules import (
     CONTACT_AHEAD,
     DT,
@@ -84,6 +84,7 @@ INFO = {"progress": float, "falls": int, "time": float}
 _TILES = ((np.arange(256)[:, None] >> np.arange(8)) & 1).astype(np.float32)
 _UNSEEN = 2**_LANDING_WIDTH
 _LANDINGS = np.vstack([2 * _TILES[:_UNSEEN] - 1, np.zeros((1, 8), np.float32)])
+_OPPOSITE = {"left": "right", "right": "left"}
 _MARGIN = 16  # columns of hole to the left of the track, so that no shift is negative
 
 
@@ -163,21 +164,12 @@ def report(s: Record, level: Record, config: Record, info: Record) -> None:
 
 def symmetry() -> Symmetry:
     names = list(_BALL_BOUNDS)
-    swapped = [
-        name.replace("left", "right") if "left" in name else name.replace("right", "left")
-        for name in names
-    ]
-    entries = np.concatenate(
-        [
-            np.arange(_LANDING_AT).reshape(SIGHT, _WIDTH)[:, ::-1].ravel(),
-            np.arange(_LANDING_AT, _BALL_AT)
-            .reshape(_LANDING_ROWS, _LANDING_WIDTH)[:, ::-1]
-            .ravel(),
-            _BALL_AT + np.array([names.index(name) for name in swapped]),
-        ]
-    )
-    signs = [1] * _BALL_AT + [-1 if re.match("offset across|v?x /", name) else 1 for name in names]
+    swapped = [re.sub("left|right", lambda found: _OPPOSITE[found[0]], name) for name in names]
+    entries, signs = split_parts(PARTS)
+    entries["tiles"], entries["landing"] = entries["tiles"][:, ::-1], entries["landing"][:, ::-1]
+    entries["ball"] = entries["ball"][[names.index(name) for name in swapped]]
+    signs["ball"][[bool(re.match("offset across|v?x /", name)) for name in names]] = -1
     actions = np.arange(NUM_ACTIONS).reshape(-1, len(Steer))[
         :, [Steer.NONE, Steer.RIGHT, Steer.LEFT]
     ]
-    return Symmetry(entries, np.array(signs), actions.ravel())
+    return Symmetry.of(entries, signs, actions)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from jb_env.gamekit.analysis import Analyst
-from jb_env.gamekit.game import Expert, Game, Kernels
+from jb_env.gamekit.game import Expert, Game, Kernels, Symmetry
 from jb_env.gamekit.hand_play import HandPlay
 from jb_env.gamekit.state import Outcome
 from jb_env.games.mario_bros.level import Level
@@ -19,6 +19,7 @@ from jb_env.games.mario_bros.state import (
     TICKS_PER_SECOND,
     Status,
 )
+from jb_env.games.mario_bros.symmetry import symmetry
 from jb_env.kernels.jit import Array, Record
 from jb_env.util.errors import FormatError
 from jb_env.util.options import Option, real
@@ -79,6 +80,8 @@ class MarioBros(Game):
         from jb_env.games.mario_bros.analysis.analyst import MarioBrosAnalyst
 
         return MarioBrosAnalyst()
+    def symmetry(self) -> Symmetry:
+        return symmetry()
 
     def check_state(self, state: Record, level: Record) -> None:
         status, released = state["status"], state["released"]

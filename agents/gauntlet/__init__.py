@@ -1,0 +1,1 @@
+"""The Gauntlet: one protocol, on two frozen sets of levels that nothing trains on."""

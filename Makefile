@@ -2,13 +2,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# An optional torch to install first, such as a CPU build: make demo TORCH='torch==2.13.0'
+# An optional torch to install first, such as a CPU build: make test TORCH='torch==2.13.0'
 TORCH ?=
 
-.PHONY: demo test lint test-ray
+.PHONY: demo test lint test-ray test-lowest
 
 demo: $(VENV)/has-demo
-	$(BIN)/jb-env train JB-Ice-v0
+	$(BIN)/jb-env train JB-Ice-v0 --fast
 	$(BIN)/jb-env watch "$$(ls -dt runs/JB-Ice-v0-* | head -n 1)"
 
 test: $(VENV)/has-dev
@@ -24,23 +24,29 @@ lint: $(VENV)/has-dev
 	cd build/typed && $(abspath $(BIN))/mypy --strict --config-file ../../pyproject.toml \
 		--cache-dir ../../.mypy_cache -p jb_env -p jb_agents -p jb_levels
 
-# RLlib pins our oldest gymnasium, so this venv also runs the engine's contract on that version,
-# on the newest Pillow, and on pygame instead of pygame-ce.
+# The contracts, the stored formats and a policy's file, on the lowest versions that we allow.
+test-lowest: $(VENV)-lowest/has-lowest
+	$(VENV)-lowest/bin/pytest -n auto tests/core tests/util tests/test_{sb3,golden,formats}.py \
+		tests/agents/test_policy_files.py tests/games/jumpyball/test_level*.py tests/cli/test_cli.py
+
+# This venv also has the newest Pillow, and pygame instead of pygame-ce.
 test-ray: $(VENV)-ray/has-ray
-	$(VENV)-ray/bin/pytest -n auto tests/core tests/test_{sb3,golden}.py \
-		tests/games/jumpyball/test_level*.py
+	$(VENV)-ray/bin/pytest tests/core/test_window.py tests/games/jumpyball/test_level*.py
 	$(VENV)-ray/bin/pytest tests/agents/ray_cluster
 
 SHELL := bash
-install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install --quiet $(TORCH) $(1) && touch $@
+install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install --quiet $(1) && touch $@
 
 $(VENV)/has-demo: pyproject.toml
-	$(call install,-e '.[train$(comma)play]')
+	$(call install,-e '.[play]')
 
 $(VENV)/has-dev: pyproject.toml
-	$(call install,-e '.[dev]')
+	$(call install,$(TORCH) -e '.[dev]')
 
 $(VENV)-ray/has-ray: pyproject.toml
-	$(call install,-e '.[ray$(comma)train]' hypothesis pygame pytest pytest-xdist)
+	$(call install,$(TORCH) -e '.[ray$(comma)train]' hypothesis pygame pytest pytest-xdist)
+
+$(VENV)-lowest/has-lowest: pyproject.toml
+	$(call install,$(TORCH) -e . $$($(PYTHON) tests/lowest.py) hypothesis pytest pytest-xdist)
 
 comma := ,

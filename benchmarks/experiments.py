@@ -1,10 +1,9 @@
 """What the scripts that train share: runs and scores that are made once and then reused."""
 
-from concurrent.futures import ProcessPoolExecutor
-from jb_env.util.machine import cores
 import argparse
 import json
 import re
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ import jb_env
 from jb_agents.training.run import Run
 from jb_env.core.settings import check_settings
 from jb_env.util import files
+from jb_env.util.machine import cores
 
 ROOT = Path(__file__).parents[1]
 EPISODES = 200

@@ -18,7 +18,13 @@ from jb_env.util import documents, files
 from jb_env.util.machine import describe_machine
 from jb_env.util.stats import wilson
 
-METHODS = {"uniform": "fast/JB-Gauntlet-v0", "PLR": "fast/plr", "ACCEL": "fast/accel", "SFL": "fast/sfl"}
+METHODS = {
+    "uniform": "fast/JB-Gauntlet-v0",
+    "uniform, short": "fast/short",
+    "PLR": "fast/plr",
+    "ACCEL": "fast/accel",
+    "SFL": "fast/sfl",
+}
 # (method, recipe, steps, seeds). The long run uses the method that did best at 10M steps.
 ROWS = [
     *((name, recipe, 10**6, (0, 1, 2)) for name, recipe in METHODS.items()),
@@ -42,7 +48,7 @@ def scored(agent, path):
 
 
 def train_and_score(job):
-    runs, recipe, steps, seed = job
+    _, recipe, steps, seed = job
     whole = steps if recipe.startswith("fast/") else steps // 256 * 256  # SB3 would round up.
     run = trained(folder_of(*job), ENV_ID, seed, recipe=recipe, steps=whole)
     return scored(run.folder, run.folder / "gauntlet.json")
@@ -59,7 +65,9 @@ def rate(results, *keys):
 
 def cells(results):
     by_seed = ", ".join(f"{100 * each['unseen']['success']['mean']:.0f}" for each in results)
-    seconds = [each["unseen"]["finish_seconds"] for each in results if each["unseen"]["finish_seconds"]]
+    seconds = [
+        each["unseen"]["finish_seconds"] for each in results if each["unseen"]["finish_seconds"]
+    ]
     unseen, *others = (rate(results, part) for part in PARTS)
     return [unseen, by_seed, *others, f"{np.mean(seconds):.0f}" if seconds else ""]
 
@@ -92,7 +100,7 @@ def main():
             stored.append(
                 {"method": name, "steps": steps, "curves": [run.progress["curve"] for run in made]}
                 | {part: [each[part]["success"]["mean"] for each in results] for part in PARTS}
-                | (pool_of(made[0]) if name != "uniform" and steps == 10**7 else {})
+                | (pool_of(made[0]) if not name.startswith("uniform") and steps == 10**7 else {})
             )
     longest, expert = folder_of(*jobs[-1]), scored("expert", runs / "gauntlet/expert.json")
     rows.append(["", "the expert", "", *cells([expert]), ""])
@@ -102,14 +110,32 @@ def main():
     lines = ",\n".join(map(json.dumps, stored))
     files.write_bytes(ROOT / "notebooks/results/curricula.json", f"[\n{lines}\n]\n".encode())
 
-    columns = ["Steps", "Method", "Recipe", "Unseen %", "By seed", "Worst %", "Transfer %", "Finish, s", "CPU min"]
+    columns = [
+        "Steps",
+        "Method",
+        "Recipe",
+        "Unseen %",
+        "By seed",
+        "Worst %",
+        "Transfer %",
+        "Finish, s",
+        "CPU min",
+    ]
     families = [
         [f"`{name}`", *(rate([each], "families", name) for each in (scores[jobs[-1]], expert))]
         for name in expert["families"]
     ]
     page = ROOT / "docs/gauntlet.md"
-    scoreboard = f"{table(columns, rows)}\n\nMeasured on {describe_machine()}, with one thread a run."
-    page.write_text(fill(page, scoreboard=scoreboard, families=table(["Family", "Shipped policy %", "Expert %"], families)))
+    scoreboard = (
+        f"{table(columns, rows)}\n\nMeasured on {describe_machine()}, with one thread a run."
+    )
+    page.write_text(
+        fill(
+            page,
+            scoreboard=scoreboard,
+            families=table(["Family", "Shipped policy %", "Expert %"], families),
+        )
+    )
 
 
 if __name__ == "__main__":

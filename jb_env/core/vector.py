@@ -23,6 +23,7 @@ from jb_env.util.errors import UserError
 from jb_env.util.options import FLAG, check_seed, one_of
 
 _MODES = one_of(*(mode.value for mode in AutoresetMode))
+_FEW_ENVS = 64
 _DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP  # Looking them up is slow.
 
 
@@ -212,6 +213,8 @@ def _batch_space(space: gymnasium.Space[Any], count: int) -> gymnasium.Space[Any
     """`batch_space`, with bounds that are views: its copies take 2.5 observations per env."""
     if isinstance(space, gymnasium.spaces.Dict):
         return gymnasium.spaces.Dict([(k, _batch_space(v, count)) for k, v in space.items()])
+    if count <= _FEW_ENVS:  # torch warns of read-only arrays, so only large batches get them.
+        return batch_space(space, count)
     batched = batch_space(space, 1)
     assert isinstance(batched, gymnasium.spaces.Box)
     batched._shape = shape = (count, *batched.shape[1:])

@@ -6,11 +6,13 @@ import signal
 import subprocess
 import sys
 
+import gymnasium
 import pytest
 from kit import environment, run_python
 
 import jb_agents
 import jb_env
+from jb_agents.training.rllib_env import RUNNER_ID
 from jb_agents.training.run import Run, locked
 from jb_agents.training.trainer import Trainer
 from jb_env.games.jumpyball import generate_level
@@ -197,3 +199,10 @@ def test_numbers_that_stop_being_finite_leave_the_last_good_checkpoint(fast, tmp
         train(tmp_path, 320, fast=fast)
     monkeypatch.undo()
     assert resume(tmp_path) == 320
+
+
+def test_rllibs_runners_share_no_random_stream():
+    runners = [gymnasium.make_vec(RUNNER_ID, 16, env_id="JB-Random-v0") for _ in range(2)]
+    levels = [envs.reset(seed=seed)[1]["level_seed"] for seed, envs in enumerate(runners)]
+    assert len({*levels[0], *levels[1]}) == 32
+    assert runners[0].spec.max_episode_steps == 4000

@@ -80,6 +80,7 @@ class MarioBros(Game):
         from jb_env.games.mario_bros.analysis.analyst import MarioBrosAnalyst
 
         return MarioBrosAnalyst()
+
     def symmetry(self) -> Symmetry:
         return symmetry()
 

@@ -14,15 +14,18 @@ import jb_env
 from jb_agents.evaluation import sweep_evaluation
 from jb_agents.parallel import ray_cluster as cluster
 from jb_agents.parallel import sweeps
+from jb_agents.training.run import Run
 from jb_env.games.jumpyball import Level, generate_level, measure_difficulty
 
 
 def network():
     """Where sockets listen, and how many packets found no route out of the namespace."""
     listing = subprocess.check_output(["ss", "-Hltn"], text=True)
+    commands = [path.read_bytes() for path in Path("/proc").glob("[0-9]*/cmdline")]
     names, values = Path("/proc/net/snmp").read_text().splitlines()[:2]
     return {
         "hosts": sorted({line.split()[3].rpartition(":")[0] for line in listing.splitlines()}),
+        "dashboards": sum(b"dashboard/dashboard.py" in line for line in commands),
         "unroutable": int(values.split()[names.split().index("OutNoRoutes")]),
     }
 
@@ -58,9 +61,11 @@ def two_nodes(folder):
                 run = jb_agents.train(
                     "JB-Ice-v0", 60_000, folder=folder / "run", ray=True, max_episode_steps=300
                 )
+                jb_agents.train("JB-Ice-v0", 64_000, folder=run, resume=True)
                 found["network"] = network()
         finally:
             nodes.shutdown()
+    found["checkpoints"] = len(Run.open(run).checkpoints(""))
     found["curve"] = json.loads((run / "run.json").read_text())["progress"]["curve"]
     envs = jb_env.make_vec("JB-Ice-v0", 20, max_episode_steps=300)
     for name, agent in (("trained", run), ("random", "random")):

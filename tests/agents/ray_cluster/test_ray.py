@@ -29,7 +29,8 @@ def findings(scenario, folder):
     assert done.returncode == 0, done.stderr[-6000:]
     found = json.loads((folder / "findings.json").read_text())
     assert set(found["network"]["hosts"]) <= {"127.0.0.1", "[::ffff:127.0.0.1]", "[::1]"}
-    assert found["network"]["unroutable"] == 0
+    # The dashboard's process is what probes the clouds, so this fails if our patch stops working.
+    assert found["network"]["dashboards"] == found["network"]["unroutable"] == 0
     return found
 
 
@@ -44,4 +45,5 @@ def test_two_nodes_survive_a_killed_worker_and_train(tmp_path):
     assert (found["nodes"], found["killed"]) == (2, True)
     assert found["on_ray"] == found["plain"]
     assert found["curve"][-1][1] > found["curve"][0][1] + 2
+    assert found["checkpoints"] >= 6
     assert found["trained"] > found["random"] + 5

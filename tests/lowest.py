@@ -1,0 +1,8 @@
+"""Print the lowest versions that pyproject.toml allows, for `make test-lowest` to install."""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+extras = [project["optional-dependencies"][name] for name in ("play", "train", "video", "datasets")]
+print(*(each.replace(">=", "==") for group in (project["dependencies"], *extras) for each in group))

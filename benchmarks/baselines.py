@@ -1,117 +1,210 @@
-"""Train and score every baseline, and write docs/baselines.md with its learning curves."""
+"""Train and score the baselines, and write docs/baselines.md with its learning curves.
 
+Results are kept in benchmarks/results/baselines.json, so that `--only` can renew a part of them.
+"""
+
+import json
 import shutil
 
 import matplotlib.pyplot as plt
 import numpy as np
-from experiments import ROOT, UNIFORM, best_blind, command_line, fill, mean, scored, table, trained
+from experiments import (
+    ROOT,
+    best_blind,
+    command_line,
+    fill,
+    in_processes,
+    mean,
+    scored,
+    table,
+    trained,
+)
 
 from jb_agents.policies import WEIGHTS
 from jb_agents.training.recipe import load_recipe
 from jb_agents.training.run import POLICY_FILE
 from jb_env.gamekit.registry import ENTRIES
+from jb_env.util import files
 from jb_env.util.machine import describe_machine
 from jb_env.util.stats import estimate
 
+RESULTS = ROOT / "benchmarks/results/baselines.json"
+IDS = [env_id for env_id in ENTRIES if env_id != "JB-Gauntlet-v0"]  # That has its own scoreboard.
 SEEDS = (0, 1, 2)
-HOLD_FORWARD = 3
-# name: (id, training arguments[, seeds])
-OTHERS = {
-    "dqn": ("JB-Ice-v0", {"recipe": "dqn"}, SEEDS[:1]),
-    "pixels": ("JB-Ice-v0", {"recipe": "pixels"}, SEEDS[:1]),
-    "curriculum": ("JB-Random-v0", {"recipe": "curriculum"}),
-    "uniform": ("JB-Random-v0", UNIFORM),
+FAST_SEEDS = {"JB-Ice-v0": range(10), "JB-Desert-v0": SEEDS, "JB-Megamania-v0": SEEDS}
+# part: [(id, the row's name, training arguments, seeds)]
+PARTS = {
+    "fast": [
+        (i, "fast", {"fast": True}, FAST_SEEDS.get(i, SEEDS[:1]))
+        for i in IDS
+        if i != "JB-Minesweeper-v0"
+    ],
+    "race": [("JB-Ice-v0", "SB3, in the same run", {}, SEEDS[:1])],
+    "sb3": [
+        *((env_id, "SB3", {}, SEEDS) for env_id in IDS),
+        ("JB-Ice-v0", "SB3 `dqn`", {"recipe": "dqn"}, SEEDS[:1]),
+        ("JB-Ice-v0", "SB3 `pixels`", {"recipe": "pixels"}, SEEDS[:1]),
+        ("JB-Random-v0", "SB3 `curriculum`", {"recipe": "curriculum"}, SEEDS),
+        (
+            "JB-Random-v0",
+            "the same, uniform",
+            {"recipe": "curriculum", "settings": {"curriculum": False}},
+            SEEDS,
+        ),
+    ],
 }
-BLUE, ORANGE, GREEN, GREY = "#2b6cb0", "#dd6b20", "#2f855a", "#718096"
+BLUE, GREEN, ORANGE = "#2b6cb0", "#2f855a", "#dd6b20"
 
 
-def cells(episodes):
-    def cell(key, digits, factor=1):
-        if key not in episodes[0]:
-            return ""
-        values = estimate([episode[key] * factor for episode in episodes])
-        return "{:.{n}f} ({:.{n}f} to {:.{n}f})".format(*values, n=digits).replace("-0.0 ", "0.0 ")
-
-    digits = 2 if max(abs(episode["return"]) for episode in episodes) < 3 else 1
-    return [cell("return", digits), cell("success", 0, 100), cell("falls", 1), cell("time", 0)]
+def folder_of(runs, env_id, name, seed):
+    return runs / f"{env_id}-{''.join(filter(str.isalnum, name))}-{seed}"
 
 
-def train_and_score(runs, name, env_id, arguments, seeds=SEEDS):
-    made = [trained(runs / f"{name}-{seed}", env_id, seed, **arguments) for seed in seeds]
-    return made, [scored(r.folder / "test.json", r.folder, env_id, **r.options) for r in made]
+def train_and_score(job):
+    runs, env_id, name, arguments, seed = job
+    run = trained(folder_of(runs, env_id, name, seed), env_id, seed, **arguments)
+    episodes = scored(run.folder / "test.json", run.folder, env_id, **run.options)
+    return {
+        "steps": run.recipe["steps"],
+        "cpu_seconds": run.progress["cpu_seconds"],
+        "return": round(mean(episodes), 2),
+        "success": round(mean(episodes, "success"), 3),
+        "curve": [point[:2] for point in run.progress["curve"]] if name == "fast" else [],
+    }
 
 
-def training_row(name, made, results):
-    minutes = np.mean([run.progress["cpu_seconds"] for run in made]) / 60
-    returns = ", ".join(f"{mean(episodes):.2f}" for episodes in results)
-    successes = ", ".join(f"{100 * mean(episodes, 'success'):.0f}" for episodes in results)
-    return [name, f"{made[0].recipe['steps']:,}", f"{minutes:.1f}", returns, successes]
+def train_part(part, runs, count):
+    rows = []
+    for env_id, name, arguments, seeds in PARTS[part]:
+        results = in_processes(
+            train_and_score, [(runs, env_id, name, arguments, seed) for seed in seeds], count
+        )
+        rows.append({"id": env_id, "learner": name, "machine": describe_machine(), "runs": results})
+    return rows
 
 
-def draw(axes, title, curves, levels):
-    for (label, made), colour in zip(curves.items(), (BLUE, ORANGE), strict=False):
-        for run in made:
-            steps, returns, _ = zip(*run.progress["curve"], strict=True)
-            shown = label if run is made[0] else None
-            axes.plot(np.array(steps) / 1e6, returns, color=colour, lw=1.1, alpha=0.8, label=shown)
-    for (label, level), colour in zip(levels.items(), (GREEN, GREY), strict=True):
-        axes.axhline(level, color=colour, ls="--", lw=1, label=label)
-    axes.set_title(title, fontsize=11)
-    axes.set_xlim(left=0)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(fontsize=8, frameon=False, loc="center right")
+def summary(episodes):
+    keys = [key for key in ("return", "success", "falls", "time") if key in episodes[0]]
+    return {key: [round(n, 4) for n in estimate([each[key] for each in episodes])] for key in keys}
+
+
+def score_agents(runs):
+    rows = []
+    for env_id in IDS:
+        options, folder = load_recipe(env_id)["env"], runs / "scores" / env_id
+        (folder / "ppo.json").unlink(missing_ok=True)  # The shipped policy may be new.
+        blind_name, blind = best_blind(folder, env_id, options)
+        random, expert, shipped = (
+            scored(folder / f"{agent}.json", agent, env_id, **options)
+            for agent in ("random", "expert", "ppo")
+        )
+        agents = {"random": random, blind_name: blind, "expert": expert, "**shipped**": shipped}
+        rows += [{"id": env_id, "agent": name, **summary(each)} for name, each in agents.items()]
+    return rows
+
+
+def scores_table(rows):
+    def cell(row, key, digits, factor=1):
+        numbers = [factor * number for number in row.get(key, ())]
+        text = "{:.{n}f} ({:.{n}f} to {:.{n}f})".format(*numbers, n=digits) if numbers else ""
+        return text.replace("-0.0 ", "0.0 ")
+
+    lines = [
+        [
+            f"`{row['id']}`" * (row["agent"] == "random"),
+            row["agent"],
+            cell(row, "return", 2 if row["id"] == "JB-Minesweeper-v0" else 1),
+            cell(row, "success", 1, 100),
+            cell(row, "falls", 1),
+            cell(row, "time", 0),
+        ]
+        for row in rows
+    ]
+    return table(["Id", "Agent", "Return", "Success %", "Falls", "Seconds"], lines)
+
+
+def training_table(rows):
+    machines, lines = list(dict.fromkeys(row["machine"] for row in rows)), []
+    for row in sorted(rows, key=lambda row: IDS.index(row["id"])):
+        runs = row["runs"]
+        seconds = np.mean([run["cpu_seconds"] for run in runs])
+        is_first = not any(line[0] == f"`{row['id']}`" for line in lines)
+        lines.append(
+            [
+                f"`{row['id']}`" * is_first,
+                row["learner"],
+                f"{runs[0]['steps'] / 1e6:g}M",
+                f"{seconds:.0f} ({'ABCD'[machines.index(row['machine'])]})",
+                ", ".join(f"{run['return']:.2f}" for run in runs),
+                ", ".join(f"{100 * run['success']:.0f}" for run in runs),
+            ]
+        )
+    columns = ["Id", "Learner", "Steps", "CPU seconds", "Return by seed", "Success % by seed"]
+    notes = "\n".join(
+        f"- {letter}: {machine}" for letter, machine in zip("ABCD", machines, strict=False)
+    )
+    return f"{table(columns, lines)}\n\nEach run had one thread and no GPU, on:\n\n{notes}"
+
+
+def draw_curves(results):
+    figure, grid = plt.subplots(2, 4, figsize=(13, 6), layout="constrained")
+    for axes, row in zip(grid.flat, results["fast"], strict=True):
+        for number, run in enumerate(row["runs"]):
+            steps, returns = np.transpose(run["curve"])
+            axes.plot(
+                steps / 1e6,
+                returns,
+                color=BLUE,
+                lw=1.1,
+                alpha=0.7,
+                label=None if number else "fast",
+            )
+        sb3 = next(each for each in results["sb3"] if each["id"] == row["id"])
+        expert = next(
+            each
+            for each in results["scores"]
+            if (each["id"], each["agent"]) == (row["id"], "expert")
+        )
+        axes.axhline(expert["return"][0], color=GREEN, ls="--", lw=1, label="the expert")
+        axes.axhline(
+            np.mean([run["return"] for run in sb3["runs"]]),
+            color=ORANGE,
+            ls=":",
+            lw=1.4,
+            label="SB3 at its end",
+        )
+        axes.set(title=row["id"], xlim=(0, None))
+        axes.spines[["top", "right"]].set_visible(False)
+    grid.flat[0].legend(frameon=False, loc="lower right")
+    figure.supxlabel("million steps")
+    figure.supylabel("greedy return")
+    figure.savefig(ROOT / "docs/media/learning-curves.png", dpi=90)
 
 
 def main():
     parser = command_line(__doc__)
-    parser.add_argument("--ship", action="store_true", help="make seed 0 the shipped policy")
+    parser.add_argument("--only", nargs="*", choices=[*PARTS, "scores"], default=[*PARTS, "scores"])
+    parser.add_argument("--ship", action="store_true", help="make each seed 0 the shipped policy")
     arguments = parser.parse_args()
-    runs, scores, training, levels = arguments.runs, [], [], {}
-    figure, grid = plt.subplots(4, 3, figsize=(12, 11), layout="constrained")
-    panels = iter(grid.flat)
-    for env_id in ENTRIES:
-        options, folder = load_recipe(env_id)["env"], runs / "scores" / env_id
-        made, results = train_and_score(runs, env_id, env_id, {})
-        if arguments.ship:
-            shutil.copyfile(made[0].folder / POLICY_FILE, WEIGHTS / f"{env_id}.npz")
-        blind_name, blind = best_blind(folder, env_id, options)
-        random, expert = (
-            scored(folder / f"{agent}.json", agent, env_id, **options)
-            for agent in ("random", "expert")
-        )
-        rows = {"random": random, blind_name: blind, "expert": expert, "**PPO**": results[0]}
-        title = " ".join([f"`{env_id}`", *map(str, options.values())])
-        scores += [[title * (name == "random"), name, *cells(rows[name])] for name in rows]
-        covered = (mean(results[0]) - mean(blind)) / (mean(expert) - mean(blind))
-        training.append([*training_row(title, made, results), f"{covered:.0%}"])
-        levels[env_id] = {"expert": mean(expert), "best blind": mean(blind)}
-        draw(next(panels), title.replace("`", ""), {"PPO": made}, levels[env_id])
-
-    others = {name: train_and_score(runs, name, *how) for name, how in OTHERS.items()}
-    forward = scored(runs / "scores/JB-Ice-v0" / f"{HOLD_FORWARD}.json", HOLD_FORWARD, "JB-Ice-v0")
-    on_ice = {"expert": levels["JB-Ice-v0"]["expert"], "holding forward": mean(forward)}
-    draw(next(panels), "DQN on JB-Ice-v0", {"DQN": others["dqn"][0]}, on_ice)
-    draw(next(panels), "Pixels on JB-Ice-v0", {"PPO": others["pixels"][0]}, on_ice)
-    compared = {name: others[name][0] for name in ("curriculum", "uniform")}
-    draw(next(panels), "Curriculum on JB-Random-v0", compared, levels["JB-Random-v0"])
-    figure.supxlabel("million steps")
-    figure.supylabel("mean return of the last 100 training episodes")
-    figure.savefig(ROOT / "docs/media/learning-curves.png", dpi=90)
-
-    of_runs = ["Steps", "CPU minutes", "Return by seed", "Success % by seed"]
-    page = ROOT / "docs/baselines.md"
-    text = fill(
-        page,
-        scores=table(["Id", "Agent", "Return", "Success %", "Falls", "Seconds"], scores),
-        training=table(["Id", *of_runs, "Way to the expert"], training),
-        others=table(
-            ["Recipe", *of_runs],
-            [training_row(f"{name} on `{OTHERS[name][0]}`", *others[name]) for name in OTHERS],
-        )
-        + f"\n\nHolding forward on `JB-Ice-v0` returns {mean(forward):.1f}.",
-        machine=f"Measured on {describe_machine()}, with one thread a run and no GPU.",
+    runs, results = arguments.runs, json.loads(RESULTS.read_text())
+    for part in PARTS.keys() & arguments.only:
+        results[part] = train_part(part, runs, arguments.jobs)
+    for env_id in IDS if arguments.ship else ():
+        made = [folder_of(runs, env_id, name, 0) / POLICY_FILE for name in ("fast", "SB3")]
+        if found := next(filter(lambda path: path.exists(), made), None):
+            shutil.copyfile(found, WEIGHTS / f"{env_id}.npz")
+    if "scores" in arguments.only:
+        results["scores"] = score_agents(runs)
+    parts = (
+        f'"{name}": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]"
+        for name, rows in results.items()
     )
-    page.write_text(text)
+    files.write_bytes(RESULTS, ("{" + ",\n".join(parts) + "}\n").encode())
+
+    draw_curves(results)
+    page = ROOT / "docs/baselines.md"
+    training = training_table([row for part in PARTS for row in results[part]])
+    page.write_text(fill(page, scores=scores_table(results["scores"]), training=training))
 
 
 if __name__ == "__main__":

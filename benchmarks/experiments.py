@@ -17,8 +17,6 @@ from jb_env.util.machine import cores
 
 ROOT = Path(__file__).parents[1]
 EPISODES = 200
-# The curriculum's settings, but with uniform sampling.
-UNIFORM = {"recipe": "curriculum", "settings": {"curriculum": False}}
 
 
 def command_line(description):

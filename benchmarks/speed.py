@@ -3,7 +3,9 @@
 Needs `pip install envpool`, whose Procgen needs Debian's libqt5gui5. Run it on a quiet machine.
 """
 
+import contextlib
 import functools
+import itertools
 import os
 import statistics
 import subprocess
@@ -11,6 +13,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from pathlib import Path
 
 import envpool
 import gymnasium
@@ -20,12 +23,14 @@ from experiments import ROOT, fill, table
 import jb_agents
 import jb_env
 from jb_agents.training.run import Run
-from jb_env.gamekit.registry import ENTRIES
+from jb_env.gamekit.registry import one_entry_per_game
+from jb_env.games.jumpyball import generate_level
 from jb_env.sb3 import NativeVecEnv
 from jb_env.util.machine import describe_machine
 from jb_env.util.timing import steps_per_second
 
 RANDOM, PIXELS = "JB-Random-v0", {"obs_type": "pixels"}
+ATARI = PIXELS | {"screen_size": 84, "grayscale": True, "frame_stack": 4}
 SECONDS, REPEATS = 0.4, 7
 
 
@@ -40,6 +45,25 @@ def peer(task, count):
 
 def single(env):
     return functools.partial(steps_per_second, env)
+
+
+def numpy_cartpole(count):
+    envs = gymnasium.make_vec("CartPole-v1", count, "vector_entry_point")
+    return f"NumPy CartPole-v1, {count:,}", functools.partial(steps_per_second, envs)
+
+
+@contextlib.contextmanager
+def on_one_core():
+    """Every thread of this process, as unpinned EnvPool's rate varies twofold."""
+    cores = os.sched_getaffinity(0)
+
+    def pin(chosen):
+        for thread in Path("/proc/self/task").iterdir():
+            os.sched_setaffinity(int(thread.name), chosen)
+
+    pin({max(cores)})
+    yield
+    pin(cores)
 
 
 def in_turns(*timers):
@@ -61,8 +85,14 @@ def ratios():
     one_thread = "the same on 1 thread", ours(RANDOM, 1024, **PIXELS)
     board = {"rows": 10, "columns": 10, "mines": 10}
     pairs = [
+        *(
+            (f"`{RANDOM}`, grid, {n:,} envs", ours(RANDOM, n), numpy_cartpole(n))
+            for n in (16, 128, 1024)
+        ),
         (f"`{RANDOM}`, grid, 1,024 envs", ours(RANDOM, 1024), cartpole),
         (f"`{RANDOM}`, pixels, 256 envs", ours(RANDOM, 256, **PIXELS), coinrun),
+        ("the same, 4 colour frames", ours(RANDOM, 256, frame_stack=4, **PIXELS), coinrun),
+        ("the same, 4 grey frames of 84 x 84", ours(RANDOM, 256, **ATARI), coinrun),
         (f"`{RANDOM}`, one env through `make`", single(jb_env.make(RANDOM)), gym_cartpole),
         (
             f"`{RANDOM}`, pixels, 1,024 envs, 2 threads",
@@ -76,12 +106,14 @@ def ratios():
         ),
     ]
     for env_id in ("JB-MarioBros-v0", "JB-Megamania-v0"):
+        pairs.append((f"`{env_id}`, grid, 1,024 envs", ours(env_id, 1024), numpy_cartpole(1024)))
         pairs.append((f"`{env_id}`, grid, 1,024 envs", ours(env_id, 1024), doorkey))
         pairs.append((f"`{env_id}`, pixels, 256 envs", ours(env_id, 256, **PIXELS), coinrun))
     rows = []
     for work, timer, (name, other) in pairs:
-        mine, theirs = in_turns(timer, other)
-        rows.append([work, rate(mine), name, rate(theirs), f"**{mine / theirs:.1f}x**"])
+        with contextlib.nullcontext() if "2 threads" in work else on_one_core():
+            mine, theirs = in_turns(timer, other)
+        rows.append([work, rate(mine), name, rate(theirs), f"**{mine / theirs:.3g}x**"])
     return table(["Work", "Steps/s", "Peer", "Steps/s", "Ratio"], rows)
 
 
@@ -125,6 +157,53 @@ def generation():
     return table(["Options", f"`{RANDOM}`", "`JB-Ice-v0`", "Share"], rows)
 
 
+def level_calls():
+    def per_second(call, seconds):
+        start, calls = time.perf_counter(), 0
+        while (elapsed := time.perf_counter() - start) < seconds:
+            call()
+            calls += 1
+        return calls / elapsed
+
+    pool = [generate_level(seed) for seed in range(4000)]
+    spare = itertools.cycle([[pool[n].mutate(seed) for n in range(32)] for seed in range(200)])
+    envs, tree = (jb_env.make_vec(RANDOM, 256) for _ in range(2))
+    envs.set_levels(level=pool)
+    envs.reset(seed=0)
+    tree.reset(seed=0, options={"level_seed": 0})
+    sources, actions = np.random.default_rng(0).integers(256, size=256), np.arange(256) % 18
+    targets, root = np.arange(256), tree.get_state()
+
+    def send_all():
+        pool[:32] = next(spare)
+        envs.set_levels(level=pool)
+
+    def by_snapshots():
+        tree.set_state([root[n] for n in sources])
+        tree.step(actions)
+        root[:] = tree.get_state()
+
+    def by_copies():
+        tree.copy_states(sources, targets)
+        tree.step(actions)
+
+    pairs = {
+        "Changing 32 of 4,000 levels: `replace_levels`, or `set_levels`": (
+            lambda: envs.replace_levels(targets[:32], next(spare)),
+            send_all,
+        ),
+        "Expanding 256 nodes: `copy_states` and `step`, or `set_state`, `step` and `get_state`": (
+            by_copies,
+            by_snapshots,
+        ),
+    }
+    rows = []
+    for work, calls in pairs.items():
+        quick, slow = in_turns(*(functools.partial(per_second, call) for call in calls))
+        rows.append([work, f"{1e3 / quick:.2f}", f"{1e3 / slow:.2f}", f"**{quick / slow:.0f}x**"])
+    return table(["Work", "The first, ms", "The second, ms", "Ratio"], rows)
+
+
 def start_up():
     code = (
         "import time; start = time.perf_counter(); import jb_env\n"
@@ -137,7 +216,7 @@ def start_up():
         return float(subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}))
 
     rows = []
-    for env_id in list(ENTRIES)[4:]:
+    for env_id in ("JB-Sky-v0", RANDOM, *(each.env_id for each in one_entry_per_game()[1:])):
         row = [f"`{env_id}`"]
         for obs_type in ("grid", "pixels"):
             with tempfile.TemporaryDirectory() as cache:
@@ -187,7 +266,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    measures = [ratios, scaling, generation, start_up, memory, share_of_training]
+    measures = [ratios, scaling, generation, level_calls, start_up, memory, share_of_training]
     parts = {"machine": f"Measured on {describe_machine()}, with EnvPool {envpool.__version__}."}
     for measure in measures:
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:

@@ -97,7 +97,31 @@ def freeze(folder):
         shutil.rmtree(run / "tensorboard"), shutil.rmtree(run / "checkpoints")
         env = jb_env.make(env_id, max_episode_steps=100)
         expected[env_id] = jb_agents.record(jb_agents.load(run, env), env).actions
+    expected |= freeze_gauntlet(folder)
     (folder / "expected.json").write_text(json.dumps(expected))
+
+
+def freeze_gauntlet(folder):
+    """A fast run with a curriculum, and a snapshot of a level that its seed does not give."""
+    env_id, tiny = "JB-Gauntlet-v0", {"n_envs": 2, "n_steps": 4, "net_arch": [4]}
+    settings = tiny | {"level_replay": {"size": 4}}
+    run = jb_agents.train(
+        env_id,
+        16,
+        folder=folder / env_id,
+        recipe="fast/sfl",
+        settings=settings,
+        progress=False,
+        max_episode_steps=3,
+    )
+    shutil.rmtree(run / "tensorboard")
+    for path in [*run.glob("checkpoints/[08].*"), *run.glob(".lock")]:
+        path.unlink()
+    env, styled = jb_env.make(env_id, max_episode_steps=100), jb_env.make(env_id, rows=90)
+    styled.reset(seed=1)
+    (folder / f"{env_id}.pickle").write_bytes(pickle.dumps(styled.unwrapped.get_state()))
+    actions = jb_agents.record(jb_agents.load(run, env), env).actions
+    return {env_id: actions, f"{env_id}.pickle": go_on(styled)}
 
 
 if __name__ == "__main__":

@@ -8,16 +8,18 @@ import copy
 import io
 import json
 import pickle
+import shutil
 import warnings
 
 import numpy as np
 import pytest
 from formats import FORMATS
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jb_agents
 import jb_env
+from jb_agents.training.launch import training
 from jb_agents.training.run import Run
 from jb_env.core.snapshot import Snapshot
 from jb_env.gamekit.hand_play import Controls
@@ -26,7 +28,6 @@ from jb_env.gamekit.registry import lookup
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Storage
 
-NEWEST = FORMATS / jb_env.__version__
 EXTREMES = st.sampled_from([-1, 0, 1, 2, 64, 2**31, 2**63, 2**64, 10**400, 1e308, "JB-Ice-v0"])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | EXTREMES,
@@ -70,9 +71,9 @@ def damage_file(data, source, target):
 
 
 def each(pattern):
-    paths = sorted(NEWEST.glob(pattern))
+    paths = sorted(FORMATS.glob(f"*/{pattern}"))
     assert paths
-    return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(NEWEST)))
+    return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(FORMATS)))
 
 
 @pytest.mark.parametrize(
@@ -158,6 +159,20 @@ def test_weights(path, data, tmp_path):
     env = jb_env.make(path.parent.name)
     with contextlib.suppress(jb_env.FormatError):
         assert jb_agents.load(target, env)(env.reset(seed=0)[0]) in env.action_space
+
+
+@each("*/checkpoints/16.npz")
+@pytest.mark.parametrize("name", ["16.npz", "16.levels.json"])
+@given(data=st.data())
+@settings(max_examples=settings().max_examples // 2)
+def test_checkpoints_and_curricula(path, name, data, tmp_path):
+    run = shutil.copytree(path.parents[1], tmp_path / "run", dirs_exist_ok=True)
+    damage_file(data, path.with_name(name), run / "checkpoints" / name)
+    try:
+        with training(path.parents[1].name, 10**6, {}, folder=run, resume=True) as trainer:
+            assert trainer._learner.curriculum.weights.sum() == pytest.approx(1)
+    except ValueError as error:
+        assert "no whole checkpoint" in str(error)  # noqa: PT017 (either outcome is right)
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def test_a_curriculum_is_saved_and_resumed_with_its_run(recipe, tmp_path):
     ) as trainer:
         trainer.train(progress=False)
     first = trainer._learner.curriculum
-    assert np.count_nonzero(first.scores) > 4
+    assert first.weights.max() > 1.5 * first.weights.min()
     with training(ENV_ID, 2048, {}, folder=tmp_path, resume=True) as trainer:
         again = trainer._learner.curriculum
         assert (again.levels, again.weights.tolist()) == (first.levels, first.weights.tolist())

@@ -85,7 +85,7 @@ def bind_any(agent: PathLike | Callable[[Any], Any], envs: Any) -> Callable[[Any
 def _shipped_weights(view: EnvView) -> Path:
     """The id's own policy, or on a user's level the game's generalist if it has one."""
     entry = view.entry
-    if view.pool != check_settings(entry.env_id, {}).game.levels:
+    if not entry.generated and view.pool != check_settings(entry.env_id, {}).game.levels:
         same_game = (each for each in ENTRIES.values() if each.game_path == entry.game_path)
         entry = next((each for each in same_game if each.generated), entry)
     return WEIGHTS / f"{entry.env_id}.npz"

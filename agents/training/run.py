@@ -17,6 +17,7 @@ import msgspec
 
 from jb_agents.training.recipe import KEYS
 from jb_env.core.make import portable_options
+from jb_env.gamekit.level import gather
 from jb_env.gamekit.registry import lookup
 from jb_env.util import documents, files
 from jb_env.util.errors import UserError
@@ -75,7 +76,10 @@ class Run:
 
     def has(self, options: Mapping[str, Any]) -> bool:
         """Whether it was started with these portable options, among others."""
-        return all(self.options.get(name) == value for name, value in options.items())
+        own, given = dict(self.options), dict(options)
+        for each in (own, given) if "level" in own and "level" in given else ():
+            each["level"] = gather(lookup(self.env_id).game.level_type, each["level"])
+        return all(own.get(name) == value for name, value in given.items())
 
     def checkpoint(self, steps: int, suffix: str) -> Path:
         return self.folder / "checkpoints" / f"{steps}{suffix}"

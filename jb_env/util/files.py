@@ -16,6 +16,7 @@ from jb_env.util.errors import FormatError, UserError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 SCRATCH = ".jb_env-scratch"  # the folder of unfinished writes
+_TRIES = 100
 
 
 def read_bytes(path: PathLike, limit: int, error: type[UserError] = FormatError) -> bytes:
@@ -68,12 +69,13 @@ def _scratch(target: Path) -> Iterator[Path]:
     folder, token = target.with_name(SCRATCH), secrets.token_hex(8)
     lock = FileLock(folder / f"{token}.lock", blocking=False)
     target.parent.mkdir(parents=True, exist_ok=True)
-    while not lock.is_locked:
-        # Another writer may just be removing the folder, or testing this lock.
-        with contextlib.suppress(FileNotFoundError, FileExistsError, TimeoutError):
+    for tries_left in reversed(range(_TRIES)):
+        try:
             lock.acquire()
-        if not lock.is_locked and not target.parent.is_dir():
-            raise FileNotFoundError("its folder is gone")
+            break
+        except (FileNotFoundError, FileExistsError, TimeoutError):
+            if not tries_left:  # Another writer may just remove the folder, or test this lock.
+                raise
     try:
         for other in {path.name.partition(".")[0] for path in folder.iterdir()} - {token}:
             with contextlib.suppress(OSError), FileLock(folder / f"{other}.lock", blocking=False):

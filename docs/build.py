@@ -1,12 +1,18 @@
 """Regenerate what the docs take from the envs: their tables, and with --media their pictures."""
 
+import math
 import sys
+import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 from PIL import Image
 
 import jb_agents
 import jb_env
+from jb_agents.policies import bind
+from jb_agents.studies.review import review
+from jb_agents.training.launch import training
 from jb_agents.training.recipe import KEYS
 from jb_env.core.view import view_of
 from jb_env.gamekit.common_options import (
@@ -15,9 +21,17 @@ from jb_env.gamekit.common_options import (
     TICK_OPTIONS,
     TIME_LIMIT,
 )
+from jb_env.gamekit.level import shipped
 from jb_env.gamekit.registry import lookup
 from jb_env.recording.replay import every_tick
-from jb_env.ui.arcade.menus import COVERS
+from jb_env.recording.video import write_gif
+from jb_env.ui.arcade.levels import COVERS
+from jb_env.ui.editor.document import Document
+from jb_env.ui.editor.workbench import Workbench
+from jb_env.ui.toolkit.painter import Painter
+from jb_env.ui.viewer.learning import LearningWatcher, Training
+from jb_env.ui.viewer.lineup import Lineup
+from jb_env.ui.viewer.scene import Scene
 
 DOCS = Path(__file__).parent
 sys.path.append(str(DOCS.parent / "benchmarks"))
@@ -82,8 +96,49 @@ def write_media():
         cover.save(COVERS / f"{lookup(env_id).game.name}.png", optimize=True)
 
 
+def save_picture(painter, name):
+    picture = Image.fromarray(painter.rgb())
+    picture.save(DOCS / "media" / f"{name}.png", optimize=True)
+
+
+def write_screens():
+    painter = Painter.off_screen((1280, 680))
+    (episode,) = next(Lineup("JB-Sky-v0", {}, ["ppo"], jb_agents.load).rounds())
+    episode.play_to(math.inf)
+    step = min((episode.failures or [0])[0] + 120, episode.steps - 40)
+    Scene("ppo on JB-Sky-v0", [episode], details=True).draw(painter, painter.area, 4 * step)
+    save_picture(painter, "inspector")
+
+    document = Document(lookup("JB-MarioBros-v0").game, shipped("mario_bros/stage_3.txt"))
+    found = review(document.level(), effort=0.3)
+    checker = SimpleNamespace(
+        notes=found.notes, review=found, problem=None, failure="", is_current=True
+    )
+    painter.start(painter.surface)
+    Workbench(document, checker).draw(
+        painter, painter.area.cut_bottom(8)[1], document.draft, (0, 0)
+    )
+    save_picture(painter, "editor")
+
+
+def write_learning():
+    """The README's GIF: small, with few frames, and with letters to match."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        training("JB-Ice-v0", 300_000, {}, fast=True, folder=Path(folder) / "run") as trainer,
+    ):
+        watcher = LearningWatcher(Training("JB-Ice-v0", {}, bind, envs=6), live=False)
+        trainer.watcher = watcher.on_update
+        trainer.train(progress=False)
+        watcher.finish()
+    painter = Painter.off_screen((560, 368))
+    write_gif(lambda rate, _: watcher.film(painter, rate, 24), DOCS / "media/learning.gif", 10)
+
+
 if __name__ == "__main__":
     for page, text in pages().items():
         page.write_text(text)
     if "--media" in sys.argv:
         write_media()
+        write_screens()
+        write_learning()

@@ -13,6 +13,7 @@ from jb_env import __version__
 from jb_env.cli.bench import bench
 from jb_env.cli.check import check
 from jb_env.cli.difficulty import difficulty
+from jb_env.cli.edit import edit
 from jb_env.cli.evaluate import evaluate
 from jb_env.cli.gauntlet import gauntlet
 from jb_env.cli.generate import generate
@@ -40,6 +41,7 @@ for _command in (
     gauntlet,
     watch,
     play,
+    edit,
     check,
     generate,
     difficulty,

@@ -3,7 +3,7 @@
 import functools
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,11 +11,21 @@ import jb_env
 from jb_env.cli.flags import LevelFlag, OptionFlags
 from jb_env.cli.target import is_replay, resolve_target
 from jb_env.core.window import has_screen
+from jb_env.gamekit.hand_play import Course
 from jb_env.gamekit.registry import lookup
-from jb_env.recording.replay import Replay, load_replay
+from jb_env.recording.replay import load_replay
 from jb_env.util.errors import LevelWarning, UserError
 
-_RIVALS = {"The trained agent": "ppo", "The expert": "expert"}
+if TYPE_CHECKING:
+    from jb_env.ui.arcade.menus import Arcade
+
+_EFFORT = 0.3  # of `check`'s, so that the editor's check keeps up
+
+RowFlag = Annotated[int | None, typer.Option("--row", help="JumpyBall: start from this row.")]
+DataFlag = Annotated[
+    Path | None,
+    typer.Option("--data", help="Where saves and settings go, in place of your data folder."),
+]
 
 
 def play(
@@ -23,13 +33,11 @@ def play(
         str | None,
         typer.Argument(help="An env id, or a level that reloads when saved. None opens the menu."),
     ] = None,
-    row: Annotated[int | None, typer.Option(help="JumpyBall: start from this row.")] = None,
+    row: RowFlag = None,
     ghost: Annotated[
         str | None, typer.Option(help="JumpyBall: race a .replay, ppo, expert or a run folder.")
     ] = None,
-    data: Annotated[
-        Path | None, typer.Option(help="Where saves and rankings go, in place of your data folder.")
-    ] = None,
+    data: DataFlag = None,
     level: LevelFlag = None,
     options: OptionFlags = None,
 ) -> None:
@@ -39,37 +47,38 @@ def play(
     """
     rival_replay = load_replay(Path(ghost)) if ghost and is_replay(ghost) else None
     chosen = resolve_target(target, level, options) if target else None
-    start = {} if row is None else {"start_row": row}
+    start = start_options(row)
     if not chosen and (start or level or options or (ghost and not rival_replay)):
         raise UserError("say what to play: give an env id or a level file")
     if chosen:
         with warnings.catch_warnings():  # Mistakes belong in the terminal, warnings on screen.
             warnings.simplefilter("ignore", LevelWarning)
             jb_env.make(chosen.env_id, **chosen.options).reset(options=start)
-    if not has_screen():
-        raise UserError("there is no screen to play on; run this on a desktop")
-
-    from jb_env.ui.arcade.menus import Arcade
-
-    rivals = {title: functools.partial(_race, agent) for title, agent in _RIVALS.items()}
-    with Arcade(rivals, data) as arcade:
+    with open_arcade(data) as arcade:
         if chosen:
-            if rival_replay and lookup(rival_replay.env_id).game is not lookup(chosen.env_id).game:
+            game = lookup(chosen.env_id).game
+            if rival_replay and lookup(rival_replay.env_id).game is not game:
                 raise UserError(f"{ghost} is a replay of another game; choose one of this game")
-            rival = functools.partial(_race, rival_replay or ghost) if ghost else None
-            arcade.play(chosen.env_id, chosen.options, start, rival)
+            course = Course("", chosen.env_id, chosen.options)
+            arcade.menu(game).play(course, start, rival_replay or ghost)
         elif rival_replay:
-            arcade.race_replay(rival_replay)
+            arcade.menu(lookup(rival_replay.env_id).game).race_replay(rival_replay)
         else:
             arcade.lobby()
 
 
-def _race(rival: Replay | str, course: Replay) -> Replay:
-    """A rival's run on the level of a person's game, at the step length that agents know."""
-    import jb_agents
+def start_options(row: int | None) -> dict[str, Any]:
+    return {} if row is None else {"start_row": row}
 
-    if isinstance(rival, Replay):
-        return rival
-    options = {k: v for k, v in course.options.items() if k not in ("frame_skip", "sticky_actions")}
-    env = jb_env.make(course.env_id, **options)
-    return jb_agents.record(jb_agents.load(rival, env), env, course.seed, course.reset_options)
+
+def open_arcade(data: Path | None) -> "Arcade":
+    """The window, with the agents that its screens play and check levels with."""
+    if not has_screen():
+        raise UserError("there is no screen to open a window on; run this on a desktop")
+
+    import jb_agents
+    from jb_agents.studies.review import review
+    from jb_env.ui.arcade.game_menu import Agents
+    from jb_env.ui.arcade.menus import Arcade
+
+    return Arcade(Agents(jb_agents.load, functools.partial(review, effort=_EFFORT)), data)

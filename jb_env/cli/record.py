@@ -1,28 +1,84 @@
 """jb-env record."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import jb_env
-from jb_env.cli.flags import TARGET_OR_REPLAY, AgentFlag, JsonFlag, LevelFlag, OptionFlags, SeedFlag
+from jb_env.cli.flags import TARGET_OR_REPLAY, JsonFlag, LevelFlag, OptionFlags, SeedFlag
 from jb_env.cli.output import print_json
+from jb_env.cli.play import RowFlag, start_options
 from jb_env.cli.target import Target, is_replay, read_replay, resolve_target
-from jb_env.recording.replay import Replay
+from jb_env.recording.replay import SUFFIX, Replay
 from jb_env.recording.video import check_suffix
 from jb_env.util.errors import UserError
 from jb_env.util.files import free_name
 
+if TYPE_CHECKING:
+    from jb_env.ui.viewer.episode import Episode
+
 _GIF_SECONDS = 20
 
+AgentsFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--agent",
+        help="ppo (the shipped policy; the default), expert, random, a run folder, a .npz, or an "
+        "SB3 .zip, whose code is run. Several play side by side.",
+    ),
+]
+EnvsFlag = Annotated[int, typer.Option("--envs", min=1, help="Show a grid of so many seeds.")]
+DetailsFlag = Annotated[
+    bool, typer.Option("--details", help="Show what the agent observes, chooses and expects.")
+]
 
-def _play_episodes(target: Target, seed: int, episodes: int) -> list[Replay]:
+
+def episodes_of(
+    target: str,
+    agents: list[str] | None,
+    envs: int,
+    seed: int,
+    row: int | None,
+    level: Path | None,
+    options: list[str] | None,
+) -> tuple[str, "Iterator[list[Episode]]"]:
+    """A title, and the rounds of episodes that a viewer shows together."""
+    import jb_agents
+    from jb_env.ui.viewer.episode import Episode
+    from jb_env.ui.viewer.lineup import Lineup
+
+    if is_replay(target):
+        unused = {"agent": agents, "envs": envs > 1, "row": row, "level": level, "option": options}
+        return "Replay", iter([[Episode.of_replay(read_replay(target, **unused))]])
+    env_id, env_options, own_agent = resolve_target(target, level, options)
+    names, start = agents or [own_agent], start_options(row)
+    lineup = Lineup(env_id, env_options, names, jb_agents.load, seed=seed, envs=envs, start=start)
+    return f"{lineup.title} on {Path(target).name}", lineup.rounds()
+
+
+def _play_episodes(target: Target, seed: int, episodes: int, row: int | None) -> list[Replay]:
     import jb_agents
 
     env = jb_env.make(target.env_id, **target.options)
-    policy = jb_agents.load(target.agent, env, seed)
-    return [jb_agents.record(policy, env, seed + episode) for episode in range(episodes)]
+    policy, start = jb_agents.load(target.agent, env, seed), start_options(row) or None
+    return [jb_agents.record(policy, env, seed + episode, start) for episode in range(episodes)]
+
+
+def _refuse_the_level(out: Path, level: object) -> None:
+    if isinstance(level, str | Path) and out.resolve() == Path(level).resolve():
+        raise UserError(f"{out} is the level itself; choose another name with --out")
+
+
+def _film(
+    title: str, episodes: "list[Episode]", details: bool, out: Path, seconds: float | None
+) -> list[Replay]:
+    from jb_env.ui.viewer.film import film_scene
+    from jb_env.ui.viewer.scene import Scene
+
+    film_scene(Scene(title, episodes, details=details), out, seconds)
+    return [episode.replay for episode in episodes]
 
 
 def record(
@@ -33,7 +89,8 @@ def record(
         Path | None,
         typer.Option("--out", "-o", help="A .gif, .mp4 or .replay; a new GIF if left out."),
     ] = None,
-    agent: AgentFlag = None,
+    agents: AgentsFlag = None,
+    envs: EnvsFlag = 1,
     dataset: Annotated[
         str | None, typer.Option(help="Write a Minari dataset with this id, such as jb_env/ice-v0.")
     ] = None,
@@ -42,6 +99,8 @@ def record(
         float | None, typer.Option(help=f"Cut a video here; a GIF is cut at {_GIF_SECONDS}.")
     ] = None,
     seed: SeedFlag = 0,
+    row: RowFlag = None,
+    details: DetailsFlag = False,
     level: LevelFlag = None,
     options: OptionFlags = None,
     as_json: JsonFlag = False,
@@ -55,27 +114,32 @@ def record(
     if len(targets) > 1 and not (dataset and all(map(is_replay, targets))):
         raise UserError("give one target; only --dataset takes several, and only replays")
     out = out or free_name(Path(f"{Path(targets[0]).stem}.gif"))
-    check_suffix(out)
-    if is_replay(targets[0]):
-        flags = {"agent": agent, "level": level, "option": options and not dataset}
-        replays = [read_replay(each, **flags) for each in targets]
-        env_options = resolve_target(replays[0].env_id, flags=options).options
+    check_suffix(out, SUFFIX)
+    seconds = _GIF_SECONDS if seconds is None and out.suffix.lower() == ".gif" else seconds
+    written = str(out)
+    if details or envs > 1 or len(agents or ()) > 1:
+        if dataset or out.suffix.lower() == SUFFIX:
+            raise UserError("--details, --envs and several agents need a .gif or an .mp4 as --out")
+        title, rounds = episodes_of(targets[0], agents, envs, seed, row, level, options)
+        if not is_replay(targets[0]):
+            _refuse_the_level(out, resolve_target(targets[0], level, options).options.get("level"))
+        replays = _film(title, next(rounds), details, out, seconds)
     else:
-        chosen = resolve_target(targets[0], level, options, agent)
-        played = chosen.options.get("level")
-        if isinstance(played, str | Path) and out.resolve() == Path(played).resolve():
-            raise UserError(f"{out} is the level itself; choose another name with --out")
-        replays, env_options = (
-            _play_episodes(chosen, seed, episodes if dataset else 1),
-            chosen.options,
-        )
-    if dataset:
-        from jb_env.recording.minari_export import write_dataset
+        if is_replay(targets[0]):
+            unused = {"agent": agents, "row": row, "level": level}
+            replays = [read_replay(t, **unused, option=options and not dataset) for t in targets]
+            env_options = resolve_target(replays[0].env_id, flags=options).options
+        else:
+            chosen = resolve_target(targets[0], level, options, agents[0] if agents else None)
+            env_options = chosen.options
+            _refuse_the_level(out, env_options.get("level"))
+            replays = _play_episodes(chosen, seed, episodes if dataset else 1, row)
+        if dataset:
+            from jb_env.recording.minari_export import write_dataset
 
-        written = write_dataset(dataset, replays, env_options)
-    else:
-        replays[0].save(out, _GIF_SECONDS if seconds is None and out.suffix == ".gif" else seconds)
-        written = str(out)
+            written = write_dataset(dataset, replays, env_options)
+        else:
+            replays[0].save(out, seconds)
     if as_json:
         steps = sum(len(replay.actions) for replay in replays)
         print_json({"path": written, "episodes": len(replays), "steps": steps})

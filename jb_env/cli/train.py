@@ -21,6 +21,7 @@ from jb_env.cli.flags import (
 )
 from jb_env.cli.output import quoted
 from jb_env.cli.target import resolve_target
+from jb_env.cli.watch import check_watching, watching_training
 from jb_env.util.errors import UserError
 from jb_env.util.signals import STOP_SIGNALS
 
@@ -54,6 +55,12 @@ def train(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Override the recipe: gamma=0.99."),
     ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="With --fast: see it play and learn in a window.")
+    ] = False,
+    record: Annotated[
+        Path | None, typer.Option(help="With --fast: write that view as a .gif or an .mp4.")
+    ] = None,
     level: LevelFlag = None,
     options: OptionFlags = None,
     ray: RayFlag = False,
@@ -72,6 +79,8 @@ def train(
         if not resume:
             raise UserError(f"{target} is a run already; add --resume to continue it")
         out = Path(target)
+    if watch or record:
+        check_watching(record, may_be_fast=bool(fast or resume or recipe or settings))
     trainer = None
     try:
         with (
@@ -88,6 +97,7 @@ def train(
                 settings=parse_pairs(settings),
                 ray=address or ray,
             ) as trainer,
+            watching_training(trainer.run, live=watch, video=record) as trainer.watcher,
         ):
             trainer.train(progress=True)
     except KeyboardInterrupt:

@@ -1,58 +1,91 @@
-"""jb-env watch."""
+"""jb-env watch, and the view of a training."""
 
 import contextlib
 import itertools
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import jb_env
-from jb_env.cli.flags import TARGET_OR_REPLAY, AgentFlag, LevelFlag, OptionFlags, SeedFlag
-from jb_env.cli.record import record
-from jb_env.cli.target import is_replay, read_replay, resolve_target
+from jb_env.cli.flags import TARGET_OR_REPLAY, LevelFlag, OptionFlags, SeedFlag
+from jb_env.cli.play import DataFlag, RowFlag, open_arcade
+from jb_env.cli.record import AgentsFlag, DetailsFlag, EnvsFlag, episodes_of, record
 from jb_env.core.window import has_screen
+from jb_env.recording.video import check_writable, write_video
+from jb_env.util.errors import UserError
+from jb_env.util.files import free_name
+
+if TYPE_CHECKING:
+    from jb_agents.training.run import Run
 
 
 def watch(
     target: Annotated[str, typer.Argument(help=TARGET_OR_REPLAY)],
-    agent: AgentFlag = None,
+    agents: AgentsFlag = None,
+    envs: EnvsFlag = 1,
     episodes: Annotated[int | None, typer.Option(min=1, help="Stop after so many.")] = None,
     seed: SeedFlag = 0,
+    row: RowFlag = None,
     speed: Annotated[float, typer.Option(min=0.1, max=16, help="1 is real time.")] = 1,
-    details: Annotated[
-        bool, typer.Option("--details", help="Show the action and what the agent observes.")
-    ] = False,
+    details: DetailsFlag = False,
     level: LevelFlag = None,
     options: OptionFlags = None,
+    data: DataFlag = None,
 ) -> None:
-    """Watch an agent or a replay in a window. With no screen, write a GIF.
+    """Watch agents or a replay in a window. With no screen, write a GIF.
 
     Example: jb-env watch JB-Sky-v0 --details
     """
-    import jb_agents
-
-    flags = {"agent": agent, "level": level, "option": options}
-    replay = read_replay(target, **flags) if is_replay(target) else None
-    chosen = None if replay else resolve_target(target, level, options, agent)
     if not has_screen():
         print("There is no screen, so here is a GIF instead.")
-        record([target], None, agent, seed=seed, level=level, options=options)
+        record(
+            [target],
+            None,
+            agents,
+            envs,
+            seed=seed,
+            row=row,
+            details=details,
+            level=level,
+            options=options,
+        )
         return
+    title, rounds = episodes_of(target, agents, envs, seed, row, level, options)
+    first = next(rounds)
+    rounds = itertools.islice(itertools.chain([first], rounds), episodes and -(-episodes // envs))
+    with open_arcade(data) as arcade:
+        arcade.viewer(type(first[0].view.game), title, details=details, speed=speed).watch(rounds)
 
-    from jb_env.ui.toolkit.screen import QuitError, Screen
-    from jb_env.ui.toolkit.widgets import show_loading
-    from jb_env.ui.viewer.playback import Viewer, moments, watch_replay
 
-    if chosen:
-        env = jb_env.make(chosen.env_id, **chosen.options)
-        policy = jb_agents.load(chosen.agent, env, seed)
-    with contextlib.closing(Screen()) as screen, contextlib.suppress(QuitError):
-        show_loading(screen)
-        if replay:
-            watch_replay(screen, replay, details=details, speed=speed)
-        elif chosen:
-            title = f"{Path(chosen.agent).name} on {Path(target).name}"
-            seeds = itertools.islice(itertools.count(seed), episodes)
-            viewer = Viewer(screen, env, title, details=details, speed=speed)
-            viewer.watch(moments(env, policy, each) for each in seeds)
+def check_watching(video: Path | None, *, may_be_fast: bool) -> None:
+    """A mistake must not wait until the training is over."""
+    if not may_be_fast:
+        raise UserError("only the fast learner can be watched or recorded; add --fast")
+    if video:
+        check_writable(video)
+
+
+@contextlib.contextmanager
+def watching_training(
+    run: "Run", *, live: bool, video: Path | None
+) -> Iterator[Callable[..., None] | None]:
+    """What a training calls after each update, to be shown in a window or written as a video."""
+    if not (live or video):
+        yield None
+        return
+    check_watching(video, may_be_fast=run.recipe["algorithm"] == "fast")
+    from jb_agents.policies import bind
+    from jb_env.ui.viewer.learning import LearningWatcher, Training
+
+    if live and not has_screen():
+        live, video = False, video or free_name(Path(f"{run.env_id}-learning.gif"))
+        print(f"There is no screen, so the training is recorded as {video}.", file=sys.stderr)
+    training = Training(run.env_id, run.options, bind)
+    with contextlib.closing(LearningWatcher(training, live=live)) as watcher:
+        yield watcher.on_update
+        watcher.finish()
+    if video:
+        write_video(watcher.frames, video, None)
+        print(f"Wrote {video}", file=sys.stderr)

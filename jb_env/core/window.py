@@ -48,11 +48,12 @@ class Window:
     """One user of pygame's one display, which stays open until its last user closes."""
 
     _users: ClassVar[set["Window"]] = set()
+    _size_to_restore: ClassVar[tuple[int, int] | None] = None  # while it fills the screen
 
     def __init__(self, title: str) -> None:
         self._pygame = load_pygame()
         self._title = title
-        self._due = 0.0
+        self._due, self._f11_is_down = 0.0, False
         self.dismissed = False  # the person closed it
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,6 +75,7 @@ class Window:
             display.set_icon(self._icon())
             display.set_mode(size, self._pygame.RESIZABLE)
             display.set_caption(self._title)
+            Window._size_to_restore = None
         return display.get_surface()
 
     def _icon(self) -> Any:
@@ -87,7 +89,22 @@ class Window:
         if any(event.type == self._pygame.QUIT for event in events):
             for user in list(Window._users):
                 user.dismissed = True
+        for event in events:
+            if getattr(event, "key", None) == self._pygame.K_F11:
+                is_down = event.type == self._pygame.KEYDOWN
+                if is_down and not self._f11_is_down:
+                    self._toggle_full_screen()
+                self._f11_is_down = is_down
         return events
+
+    def _toggle_full_screen(self) -> None:
+        pygame, surface = self._pygame, self._pygame.display.get_surface()
+        if Window._size_to_restore:
+            pygame.display.set_mode(Window._size_to_restore, pygame.RESIZABLE)
+            Window._size_to_restore = None
+        else:
+            Window._size_to_restore = surface.get_size()
+            pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
 
     def place(self, canvas: Array, room: Any) -> Any:
         """Draw a canvas in the middle of a rectangle, as large as fits. Returns where it went."""
@@ -112,11 +129,12 @@ class Window:
     def show(self, canvas: Array, per_second: float) -> None:
         """Fill the window with one frame. After the person closes it, this does nothing."""
         if not self.dismissed:
-            surface = self.surface(*canvas.shape[::-1])
+            self.surface(*canvas.shape[::-1])
             self.events()
         if self.dismissed:
             self.close()
             return
+        surface = self._pygame.display.get_surface()
         surface.fill("black")
         self.place(canvas, surface.get_rect())
         self.flip(per_second)

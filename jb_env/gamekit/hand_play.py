@@ -4,9 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
+from jb_env.gamekit.editing import Editing
+from jb_env.gamekit.inspection import Inspector
 from jb_env.kernels.jit import Array, Record
 
 Paint: TypeAlias = Callable[[Record], Array]
+Sound: TypeAlias = Literal[
+    "count", "go", "jump", "land", "fall", "shot", "bump", "hit", "blast", "coin", "click",
+    "stage", "win", "lose",
+]  # fmt: skip
 
 
 class Controls(NamedTuple):
@@ -41,13 +47,17 @@ class HandPlay(ABC):
     courses: ClassVar[tuple[Course, ...]]
     # Each control's default keys, by their pygame names. Esc, P and R belong to the arcade.
     keys: ClassVar[Mapping[str, tuple[str, ...]]]
+    hints: ClassVar[Mapping[str, tuple[str, ...]]]  # what a player can do, and with which controls
+    credit: ClassVar[str]  # a sentence on the original and its authors
+    inspector: ClassVar[type[Inspector]]
+    editing: ClassVar[type[Editing]]
     help: ClassVar[str]  # a short paragraph: the goal and what the keys do not tell
     ranks_by: ClassVar[Literal["score", "time"]]
     options: ClassVar[Mapping[str, Any]] = {}  # env options that play always uses
     switches: ClassVar[tuple[str, ...]] = ()  # True-or-False env options that Settings offers
     unlocks_in_order: ClassVar[bool] = False
     hides_when_paused: ClassVar[bool] = False
-    has_ghosts: ClassVar[bool] = False  # whether `draw_ghost` works
+    has_ghosts: ClassVar[bool] = False  # whether `draw_ghost` and `distance` work
     opening_seconds: ClassVar[float] = 0
     original_ranking: ClassVar[str | None] = None  # the name of the original's ranking file
 
@@ -62,6 +72,10 @@ class HandPlay(ABC):
     def result(self, state: Record, seconds: float) -> float | None:
         """The score or time to rank, or None. The clock has run for `seconds`."""
 
+    @abstractmethod
+    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+        """The sounds of the game, each with whether one tick or move has set it off."""
+
     def clock_runs(self, state: Record) -> bool:
         return True
 
@@ -70,6 +84,10 @@ class HandPlay(ABC):
 
     def draw_ghost(self, canvas: Array, state: Record, ghost: Record, level: Record) -> None:
         """Add a rival, who is in the state `ghost`, to the frame of `state`."""
+        raise NotImplementedError
+
+    def distance(self, state: Record) -> float:
+        """How far along a racer is."""
         raise NotImplementedError
 
     def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:

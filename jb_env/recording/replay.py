@@ -1,5 +1,7 @@
 """Replays: what it takes to play one episode again, exactly, without the level's file."""
 
+import base64
+import io
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -17,8 +19,8 @@ from jb_env.core.settings import recorded
 from jb_env.core.view import EnvView, view_of
 from jb_env.gamekit.common_options import TICK_OPTIONS
 from jb_env.gamekit.registry import Entry, lookup
-from jb_env.kernels.jit import Record
-from jb_env.recording.video import write_video
+from jb_env.kernels.jit import Array, Record
+from jb_env.recording.video import check_suffix, cut, game_frames, write_gif, write_video
 from jb_env.util import documents, files
 from jb_env.util.errors import FormatError
 from jb_env.util.options import refuse_unknown
@@ -26,6 +28,7 @@ from jb_env.util.options import refuse_unknown
 VERSION = 1
 SUFFIX = ".replay"
 MAX_STEPS = 20_000_000
+_INLINE_SECONDS, _INLINE_RATE = 20, 12.5
 _PAIRS_AT_ONCE = 100_000  # Checking all at once would double a long replay's memory.
 
 
@@ -59,7 +62,21 @@ class Replay:
                 self.from_json(document)  # Nothing is written that would not load again.
             documents.write(path, document)
         else:
-            write_video(lambda: every_tick(self), Path(path), seconds)
+            check_suffix(Path(path), SUFFIX)
+            write_video(self._frames, Path(path), seconds)
+
+    def _frames(self, rate: float, enlarged: bool) -> Iterator[Array]:
+        return game_frames(*every_tick(self), rate, enlarged)
+
+    def _repr_html_(self) -> str:
+        """An animation for a notebook, which stores it; so it is short and has few frames."""
+        gif = io.BytesIO()
+        write_gif(cut(self._frames, _INLINE_SECONDS), gif, _INLINE_RATE)
+        source = f"data:image/gif;base64,{base64.b64encode(gif.getvalue()).decode()}"
+        words = f"{lookup(self.env_id).env_id}, {len(self.actions):,} steps"
+        return (
+            f'<img src="{source}" alt="{words}" title="{words}; up to {_INLINE_SECONDS} s shown">'
+        )
 
     def to_json(self) -> dict[str, Any]:
         _check_length(len(self.actions))

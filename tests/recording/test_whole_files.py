@@ -10,6 +10,7 @@ import jb_env
 from jb_env.recording import replay as replays
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Storage
+from jb_env.util import documents
 
 
 @pytest.fixture
@@ -34,6 +35,11 @@ def test_a_recording_that_does_not_fit_is_an_error_and_the_old_file_stays(
     assert done.stderr.startswith(f"error: {name}: cannot be written")
     assert (tmp_path / name).read_bytes() == old
     assert {path.name for path in tmp_path.iterdir()} == {name, "in.replay"}
+
+
+def test_the_longest_replay_fits_the_readers_limit():
+    largest_pair = len("[8191,1],")  # the last action of the largest board, never repeated
+    assert 2 * replays.MAX_STEPS * largest_pair < documents.MAX_BYTES
 
 
 def test_a_replay_loads_up_to_the_limit_and_is_refused_beyond(playthrough, tmp_path, monkeypatch):

@@ -1,23 +1,29 @@
 """A real X display with real key and mouse events, for the arcade to run on."""
 
+import contextlib
 import itertools
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import pytest
 from kit import environment
 from PIL import ImageGrab
 
 PATIENCE = 120
+needs_desktop = pytest.mark.skipif(
+    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
+)
 
 
 class Desktop:
     def __init__(self, folder):
         self.folder, self.program = folder, None
         read, write = os.pipe()
-        command = f"Xvfb -displayfd {write} -screen 0 1280x900x24 -nolisten tcp -noreset".split()
+        command = f"Xvfb -displayfd {write} -screen 0 1600x900x24 -nolisten tcp -noreset".split()
         self._server = subprocess.Popen(command, pass_fds=[write], stderr=subprocess.DEVNULL)
         os.close(write)
         with os.fdopen(read) as pipe:
@@ -25,6 +31,7 @@ class Desktop:
         self._variables = environment(
             DISPLAY=self._display,
             SDL_VIDEODRIVER="x11",
+            SDL_AUDIODRIVER="dummy",
             LC_ALL="C.UTF-8",
             XDG_DATA_HOME=folder / ".data",
         )
@@ -90,6 +97,26 @@ class Desktop:
 
     def click(self, x, y, button=1):
         self.xdotool("mousemove", "--window", self.window, int(x), int(y), "click", button)
+
+    def drag(self, start, end):
+        moves = [("mousemove", "--window", self.window, int(x), int(y)) for x, y in (start, end)]
+        self.xdotool(*moves[0], "mousedown", 1, *moves[1], "mouseup", 1)
+
+    def switch_full_screen(self):
+        """Returns the new size. SDL opens several windows on the way, and draws in the last."""
+        old = self.window
+        self.press("F11")
+
+        def drawn_size():
+            with contextlib.suppress(ValueError):  # That window is gone already.
+                if self.title() and self.window != old and self.screenshot().getbbox():
+                    return self.title() and self.screenshot().size
+            return None
+
+        return self.until(drawn_size)
+
+    def use_layout(self, name):
+        subprocess.run(["setxkbmap", name], env=self._variables, check=True)
 
     def type(self, text):
         # A key for a foreign letter exists only for a moment, so the program needs time to see it.

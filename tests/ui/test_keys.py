@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from jb_env.ui.arcade.bindings import Bindings
+from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.keys import is_key, key_of
 from jb_env.ui.toolkit.screen import Screen
 from jb_env.ui.toolkit.text import pygame
@@ -24,7 +25,7 @@ def press(label, position):
 
 
 def worked(bindings, event):
-    controls = bindings.controls([event], [key_of(event)], pygame.Rect(0, 0, 1, 1))
+    controls = bindings.controls([event], [key_of(event)], Area(0, 0, 1, 1))
     assert controls.held == set(controls.pressed)
     return controls.pressed
 
@@ -57,8 +58,8 @@ def test_keys_stored_by_their_labels_keep_their_meaning():
 
 def test_a_key_is_released_though_the_layout_changed_meanwhile(screen):
     pygame.event.post(press("ф", "A"))
-    screen.events()
+    list(screen.events())
     assert [key.position for key in screen.keys_down()] == ["a"]
     pygame.event.post(pygame.event.Event(pygame.KEYUP, key=ord("a"), scancode=pygame.KSCAN_A))
-    screen.events()
+    list(screen.events())
     assert screen.keys_down() == []

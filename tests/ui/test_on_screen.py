@@ -1,13 +1,12 @@
 """The real window, driven as a person would."""
 
-import contextlib
 import shutil
 import struct
 import time
 
 import numpy as np
 import pytest
-from ui.desktop import Desktop
+from ui.desktop import needs_desktop
 
 import jb_agents
 import jb_env
@@ -18,18 +17,11 @@ from jb_env.gamekit.state import Outcome
 from jb_env.games.jumpyball import Level
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Ranked, Storage
+from jb_env.ui.toolkit.painter import NIGHT
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
-)
+pytestmark = needs_desktop
 NAME = "Zoë Юля 明"
 GAMES = ["JB-Ice-v0", "JB-MarioBros-v0", "JB-Megamania-v0", "JB-Minesweeper-v0"]
-
-
-@pytest.fixture
-def desktop(tmp_path):
-    with contextlib.closing(Desktop(tmp_path)) as desktop:
-        yield desktop
 
 
 def storage_of(desktop, env_id):
@@ -39,7 +31,7 @@ def storage_of(desktop, env_id):
 def enter_game(desktop, env_id):
     desktop.start("play")
     desktop.wait_for("Arcade")
-    desktop.click(200, 277 + 48 * GAMES.index(env_id))
+    desktop.click(300, 296 + 50 * GAMES.index(env_id))
     desktop.wait_for(lookup(env_id).game.title)
 
 
@@ -76,7 +68,7 @@ def unopened_safe_cells(playthrough):
 
 def place_of(playthrough, action):
     """The point in the window at which a click makes this move."""
-    width, height = fit(playthrough.paint().shape[::-1], (960, 720))
+    width, height = fit(playthrough.paint().shape[::-1], (1280, 680))
     points = [
         (x, y)
         for x, y in np.mgrid[0:1:90j, 0:1:90j].reshape(2, -1).T
@@ -86,7 +78,7 @@ def place_of(playthrough, action):
         == action
     ]
     x, y = np.mean(points, axis=0)
-    return 480 + (x - 0.5) * width, 360 + (y - 0.5) * height
+    return 640 + (x - 0.5) * width, 340 + (y - 0.5) * height
 
 
 @pytest.mark.parametrize("env_id", GAMES)
@@ -101,7 +93,7 @@ def test_start_play_pause_save_quit_continue_end_and_rank(desktop, env_id):
         desktop.press("space")
         desktop.hold("Left", playing)
     else:
-        desktop.click(480, 400)
+        desktop.click(640, 400)
         desktop.press("Right Right")
     desktop.wait_for(playing)
     desktop.press("p", "Paused", f"Paused {game.title}")
@@ -124,10 +116,9 @@ def test_start_play_pause_save_quit_continue_end_and_rank(desktop, env_id):
     desktop.wait_for("Your name")
     desktop.type(NAME)
     desktop.wait_for("Your name", f"Name in {game.title}")
-    desktop.press("Return", "Ranking", f"Ranking of {game.title}")
     end = "Victory" if playthrough.hand_play.ranks_by == "time" else "Game over"
     desktop.press("Return", end, f"End of {game.title}")
-    desktop.press("Return", game.title)
+    desktop.press("Up Return", game.title)
     desktop.quit_by("Escape Escape")
 
     (ranked,) = storage.rankings()[playthrough.course]
@@ -151,12 +142,12 @@ def test_the_other_screens(desktop):
     desktop.press("Down Return")
     desktop.until((storage.folder / "save.set-aside-1.json").exists)
     desktop.wait_for("Mario Bros.", "A damaged save")
-    desktop.press("Down Return", "Load map")
+    desktop.press("Down Down Down Return", "Load map")
     desktop.press("Return", "Path")
     desktop.type("nowhere.txt")
     desktop.press("Return")
     desktop.wait_for("Mario Bros.", "A missing map")
-    desktop.press("Down Return", "Ranking")
+    desktop.press("Down Down Return", "Ranking")
     desktop.press("Return", "Import")
     desktop.press("Up Return", "Ranking", "Imported")
     assert storage.rankings() == {"All stages": [Ranked("Ana", 900), Ranked("Bo", 800)]}
@@ -175,7 +166,7 @@ def test_a_level_reloads_when_saved_and_survives_a_wrong_file(desktop):
     path, storage = desktop.folder / "mine.bmp", storage_of(desktop, "JB-Ice-v0")
 
     def has_notice():
-        return (np.array(desktop.screenshot())[705:709, 300:660] == (255, 202, 64)).all(-1).any()
+        return desktop.screenshot().getpixel((2, 716)) != NIGHT
 
     def saved_level():
         (storage.folder / "save.json").unlink(missing_ok=True)
@@ -201,9 +192,10 @@ def test_a_level_reloads_when_saved_and_survives_a_wrong_file(desktop):
     assert saved_level() == (200, 50)
 
 
-def test_the_viewer_pauses_and_steps(desktop):
+def test_the_viewer_pauses_steps_scrubs_and_hands_over(desktop):
     env = jb_env.make("JB-Grass-v0")
-    jb_agents.record(jb_agents.load("ppo", env), env).save(desktop.folder / "run.replay")
+    replay = jb_agents.record(jb_agents.load("ppo", env), env)
+    replay.save(desktop.folder / "run.replay")
     desktop.start("watch", "run.replay", "--details")
     desktop.wait_for("Replay")
     desktop.press("Up Up")
@@ -211,5 +203,27 @@ def test_the_viewer_pauses_and_steps(desktop):
     desktop.press("Right")
     step = int(desktop.until(lambda: desktop.title().partition("paused at step ")[2]))
     desktop.press("Right Right", f"Replay, paused at step {step + 2}", "Viewer")
+    desktop.press("End")
+    desktop.wait_for(f"Replay, paused at step {len(replay.actions)}", "Viewer at the end")
+    desktop.drag((900, 661), (100, 500))
+    desktop.wait_for("Replay, paused at step 0", "Viewer scrubbed")
+    desktop.press("t", "Playing JumpyBall", "Taken over")
+    desktop.press("Escape", "Replay, paused at step 0", "Viewer scrubbed")
+    assert [desktop.switch_full_screen() for _ in range(2)] == [(1600, 900), (1280, 720)]
     desktop.press("space", "Replay")
     desktop.quit_by("Escape")
+
+
+@pytest.mark.skipif(not shutil.which("setxkbmap"), reason="needs setxkbmap")
+def test_a_russian_keyboard(desktop):
+    a_key, p_key = "38", "33"  # X's codes for those places
+    desktop.use_layout("ru")
+    desktop.start("play", "JB-Megamania-v0")
+    desktop.wait_for("Playing Megamania")
+    desktop.hold(a_key, "Playing Megamania")
+    desktop.press(p_key, "Paused")
+    desktop.quit_by("Down Down Return")
+    assert (
+        1
+        in storage_of(desktop, "JB-Megamania-v0").read("save", Playthrough.from_json).replay.actions
+    )

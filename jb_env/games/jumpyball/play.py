@@ -1,9 +1,11 @@
 """JumpyBall, played by hand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint
+from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.gamekit.state import Outcome
+from jb_env.games.jumpyball.edit import JumpyBallEditing
+from jb_env.games.jumpyball.inspection import JumpyBallInspector
 from jb_env.games.jumpyball.render.ghost import draw_ghost
 from jb_env.games.jumpyball.rules import JUMP, THROTTLE_STRIDE, TICK_SECONDS
 from jb_env.games.jumpyball.state import THEMES
@@ -21,6 +23,17 @@ class JumpyBallPlay(HandPlay):
         "brake": ("down",),
         "jump": ("space",),
     }
+    hints = {
+        "steer": ("left", "right"),
+        "speed up": ("forward",),
+        "brake": ("brake",),
+        "jump": ("jump",),
+    }
+    credit = (
+        "JumpyBall follows the Pocket PC game of that name, as ported in the repository "
+        "Denil222/jumpyball-decomp."
+    )
+    inspector, editing = JumpyBallInspector, JumpyBallEditing
     help = (
         "Reach the end of the track as fast as you can, and leap over the last gap. The ball "
         "never slows down by itself, and all keys work in the air. A fall costs time and takes "
@@ -42,6 +55,16 @@ class JumpyBallPlay(HandPlay):
 
     def draw_ghost(self, canvas: Array, state: Record, ghost: Record, level: Record) -> None:
         draw_ghost(canvas, state, ghost, level)
+
+    def distance(self, state: Record) -> float:
+        return float(state["row"])
+
+    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+        return {
+            "jump": after["vy"] > 0 >= before["vy"],
+            "land": after["vy"] == 0 > before["vy"] and not after["falling"],
+            "fall": after["falls"] > before["falls"],
+        }
 
     def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
         if after["outcome"] == Outcome.CLEARED:

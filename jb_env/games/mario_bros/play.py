@@ -1,12 +1,14 @@
 """Mario Bros. played by hand."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint
+from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint, Sound
+from jb_env.games.mario_bros.edit import MarioBrosEditing
+from jb_env.games.mario_bros.inspection import MarioBrosInspector
 from jb_env.games.mario_bros.render.hud import banner
 from jb_env.games.mario_bros.rules import Action
-from jb_env.games.mario_bros.state import HEIGHT
+from jb_env.games.mario_bros.state import FIRST_COIN, HEIGHT, Status
 from jb_env.kernels.jit import Array, Record
 from jb_env.util.errors import FormatError
 
@@ -19,6 +21,12 @@ _RANKING_BYTES = 5 * _RANKING_RECORD.size
 class MarioBrosPlay(HandPlay):
     courses = (Course("All stages", "JB-MarioBros-v0", {}),)
     keys = {"left": ("left",), "right": ("right",), "jump": ("space", "d", "up")}
+    hints = {"walk": ("left", "right"), "jump": ("jump",)}
+    credit = (
+        "Mario Bros. follows Pedro Scheunemann's remake of Nintendo's 1983 arcade game, in the "
+        "repository PedroScheunemann/Mario-Dos."
+    )
+    inspector, editing = MarioBrosInspector, MarioBrosEditing
     help = (
         "Clear each stage of turtles and crabs. Jump into the platform under an enemy to flip "
         "it, then touch it to kick it out. A crab takes two bumps, and the first makes it faster. "
@@ -33,6 +41,18 @@ class MarioBrosPlay(HandPlay):
 
     def result(self, state: Record, seconds: float) -> float:
         return int(state["score"])
+
+    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+        died = (after["status"] == Status.DEAD) & (before["status"] != Status.DEAD)
+        return {
+            "jump": before["on_ground"] and after["vy"] < 0,
+            "bump": after["hold"] > before["hold"],
+            "hit": died[:FIRST_COIN].any(),
+            "coin": died[FIRST_COIN:].any(),
+            "blast": after["pow_uses"] < before["pow_uses"],
+            "fall": after["lives"] < before["lives"],
+            "stage": after["stage"] > before["stage"],
+        }
 
     def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
         if after["lives"] < before["lives"]:

@@ -1,13 +1,15 @@
 """Megamania played by hand: the keys, the phases that the env skips, the original's ranking."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint
+from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.text_level import split_lines
+from jb_env.games.megamania.edit import MegamaniaEditing
+from jb_env.games.megamania.inspection import MegamaniaInspector
 from jb_env.games.megamania.render.art import Art, make_art
 from jb_env.games.megamania.render.draw import BLAST_TICKS, place
 from jb_env.games.megamania.render.hud import text_scale
@@ -29,6 +31,12 @@ _BANNER = colour(255, 236, 130)
 class MegamaniaPlay(HandPlay):
     courses = (Course("Megamania", "JB-Megamania-v0", {}),)
     keys = {"left": ("left", "a"), "right": ("right", "d"), "fire": ("space",)}
+    hints = {"move": ("left", "right"), "fire": ("fire",)}
+    credit = (
+        "Megamania follows Marcos Landi and Henry de Avila's clone of Activision's Atari 2600 "
+        "game, in the repository mswlandi/megamania."
+    )
+    inspector, editing = MegamaniaInspector, MegamaniaEditing
     help = (
         "Shoot down every enemy before your energy runs out, and dodge their bombs. You have one "
         "shot at a time, and it follows the ship as you move. Energy left over becomes score."
@@ -41,6 +49,14 @@ class MegamaniaPlay(HandPlay):
 
     def result(self, state: Record, seconds: float) -> float:
         return int(state["score"])
+
+    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+        return {
+            "shot": after["shot_flying"] and not before["shot_flying"],
+            "hit": after["alive"].sum() < before["alive"].sum(),
+            "blast": after["lives"] < before["lives"],
+            "stage": after["stage"] > before["stage"],
+        }
 
     def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
         died = after["lives"] < before["lives"]

@@ -1,9 +1,11 @@
 """Minesweeper by hand: a cursor that follows the mouse and the arrow keys, flags and a clock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint
+from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.gamekit.state import Outcome
+from jb_env.games.minesweeper.edit import MinesweeperEditing
+from jb_env.games.minesweeper.inspection import MinesweeperInspector
 from jb_env.games.minesweeper.render.frame import Frame, frame_for, frame_size
 from jb_env.games.minesweeper.rules import may_flag, may_open
 from jb_env.games.minesweeper.state import PRESETS
@@ -26,6 +28,16 @@ class MinesweeperPlay(HandPlay):
         "open": ("space",),
         "flag": ("f", "left shift", "right shift"),
     }
+    hints = {
+        "move": tuple(_MOVES),
+        "open (or click)": ("open",),
+        "flag (or right-click)": ("flag",),
+    }
+    credit = (
+        "Minesweeper follows the MSX game that Ruud Gelissen builds in MCODE SPECIAL, the "
+        "machine-code course of the disk magazine FutureDisk."
+    )
+    inspector, editing = MinesweeperInspector, MinesweeperEditing
     help = (
         "Open every cell that has no mine. A number tells how many of the eight cells around it "
         "are mines. The left mouse button opens a cell and the right one flags it. Flags are only "
@@ -60,6 +72,13 @@ class MinesweeperPlay(HandPlay):
         if state["outcome"] == Outcome.PLAYING:
             self._frame().outline(canvas, *self.cursor)
         self._frame().counter(canvas, "right", "seconds", str(int(seconds)))
+
+    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+        return {
+            "click": after["open_count"] > before["open_count"],
+            "bump": (after["flagged"] != before["flagged"]).any(),
+            "blast": after["outcome"] == Outcome.LOST,
+        }
 
     def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
         if after["outcome"] != Outcome.PLAYING:

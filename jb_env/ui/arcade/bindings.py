@@ -4,16 +4,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jb_env.gamekit.hand_play import Controls
+from jb_env.ui.toolkit.area import Area
+from jb_env.ui.toolkit.hints import key_label
 from jb_env.ui.toolkit.keys import Key, key_of
 from jb_env.ui.toolkit.text import pygame
 from jb_env.util.errors import UserError
 
-ARCADE_KEYS = {"Pause, save or leave": ("escape", "p"), "Start again": ("r",)}
+ARCADE_KEYS = {
+    "Pause, save or leave": ("escape", "p"),
+    "Start again": ("r",),
+    "Sound on or off": ("f9",),
+    "Full screen": ("f11",),
+}
 _BUTTONS = {1: "left", 3: "right"}
 
 
 def key_names(keys: Iterable[str]) -> str:
-    return " or ".join(key.title() for key in keys)
+    return " or ".join(key_label(key) for key in keys)
 
 
 class Bindings:
@@ -44,15 +51,14 @@ class Bindings:
         names = map(self._name, keys)
         return [control for name in names for control, own in self.keys.items() if name in own]
 
-    def controls(self, events: Sequence[Any], down: Iterable[Key], frame: Any) -> Controls:
-        """One frame's input. `frame` is the rectangle that the game fills in the window."""
+    def controls(self, events: Sequence[Any], down: Iterable[Key], frame: Area) -> Controls:
+        """One frame's input. `frame` is the area that the game fills."""
         presses = [key_of(e) for e in events if e.type == pygame.KEYDOWN and not e.repeat]
         pointer, click = None, None
         for event in events:
             is_mouse = event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN)
-            if is_mouse and click is None and frame.collidepoint(event.pos):
-                x, y = event.pos
-                pointer = (x - frame.left) / frame.width, (y - frame.top) / frame.height
+            if is_mouse and click is None and frame.holds(event.at):
+                pointer = frame.share(event.at)
                 click = _BUTTONS.get(getattr(event, "button", 0))
         return Controls(
             set(self._worked_by(down)),

@@ -1,27 +1,40 @@
 """One game's ranking, settings and help screens."""
 
 import contextlib
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from jb_env.gamekit.game import Game
-from jb_env.kernels.jit import Array
+from jb_env.gamekit.hand_play import Course
 from jb_env.ui.arcade.bindings import ARCADE_KEYS, Bindings, key_names
-from jb_env.ui.arcade.storage import NAME_LENGTH, PLACES, Ranked, Storage
+from jb_env.ui.arcade.levels import courses_of
+from jb_env.ui.arcade.storage import NAME_LENGTH, PLACES, Ranked, Settings, Storage
+from jb_env.ui.toolkit.hints import Hint
 from jb_env.ui.toolkit.screen import Screen
+from jb_env.ui.toolkit.sound import Speaker
 from jb_env.ui.toolkit.widgets import Item, Page, Row, ask, ask_key, choose, pick_path, show
 from jb_env.util import documents, files
 from jb_env.util.errors import UserError
 
 _NAMELESS = "Player"
+_ALL_GAMES = "arcade"  # the folder of the settings that they share
 _LARGEST_RANKING = 100_000
 
 
+def open_speaker(data_folder: Path | None, tell: Callable[[str], None]) -> Speaker:
+    switches = Storage(_ALL_GAMES, data_folder, tell).settings().switches
+    return Speaker(muted=not switches.get("sound", True))
+
+
 class GameScreens:
-    def __init__(self, screen: Screen, game: type[Game], data_folder: Path | None) -> None:
+    def __init__(
+        self, screen: Screen, speaker: Speaker, game: type[Game], data_folder: Path | None
+    ) -> None:
+        self.speaker, self._shared = speaker, Storage(_ALL_GAMES, data_folder, screen.tell)
         self.screen, self.game, self.hand_play = screen, game, game.hand_play()
         self.storage = Storage(game.name, data_folder, screen.tell)
         self._lowest_wins = self.hand_play.ranks_by == "time"
@@ -33,6 +46,14 @@ class GameScreens:
             yield
         except (UserError, OSError) as error:
             self.screen.tell(str(error))
+
+    def courses(self) -> list[Course]:
+        return courses_of(self.game, self.storage.levels_folder)
+
+    def switch_sound(self) -> None:
+        self.speaker.muted = not self.speaker.muted
+        self.speaker.play(["coin"])
+        self._shared.store_settings(Settings({}, {"sound": not self.speaker.muted}, []))
 
     def bindings(self) -> Bindings:
         settings = self.storage.settings()
@@ -58,19 +79,20 @@ class GameScreens:
         if course not in settings.finished:
             self.storage.store_settings(replace(settings, finished=[*settings.finished, course]))
 
-    def enter_ranking(self, course: str, result: float, behind: Array | None) -> None:
+    def enter_ranking(self, course: str, result: float, end: Page) -> None:
+        """If the result takes a place, ask for a name, and put the ranking on the `end` page."""
         place = self.storage.place_for(course, result, lowest_wins=self._lowest_wins)
         if place is None or not (result or self._lowest_wins):
             return
-        page = Page("Your name", f"{self.describe(result)} takes place {place + 1}", behind=behind)
+        page = dataclasses.replace(end, subtitle=f"That takes place {place + 1} in {course}")
         name = None
         try:
-            name = ask(self.screen, page, self._last_name, NAME_LENGTH)
+            name = ask(self.screen, page, self._last_name, NAME_LENGTH, "Your name")
         finally:  # The result stands even if the window is closed now.
             entry = Ranked(name or _NAMELESS, result)
             place = self.storage.rank(course, entry, lowest_wins=self._lowest_wins)
         self._last_name = name or ""
-        choose(self.screen, self._ranking_page(course, place), [Item("Go on")])
+        end.table = self._ranking_page(course, place).table
 
     def _ranking_page(self, course: str, marked: int | None = None) -> Page:
         ranking = self.storage.rankings().get(course, [])[:PLACES]
@@ -82,9 +104,10 @@ class GameScreens:
         return Page("Ranking", course, table=rows)
 
     def ranking_screen(self) -> None:
-        titles, shown = [course.title for course in self.hand_play.courses], 0
+        titles = [course.title for course in (*self.hand_play.courses, *self.courses())]
+        titles, shown = list(dict.fromkeys([*titles, *self.storage.rankings()])), 0
         original = self.hand_play.original_ranking
-        labels = ["Next table"] * (len(titles) > 1) + [f"Import {original}…"] * bool(original)
+        labels = ["Next table"] * (len(titles) > 1) + [f"Import {original}"] * bool(original)
         while True:
             page = self._ranking_page(titles[shown])
             index = choose(self.screen, page, list(map(Item, [*labels, "Back"])))
@@ -117,28 +140,47 @@ class GameScreens:
         while True:
             switches, bindings = self.switches(), self.bindings()
             items = [Item(_label(name), "on" if on else "off") for name, on in switches.items()]
-            items += [Item(_label(name), key_names(keys)) for name, keys in bindings.keys.items()]
-            items += [Item("Restore the default keys"), Item("Back")]
+            items += [
+                Item(self._purpose(name), key_names(keys)) for name, keys in bindings.keys.items()
+            ]
+            items += [Item("Restore the default keys")]
+            items += [Item("Sound", "off" if self.speaker.muted else "on"), Item("Back")]
             index = choose(self.screen, Page("Settings", self.game.title), items, index or 0)
             if index is None or index == len(items) - 1:
                 return
-            name = [*switches, *bindings.keys, ""][index]
             with self.telling_errors():
+                if index == len(items) - 2:
+                    self.switch_sound()
+                    continue
+                name = [*switches, *bindings.keys, ""][index]
                 if name in switches:
                     switches[name] = not switches[name]
-                elif name and (key := ask_key(self.screen, Page("Press a key", _label(name)))):
+                elif name and (
+                    key := ask_key(self.screen, Page("Press a key", self._purpose(name)))
+                ):
                     bindings.bind(name, key)
                 keys = bindings.keys if name else {}
                 changed = replace(self.storage.settings(), keys=keys, switches=switches)
                 self.storage.store_settings(replace(changed, keys_by_position=bindings.by_position))
 
-    def key_hint(self) -> str:
-        keys = {**self.bindings().keys, "pause": ["escape"]}
-        return "  ·  ".join(f"{key_names(names[:1])}: {name}" for name, names in keys.items())
+    def key_hints(self, escape: str) -> list[Hint]:
+        keys = self.bindings().keys
+        hints = [
+            Hint([key for control in controls for key in keys[control][:1]], words, clickable=False)
+            for words, controls in self.hand_play.hints.items()
+        ]
+        return [*hints, Hint(["r"], "start again"), Hint(["f9"], "sound"), Hint(["escape"], escape)]
+
+    def _purpose(self, control: str) -> str:
+        """What a control does, such as "Steer left"."""
+        for words, controls in self.hand_play.hints.items():
+            if control in controls:
+                return _label(words if len(controls) == 1 else f"{words} {control}")
+        return control
 
     def help_screen(self) -> None:
         keys = {**self.bindings().keys, **ARCADE_KEYS}
-        rows = [Row(_label(control), key_names(names)) for control, names in keys.items()]
+        rows = [Row(self._purpose(control), key_names(names)) for control, names in keys.items()]
         show(self.screen, Page("Help", self.game.title, self.hand_play.help, rows))
 
 

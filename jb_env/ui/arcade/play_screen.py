@@ -1,22 +1,38 @@
 """The screens of a game in progress: play, pause and the end."""
 
-import time
-from collections.abc import Iterable
+import math
+from collections.abc import Iterator
 from typing import Any
 
+from jb_env.core.snapshot import Snapshot
 from jb_env.gamekit.state import Outcome
 from jb_env.kernels.jit import Array
+from jb_env.recording.replay import Replay
 from jb_env.ui.arcade.game_screens import GameScreens
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.reload import Reloader
+from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.keys import is_key
-from jb_env.ui.toolkit.screen import FRAME_RATE, INK, NIGHT, QuitError
-from jb_env.ui.toolkit.widgets import Item, Page, choose
-from jb_env.ui.viewer.playback import watch_replay
+from jb_env.ui.toolkit.painter import CORAL, FAINT, GOLD, MINT, NIGHT
+from jb_env.ui.toolkit.screen import FRAME_RATE, Pacer, QuitError
+from jb_env.ui.toolkit.widgets import Item, Page, choose, select, show_loading
+from jb_env.ui.viewer.episode import Episode
+from jb_env.ui.viewer.playback import Viewer
 from jb_env.util.errors import UserError
 
 _PAUSE_KEYS = ("escape", "p")
-_LONGEST_FRAME = 0.25  # A stall, such as dragging the window, is not counted as play.
+_COUNT_FROM, _COUNT_SECONDS = 3, 0.7
+_RACE_PANEL = 220
+
+
+def viewer_for(screens: GameScreens, title: str, **options: Any) -> Viewer:
+    """A viewer in which the person can take over."""
+
+    def take_over(replay: Replay, snapshot: Snapshot) -> None:
+        show_loading(screens.screen)
+        PlayScreen(screens, Playthrough.practice(replay, snapshot)).run()
+
+    return Viewer(screens.screen, title, take_over, **options)
 
 
 class PlayScreen:
@@ -30,9 +46,11 @@ class PlayScreen:
         *,
         is_saved: bool = False,
     ) -> None:
-        self._screens, self._screen = screens, screens.screen
+        self._screens, self._screen, self._speaker = screens, screens.screen, screens.speaker
         self._playthrough, self._reloader = playthrough, reloader
         self._owns_save = is_saved
+        self._bindings = screens.bindings()
+        self._hints = screens.key_hints("go back" if playthrough.is_practice else "pause")
 
     def run(self) -> None:
         try:
@@ -40,63 +58,125 @@ class PlayScreen:
                 self._playthrough, self._owns_save = following, False
         except QuitError:
             # Closing the window loses no game, and overwrites no other's save.
-            in_progress = (
-                self._playthrough.replay.actions and self._playthrough.outcome is Outcome.PLAYING
-            )
+            playthrough = self._playthrough
+            in_progress = playthrough.has_replay and playthrough.outcome is Outcome.PLAYING
             if in_progress and (self._owns_save or not self._screens.storage.has("save")):
                 self._save()
             elif in_progress:
-                self._screens.storage.keep_replay(self._playthrough.replay)
+                self._screens.storage.keep_replay(playthrough.replay)
             raise
 
     def _play(self) -> Playthrough | None:
         """Returns the playthrough to play next, if any."""
-        screen, playthrough, bindings = self._screen, self._playthrough, self._screens.bindings()
-        rate = playthrough.view.game.ticks_per_second or FRAME_RATE
-        waiting = self._count_in()
-        last = time.perf_counter()
+        screen, playthrough = self._screen, self._playthrough
+        rate = playthrough.view.game.ticks_per_second
+        events, pacer = self._count_in(), Pacer()
         while playthrough.outcome is Outcome.PLAYING:
-            frame = screen.clear(playthrough.paint())
-            screen.flip(f"Playing {self._screens.game.title}", rate)
-            events = waiting + screen.events()
+            frame = self._draw(playthrough.paint())
+            screen.flip(f"Playing {self._screens.game.title}", rate or FRAME_RATE)
+            events += [] if any(is_key(e, *_PAUSE_KEYS) for e in events) else self._events()
             if self._reloader and (reloaded := self._reloader.poll()):
                 return reloaded
             if any(is_key(event, "r") for event in events):
                 return playthrough.again()
             if any(is_key(event, *_PAUSE_KEYS) for event in events):
+                if playthrough.is_practice and any(is_key(event, "escape") for event in events):
+                    return None
                 choice = self._pause()
                 if choice == "Give up":
                     break
                 if choice != "Resume":
                     return playthrough.again() if choice == "Start again" else None
-                events, last = [], time.perf_counter()
-            elapsed, last = time.perf_counter() - last, time.perf_counter()
-            controls = bindings.controls(events, screen.keys_down(), frame)
-            waiting = self._animate(playthrough.advance(controls, min(elapsed, _LONGEST_FRAME)))
+                events, pacer = [], Pacer()
+            due = pacer.due(rate or FRAME_RATE)
+            ticks = due if rate else 1
+            if (
+                ticks
+                and (after_interlude := self._advance(events, frame, ticks, pacer)) is not None
+            ):
+                events, pacer = after_interlude, Pacer()
+            elif ticks:
+                events = []
         return self._end()
 
+    def _advance(
+        self, events: list[Any], frame: Area, ticks: int, pacer: Pacer
+    ) -> list[Any] | None:
+        """Play the ticks that are due. After an interlude, returns the input that ended it."""
+        playthrough = self._playthrough
+        for tick in range(ticks):
+            presses, before = [] if tick else events, playthrough.env.state
+            controls = self._bindings.controls(presses, self._screen.keys_down(), frame)
+            interlude = playthrough.advance(controls, pacer.elapsed / ticks)
+            self._speaker.play(playthrough.sounds(before))
+            if (first := next(interlude, None)) is not None:
+                return self._animate(first, interlude)
+            if playthrough.outcome is not Outcome.PLAYING:
+                break
+        return None
+
+    def _events(self) -> list[Any]:
+        """New input up to a pause key; what follows that is for the pause menu."""
+        events = []
+        for event in self._screen.events():
+            events.append(event)
+            if is_key(event, *_PAUSE_KEYS):
+                break
+        if any(is_key(event, "f9") for event in events):
+            with self._screens.telling_errors():
+                self._screens.switch_sound()
+                self._screen.tell("Sound off" if self._speaker.muted else "Sound on", 1)
+        return events
+
+    def _draw(self, canvas: Array) -> Area:
+        screen = self._screen
+        room = screen.begin("play", self._hints)
+        if not self._playthrough.ghost:
+            return screen.picture(canvas, room)
+        frame = screen.picture(canvas, room.inset(_RACE_PANEL, 0))
+        gap, x, y = self._playthrough.gap(), frame.right + _RACE_PANEL / 2, frame.top + 70
+        words, paint = ("behind", CORAL) if gap > 0 else ("ahead", MINT) if gap else ("tied", GOLD)
+        screen.lettering("The race", x, y - 40, 2, FAINT, "center")
+        screen.lettering(f"{abs(gap):.1f} s", x, y, 5, paint, "center")
+        screen.lettering(words, x, y + 42, 3, paint, "center")
+        return frame
+
     def _count_in(self) -> list[Any]:
-        screen, canvas = self._screen, self._playthrough.paint()
-        until = time.monotonic() + self._playthrough.hand_play.opening_seconds
-        while time.monotonic() < until:
-            screen.clear(canvas)
-            screen.box(screen.rect(300, 205, 360, 70), NIGHT)
-            screen.heading("Get ready", 242, 5, INK)
+        screen, playthrough = self._screen, self._playthrough
+        canvas, pacer, count = playthrough.paint(), Pacer(), 0
+        is_race = bool(playthrough.ghost)
+        opening = playthrough.hand_play.opening_seconds
+        if playthrough.is_practice and playthrough.view.game.ticks_per_second:
+            opening = max(opening, 1)  # The hands have to reach the keys.
+        left = _COUNT_FROM * _COUNT_SECONDS if is_race else opening
+        while left > 0:
+            if is_race and count != (count := math.ceil(round(left / _COUNT_SECONDS, 6))):
+                self._speaker.play(["count"])
+            x, y = self._draw(canvas).at(0.5, 0.24)
+            words, dot = (str(count), 16) if is_race else ("Get ready", 6)
+            screen.lettering(words, x, y, dot, GOLD, "center", NIGHT)
             screen.flip("Get ready")
             if pauses := self._pause_requests():
                 return pauses
+            pacer.due(1)
+            left -= pacer.elapsed
+        self._speaker.play(["go"] if is_race else [])
         return []
 
     def _pause_requests(self) -> list[Any]:
         """Presses of a pause key during an animation, which play then honours."""
-        return [event for event in self._screen.events() if is_key(event, *_PAUSE_KEYS)]
+        return [event for event in self._events() if is_key(event, *_PAUSE_KEYS)]
 
-    def _animate(self, canvases: Iterable[Array]) -> list[Any]:
-        for canvas in canvases:
-            self._screen.clear(canvas)
+    def _animate(self, first: Array, rest: Iterator[Array]) -> list[Any]:
+        canvas: Array | None = first
+        pacer = Pacer()
+        while canvas is not None:
+            self._draw(canvas)
             self._screen.flip(self._screens.game.title)
             if pauses := self._pause_requests():
                 return pauses
+            for _ in range(pacer.due(FRAME_RATE)):
+                canvas = next(rest, None)
         return []
 
     def _pause(self) -> str:
@@ -104,11 +184,17 @@ class PlayScreen:
         behind = None if playthrough.hand_play.hides_when_paused else playthrough.paint()
         page = Page("Paused", playthrough.course or "", behind=behind)
         labels = ["Resume", "Save", "Save and leave", "Start again", "Give up"]
+        labels = ["Resume", "Start again", "Go back"] if playthrough.is_practice else labels
+        index: int | None = 0
         while True:
-            index = choose(self._screen, page, list(map(Item, labels)), back_keys=_PAUSE_KEYS)
+            index = choose(self._screen, page, list(map(Item, labels)), index or 0, _PAUSE_KEYS)
             choice = labels[index or 0]
             is_safe = self._save() if choice.startswith("Save") else True
-            if is_safe and choice != "Save":
+            if is_safe and choice == "Save":
+                self._screen.tell("Saved")
+            elif is_safe:
+                if self._reloader:
+                    self._reloader.remind()
                 return choice
 
     def _save(self) -> bool:
@@ -117,30 +203,34 @@ class PlayScreen:
         except UserError as error:
             self._screen.tell(str(error))
             return False
-        self._screen.tell("Saved")
         self._owns_save = True
         return True
 
     def _end(self) -> Playthrough | None:
         screens, playthrough = self._screens, self._playthrough
-        won, result = playthrough.outcome is Outcome.CLEARED, playthrough.result
-        subtitle = "" if result is None else screens.describe(result)
-        page = Page("Victory" if won else "Game over", subtitle, behind=playthrough.paint())
+        won = playthrough.outcome is Outcome.CLEARED
+        result = None if playthrough.is_practice else playthrough.result
+        page = Page("Victory" if won else "Game over", behind=playthrough.paint())
+        page.result = "" if result is None else screens.describe(result)
+        if playthrough.ghost and won:
+            gap = playthrough.gap()
+            page.subtitle = f"{abs(gap):.2f} s {'behind' if gap > 0 else 'ahead of'} the ghost"
         with screens.telling_errors():
-            if playthrough.replay.actions:
-                kept = screens.storage.keep_replay(playthrough.replay)
-                page.text = f"Its replay is {kept.name}, in\n{kept.parent}"
+            if playthrough.has_replay:
+                page.footnote = f"Its replay is {screens.storage.keep_replay(playthrough.replay)}"
             if playthrough.course and won:
                 screens.note_finished(playthrough.course)
             if playthrough.course and result is not None:
-                screens.enter_ranking(playthrough.course, result, page.behind)
-        labels = ["Leave", "Play again", "Watch the replay"]
-        labels += ["Race this run"] if playthrough.hand_play.has_ghosts else []
-        while (index := choose(self._screen, page, list(map(Item, labels)))) == 2:
-            watch_replay(self._screen, playthrough.replay)
-        if not index:
+                screens.enter_ranking(playthrough.course, result, page)
+        labels = ["Play again", *["Watch the replay"] * playthrough.has_replay]
+        labels += ["Race this run"] * (playthrough.has_replay and playthrough.hand_play.has_ghosts)
+        while (choice := select(self._screen, page, [*labels, "Leave"])) == "Watch the replay":
+            viewer_for(screens, "Replay", stays=True).watch(
+                [[Episode.of_replay(playthrough.replay)]]
+            )
+        if choice not in labels:
             return None
         following = (self._reloader and self._reloader.poll()) or playthrough.again()
-        if labels[index] == "Race this run":
+        if choice == "Race this run":
             following.race(playthrough.replay)
         return following

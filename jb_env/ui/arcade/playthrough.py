@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 import msgspec
+import numpy as np
 
 from jb_env.core.env import Env
 from jb_env.core.settings import recorded
 from jb_env.core.snapshot import Snapshot
 from jb_env.core.view import view_of
-from jb_env.gamekit.hand_play import Controls
+from jb_env.gamekit.editing import Start
+from jb_env.gamekit.hand_play import Controls, Sound
 from jb_env.gamekit.registry import lookup
 from jb_env.gamekit.state import Outcome
 from jb_env.kernels.jit import Array, Record
@@ -37,6 +39,8 @@ class Playthrough:
         self.hand_play = self.view.game.hand_play()(self.view.level())
         self.seconds = 0.0  # on the clock
         self.ghost: list[Record] = []
+        self._ghost_distances = np.zeros(1)  # the furthest that it has been, at each tick
+        self._practice_from: Snapshot | None = None
 
     @classmethod
     def new(
@@ -53,15 +57,63 @@ class Playthrough:
         env.reset(seed=seed, options=dict(start or {}))
         return cls(begin_replay(view_of(env), seed, start), course)
 
+    @classmethod
+    def practice(cls, replay: Replay, snapshot: Snapshot) -> "Playthrough":
+        """A game from some moment of an episode. No replay leads there, so it is never stored."""
+        options = {**replay.options, **lookup(replay.env_id).game.hand_play().options}
+        playthrough = cls.new(replay.env_id, options, replay.reset_options)
+        playthrough.env.set_state(snapshot)
+        playthrough._practice_from = snapshot
+        return playthrough
+
+    @classmethod
+    def trial(cls, env_id: str, options: Mapping[str, Any], start: Start) -> "Playthrough":
+        """Practice on a level in the editor."""
+        fresh = cls.new(env_id, options, start.reset_options)
+        for action in start.actions:
+            fresh.env.step(action)
+        stored = fresh.env.get_state().to_json()
+        stored["state"] |= start.state
+        return cls.practice(fresh.replay, Snapshot.from_json(stored))
+
+    @property
+    def is_practice(self) -> bool:
+        return self._practice_from is not None
+
+    @property
+    def has_replay(self) -> bool:
+        return bool(self.replay.actions) and not self.is_practice
+
     def again(self) -> "Playthrough":
-        """The same game from its start, with a new seed."""
+        """The same game from its start, with a new seed; or the same practice."""
+        if self._practice_from:
+            return self.practice(self.replay, self._practice_from)
         replay = self.replay
         fresh = Playthrough.new(replay.env_id, replay.options, replay.reset_options, self.course)
-        fresh.ghost = self.ghost
+        fresh.ghost, fresh._ghost_distances = self.ghost, self._ghost_distances
         return fresh
 
     def race(self, rival: Replay) -> None:
         self.ghost = list(every_tick(rival)[1])
+        distances = list(map(self.hand_play.distance, self.ghost))
+        self._ghost_distances = np.maximum.accumulate(distances)
+
+    def gap(self) -> float:
+        """Seconds since the ghost was where the player is; negative if it has yet to come."""
+        distances, tick = self._ghost_distances, len(self.replay.actions)
+        here = self.hand_play.distance(self.env.state)
+        # The ghost may have stood here for a while, as both do at the start.
+        first, last = (int(distances.searchsorted(here, side)) for side in ("left", "right"))
+        then = min(max(tick, first), max(last - 1, first), len(distances) - 1)
+        if self.outcome is Outcome.CLEARED:
+            then = len(distances) - 1
+        return (tick - then) / self.view.ticks_per_second
+
+    def sounds(self, before: Record) -> list[Sound]:
+        """Those of the tick or move that has just been played."""
+        after, endings = self.env.state, {Outcome.CLEARED: "win", Outcome.LOST: "lose"}
+        heard = [sound for sound, now in self.hand_play.sounds(before, after).items() if now]
+        return heard + ([cast(Sound, endings[self.outcome])] if self.outcome else [])
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -28,6 +28,7 @@ class Reloader:
     ) -> None:
         self._path, self._start, self._tell = path, start, tell
         self._stamp, self._looked = self._read_stamp(), 0.0
+        self._problem = ""
 
     def _read_stamp(self) -> object:
         try:
@@ -43,11 +44,17 @@ class Reloader:
         self._looked, stamp = time.monotonic(), self._read_stamp()
         if stamp == self._stamp:
             return None
-        self._stamp = stamp
+        self._stamp, self._problem = stamp, ""
         self._tell(f"Reloaded {self._path.name}")
         try:
             with telling_warnings(self._tell):
                 return self._start()
         except UserError as error:
-            self._tell(f"{error} (the last good version plays on)", _UNTIL_FIXED)
+            self._problem = f"{error} (the last good version plays on)"
+            self.remind()
             return None
+
+    def remind(self) -> None:
+        """Show what is wrong with the file, if anything is, until it is fixed."""
+        if self._problem:
+            self._tell(self._problem, _UNTIL_FIXED)

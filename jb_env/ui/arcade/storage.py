@@ -44,6 +44,7 @@ class Storage:
 
     def __init__(self, game: str, root: Path | None, tell: Callable[[str], None]) -> None:
         self.folder = (root or platformdirs.user_data_path("jb_env", appauthor=False)) / game
+        self.levels_folder, self.drafts_folder = self.folder / "levels", self.folder / "drafts"
         self._tell = tell
 
     def has(self, kind: str) -> bool:

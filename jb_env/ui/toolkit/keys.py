@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from jb_env.ui.toolkit.text import pygame
 
+BUTTON = pygame.event.custom_type()  # a click on a button; it has a `command`
+
 _MARKS = {
     "MINUS": "-", "EQUALS": "=", "LEFTBRACKET": "[", "RIGHTBRACKET": "]", "BACKSLASH": "\\",
     "SEMICOLON": ";", "APOSTROPHE": "'", "GRAVE": "`", "COMMA": ",", "PERIOD": ".", "SLASH": "/",
@@ -32,8 +34,19 @@ def key_of(event: Any) -> Key:
 
 def is_key(event: Any, *names: str, repeats: bool = False) -> bool:
     """Whether an event is a fresh press of one of these keys, or with `repeats` a held one."""
+    if event.type == BUTTON:
+        return event.command in names
     return bool(
         event.type == pygame.KEYDOWN
         and key_of(event).name in names
         and (repeats or not event.repeat)
     )
+
+
+def command_of(event: Any) -> str:
+    """A button's command, or a key with its modifiers, such as "ctrl+shift+z"; else ""."""
+    if event.type != pygame.KEYDOWN:
+        return str(event.command) if event.type == BUTTON else ""
+    held = getattr(event, "mod", 0)
+    control = "ctrl+" * bool(held & (pygame.KMOD_CTRL | pygame.KMOD_META))
+    return control + "shift+" * bool(held & pygame.KMOD_SHIFT) + key_of(event).name

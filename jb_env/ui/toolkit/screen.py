@@ -1,124 +1,137 @@
-"""The arcade's window and its look. Screens are laid out on 960 x 720, whatever its size."""
+"""The window that all screens share: its input, and its foot with key hints or a notice."""
 
 import time
-from typing import Any, TypeAlias
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-import numpy as np
-
-from jb_env.core.window import Window, fit
-from jb_env.graphics import font
-from jb_env.graphics.paint import colour
+from jb_env.core.window import Window
 from jb_env.kernels.jit import Array
 from jb_env.ui.toolkit import text as texts
-from jb_env.ui.toolkit.keys import Key, key_of
+from jb_env.ui.toolkit.area import Area, Point
+from jb_env.ui.toolkit.hints import Hint, draw_hints
+from jb_env.ui.toolkit.keys import BUTTON, Key, key_of
+from jb_env.ui.toolkit.painter import GOLD, NIGHT, SIZE, Painter, mix, surface_of
 from jb_env.ui.toolkit.text import pygame
 
-Colour: TypeAlias = tuple[int, int, int]
-WIDTH, HEIGHT = 960, 720
 FRAME_RATE = 60
-NIGHT, PANEL, EDGE = (14, 17, 34), (27, 33, 60), (58, 68, 112)
-INK, FAINT, GOLD, CORAL = (236, 240, 252), (142, 152, 190), (255, 202, 64), (255, 122, 110)
-_VEIL = (58, 62, 92)
-_NOTICE_LINES = 4
+LONGEST_FRAME = 0.25  # A stall, such as dragging the window, is not counted as time.
+_FOOT = 40
+_NOTICE_LINES, _NOTICE_SIZE, _NOTICE_PITCH = 5, 15, 20
+_VEIL = (84, 88, 122)
 
 
 class QuitError(Exception):
     """The person closed the window."""
 
 
-class Screen:
+class Pacer:
+    """Counts the ticks that the clock has made due, so that a slow machine drops frames."""
+
+    def __init__(self) -> None:
+        self.elapsed = 0.0  # between the last two calls
+        self._last, self._owed = time.perf_counter(), 0.0
+
+    def due(self, per_second: float) -> int:
+        now = time.perf_counter()
+        self.elapsed, self._last = min(now - self._last, LONGEST_FRAME), now
+        self._owed += self.elapsed * per_second
+        ticks = round(self._owed)  # Rounding down would stutter when frames are right on time.
+        self._owed -= ticks
+        return ticks
+
+
+class Screen(Painter):
     def __init__(self) -> None:
         self.window = Window("jb_env")
-        self.window.surface(WIDTH, HEIGHT)
+        super().__init__(self.window.surface(*SIZE))
         pygame.key.set_repeat(350, 45)
+        self.scenery: Array | None = None  # a canvas behind menus that have none of their own
+        self.mouse: Point = (-1, -1)
         self._notice, self._notice_until = "", 0.0
+        self._notice_on: str | None = None
         self._caption = ""
+        self._unread: deque[Any] = deque()
         self._down: dict[str, Key] = {}
+        self._veiled: tuple[Array | None, Any] = None, None
 
-    @property
-    def surface(self) -> Any:
-        return pygame.display.get_surface()
+    def events(self) -> Iterator[Any]:
+        """New input. A KEYDOWN's `repeat` says whether it only comes from holding the key.
 
-    @property
-    def scale(self) -> float:
-        return float(min(self.surface.get_width() / WIDTH, self.surface.get_height() / HEIGHT))
-
-    def events(self) -> list[Any]:
-        """New input. A KEYDOWN's `repeat` says whether it only comes from holding the key."""
-        events = self.window.events()
+        A mouse event's `at` is its place in the layout. A click on a button comes as a BUTTON.
+        What one screen leaves unread goes to the next, so a slow machine loses no key.
+        """
+        self._unread += self.window.events()
         if self.window.dismissed:
+            self.window.dismissed = False  # The editor asks first, and may stay open.
             raise QuitError
-        for event in events:
-            if event.type == pygame.KEYDOWN:
-                key = key_of(event)
-                event.repeat = key.position in self._down
-                self._down[key.position] = key
-            elif event.type == pygame.KEYUP:
-                self._down.pop(key_of(event).position, None)
-        return events
+        while self._unread:
+            yield self._read(self._unread.popleft())
+
+    def _read(self, event: Any) -> Any:
+        if event.type == pygame.KEYDOWN:
+            key = key_of(event)
+            event.repeat = key.position in self._down
+            self._down[key.position] = key
+        elif event.type == pygame.KEYUP:
+            self._down.pop(key_of(event).position, None)
+        elif hasattr(event, "pos"):
+            event.at = self.mouse = self.point(event.pos)
+            if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+                for command, area in self.buttons.items():
+                    if area.holds(event.at):
+                        return pygame.event.Event(BUTTON, command=command)
+        return event
 
     def keys_down(self) -> list[Key]:
         return list(self._down.values())
 
-    def rect(self, left: float, top: float, width: float, height: float) -> Any:
-        """A rectangle of the layout, in the window's pixels."""
-        scale, (wide, high) = self.scale, self.surface.get_size()
-        x, y = (wide - WIDTH * scale) / 2 + left * scale, (high - HEIGHT * scale) / 2 + top * scale
-        return pygame.Rect(round(x), round(y), round(width * scale), round(height * scale))
-
-    def clear(self, canvas: Array | None = None, *, veiled: bool = False) -> Any:
-        """Start a frame, over a game's canvas if there is one. Returns where that went."""
-        self.surface.fill(NIGHT)
-        if canvas is None:
-            return None
-        target = self.window.place(canvas, self.surface.get_rect())
-        if veiled:  # Blurred, or the game's own lettering would clash with a menu's.
-            blur = self.surface.subsurface(target)
-            for size in (fit(target.size, (40, 40)), fit(target.size, (120, 120)), target.size):
-                blur = pygame.transform.smoothscale(blur, size)
-            self.surface.blit(blur, target)
-            self.surface.fill(_VEIL, target, pygame.BLEND_RGB_MULT)
-        return target
-
-    def box(self, rect: Any, fill: Colour | None = PANEL, edge: Colour | None = None) -> None:
-        for paint, thickness in ((fill, 0), (edge, max(round(2 * self.scale), 1))):
-            if paint:
-                pygame.draw.rect(self.surface, paint, rect, thickness, round(10 * self.scale))
-
-    def text(
-        self,
-        words: str,
-        x: float,
-        y: float,
-        size: int = 22,
-        paint: Colour = INK,
-        anchor: str = "midleft",
-    ) -> None:
-        line = texts.render(words, round(size * self.scale), paint)
-        self.surface.blit(line, line.get_rect(**{anchor: self.rect(x, y, 0, 0).topleft}))
-
-    def heading(self, words: str, y: float, dot: int = 7, paint: Colour = GOLD) -> None:
-        """A centred line in the games' own pixel font, whose pixels are `dot` wide."""
-        dot = max(round(min(dot, (WIDTH - 60) // (6 * len(words))) * self.scale), 1)
-        canvas = np.zeros(((font.GLYPH_HEIGHT + 1) * dot, 6 * dot * len(words)), np.uint32)
-        font.write(canvas, words, 0, 0, colour(*paint), dot, shadow=colour(*EDGE))
-        picture = pygame.image.frombuffer(canvas, canvas.shape[::-1], "RGBX").convert()
-        picture.set_colorkey("black")
-        self.surface.blit(picture, picture.get_rect(center=self.rect(WIDTH / 2, y, 0, 0).topleft))
+    def begin(self, name: str, hints: Sequence[Hint] = (), behind: Array | None = None) -> Area:
+        """Start a frame of the screen called `name`. Returns the room above the foot."""
+        self.start(pygame.display.get_surface())
+        if behind is not None:
+            self.surface.blit(self._veil(behind), (0, 0))
+        lines = self._notice_lines(name)
+        foot, room = self.area.cut_bottom(max(_FOOT, _NOTICE_PITCH * len(lines) + 12))
+        self.box(foot, mix(NIGHT, GOLD, 0.16) if lines else NIGHT, radius=0)
+        for number, line in enumerate(lines):
+            y = foot.y + _NOTICE_PITCH * (number - (len(lines) - 1) / 2)
+            self.text(line, foot.x, y, _NOTICE_SIZE, GOLD, "center")
+        if not lines:
+            draw_hints(self, foot, hints)
+        return room
 
     def tell(self, notice: str, seconds: float | None = None) -> None:
-        """Show a message over whatever is on screen, for long enough to read it."""
+        """Show a message for long enough to read it, on the screen that is drawn next alone."""
         seconds = 2 + len(notice) / 15 if seconds is None else seconds
-        self._notice, self._notice_until = notice, time.monotonic() + seconds
+        self._notice, self._notice_until, self._notice_on = notice, seconds, None
+
+    def _notice_lines(self, name: str) -> list[str]:
+        if not (name and self._notice):  # A screen without a name is only passed through.
+            return []
+        if self._notice_on is None:
+            self._notice_on, self._notice_until = name, time.monotonic() + self._notice_until
+        if self._notice_on != name or time.monotonic() > self._notice_until:
+            self._notice = ""
+            return []
+        return texts.wrap(self._notice, _NOTICE_SIZE, int(self.area.width) - 60)[:_NOTICE_LINES]
+
+    def _veil(self, canvas: Array) -> Any:
+        """A canvas that fills the window, dim and soft, or its lettering would clash with ours."""
+        size = self.surface.get_size()
+        if self._veiled[0] is not canvas or self._veiled[1].get_size() != size:
+            high, wide = canvas.shape
+            part = Area(0, 0, wide, high).inset(0, high * 0.09).fit(*size)
+            picture = surface_of(canvas).subsurface([int(side) for side in part])
+            for rows in (54, 160, size[1]):
+                step = max(rows * size[0] // size[1], 1), rows
+                picture = pygame.transform.smoothscale(picture, step)
+            picture = picture.convert()
+            picture.fill(_VEIL, special_flags=pygame.BLEND_RGB_MULT)
+            self._veiled = canvas, picture
+        return self._veiled[1]
 
     def flip(self, caption: str, per_second: float = FRAME_RATE) -> None:
-        if self._notice and time.monotonic() < self._notice_until:
-            lines = texts.wrap(self._notice, 17, WIDTH - 140)[:_NOTICE_LINES]
-            wide, high = max(texts.width(line, 17) for line in lines) + 48, 24 * len(lines) + 20
-            top = HEIGHT - 12 - high
-            self.box(self.rect((WIDTH - wide) / 2, top, wide, high), NIGHT, GOLD)
-            for number, line in enumerate(lines):
-                self.text(line, WIDTH / 2, top + 22 + 24 * number, 17, anchor="center")
         self.window.flip(per_second)
         if caption != self._caption:
             self._caption = caption

@@ -26,17 +26,19 @@ def printable(text: str) -> str:
     )
 
 
-@functools.lru_cache(maxsize=512)
-def render(text: str, size: int, colour: tuple[int, int, int]) -> Any:
+@functools.lru_cache(maxsize=2048)
+def render(text: str, size: float, colour: tuple[int, int, int], bold: bool = False) -> Any:
     """One line as a surface."""
-    if not width(text, size):  # SDL refuses such a text.
+    font, text = _font(round(size * _FINER), bold), printable(text)
+    if font.size(text)[0] < _FINER:  # SDL refuses a text without width.
         return pygame.Surface((0, 0))
-    line = _font(size * _FINER).render(printable(text), True, colour)
+    line = font.render(text, True, colour)
     return pygame.transform.smoothscale(line, [side // _FINER for side in line.get_size()])
 
 
-def width(text: str, size: int) -> int:
-    return int(_font(size * _FINER).size(printable(text))[0] // _FINER)
+@functools.lru_cache(maxsize=2048)
+def width(text: str, size: int, bold: bool = False) -> int:
+    return int(_font(size * _FINER, bold).size(printable(text))[0] // _FINER)
 
 
 @functools.lru_cache(maxsize=64)
@@ -56,23 +58,23 @@ def wrap(text: str, size: int, room: int) -> list[str]:
 
 
 @functools.lru_cache(maxsize=512)
-def shorten(text: str, size: int, room: int) -> str:
+def shorten(text: str, size: int, room: int, bold: bool = False) -> str:
     """The text, or as much of its end as fits."""
     text = text[-200:]
-    if width(text, size) <= room:
+    if width(text, size, bold) <= room:
         return text
-    while text and width(f"…{text}", size) > room:
+    while text and width(f"…{text}", size, bold) > room:
         text = text[1:]
     return f"…{text}"
 
 
 @functools.lru_cache(maxsize=128)
-def _font(size: int) -> Any:
+def _font(size: int, bold: bool) -> Any:
     pygame.font.init()
     with warnings.catch_warnings(action="ignore"):  # Without any of them, pygame's own will do.
         return pygame.font.SysFont(
             _FONTS,
             size,
-            True,
+            bold,
             constructor=lambda path, *_: pygame.font.Font(path or _OWN_FONT, max(size, 1)),
         )

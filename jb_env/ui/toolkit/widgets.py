@@ -1,29 +1,35 @@
 """Menus and prompts, by keyboard and mouse. Each runs until the person has answered."""
 
+import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from jb_env.kernels.jit import Array
 from jb_env.ui.toolkit import text as texts
+from jb_env.ui.toolkit.area import Area
+from jb_env.ui.toolkit.hints import Hint
 from jb_env.ui.toolkit.keys import Key, is_key, key_of
-from jb_env.ui.toolkit.screen import EDGE, FAINT, GOLD, INK, NIGHT, PANEL, WIDTH, Screen
+from jb_env.ui.toolkit.painter import DISABLED, EDGE, FAINT, GOLD, INK, NIGHT, PANEL, mix
+from jb_env.ui.toolkit.screen import Screen
 from jb_env.ui.toolkit.text import pygame
 
+# Gives a canvas, or None if there is nothing to show. It is called only once it is needed.
+Preview: TypeAlias = Callable[[], Array | None]
+
 _ENTER = ("return", "enter")
-_ROW, _TOP, _BOTTOM = 48, 160, 660
-_LINE = 29
-_DISABLED = (92, 103, 148)
-_MENU_HINT = "Arrows or mouse: choose      Enter: select      Esc: back"
+_ROW, _LEAST_ROW, _LINE = 50, 38, 28
+_BACK = Hint(["escape"], "back")
+_MENU_HINTS = (Hint(["up", "down"], "choose"), Hint(["return"], "select"), _BACK)
 
 
 class Item(NamedTuple):
     label: str
     note: str = ""
     enabled: bool = True
-    cover: Array | None = None  # shown beside the menu while this item is chosen
+    preview: Preview | None = None  # shown beside the menu while this item is chosen
 
 
 class Row(NamedTuple):
@@ -43,29 +49,51 @@ class Page:
     text: str = ""
     table: Sequence[Row] = ()
     behind: Array | None = None  # a game's canvas
+    result: str = ""  # in large letters under the title
+    footnote: str = ""
+    lists_names: bool = False  # The items are users' text, which the pixel font cannot write.
 
-    def draw(self, screen: Screen, hint: str) -> float:
-        """Returns the height at which the page's own content ends."""
-        screen.clear(self.behind, veiled=True)
-        screen.heading(self.title, 72)
-        screen.text(texts.shorten(self.subtitle, 21, 860), WIDTH / 2, 127, 21, INK, "center")
-        screen.text(hint, WIDTH / 2, 694, 15, FAINT, "center")
-        lines = [line for part in self.text.splitlines() for line in texts.wrap(part, 19, 700)]
+    def draw(self, screen: Screen, hints: Sequence[Hint], *, passing: bool = False) -> Area:
+        """Returns the room that is left."""
+        behind = screen.scenery if self.behind is None else self.behind
+        whole = screen.begin("" if passing else self.title, hints, behind)
+        title, room = whole.centred(1000, min(whole.height, 760) - 36).cut_top(70)
+        screen.lettering(
+            self.title, title.x, title.y, 5 if self.result else 7, GOLD, "center", NIGHT
+        )
+        if self.result:
+            result, room = room.cut_top(76)
+            screen.lettering(self.result, result.x, result.y - 6, 8, INK, "center", NIGHT)
+        if self.subtitle:
+            line, room = room.cut_top(30)
+            screen.text(self.subtitle, line.x, line.y, 19, INK, "center", room=line.width)
+        if self.footnote:
+            line, room = room.cut_bottom(22, 6)
+            screen.text(self.footnote, line.x, line.y, 14, INK, "center", room=line.width)
+        return self._draw_box(screen, room.cut_top(12)[1])
+
+    def _draw_box(self, screen: Screen, room: Area) -> Area:
+        width = 880 if self.text else 560
+        lines = [
+            line for part in self.text.splitlines() for line in texts.wrap(part, 17, width - 56)
+        ]
         if not (lines or self.table):
-            return _TOP
-        height = _LINE * (len(lines) + len(self.table)) + 36 + 12 * bool(lines and self.table)
-        screen.box(screen.rect(100, _TOP, 760, height), PANEL, EDGE)
-        y = _TOP + 18 + _LINE / 2
-        for line in lines:
-            screen.text(line, 130, y, 19)
-            y += _LINE
-        y += 12 * bool(lines)
-        for row in self.table:
-            paint = GOLD if row.marked else INK
-            screen.text(texts.shorten(row.left, 21, 420), 200, y, 21, paint)
-            screen.text(row.right, 760, y, 21, paint if row.marked else FAINT, "midright")
-            y += _LINE
-        return _TOP + height + 20
+            return room
+        heights = [25 if line else 10 for line in lines]
+        gap = 12 * bool(lines and self.table)
+        box, room = room.cut_top(sum(heights) + _LINE * len(self.table) + gap + 28, 14)
+        box = box.centred(width, box.height)
+        screen.box(box, PANEL, EDGE, 0)
+        y = box.top + 14
+        for line, height in zip(lines, heights, strict=True):
+            screen.text(line, box.left + 28, y + height / 2, 17)
+            y += height
+        for number, row in enumerate(self.table):
+            middle, paint = y + gap + _LINE * (number + 0.5), GOLD if row.marked else INK
+            room_left = 480 - texts.width(row.right, 18)
+            screen.text(row.left, box.x - 250, middle, 18, paint, bold=True, room=room_left)
+            screen.text(row.right, box.x + 250, middle, 18, paint, "midright")
+        return room
 
 
 def choose(
@@ -78,81 +106,108 @@ def choose(
     """The index of the item that the person selects, or None for Esc."""
     usable = [index for index, item in enumerate(items) if item.enabled]
     place, first = usable.index(chosen) if chosen in usable else 0, 0
+    previews: dict[Preview, Array | None] = {}
+    may_repeat = False  # An arrow key that is still held from a game must not move the choice.
     while True:
-        top = page.draw(screen, _MENU_HINT)
-        room = max(int((_BOTTOM - top) // _ROW), 1)
-        first = min(max(first, usable[place] - room + 1), usable[place])
-        shown = range(first, min(first + room, len(items)))
-        if top == _TOP:
-            top += (room - len(shown)) * _ROW / 2.6
-        boxes = _draw_items(screen, items, shown, usable[place], top)
+        room = page.draw(screen, _MENU_HINTS)
+        if any(item.preview for item in items):
+            side, room = room.cut_right(500, 30)
+            if preview := items[usable[place]].preview:
+                if preview not in previews:
+                    previews[preview] = preview()
+                _draw_preview(screen, previews[preview], side)
+        count = max(int(room.height // _LEAST_ROW), 1)
+        first = min(max(first, usable[place] - count + 1), usable[place])
+        shown = range(first, min(first + count, len(items)))
+        boxes = _draw_items(screen, page, items, shown, usable[place], room)
         screen.flip(page.title)
         for event in screen.events():
             if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
-                under = [
-                    i for i, box in boxes.items() if box.collidepoint(event.pos) and i in usable
-                ]
+                under = [i for i, box in boxes.items() if box.holds(event.at) and i in usable]
                 place = usable.index(under[0]) if under else place
                 if under and event.type == pygame.MOUSEBUTTONDOWN and event.button == 1:
                     return under[0]
             elif event.type == pygame.MOUSEWHEEL:
                 place = min(max(place - event.y, 0), len(usable) - 1)
-            elif event.type == pygame.KEYDOWN and event.key in (pygame.K_UP, pygame.K_DOWN):
-                place = (place + (1 if event.key == pygame.K_DOWN else -1)) % len(usable)
+            elif is_key(event, "up", "down", repeats=may_repeat):
+                step = 1 if is_key(event, "down", repeats=True) else -1
+                place, may_repeat = (place + step) % len(usable), True
             elif is_key(event, *_ENTER):
                 return usable[place]
             elif is_key(event, "escape", *back_keys):
                 return None
 
 
+def select(screen: Screen, page: Page, labels: Sequence[str], chosen: int = 0) -> str | None:
+    """`choose`, for a menu of plain labels."""
+    index = choose(screen, page, [Item(label) for label in labels], chosen)
+    return None if index is None else labels[index]
+
+
+def _draw_preview(screen: Screen, canvas: Array | None, room: Area) -> None:
+    if canvas is not None:
+        frame = screen.picture(canvas, room.inset(4, 10))
+        screen.box(frame.inset(-4), None, EDGE, 0, 4)
+
+
 def _draw_items(
-    screen: Screen, items: Sequence[Item], shown: range, chosen: int, top: float
-) -> dict[int, Any]:
-    has_covers = any(item.cover is not None for item in items)
-    is_wide = any(len(item.label) + len(item.note) > 26 for item in items)
-    left, width = (60, 360) if has_covers else (160, 640) if is_wide else (270, 420)
+    screen: Screen, page: Page, items: Sequence[Item], shown: range, chosen: int, room: Area
+) -> dict[int, Area]:
+    is_wide = page.lists_names or any(len(item.label) + len(item.note) > 28 for item in items)
+    pitch = min(room.height / len(shown), _ROW)
+    column = room.centred(min(680 if is_wide else 440, room.width), pitch * len(shown))
+    if page.text or page.table or page.lists_names:
+        column = column._replace(top=room.top)
     boxes = {}
-    for index in shown:
-        item, y = items[index], top + (index - shown.start) * _ROW
-        boxes[index] = screen.rect(left, y, width, _ROW - 6)
-        screen.box(boxes[index], GOLD if index == chosen else PANEL)
-        paint = NIGHT if index == chosen else INK if item.enabled else _DISABLED
-        label = texts.shorten(item.label, 22, width - 52 - texts.width(item.note, 18))
-        screen.text(label, left + 20, y + 21, 22, paint)
-        note_paint = FAINT if paint == INK else paint
-        screen.text(item.note, left + width - 20, y + 21, 18, note_paint, "midright")
+    for index, slot in zip(shown, column.split(len(shown), 1), strict=True):
+        item, fill = items[index], GOLD if index == chosen else PANEL
+        box = boxes[index] = slot._replace(height=pitch - 6)
+        screen.box(box, mix(fill, NIGHT, 0.45), radius=0)
+        screen.box(box._replace(height=box.height - 3), fill, radius=0)
+        paint = NIGHT if index == chosen else INK if item.enabled else DISABLED
+        x, y = box.left + 20, box.y - 1
+        if page.lists_names:
+            room_left = box.width - 52 - texts.width(item.note, 16)
+            screen.text(item.label, x, y, 19, paint, bold=True, room=room_left)
+        else:
+            screen.lettering(item.label, x, y, 2, paint)
+        screen.text(item.note, box.right - 20, y, 16, FAINT if paint == INK else paint, "midright")
     if len(shown) < len(items):
-        share = len(shown) * _ROW / len(items)
-        bar = screen.rect(left + width + 10, top + shown.start * share, 6, len(shown) * share)
+        share = column.height / len(items)
+        bar = Area(column.right + 10, column.top + shown.start * share, 6, len(shown) * share)
         screen.box(bar, FAINT)
-    if (cover := items[chosen].cover) is not None:
-        frame = screen.window.place(cover, screen.rect(460, _TOP + 10, 440, 460))
-        pygame.draw.rect(screen.surface, EDGE, frame.inflate(6, 6), 3, 4)
     return boxes
 
 
 def show(screen: Screen, page: Page) -> None:
-    choose(screen, page, [Item("Back")])
+    select(screen, page, ["Back"])
 
 
 def show_loading(screen: Screen) -> None:
-    Page("Loading", "The first start of a game compiles it, which takes a moment").draw(screen, "")
+    page = Page("Loading", "The first start of a game compiles it, which takes a moment")
+    page.draw(screen, (), passing=True)
     screen.flip("Loading")
 
 
-def ask(screen: Screen, page: Page, answer: str = "", longest: int = 4096) -> str | None:
+def ask(
+    screen: Screen, page: Page, answer: str = "", longest: int = 4096, prompt: str = ""
+) -> str | None:
     """A line of text in any script, or None for Esc."""
     pygame.key.start_text_input()
     composing = ""
     while True:
-        top = max(page.draw(screen, "Type, then press Enter      Esc: back"), 300)
-        field, button = screen.rect(160, top, 640, 56), screen.rect(400, top + 76, 160, 42)
-        screen.box(field, PANEL, GOLD)
-        screen.text(texts.shorten(f"{answer}{composing}_", 26, 600), 180, top + 28, 26)
-        screen.box(button, GOLD)
-        screen.text("OK", WIDTH / 2, top + 97, 22, NIGHT, "center")
-        pygame.key.set_text_input_rect(field)
-        screen.flip(page.title)
+        room = page.draw(screen, (Hint(["return"], "done"), _BACK))
+        label, rest = room.cut_top(room.height / 6)[1].cut_top(40)
+        screen.text(prompt, label.x, label.y, 19, INK, "center")
+        field, rest = rest.centred(680, rest.height).cut_top(56, 20)
+        screen.box(field, PANEL, GOLD, 0)
+        typed = f"{answer}{composing}_"
+        screen.text(typed, field.left + 20, field.y, 24, bold=True, room=field.width - 40)
+        button = screen.buttons["enter"] = rest.cut_top(42)[0].centred(160, 42)
+        screen.box(button, GOLD, radius=0)
+        screen.lettering("OK", button.x, button.y, 2, NIGHT, "center")
+        pygame.key.set_text_input_rect(screen.rect(field))
+        screen.flip(prompt or page.title)
         for event in screen.events():
             if event.type == pygame.TEXTINPUT:
                 answer, composing = (answer + event.text)[:longest], ""
@@ -160,28 +215,38 @@ def ask(screen: Screen, page: Page, answer: str = "", longest: int = 4096) -> st
                 composing = event.text
             elif composing:
                 continue  # These keys belong to the input method.
-            elif event.type == pygame.KEYDOWN and event.key == pygame.K_BACKSPACE:
+            elif is_key(event, "backspace", repeats=True):
                 answer = answer[:-1]
             elif is_key(event, "escape"):
                 return None
-            elif is_key(event, *_ENTER) or (
-                event.type == pygame.MOUSEBUTTONDOWN and button.collidepoint(event.pos)
-            ):
+            elif is_key(event, *_ENTER):
                 return answer.strip()
 
 
 def ask_key(screen: Screen, page: Page) -> Key | None:
     """The next key that is pressed, or None for Esc."""
     while True:
-        page.draw(screen, "Esc: keep it as it is")
+        page.draw(screen, [Hint(["escape"], "keep it as it is")])
         screen.flip(page.title)
         for event in screen.events():
+            if is_key(event, "escape"):
+                return None
             if event.type == pygame.KEYDOWN and not event.repeat:
-                return None if event.key == pygame.K_ESCAPE else key_of(event)
+                return key_of(event)
+
+
+def typed_path(folder: Path, typed: str) -> Path:
+    return folder / os.path.expanduser(typed.strip("\"'"))  # noqa: PTH111 (never raises)
 
 
 def pick_path(
-    screen: Screen, title: str, folder: Path, suffixes: Sequence[str], *, whole_folder: bool = False
+    screen: Screen,
+    title: str,
+    folder: Path,
+    suffixes: Sequence[str],
+    *,
+    whole_folder: bool = False,
+    preview: Callable[[Path], Array | None] | None = None,
 ) -> Path | None:
     """A file with one of these suffixes, from a picker or typed."""
     while True:
@@ -195,17 +260,21 @@ def pick_path(
         choices: list[tuple[Item, Path | None]] = [(Item("Type a path…"), None)]
         choices.append((Item("..", "up one folder"), folder.parent))
         for path in (path for path in found if not path.name.startswith(".")):
-            if path.is_dir() or path.suffix.lower() in suffixes:
-                choices.append((Item(path.name, "folder" if path.is_dir() else ""), path))
+            if path.is_dir():
+                choices.append((Item(path.name, "folder"), path))
+            elif path.suffix.lower() in suffixes:
+                picture = functools.partial(preview, path) if preview else None
+                choices.append((Item(path.name, preview=picture), path))
         if whole_folder and any(not item.note for item, _ in choices[2:]):
             choices.insert(1, (Item("Play this whole folder"), folder))
-        index = choose(screen, Page(title, str(folder)), [item for item, _ in choices])
+        page = Page(title, str(folder), lists_names=True)
+        index = choose(screen, page, [item for item, _ in choices])
         if index is None:
             return None
         item, target = choices[index]
         if target is None:
             if typed := ask(screen, Page("Path", "A file, or a folder of them")):
-                return folder / os.path.expanduser(typed.strip("\"'"))  # noqa: PTH111 (never raises)
+                return typed_path(folder, typed)
         elif item.note:
             folder = target
         else:

@@ -1,79 +1,199 @@
-"""The viewer's side panel: the agent's action, and what it observes."""
+"""The inspector's panel of what an agent observes: each part with its names and numbers."""
 
+import itertools
 import math
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jb_env.core.view import EnvView
-from jb_env.graphics.paint import colour
+from jb_env.gamekit.game import Part
+from jb_env.gamekit.inspection import Labels
 from jb_env.graphics.pixels import pack
 from jb_env.kernels.jit import Array
-from jb_env.ui.toolkit.screen import CORAL, EDGE, FAINT, GOLD, NIGHT, PANEL, Screen
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit import text as texts
+from jb_env.ui.toolkit.area import Area, Point
+from jb_env.ui.toolkit.painter import CORAL, FAINT, GOLD, INK, NIGHT, PANEL, SKY, Painter, mix
+from jb_env.ui.viewer.episode import Episode
 
-_LEFT, _WIDTH, _TOP, _BOTTOM = 660, 270, 132, 672
-_LABEL, _LARGEST_CELL = 26, 16
-_NUMBERS_PER_ROW = 16
-_SQUARE = 12
-
-
-def draw(screen: Screen, view: EnvView, obs: Any, action: str) -> None:
-    screen.box(screen.rect(_LEFT - 16, 44, _WIDTH + 32, 640), PANEL, EDGE)
-    screen.text("action", _LEFT, 68, 15, FAINT)
-    screen.text(action, _LEFT, 96, 20, GOLD)
-    pictures = _pictures(view, obs)
-    cells = [min(_WIDTH / picture.shape[1], _LARGEST_CELL) for picture in pictures.values()]
-    needed = sum(
-        cell * len(picture) for cell, picture in zip(cells, pictures.values(), strict=True)
-    )
-    shrink = min((_BOTTOM - _TOP - (_LABEL + 8) * len(pictures)) / needed, 1)
-    top = float(_TOP)
-    for cell, (name, picture) in zip(cells, pictures.items(), strict=True):
-        screen.text(name, _LEFT, top + 10, 15, FAINT)
-        height, width = (side * cell * shrink for side in picture.shape)
-        target = screen.rect(_LEFT, top + _LABEL, width, height)
-        picture = _with_gaps(picture) if name != "pixels" else picture
-        surface = pygame.image.frombuffer(picture, picture.shape[::-1], "RGBX")
-        screen.surface.blit(pygame.transform.smoothscale(surface, target.size), target)
-        top += _LABEL + height + 8
+_TITLE, _CAPTION, _ROW_NAMES, _GAP = 22, 16, 66, 10
+_LEAST_GRID_BLOCK = 180  # wide enough for a title
+_SHADES = pack(
+    np.array([mix(NIGHT, CORAL if n < 0 else GOLD, abs(n) / 64) for n in range(-64, 65)])
+)
 
 
-def _with_gaps(picture: Array) -> Array:
-    """Each value as a square of its own."""
-    large = picture.repeat(_SQUARE, 0).repeat(_SQUARE, 1)
-    large[::_SQUARE] = large[:, ::_SQUARE] = colour(*PANEL)
-    return large
+class _Block(NamedTuple):
+    """One part, and where it is drawn."""
+
+    part: Part
+    labels: Labels
+    area: Area
+    cell: float  # the side of a square, or the height of a line of numbers
+    across: int  # planes side by side
 
 
-def _pictures(view: EnvView, obs: Any) -> dict[str, Array]:
-    if view.options["obs_type"] == "pixels":
-        newest = obs[..., -1:].repeat(3, -1) if view.options["grayscale"] else obs[..., -3:]
-        return {"pixels": pack(newest)}
-    flat = np.concatenate([part.ravel() for part in obs.values()]) if isinstance(obs, dict) else obs
-    pictures, start = {}, 0
-    for part in view.game.parts:
-        values = flat[start : (start := start + math.prod(part.shape))].reshape(part.shape)
-        pictures[part.name] = _shade(_lay_flat(values[::-1] if part.nearest_first else values))
-    return pictures
+class ObservationPanel:
+    def __init__(self, episode: Episode) -> None:
+        self._options, self._parts = episode.view.options, episode.view.game.parts
+        self._labels = episode.inspector.labels
+        self._room: Area | None = None
+        self._blocks: list[_Block] = []
+
+    def draw(self, painter: Painter, area: Area, obs: Any, mouse: Point) -> None:
+        room = painter.panel(area, "Observation")
+        if self._options["obs_type"] == "pixels":
+            self._draw_pixels(painter, room, obs)
+            return
+        has_player = any(labels.player for labels in self._labels.values())
+        _draw_legend(painter, Area(room.right - 220, area.top + 8, 220, 22), has_player)
+        if room != self._room:
+            self._room, self._blocks = room, self._lay_out(room)
+        flat = np.concatenate([v.ravel() for v in obs.values()]) if isinstance(obs, dict) else obs
+        start, tip = 0, ""
+        for block in self._blocks:
+            part, (title, body) = block.part, block.area.cut_top(_TITLE)
+            values = flat[start : (start := start + math.prod(part.shape))].reshape(part.shape)
+            painter.text(part.name, title.left, title.y, 14, SKY, bold=True)
+            x = title.left + 9 * len(part.name) + 10
+            painter.text(block.labels.legend, x, title.y, 12, FAINT)
+            if not block.labels.entries:
+                tip = _draw_planes(painter, body, block, values, mouse) or tip
+            elif values.ndim == 1:
+                _draw_list(painter, body, block, values)
+            else:
+                _draw_table(painter, body, block, values)
+            tip = part.meaning if title.holds(mouse) else tip
+        if tip:
+            _draw_tip(painter, room, tip, mouse)
+
+    def _lay_out(self, room: Area) -> list[_Block]:
+        """The parts in reading order, as large as fit."""
+        for cell in np.arange(26, 0.5, -0.5).tolist():
+            blocks = list(self._flow(room, cell))
+            if all(b.area.bottom <= room.bottom and b.area.right <= room.right + 1 for b in blocks):
+                break
+        return blocks
+
+    def _flow(self, room: Area, cell: float) -> Iterator[_Block]:
+        x, y, bottom = room.left, room.top, room.top
+        for part in self._parts:
+            labels, side, across = self._labels[part.name], cell, 1
+            planes, rows, columns = (1, 1, *part.shape)[-3:]
+            if labels.entries:
+                side, lines = (
+                    min(max(cell * 1.25, 16), 24),
+                    rows + 1 if rows > 1 else -(-columns // 2),
+                )
+                width, height = room.width, side * lines
+            else:
+                side = min(cell, (room.width - _ROW_NAMES * bool(labels.rows)) / columns)
+                across = min(max(int((room.width + _GAP) // (side * columns + _GAP)), 1), planes)
+                width = _ROW_NAMES * bool(labels.rows) + across * (side * columns + _GAP) - _GAP
+                width = max(width, _LEAST_GRID_BLOCK)
+                height = -(-planes // across) * (side * rows + (_CAPTION + 4) * (planes > 1))
+            if x > room.left and x + width > room.right:
+                x, y = room.left, bottom + _GAP / 2
+            yield _Block(part, labels, Area(x, y, width, _TITLE + height), side, across)
+            x, bottom = x + width + 2 * _GAP, max(bottom, y + _TITLE + height)
+
+    def _draw_pixels(self, painter: Painter, room: Area, obs: Array) -> None:
+        frames = np.split(obs, self._options["frame_stack"], -1)
+        height, width = obs.shape[:2]
+        panes = room.tile(len(frames), width, height, _TITLE, _GAP)
+        for age, (frame, pane) in enumerate(zip(frames[::-1], panes, strict=True)):
+            title, body = pane.cut_top(_TITLE)
+            words = f"{age} back" if age else f"{width} x {height} pixels"
+            painter.text(words, title.left, title.y, 13, SKY)
+            painter.stretch(pack(np.broadcast_to(frame, (height, width, 3))), body, smooth=False)
 
 
-def _lay_flat(values: Array) -> Array:
-    """Numbers wrapped into rows, or planes side by side, with NaN between."""
-    if values.ndim == 2:
-        return values
-    if values.ndim == 1:
-        padded = np.pad(values, (0, -len(values) % _NUMBERS_PER_ROW), constant_values=np.nan)
-        return padded.reshape(-1, _NUMBERS_PER_ROW)
-    across = math.ceil(math.sqrt(len(values)))
-    planes = np.pad(values, ((0, -len(values) % across), (0, 1), (0, 1)), constant_values=np.nan)
-    return np.vstack([np.hstack(list(row)) for row in np.split(planes, len(planes) // across)])
+def _draw_legend(painter: Painter, area: Area, has_player: bool) -> None:
+    if has_player:
+        _mark_player(painter, (area.right - 50, area.y), 14)
+        painter.text("player", area.right, area.y, 12, FAINT, "midright")
+    else:
+        area = area._replace(left=area.right - 124)
+    painter.text("-1", area.left + 14, area.y, 12, FAINT, "midright")
+    painter.stretch(_SHADES[None], Area(area.left + 20, area.y - 5, 90, 10), smooth=False)
+    painter.text("1", area.left + 116, area.y, 12, FAINT)
 
 
-def _shade(values: Array) -> Array:
-    """Gold for positive, coral for negative, dark for zero."""
-    strength = np.minimum(np.abs(np.nan_to_num(values)), 1)[..., None]
-    shades = np.where(values[..., None] < 0, CORAL, GOLD) * strength + np.array(NIGHT) * (
-        1 - strength
-    )
-    return pack(np.where(np.isnan(values)[..., None], PANEL, shades))
+def _mark_player(painter: Painter, at: Point, cell: float) -> None:
+    painter.dot(at, min(max(cell * 0.32, 3), 6), SKY)
+
+
+def _draw_planes(painter: Painter, area: Area, block: _Block, values: Array, mouse: Point) -> str:
+    """Returns the name and number of the cell under the mouse, if there is one."""
+    labels, cell, tip = block.labels, block.cell, ""
+    planes = values.reshape((1, 1, *values.shape)[-3:])
+    rows, columns = planes.shape[1:]
+    caption, upward = _CAPTION * (len(planes) > 1), block.part.nearest_first or labels.nearest_first
+    shades = _SHADES[np.rint(np.clip(planes, -1, 1) * 64).astype(int) + 64]
+    for number, plane in enumerate(shades):
+        down, across = divmod(number, block.across)
+        left = area.left + _ROW_NAMES * bool(labels.rows) + across * (cell * columns + _GAP)
+        top = area.top + down * (cell * rows + caption + 4) + caption
+        grid = Area(left, top, cell * columns, cell * rows)
+        painter.stretch(plane[::-1] if upward else plane, grid, smooth=False)
+        if cell >= 8:
+            _draw_rulings(painter, grid, rows, columns)
+        if caption:
+            painter.text(labels.planes[number], left, top - caption / 2, 12, INK)
+        for row, name in enumerate(labels.rows):
+            painter.text(name, area.left, top + cell * (row + 0.5), 12, INK)
+        if labels.player:
+            down_share = (labels.player[0] + 0.5) / rows
+            at = grid.at((labels.player[1] + 0.5) / columns, abs(upward - down_share))
+            _mark_player(painter, at, cell)
+        if grid.holds(mouse):
+            x, y = grid.share(mouse)
+            row = rows - 1 - int(y * rows) if upward else int(y * rows)
+            index = (number, row, int(x * columns))[-values.ndim :]
+            tip = f"{block.part.name}{list(index)} = {values[index]:.3g}"
+    return tip
+
+
+def _draw_rulings(painter: Painter, grid: Area, rows: int, columns: int) -> None:
+    rect, fill = painter.rect(grid), painter.surface.fill
+    for row in range(1, rows):
+        fill(PANEL, (rect.left, rect.top - (-row * rect.height // rows), rect.width, 1))
+    for column in range(1, columns):
+        fill(PANEL, (rect.left - (-column * rect.width // columns), rect.top, 1, rect.height))
+
+
+def _draw_number(painter: Painter, area: Area, value: float, size: int) -> None:
+    strength = min(abs(value), 1)
+    painter.box(area.inset(1), mix(NIGHT, CORAL if value < 0 else GOLD, strength), radius=0)
+    paint = NIGHT if strength > 0.66 else INK if value else FAINT
+    painter.text(f"{round(value, 2) + 0:.2f}", area.right - 6, area.y, size, paint, "midright")
+
+
+def _draw_list(painter: Painter, area: Area, block: _Block, values: Array) -> None:
+    lines, size = -(-len(values) // 2), 12 if block.cell < 20 else 13
+    slots = itertools.chain(*(half.split(lines, 1) for half in area.split(1, 2, 12)))
+    for name, value, slot in zip(block.labels.entries, values.tolist(), slots, strict=False):
+        number, rest = slot.cut_left(50, 6)
+        _draw_number(painter, number, value, size)
+        painter.text(name, rest.left, rest.y, size, INK)
+
+
+def _draw_table(painter: Painter, area: Area, block: _Block, values: Array) -> None:
+    names, body = area.cut_left(_ROW_NAMES)
+    rows, columns = values.shape
+    slots = body.split(rows + 1, columns)
+    for name, slot in zip(block.labels.entries, slots, strict=False):
+        painter.text(name, slot.x, slot.y, 12, INK, "center")
+    for name, slot in zip(block.labels.rows, slots[columns::columns], strict=True):
+        painter.text(name, names.left, slot.y, 12, INK)
+    for value, slot in zip(values.ravel().tolist(), slots[columns:], strict=True):
+        _draw_number(painter, slot, value, 12)
+
+
+def _draw_tip(painter: Painter, room: Area, words: str, mouse: Point) -> None:
+    lines = texts.wrap(words, 14, int(room.width) - 20)
+    width, height = max(texts.width(line, 14) for line in lines) + 22, 19.6 * len(lines) + 13
+    top = mouse[1] + 20 if mouse[1] + 20 + height < room.bottom else mouse[1] - height - 8
+    box = Area(min(mouse[0], room.right - width), top, width, height)
+    painter.box(box, NIGHT, GOLD, 4, 1)
+    painter.paragraph(words, box.inset(10, 6))

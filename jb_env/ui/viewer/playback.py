@@ -1,132 +1,148 @@
-"""Watching a policy or a replay, with pause, single steps and speeds."""
+"""The viewer's controls: play, pause, scrub, and take over."""
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
 
-import gymnasium
-
-from jb_env.core.view import single_view_of
-from jb_env.kernels.jit import Record
+from jb_env.core.snapshot import Snapshot
 from jb_env.recording.replay import Replay
-from jb_env.ui.toolkit.keys import is_key
-from jb_env.ui.toolkit.screen import FAINT, FRAME_RATE, GOLD, INK, WIDTH, Screen
+from jb_env.ui.toolkit.hints import Hint
+from jb_env.ui.toolkit.keys import command_of
+from jb_env.ui.toolkit.screen import FRAME_RATE, Pacer, Screen
 from jb_env.ui.toolkit.text import pygame
-from jb_env.ui.viewer import observation_panel
+from jb_env.ui.viewer.episode import Episode
+from jb_env.ui.viewer.scene import Scene
+
+# Lets the person play on from a snapshot of the replay's episode.
+TakeOver: TypeAlias = Callable[[Replay, Snapshot], None]
 
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
-_HINT = "Space: pause     Right: one step     Up, Down: speed     Tab: details     Esc: leave"
 _LINGER_SECONDS = 1.5
-
-
-class Moment(NamedTuple):
-    """One tick of an episode."""
-
-    state: Record
-    obs: Any  # what the present action was chosen on
-    action: int | None
-    steps: int
-    total: float
-    ends_step: bool
-
-
-def moments(
-    env: gymnasium.Env[Any, Any],
-    act: Callable[[Any], int | None],
-    seed: int,
-    options: dict[str, Any] | None = None,
-) -> Iterator[Moment]:
-    """An episode, until it ends or `act` gives None."""
-    view, total = single_view_of(env), 0.0
-    obs, _ = env.reset(seed=seed, options=options)
-    yield Moment(view.state(), obs, None, 0, total, True)
-    for steps in itertools.count(1):
-        if (action := act(obs)) is None:
-            return
-        for state in view.preview(action):
-            yield Moment(state, obs, action, steps, total, False)
-        seen, (obs, reward, terminated, truncated, _) = obs, env.step(action)
-        total += float(reward)
-        yield Moment(view.state(), seen, action, steps, total, True)
-        if terminated or truncated:
-            return
-
-
-def watch_replay(
-    screen: Screen, replay: Replay, *, details: bool = False, speed: float = 1
-) -> None:
-    env, actions = replay.make_env(), iter(replay.actions)
-    episode = moments(env, lambda _: next(actions, None), replay.seed, replay.reset_options)
-    Viewer(screen, env, "Replay", details=details, speed=speed).watch([episode])
+_LOOK_AHEAD = 20_000  # steps; an episode without a time limit may never end
+_LOOK_AHEAD_SECONDS = 0.004  # of each frame
+_STEPS = {"left": -1, "right": 1, "shift+left": -10, "shift+right": 10}
 
 
 class Viewer:
     def __init__(
         self,
         screen: Screen,
-        env: gymnasium.Env[Any, Any],
         title: str,
+        take_over: TakeOver,
         *,
-        details: bool,
-        speed: float,
+        details: bool = False,
+        speed: float = 1,
+        stays: bool = False,
     ) -> None:
-        self._screen, self._view, self._title = screen, single_view_of(env), title
-        self._details, self._speed, self._paused = details, speed, False
+        """With `stays`, or once the person has used the timeline, it pauses at the end."""
+        self._screen, self._title, self._take_over = screen, title, take_over
+        self._details, self._speed, self._stays = details, speed, stays
+        self.tick, self._paused, self._scrubbing = 0, False, False
 
-    def watch(self, episodes: Iterable[Iterator[Moment]]) -> None:
-        """Show the episodes, or as much of them as comes before Esc."""
-        for episode in episodes:
-            if not self._watch_one(episode):
+    def watch(self, rounds: Iterable[Sequence[Episode]]) -> None:
+        """Show the rounds, or as much of them as comes before Esc."""
+        stays = self._stays
+        for episodes in rounds:
+            self.tick, self._paused, self._stays = 0, False, stays
+            if not self._watch_one(Scene(self._title, episodes, details=self._details)):
                 return
 
-    def _watch_one(self, episode: Iterator[Moment]) -> bool:
-        pace = self._view.ticks_per_second
+    def _watch_one(self, scene: Scene) -> bool:
+        pace, pacer, lingered = scene.chosen.view.ticks_per_second, Pacer(), 0.0
         rate = pace if pace > FRAME_RATE / 2 else FRAME_RATE
-        moment, due, over_at = next(episode), 0.0, None
-        while self._paused or over_at is None or time.monotonic() < over_at + _LINGER_SECONDS:
-            self._draw(moment, rate, ended=over_at is not None)
-            events = self._screen.events()
-            if any(is_key(event, "escape", "q") for event in events):
-                return False
-            single_steps = sum(map(self._handle_key, events))
-            due += 0 if self._paused else self._speed * pace / rate
-            while (due >= 1 or single_steps) and over_at is None:
-                if (following := next(episode, None)) is None:
-                    over_at = time.monotonic()
-                elif single_steps:
-                    moment, single_steps = following, single_steps - following.ends_step
-                else:
-                    moment, due = following, due - 1
+        while lingered < _LINGER_SECONDS:
+            self._draw(scene, rate)
+            for event in self._screen.events():
+                if (command := command_of(event)) in ("escape", "q", "n"):
+                    return command == "n"
+                self._handle(scene, event, command)
+            ticks = pacer.due(self._speed * pace)
+            if not self._paused:
+                self.tick = scene.reach(self.tick + ticks)
+                self._paused = self._stays and scene.is_over(self.tick)
+            is_lingering = scene.is_over(self.tick) and not self._paused
+            lingered = lingered + pacer.elapsed if is_lingering else 0
+            self._look_ahead(scene)
         return True
 
-    def _handle_key(self, event: Any) -> bool:
-        """Returns whether a single step was asked for."""
-        if is_key(event, "space", "p"):
-            self._paused = not self._paused
-        elif is_key(event, "tab"):
-            self._details = not self._details
-        elif is_key(event, "up"):
-            self._speed = min((s for s in SPEEDS if s > self._speed), default=self._speed)
-        elif is_key(event, "down"):
-            self._speed = max((s for s in SPEEDS if s < self._speed), default=self._speed)
-        elif event.type == pygame.KEYDOWN and event.key == pygame.K_RIGHT:
-            self._paused = True
-            return True
-        return False
+    def _look_ahead(self, scene: Scene) -> None:
+        """Play on a little, so that the timeline soon shows the whole episode."""
+        until = time.perf_counter() + _LOOK_AHEAD_SECONDS
+        last = self.tick // scene.ticks_per_step + _LOOK_AHEAD
+        waiting = [each for each in scene.episodes if not each.ending and each.steps < last]
+        for episode in itertools.cycle(sorted(waiting, key=lambda each: each.steps)):
+            episode.play_to(episode.steps + 1)
+            if time.perf_counter() > until:
+                return
 
-    def _draw(self, moment: Moment, rate: float, *, ended: bool) -> None:
-        screen, view = self._screen, self._view
-        screen.clear()
-        canvas = view.paint(0, moment.state, view.window_scale)
-        screen.window.place(canvas, screen.rect(10, 44, 620 if self._details else 940, 640))
-        status = "ended" if ended else "paused" if self._paused else f"speed {self._speed:g}"
-        screen.text(self._title, 16, 22, 18, GOLD)
-        counts = f"step {moment.steps}     return {moment.total:.1f}     {status}"
-        screen.text(counts, WIDTH - 16, 22, 18, INK, "midright")
-        screen.text(_HINT, WIDTH / 2, 702, 15, FAINT, "center")
-        if self._details:
-            action = "-" if moment.action is None else view.game.action_names[moment.action]
-            observation_panel.draw(screen, view, moment.obs, action)
-        paused_at = f", paused at step {moment.steps}" if self._paused else ""
+    def _handle(self, scene: Scene, event: Any, command: str) -> None:
+        step = self.tick // scene.ticks_per_step
+        if command in _STEPS:
+            self._go_to(scene, step + _STEPS[command])
+        elif hasattr(event, "at"):
+            self._handle_mouse(scene, event)
+        elif event.type == pygame.MOUSEWHEEL:
+            self._go_to(scene, step - event.y)
+        elif getattr(event, "repeat", False):
+            return
+        elif command in ("space", "p"):
+            self.tick = 0 if self._paused and scene.is_over(self.tick) else self.tick
+            self._paused = not self._paused
+        elif command in ("home", "end"):
+            self._go_to(scene, 0 if command == "home" else max(scene.steps, step + _LOOK_AHEAD))
+        elif command == "tab":
+            self._details = scene.details = not scene.details
+        elif command == "up":
+            self._speed = min((s for s in SPEEDS if s > self._speed), default=self._speed)
+        elif command == "down":
+            self._speed = max((s for s in SPEEDS if s < self._speed), default=self._speed)
+        elif command == "f":
+            self._find_failure(scene, step)
+        elif command == "t":
+            self._hand_over(scene, step)
+
+    def _handle_mouse(self, scene: Scene, event: Any) -> None:
+        if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            self._scrubbing = scene.timeline.inset(-10, 0).holds(event.at)
+            for episode, pane in zip(scene.episodes, scene.panes, strict=False):
+                if pane.holds(event.at) and len(scene.episodes) > 1:
+                    scene.chosen = episode
+        if self._scrubbing:
+            self._go_to(scene, round(min(scene.timeline.share(event.at)[0], 1) * scene.steps))
+            self._scrubbing = event.type != pygame.MOUSEBUTTONUP
+
+    def _go_to(self, scene: Scene, step: int) -> None:
+        self.tick, self._paused, self._stays = scene.reach(step * scene.ticks_per_step), True, True
+
+    def _find_failure(self, scene: Scene, step: int) -> None:
+        found = {each: each.failure_after(step, _LOOK_AHEAD) for each in scene.episodes}
+        if failures := {each: at for each, at in found.items() if at is not None}:
+            scene.chosen = min(failures, key=failures.__getitem__)
+            self._go_to(scene, failures[scene.chosen])
+        else:
+            self._screen.tell(f"No {scene.chosen.inspector.failure} lies ahead", 1.5)
+
+    def _hand_over(self, scene: Scene, step: int) -> None:
+        self._go_to(scene, step)
+        if scene.chosen.moment(self.tick).action is None:
+            self._screen.tell("This game is over; go back a step to take over")
+        else:
+            self._take_over(scene.chosen.replay, scene.chosen.snapshot(step))
+
+    def _draw(self, scene: Scene, rate: float) -> None:
+        hints = [
+            Hint(["space"], "play" if self._paused else "pause"),
+            Hint(["left", "right"], "step"),
+            Hint(["up", "down"], "speed"),
+            Hint(["f"], f"next {scene.chosen.inspector.failure}"),
+            Hint(["t"], "take over"),
+            Hint(["tab"], "details"),
+            Hint(["n"], "next episode"),
+            Hint(["escape"], "leave"),
+        ]
+        screen = self._screen
+        status = "paused" if self._paused else f"speed {self._speed:g}"
+        scene.draw(screen, screen.begin("viewer", hints), self.tick, status, screen.mouse)
+        paused_at = f", paused at step {self.tick // scene.ticks_per_step}" if self._paused else ""
         screen.flip(self._title + paused_at, rate)

@@ -1,0 +1,47 @@
+"""What a game tells the viewer about its states and observations. Nothing here needs pygame."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple
+
+from jb_env.kernels.jit import Array, Record
+
+
+class Labels(NamedTuple):
+    """Short names for one part of the grid observation."""
+
+    legend: str = ""  # what its colours stand for
+    planes: Sequence[str] = ()
+    rows: Sequence[str] = ()
+    entries: Sequence[str] = ()  # along the last axis; with these, each number is written out
+    player: tuple[float, float] | None = None  # the row and column, in each plane
+    nearest_first: bool = False  # as in `Part`, where that does not say so
+
+
+class Board(NamedTuple):
+    """A board on a frame. Action n opens its cell n, in reading order."""
+
+    tops: Array  # the pixel at which each row starts, and then the board's end
+    lefts: Array  # the same for columns
+    risks: Array  # each cell's chance of ending the game; NaN where it is open
+
+
+class Inspector(ABC):
+    labels: ClassVar[Mapping[str, Labels]]  # by the part's name
+    failure: ClassVar[str]  # what this game calls one
+
+    @abstractmethod
+    def failed(self, before: Record, after: Record) -> bool:
+        """Whether the step between two states was a failure."""
+
+    def strip(self, level: Record) -> Array | None:
+        """A canvas of a level that is too long for one frame, running from left to right."""
+        return None
+
+    def place(self, state: Record) -> tuple[float, float]:
+        """The player's x and y on the `strip`, in its pixels."""
+        return 0, 0
+
+    def board(self, state: Record, level: Record, height: int, width: int) -> Board | None:
+        """The board on a frame of this size, in a game whose actions are its cells."""
+        return None

@@ -1,0 +1,280 @@
+"""One game's menu, and all that starts from it."""
+
+import contextlib
+import functools
+import secrets
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jb_env import __version__
+from jb_env.core.make import make
+from jb_env.gamekit.editing import Draft, Start
+from jb_env.gamekit.hand_play import Course
+from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.registry import lookup, one_entry_per_game
+from jb_env.recording.replay import SUFFIX, Replay, load_replay
+from jb_env.ui.arcade import levels
+from jb_env.ui.arcade.game_screens import GameScreens
+from jb_env.ui.arcade.play_screen import PlayScreen, viewer_for
+from jb_env.ui.arcade.playthrough import Playthrough
+from jb_env.ui.arcade.reload import Reloader, telling_warnings
+from jb_env.ui.editor.checker import Reviewer
+from jb_env.ui.editor.controls import Trials, edit
+from jb_env.ui.editor.dialogs import DIFFICULTIES, SEEDS
+from jb_env.ui.editor.document import Document
+from jb_env.ui.editor.rescue import read_rescue
+from jb_env.ui.toolkit.screen import QuitError
+from jb_env.ui.toolkit.widgets import Item, Page, choose, pick_path, select, show, show_loading
+from jb_env.ui.viewer.episode import Episode, LoadPolicy
+from jb_env.ui.viewer.lineup import Lineup
+from jb_env.util.errors import FormatError, UserError
+
+_AGENTS = {"The trained agent": "ppo", "The expert": "expert"}
+_ABOUT = (
+    "jb_env is a suite of reinforcement-learning environments. What you play here is the very "
+    "env that agents train on, one tick at a time.\n\n{credits}\n\n"
+    "The code, art, sound and levels are this project's own, under the MIT licence.\n\n"
+    "Your saves, rankings, replays and levels are in {folder}"
+)
+
+
+class Agents(NamedTuple):
+    """What the screens need of jb_agents, which they do not import."""
+
+    load: LoadPolicy
+    review: Reviewer
+
+
+class GameMenu:
+    def __init__(self, screens: GameScreens, agents: Agents) -> None:
+        self._screens, self._screen, self._agents = screens, screens.screen, agents
+        self._game, self._hand_play = screens.game, screens.hand_play
+        self._env_id = self._hand_play.courses[0].env_id
+        self._own_folder = screens.storage.levels_folder
+        self._screen.scenery = levels.cover(self._game)
+
+    def run(self) -> None:
+        screens = self._screens
+        actions: dict[str, Callable[[], None]] = {
+            "New game": self._new_game,
+            "Continue": self._continue,
+            "Generated level": self._generated,
+            "Race a ghost": self._race,
+            "Watch the agent": self._watch_agent,
+            "Load map": self._load_map,
+            "Level editor": self._choose_to_edit,
+            "Ranking": screens.ranking_screen,
+            "Settings": screens.settings_screen,
+            "Help": screens.help_screen,
+            "About": self._about,
+        }
+        if not self._hand_play.has_ghosts:
+            del actions["Race a ghost"]
+        labels, index = [*actions, "Other games", "Quit"], 0
+        cover = functools.partial(levels.cover, self._game)
+        while True:
+            can_continue = screens.storage.has("save")
+            items = [
+                Item(label, "", can_continue or label != "Continue", cover) for label in labels
+            ]
+            chosen = choose(self._screen, Page(self._game.title), items, index)
+            if chosen is None or labels[chosen] == "Other games":
+                return
+            if labels[index := chosen] == "Quit":
+                raise QuitError
+            with screens.telling_errors():
+                actions[labels[index]]()
+
+    def play(
+        self,
+        course: Course,
+        start: Mapping[str, Any] | None = None,
+        rival: Replay | str | None = None,
+    ) -> None:
+        """Only a course with a title is ranked. A level given by its path reloads when saved."""
+        if rival and not self._hand_play.has_ghosts:
+            raise UserError(f"{self._game.title} has no ghosts to race; leave out the ghost")
+
+        def begin() -> Playthrough:
+            show_loading(self._screen)
+            options = {**self._screens.switches(), **course.options}
+            playthrough = Playthrough.new(course.env_id, options, start, course.title or None)
+            if rival:
+                playthrough.race(self._run_of(rival, playthrough.replay))
+            return playthrough
+
+        level = course.options.get("level")
+        reloader = Reloader(level, begin, self._screen.tell) if isinstance(level, Path) else None
+        with telling_warnings(self._screen.tell):
+            playthrough = begin()
+        PlayScreen(self._screens, playthrough, reloader).run()
+
+    def race_replay(self, replay: Replay) -> None:
+        if lookup(replay.env_id).game is not self._game:
+            raise UserError(f"this replay is of another game; choose one of {self._game.title}")
+        self.play(Course("", replay.env_id, replay.options), replay.reset_options, replay)
+
+    def _run_of(self, rival: Replay | str, game: Replay) -> Replay:
+        """A rival's run on the level of a person's game, at the step length that agents know."""
+        if isinstance(rival, Replay):
+            return rival
+        options = {
+            k: v for k, v in game.options.items() if k not in ("frame_skip", "sticky_actions")
+        }
+        env = make(game.env_id, **options)
+        episode = Episode(
+            rival, env, self._agents.load(rival, env, 0), game.seed, game.reset_options
+        )
+        episode.play_to(float("inf"))
+        return episode.replay
+
+    def edit(self, document: Document, first: Draft | None = None, agent: str = "ppo") -> None:
+        def play(level: BaseLevel, start: Start) -> None:
+            show_loading(self._screen)
+            options = {**self._screens.switches(), "level": level}
+            PlayScreen(self._screens, Playthrough.trial(self._env_id, options, start)).run()
+
+        def watch(level: BaseLevel, name: str) -> None:
+            self._watch(
+                Course(document.path.name, self._env_id, {"level": level}), name, stays=True
+            )
+
+        trials = Trials(play, watch, self._agents.review, agent)
+        edit(self._screen, document, trials, self._screens.storage.drafts_folder, first)
+
+    def _watch(self, course: Course, *agents: str, stays: bool = False) -> None:
+        show_loading(self._screen)
+        lineup = Lineup(course.env_id, course.options, agents, self._agents.load)
+        title = f"{lineup.title} on {course.title}"
+        viewer_for(self._screens, title, stays=stays).watch(lineup.rounds())
+
+    def _choose_course(self, title: str, index: int = 0, *, locks: bool = True) -> int | None:
+        """An index into the courses. The only one is chosen at once."""
+        screens, courses = self._screens, self._screens.courses()
+        if len(courses) == 1:
+            return 0
+        rankings, finished, items = (
+            screens.storage.rankings(),
+            screens.storage.settings().finished,
+            [],
+        )
+        for place, course in enumerate(courses):
+            in_order = locks and self._hand_play.unlocks_in_order
+            locked = in_order and place and courses[place - 1].title not in finished
+            best = [screens.describe(each.value) for each in rankings.get(course.title, [])[:1]]
+            picture = functools.partial(levels.preview, self._game, course)
+            items.append(
+                Item(course.title, "locked" if locked else "".join(best), not locked, picture)
+            )
+        all_open = all(item.enabled for item in items)
+        page = Page(title, self._game.title if all_open else "Finishing a level unlocks the next")
+        return choose(self._screen, page, items, index)
+
+    def _new_game(self) -> None:
+        index, courses = 0, self._screens.courses()
+        while (chosen := self._choose_course("New game", index)) is not None:
+            self.play(courses[index := chosen])
+            if len(courses) == 1:
+                return
+
+    def _continue(self) -> None:
+        def parse(document: dict[str, Any]) -> Playthrough:
+            playthrough = Playthrough.from_json(document)
+            if type(playthrough.view.game) is not self._game:
+                raise FormatError("it is from another game")
+            return playthrough
+
+        show_loading(self._screen)
+        if playthrough := self._screens.storage.read("save", parse):
+            PlayScreen(self._screens, playthrough, is_saved=True).run()
+
+    def _generated(self) -> None:
+        words, seed, index = list(DIFFICULTIES), secrets.randbelow(SEEDS), 0
+        show_loading(self._screen)
+        while True:
+            level = self._game.analyst().generate(seed, DIFFICULTIES[words[0]])
+            course = Course("", self._env_id, {"level": level})
+            notes = {"Play": "", "Another level": f"seed {seed}", "Difficulty": words[0]}
+            notes |= dict.fromkeys(["Watch the agent", "Edit it", "Back"], "")
+            picture = functools.partial(levels.preview, self._game, level)
+            items = [Item(label, note, preview=picture) for label, note in notes.items()]
+            chosen = choose(self._screen, Page("Generated level", self._game.title), items, index)
+            match None if chosen is None else items[index := chosen].label:
+                case "Play":
+                    self.play(course)
+                case "Another level":
+                    seed = secrets.randbelow(SEEDS)
+                case "Difficulty":
+                    words.append(words.pop(0))
+                case "Watch the agent":
+                    self._watch(course._replace(title=f"seed {seed}"), "ppo")
+                case "Edit it":
+                    document = Document(
+                        self._game, levels.next_own_file(self._game, self._own_folder)
+                    )
+                    self.edit(document, document.editing.draft_of(level))
+                case _:
+                    return
+
+    def _race(self) -> None:
+        choice = select(self._screen, Page("Race a ghost", "Against whom?"), [*_AGENTS, "A replay"])
+        if choice == "A replay":
+            replays = self._screens.storage.folder / "replays"
+            folder = replays if replays.is_dir() else Path.cwd()
+            if path := pick_path(self._screen, "Replay", folder, [SUFFIX]):
+                self.race_replay(load_replay(path))
+        elif choice and (index := self._choose_course("New game")) is not None:
+            self.play(self._screens.courses()[index], rival=_AGENTS[choice])
+
+    def _watch_agent(self) -> None:
+        lineups = {title: [agent] for title, agent in _AGENTS.items()}
+        lineups["Both, side by side"] = list(_AGENTS.values())
+        choice = select(self._screen, Page("Watch the agent", "Which one?"), list(lineups))
+        if choice and (index := self._choose_course("Watch", locks=False)) is not None:
+            self._watch(self._screens.courses()[index], *lineups[choice])
+
+    def _pick_level(self, title: str, folder: Path, *, whole_folder: bool = False) -> Path | None:
+        preview = functools.partial(levels.preview, self._game)
+        suffixes = self._game.level_type.suffixes
+        return pick_path(
+            self._screen, title, folder, suffixes, whole_folder=whole_folder, preview=preview
+        )
+
+    def _load_map(self) -> None:
+        folder = Path.cwd()
+        if levels.own_files(self._game, self._own_folder):
+            places = {"Your levels": self._own_folder, "Other files": folder}
+            if not (choice := select(self._screen, Page("Load map", "From where?"), list(places))):
+                return
+            folder = places[choice]
+        if path := self._pick_level("Load map", folder, whole_folder=self._game.levels_form_run):
+            self.play(Course("", self._env_id, {"level": path}))
+
+    def _choose_to_edit(self) -> None:
+        game, new = self._game, levels.next_own_file(self._game, self._own_folder)
+        notes = dict.fromkeys(levels.own_files(game, self._own_folder), "")
+        for file in sorted(self._screens.storage.drafts_folder.glob("*.json")):
+            with contextlib.suppress(FormatError):  # It is reported when its level is opened.
+                notes[read_rescue(file, self._hand_play.editing())[0]] = "unsaved changes"
+        items = [Item("New level", new.name), Item("Open a file…")]
+        items += [
+            Item(path.name, note, preview=functools.partial(levels.preview, game, path))
+            for path, note in notes.items()
+        ]
+        page = Page("Level editor", f"Your levels are in {self._own_folder}", lists_names=True)
+        if (index := choose(self._screen, page, items)) is None:
+            return
+        if (
+            path := self._pick_level("Open", Path.cwd())
+            if index == 1
+            else [new, None, *notes][index]
+        ):
+            with telling_warnings(self._screen.tell):
+                document = Document(game, path)
+            self.edit(document)
+
+    def _about(self) -> None:
+        credits = "\n\n".join(entry.game.hand_play().credit for entry in one_entry_per_game())
+        text = _ABOUT.format(credits=credits, folder=self._screens.storage.folder)
+        show(self._screen, Page("About", f"jb_env {__version__}", text))

@@ -1,0 +1,1 @@
+"""The level editor, for every game."""

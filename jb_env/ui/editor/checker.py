@@ -1,0 +1,99 @@
+"""Warnings, the route and the hardness, found in another process while the person paints."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from jb_env.gamekit.analysis import Note, Review
+from jb_env.gamekit.game import Game
+from jb_env.gamekit.level import BaseLevel
+from jb_env.ui.toolkit.child import Child
+
+Reviewer: TypeAlias = Callable[[BaseLevel], Review]  # It must pickle.
+
+
+class Checker:
+    def __init__(self, game: type[Game], reviewer: Reviewer) -> None:
+        self._child = Child(_serve, game, reviewer)
+        self._known: Sequence[Note] = ()
+        self._found: list[Note] = []
+        self.review: Review | None = None  # the latest, which may be of an earlier draft
+        self.is_current = False  # whether it is of the level that was asked about last
+        self.problem: Note | None = None  # what keeps the draft from being a level
+        self.failure = ""  # why there will be no review
+        self._asked, self._is_waiting = 0, False
+        self._unsent: BaseLevel | None = None
+
+    @property
+    def notes(self) -> list[Note]:
+        return [*self._known, *self._found]
+
+    def ask(self, level: BaseLevel | Note, known: Sequence[Note] = ()) -> None:
+        """`known` are warnings that need no check."""
+        self._known = known
+        self._asked, self.is_current = self._asked + 1, False
+        if isinstance(level, Note):
+            self.problem, self._found, self.review, self._unsent = level, [level], None, None
+        else:
+            self._found = [] if self.problem else self._found
+            self.problem, self._unsent = None, level
+
+    def poll(self) -> None:
+        """Never waits: a level is sent only once the one before it has been taken."""
+        connection = self._child.connection
+        try:
+            while connection.poll():
+                self._take(*connection.recv())
+            if self._unsent and not self._is_waiting:
+                connection.send((self._asked, self._unsent))
+                self._unsent, self._is_waiting = None, True
+        except (EOFError, OSError):
+            self.failure = "The check has stopped; save, and open the editor again."
+
+    def _take(self, number: int, answer: list[Note] | Review | str) -> None:
+        is_current = number == self._asked
+        if isinstance(answer, list):
+            self._is_waiting = False
+            self._found = answer if is_current else self._found
+        elif isinstance(answer, str):
+            self.failure = answer
+        elif not self.problem:
+            self.review, self.is_current, self.failure = answer, is_current, ""
+            self._found = answer.notes if is_current else self._found
+
+    def close(self) -> None:
+        self._child.close()
+
+
+def _serve(connection: Any, game: type[Game], reviewer: Reviewer) -> None:
+    """Warnings are quick and go back at once. Reviews are slow, so only the latest is made."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+    waiting: queue.SimpleQueue[tuple[int, BaseLevel]] = queue.SimpleQueue()
+    sending = threading.Lock()
+
+    def answer(number: int, result: object) -> None:
+        with sending:
+            connection.send((number, result))
+
+    def keep_reviewing() -> None:
+        while True:
+            number, level = waiting.get()
+            if waiting.empty():
+                answer(number, _review(reviewer, level))
+
+    threading.Thread(target=keep_reviewing, daemon=True).start()
+    while True:
+        number, level = connection.recv()
+        answer(number, game.analyst().notes(level))
+        waiting.put((number, level))
+
+
+def _review(reviewer: Reviewer, level: BaseLevel) -> Review | str:
+    try:
+        review = reviewer(level)
+    except Exception as error:  # It is shown, and the next draft gets a new try.
+        return f"The check failed: {error}"
+    return review._replace(picture=review.picture[:0])

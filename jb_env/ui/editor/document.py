@@ -1,0 +1,111 @@
+"""The level that is being edited: its drafts, for undo and redo, and its file."""
+
+import os
+import re
+from collections import deque
+from pathlib import Path
+from typing import cast
+
+from jb_env.gamekit.analysis import Note
+from jb_env.gamekit.editing import Draft
+from jb_env.gamekit.game import Game
+from jb_env.gamekit.level import BaseLevel
+from jb_env.util import files
+from jb_env.util.errors import LevelError, UserError
+
+_UNDO_STEPS = 1000
+_LARGEST_FILE = 200_000_000
+_CELL = re.compile("row ([0-9]+), column ([0-9]+)")
+_PLACE = re.compile(r"(?:, line ([0-9]+))?(?:, column ([0-9]+))?: ")
+
+
+def check_name(game: type[Game], path: Path) -> None:
+    """Refuse a name for a new file that the game would not find or could not write."""
+    if path.suffix.lower() not in game.level_type.suffixes or os.path.isdir(path):  # noqa: PTH112
+        suffixes = " or ".join(game.level_type.suffixes)
+        raise UserError(f"{path}: a {game.title} level is a file whose name ends in {suffixes}")
+
+
+def _content(path: Path) -> bytes | None:
+    return files.read_bytes(path, _LARGEST_FILE, LevelError) if os.path.lexists(path) else None
+
+
+class Document:
+    def __init__(self, game: type[Game], path: Path) -> None:
+        """The level in a file, or a blank one if there is no such file."""
+        self.game, self.editing, self.path = game, game.hand_play().editing(), path
+        self._on_disk = _content(path)
+        if self._on_disk is None:
+            check_name(game, path)
+            self.draft = self.editing.blank()
+        else:
+            self.draft = self.editing.draft_of(game.level_type.load(path))
+        self._saved = self.draft
+        self._past: deque[Draft] = deque(maxlen=_UNDO_STEPS)
+        self._future: list[Draft] = []
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def is_new(self) -> bool:
+        return self._on_disk is None
+
+    @property
+    def is_changed(self) -> bool:
+        return self.draft != self._saved
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def change(self, draft: Draft) -> None:
+        if draft != self.draft:
+            self._past.append(self.draft)
+            self.draft, self._future = draft, []
+
+    def undo(self) -> None:
+        if self._past:
+            self._future.append(self.draft)
+            self.draft = self._past.pop()
+
+    def redo(self) -> None:
+        if self._future:
+            self._past.append(self.draft)
+            self.draft = self._future.pop()
+
+    def level(self) -> BaseLevel | Note:
+        """The draft as a level, or what keeps it from being one."""
+        try:
+            return cast(BaseLevel, self.editing.level_of(self.draft, self.name))
+        except LevelError as error:
+            cause = str(error)
+        if not (place := _PLACE.match(cause.removeprefix(self.name))):
+            return Note(cause, None, None)
+        row, column = (int(number) - 1 if place[2] else None for number in place.groups())
+        return Note(place.string[place.end() :], row, column)
+
+    def warnings(self) -> list[Note]:
+        return [
+            Note(words, *map(int, found.groups()))
+            if (found := _CELL.search(words))
+            else Note(words)
+            for words in self.editing.warnings(self.draft)
+        ]
+
+    def would_overwrite(self, path: Path) -> bool:
+        """Whether saving there would replace what this editor has neither read nor written."""
+        return _content(path) not in (None, self._on_disk if path == self.path else None)
+
+    def save(self, path: Path) -> None:
+        if path != self.path:
+            check_name(self.game, path)
+        # An untouched file keeps what a draft does not hold, such as a picture's own colours.
+        if path != self.path or self.is_new or self.is_changed or _content(path) != self._on_disk:
+            self.editing.level_of(self.draft, path.stem).save(path)
+        self.path, self._saved, self._on_disk = path, self.draft, _content(path)

@@ -1,0 +1,78 @@
+"""The inspector's panels on what a player chooses, and on what that earns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jb_env.ui.toolkit import text as texts
+from jb_env.ui.toolkit.area import Area
+from jb_env.ui.toolkit.chart import Chart, round_range
+from jb_env.ui.toolkit.painter import CORAL, FAINT, GOLD, INK, MINT, NIGHT, SKY, Painter
+from jb_env.ui.viewer.episode import Episode, Moment
+
+_MOST_BARS, _BEST_BARS = 18, 6
+_STEPS_SHOWN, _STEPS_AHEAD = 160, 40
+
+
+class Bar(NamedTuple):
+    name: str
+    probability: float
+    is_chosen: bool
+
+
+def bars_of(episode: Episode, moment: Moment) -> list[Bar]:
+    """Every action, or among many the likeliest. Without probabilities, the choice is certain."""
+    names, chances = episode.view.game.action_names, moment.probabilities
+    if chances is None:
+        chances = (np.arange(len(names)) == moment.action).astype(float)
+    shown = list(range(len(names)))
+    if len(names) > _MOST_BARS:
+        order = np.lexsort((np.arange(len(names)) != moment.action, -chances))
+        shown = [action for action in order[:_BEST_BARS] if chances[action] > 0]
+    return [Bar(names[action], float(chances[action]), action == moment.action) for action in shown]
+
+
+def draw_actions(painter: Painter, area: Area, episode: Episode, moment: Moment) -> None:
+    has_chances = moment.probabilities is not None
+    note = "the episode is over" if moment.action is None else "chosen"
+    room = painter.panel(area, "Action", "probability" if has_chances else note)
+    bars = bars_of(episode, moment)
+    pitch = min(room.height / max(len(bars), _BEST_BARS), 30)
+    size = int(min(pitch * 0.8, 15))
+    longest = max(episode.view.game.action_names, key=len)
+    name_width = min(texts.width(longest, size) + 10, room.width * 0.62)
+    for number, bar in enumerate(bars):
+        name, rest = Area(room.left, room.top + pitch * number, room.width, pitch).cut_left(
+            name_width
+        )
+        share, groove = rest.cut_right(3 * size * has_chances)
+        groove, paint = groove.inset(0, pitch * 0.18), GOLD if bar.is_chosen else INK
+        painter.text(bar.name, name.left, name.y, size, paint, room=name.width)
+        painter.box(groove, NIGHT, radius=0)
+        if (width := groove.width * bar.probability) >= 0.5:
+            painter.box(groove._replace(width=width), GOLD if bar.is_chosen else SKY, radius=0)
+        if has_chances:
+            paint = paint if bar.probability >= 0.005 else FAINT
+            painter.text(f"{bar.probability:.0%}", share.right, share.y, size, paint, "midright")
+
+
+def draw_charts(painter: Painter, area: Area, episode: Episode, moment: Moment) -> None:
+    """The value and the reward around the present step. Without a value, the return."""
+    step = moment.step
+    episode.play_to(max(step + _STEPS_AHEAD, _STEPS_SHOWN))
+    last = min(max(step + _STEPS_AHEAD, _STEPS_SHOWN), episode.steps)
+    first = max(last - _STEPS_SHOWN, 0)
+    totals = np.array(episode.totals[first : last + 1])
+    upper = (
+        ("Value", np.array(episode.values[first:last])) if episode.values else ("Return", totals)
+    )
+    series = ((*upper, SKY), ("Reward", np.diff(totals), MINT))
+    for panel, (name, values, paint) in zip(area.split(2, 1, 6), series, strict=True):
+        now = values[step - first : step - first + 1]
+        room = painter.panel(panel, name, "".join(f"{value:.2f}" for value in now))
+        room = room._replace(top=room.top - 4, height=room.height + 8)
+        chart = Chart.draw(painter, room, (first, last), round_range(values), "step")
+        chart.curve(painter, first + np.arange(len(values)), values, paint)
+        marks = [(failure, CORAL) for failure in episode.failures if first <= failure <= last]
+        for at, colour in [*marks, (step, GOLD)]:
+            painter.line(chart.points(np.full(2, at), np.array(chart.up)), colour)

@@ -1,0 +1,46 @@
+"""Watching a training."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from ui.desktop import PATIENCE, needs_desktop
+
+from jb_env.cli import main
+from jb_env.ui.viewer import learning
+
+TRAIN = ["train", "JB-Ice-v0", "--fast", "--steps", "60000", "-O", "max_episode_steps=60"]
+
+
+@pytest.fixture(scope="module")
+def unwatched(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain") / "run"
+    assert main([*TRAIN, "-o", str(folder)]) == 0
+    return dict(np.load(folder / "policy.npz"))
+
+
+def assert_same_weights(folder, expected):
+    np.testing.assert_equal(dict(np.load(folder / "policy.npz")), expected)
+
+
+@needs_desktop
+def test_a_window_does_not_change_the_result(desktop, unwatched):
+    desktop.start(*TRAIN, "--watch", "-o", "run")
+    desktop.wait_for("Learning JB-Ice-v0")
+    desktop.press("Escape")
+    assert desktop.program.wait(PATIENCE) == 0
+    assert_same_weights(desktop.folder / "run", unwatched)
+
+
+def test_a_recording_does_not_change_it_either(unwatched, tmp_path, monkeypatch):
+    monkeypatch.setattr(learning, "_FILM_SECONDS", 1)
+    assert main([*TRAIN, "--record", str(tmp_path / "a.gif"), "-o", str(tmp_path / "run")]) == 0
+    assert_same_weights(tmp_path / "run", unwatched)
+    with Image.open(tmp_path / "a.gif") as gif:
+        curves = [np.array(gif.seek(n) or gif.convert("RGB"))[:, 660:] for n in (0, 24)]
+    assert curves[1].std() > curves[0].std()
+
+
+def test_a_bad_name_is_refused_before_the_training(tmp_path, capsys):
+    assert main([*TRAIN, "--record", "a.avi", "-o", str(tmp_path / "run")]) == 2
+    assert "end the name in .gif or .mp4" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

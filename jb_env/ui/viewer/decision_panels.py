@@ -40,7 +40,7 @@ def draw_actions(painter: Painter, area: Area, episode: Episode, moment: Moment)
     pitch = min(room.height / max(len(bars), _BEST_BARS), 30)
     size = int(min(pitch * 0.8, 15))
     longest = max(episode.view.game.action_names, key=len)
-    name_width = min(texts.width(longest, size) + 10, room.width * 0.62)
+    name_width = min(texts.width(longest, size) + 10, room.width * 0.7)
     for number, bar in enumerate(bars):
         name, rest = Area(room.left, room.top + pitch * number, room.width, pitch).cut_left(
             name_width

@@ -30,7 +30,7 @@ ROWS = [
     *((name, recipe, 10**6, (0, 1, 2)) for name, recipe in METHODS.items()),
     ("SB3's PPO", "JB-Random-v0", 10**6, (0,)),
     *((name, recipe, 10**7, (0, 1, 2)) for name, recipe in METHODS.items()),
-    ("uniform, wider", "fast/gauntlet_long", 10**8, (0,)),
+    ("SFL, wider", "fast/gauntlet_long", 10**8, (0,)),
 ]
 PARTS = ("unseen", "worst", "transfer")
 

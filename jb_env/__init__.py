@@ -5,5 +5,5 @@ from jb_env.core.make import make, make_vec
 from jb_env.recording.replay import load_replay
 from jb_env.util.errors import FormatError, LevelError, LevelWarning
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["FormatError", "LevelError", "LevelWarning", "load_replay", "make", "make_vec"]

@@ -9,7 +9,7 @@ import numpy as np
 from jb_env.gamekit.editing import Brush, Cell, Draft, Editing, Setting, Start
 from jb_env.gamekit.level import BaseLevel
 from jb_env.games.jumpyball.level import Level, theme_in
-from jb_env.games.jumpyball.level_files.reader import _odd_layout
+from jb_env.games.jumpyball.level_files.reader import odd_layout
 from jb_env.games.jumpyball.render.strokes import TRACK_TILES
 from jb_env.games.jumpyball.render.textures import SURFACES, checkpoint
 from jb_env.games.jumpyball.state import COLUMNS, MAX_ROWS
@@ -55,7 +55,7 @@ class JumpyBallEditing(Editing):
         return painted
 
     def warnings(self, draft: Draft) -> Iterable[str]:
-        return _odd_layout(draft.cells) if draft.cells.any() else ()
+        return odd_layout(draft.cells) if draft.cells.any() else ()
 
     def marks(self, draft: Draft) -> Mapping[Cell, str]:
         return {(0, COLUMNS // 2): "start"}

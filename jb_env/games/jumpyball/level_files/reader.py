@@ -42,7 +42,7 @@ def read_tiles(path: PathLike) -> Array:
         raise LevelError(f"{Path(path)}: {error}") from None
     remarks += _ignored_track(picture, drawn)
     remarks += _near_misses(picture[:MAX_ROWS, :COLUMNS], tiles)
-    remarks += _odd_layout(tiles)
+    remarks += odd_layout(tiles)
     for remark in remarks:
         warnings.warn(f"{Path(path)}: {remark}", LevelWarning, stacklevel=4)
     return tiles
@@ -123,7 +123,7 @@ def _near_misses(picture: Array, tiles: Array) -> Iterator[str]:
             yield f"near-{name} pixels are plain track, first {found} at {place}; for {fix}"
 
 
-def _odd_layout(tiles: Array) -> Iterator[str]:
+def odd_layout(tiles: Array) -> Iterator[str]:
     if tiles[0, _START_COLUMN] == Tile.HOLE:
         yield f"there is no track under the start, at row 0, column {_START_COLUMN}; draw some"
     checkpoints = np.argwhere(tiles == Tile.CHECKPOINT)

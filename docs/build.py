@@ -10,14 +10,16 @@ from PIL import Image
 
 import jb_agents
 import jb_env
+from jb_agents.curricula import level_replay
 from jb_agents.policies import bind
 from jb_agents.studies.review import review
+from jb_agents.training.fast.ppo import SETTINGS
 from jb_agents.training.launch import training
 from jb_agents.training.recipe import KEYS
 from jb_env.core.view import view_of
 from jb_env.gamekit.common_options import (
     COMMON_OPTIONS,
-    GENERATOR_OPTIONS,
+    LEVEL_ORDER,
     TICK_OPTIONS,
     TIME_LIMIT,
 )
@@ -75,10 +77,15 @@ def game_tables(env_id):
 def pages():
     """Each page that has generated parts, with the text that it should have."""
     parts = {name: {"tables": game_tables(env_id)} for name, (env_id, *_) in GAMES.items()}
+    of_levels = [*lookup("JB-Random-v0").generator_options, LEVEL_ORDER]
     parts["api"] = {
-        "options": options_table([*COMMON_OPTIONS, *TICK_OPTIONS, *GENERATOR_OPTIONS, TIME_LIMIT])
+        "options": options_table([*COMMON_OPTIONS, *TICK_OPTIONS, *of_levels, TIME_LIMIT])
     }
-    parts["training"] = {"keys": options_table(KEYS, "Key")}
+    parts["training"] = {
+        "keys": options_table(KEYS, "Key"),
+        "fast": options_table(SETTINGS, "Setting"),
+    }
+    parts["gauntlet"] = {"replay": options_table(level_replay.OPTIONS, "Setting")}
     return {DOCS / f"{name}.md": fill(DOCS / f"{name}.md", **each) for name, each in parts.items()}
 
 

@@ -22,7 +22,10 @@ def test_the_test_sets_are_frozen():
     info = envs.reset(options={"level_seed": UNSEEN_SEEDS})[1]
     unseen = b"".join(view_of(envs).level(env).tobytes() for env in range(500))
     transfer = b"".join(level.name.encode() + level.tiles.tobytes() for level in transfer_levels())
-    assert [hashlib.sha256(each).hexdigest()[:16] for each in (unseen, transfer)] == ["A", "B"]
+    assert [hashlib.sha256(each).hexdigest()[:16] for each in (unseen, transfer)] == [
+        "2b8dff52b0598d5d",
+        "6629f4b0b4aa9e20",
+    ]
     assert info["difficulty"].min() >= 0.5
     assert envs.reset(seed=0)[1]["level_seed"].max() < 2**31 < UNSEEN_SEEDS.start
 

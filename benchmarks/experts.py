@@ -1,41 +1,59 @@
 """Score the three classics' experts and shipped policies on each level, for their pages.
 
-Given level files, it prints their table instead.
+Given the names of pages, it rewrites only those. Given level files, it prints their table instead.
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from experiments import ROOT, best_blind, fill, mean, scored, table
+from experiments import ROOT, fill, mean, scored, table
 
-from jb_env.cli.target import entry_for_level
+from jb_agents.studies.blind import RANDOM, blind_policies
+from jb_agents.studies.subject import prepare, read_levels
+from jb_env.gamekit.detect import entry_for_level
 from jb_env.gamekit.level import shipped
 from jb_env.games.minesweeper.state import PRESETS
-from jb_env.util.stats import estimate
+from jb_env.util.stats import wilson
 
 EPISODES, BOARDS = 100, 2000
-COLUMNS = ["Expert's wins", "Expert's return", "PPO's wins", "PPO's return"]
+PAGES = ("mario-bros", "megamania", "minesweeper")
+COLUMNS = ["Expert's wins, %", "Its return", "PPO's wins, %", "Its return"]
+
+
+def played(agent, env_id, episodes, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        return scored(Path(folder) / "scores.json", agent, env_id, episodes, **options)
+
+
+def wins(episodes):
+    rate = wilson(sum(episode["success"] for episode in episodes), len(episodes))
+    digits = int(len(episodes) > 100)
+    return "{} ({} to {})".format(*(f"{100 * each:.{digits}f}" for each in rate))
 
 
 def cells(env_id, episodes, **options):
     for agent in ("expert", "ppo"):
-        with tempfile.TemporaryDirectory() as folder:
-            results = scored(Path(folder) / "scores.json", agent, env_id, episodes, **options)
-        wins = estimate([100 * episode["success"] for episode in results])
-        yield "{:.1f}% ({:.1f} to {:.1f})".format(*wins) if episodes > 100 else f"{wins.mean:.0f}%"
-        yield f"{mean(results):.2f}"
+        results = played(agent, env_id, episodes, **options)
+        yield from (wins(results), f"{mean(results):.2f}")
+
+
+def blind_cell(env_id, path):
+    results = {
+        name: played("random" if action == RANDOM else action, env_id, EPISODES, level=path)
+        for name, action in blind_policies(prepare(read_levels(path)[0])).items()
+    }
+    best = max(results, key=lambda name: mean(results[name], "success"))
+    return wins(results[best]) + (f", {best}" if mean(results[best], "success") else "")
 
 
 def levels_table(paths):
     rows = []
     for path in paths:
         env_id = entry_for_level(path).env_id
-        with tempfile.TemporaryDirectory() as folder:
-            blind = mean(best_blind(Path(folder), env_id, {"level": path}, EPISODES)[1])
         name = "the whole run" if path.is_dir() else f"`{path.stem}`"
-        rows.append([name, *cells(env_id, EPISODES, level=path), f"{blind:.2f}"])
-    return table(["Level", *COLUMNS, "Best blind return"], rows)
+        rows.append([name, *cells(env_id, EPISODES, level=path), blind_cell(env_id, path)])
+    return table(["Level", *COLUMNS, "Best blind wins, %"], rows)
 
 
 def presets_table():
@@ -46,16 +64,20 @@ def presets_table():
     return table(["Preset", *COLUMNS], rows)
 
 
+def page_table(name):
+    if name == "minesweeper":
+        return presets_table()
+    folder = shipped(name.replace("-", "_"))
+    return levels_table([*sorted(folder.glob("*.txt")), folder])
+
+
 def main():
-    if paths := [Path(word) for word in sys.argv[1:]]:
-        print(levels_table(paths))
+    words = sys.argv[1:] or PAGES
+    if not set(words) <= set(PAGES):
+        print(levels_table([Path(word) for word in words]))
         return
-    tables = {"minesweeper": presets_table()}
-    for name in ("mario-bros", "megamania"):
-        folder = shipped(name.replace("-", "_"))
-        tables[name] = levels_table([*sorted(folder.glob("*.txt")), folder])
-    for name, scores in tables.items():
-        page = ROOT / f"docs/{name}.md"
+    for name in words:
+        page, scores = ROOT / f"docs/{name}.md", page_table(name)
         page.write_text(fill(page, scores=scores))
 
 

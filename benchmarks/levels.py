@@ -3,11 +3,10 @@
     python benchmarks/levels.py [--policy runs/my-generalist]
 
 The policy is a PPO agent trained on JB-Random-v0, by default the shipped one. The results go to
-docs/difficulty.md and notebooks/results/difficulty.json. It takes about three minutes of CPU.
+docs/difficulty.md. It takes about three minutes of CPU.
 """
 
 import argparse
-import json
 import sys
 import time
 from typing import Any
@@ -20,9 +19,7 @@ import jb_agents
 import jb_env
 from jb_env.gamekit.level import shipped
 from jb_env.games.jumpyball import Level, generate_level, load_level, measure_difficulty, solve
-from jb_env.games.jumpyball.rules import row_under
-from jb_env.games.jumpyball.state import MAX_ROWS, THEMES
-from jb_env.util.files import write_bytes
+from jb_env.games.jumpyball.state import THEMES
 from jb_env.util.machine import describe_machine
 
 sys.path.append(str(ROOT / "tests"))
@@ -71,33 +68,20 @@ def routes_table() -> str:
     return table(["Levels", *columns], [[k, *check_routes(v)] for k, v in groups.items()])
 
 
-def play_ppo(agent: str, levels: list[Level]) -> list[dict[str, Any]]:
-    """The agent's greedy results on each level, and how often it falls in each ten rows."""
+def mean_falls(agent: str, levels: list[Level]) -> list[float]:
+    """The agent's falls in a greedy episode of each level."""
     count = len(levels) * PPO_EPISODES
     policy = jb_agents.load(agent, jb_env.make("JB-Random-v0"))
     envs = jb_env.make_vec("JB-Ice-v0", num_envs=count)
     obs, _ = envs.reset(seed=0, options={"level": np.repeat(levels, PPO_EPISODES).tolist()})
     playing, actions = np.ones(count, bool), np.zeros(count, np.int64)
-    won, places = np.zeros(count, bool), np.zeros((count, MAX_ROWS // 10), np.int64)
     falls = np.zeros(count, np.int64)
     while playing.any():
         actions[playing] = policy(obs[playing])
         obs, _, terminated, truncated, info = envs.step(actions)
-        fallen = np.flatnonzero(playing & (info["falls"] > falls))
-        if len(fallen):
-            for env, row in zip(fallen, envs.unwrapped.state["row"][fallen], strict=True):
-                places[env, min(row_under(row), MAX_ROWS - 1) // 10] += 1
-            falls[fallen] += 1
-        won |= playing & info["is_success"]
+        falls[playing] = info["falls"][playing]
         playing &= ~(terminated | truncated)
-    return [
-        {"ppo_falls": each.sum(), "ppo_success": share, "ppo_falls_by_ten_rows": each.tolist()}
-        for each, share in zip(
-            places.reshape(len(levels), PPO_EPISODES, -1).mean(axis=1),
-            won.reshape(len(levels), -1).mean(axis=1),
-            strict=True,
-        )
-    ]
+    return falls.reshape(len(levels), -1).mean(axis=1).tolist()
 
 
 def score_levels(agent: str) -> list[dict[str, Any]]:
@@ -110,19 +94,13 @@ def score_levels(agent: str) -> list[dict[str, Any]]:
     cases += [("other", None, other_level(FIRST_SEED + k)) for k in range(30)]
     cases += [("shipped", None, level) for level in shipped_levels()]
     rows = []
-    for (source, setting, level), ppo in zip(
-        cases, play_ppo(agent, [level for *_, level in cases]), strict=True
-    ):
+    falls = mean_falls(agent, [level for *_, level in cases])
+    for (source, setting, level), ppo_falls in zip(cases, falls, strict=True):
         result, seconds = timed(measure_difficulty, level)
         row = {"name": level.name, "source": source, "difficulty": setting, "score": result.score}
-        row |= {"interval": result.interval, "cpu_seconds": seconds, "features": result.features}
-        if source == "shipped":
-            row["falls_by_ten_rows"] = (
-                result.heat.reshape(-1, 160).sum(axis=1) / result.episodes
-            ).tolist()
-        else:
-            del ppo["ppo_falls_by_ten_rows"]
-        rows.append(row | ppo)
+        rows.append(
+            row | {"interval": result.interval, "cpu_seconds": seconds, "ppo_falls": ppo_falls}
+        )
     return rows
 
 
@@ -138,13 +116,10 @@ def ranking_table(rows: list[dict[str, Any]]) -> str:
             name,
             len(group),
             f"{spearmanr([(row['score'], row['ppo_falls']) for row in group])[0]:.2f}",
-            f"{np.mean([row['ppo_success'] for row in group]):.1%}",
         ]
         for name, group in groups.items()
     ]
-    return table(
-        ["Unseen levels", "Count", "Spearman: score and PPO's falls", "PPO finishes"], lines
-    )
+    return table(["Unseen levels", "Count", "Spearman: score and PPO's falls"], lines)
 
 
 def scores_text(rows: list[dict[str, Any]]) -> str:
@@ -167,10 +142,6 @@ def scores_text(rows: list[dict[str, Any]]) -> str:
     return "\n\n".join(parts)
 
 
-def rounded(value: Any) -> Any:
-    return json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 3))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--policy", default="ppo", help="a run folder, .npz or SB3 .zip")
@@ -179,10 +150,6 @@ def main() -> None:
     warm_up = Level(np.ones((16, 16)))  # Compilation is not timed.
     solve(warm_up), measure_difficulty(warm_up)
     rows = score_levels(policy)
-    lines = ",\n".join(json.dumps(rounded(row)) for row in rows)
-    write_bytes(
-        ROOT / "notebooks/results/difficulty.json", f'{{"levels": [\n{lines}\n]}}\n'.encode()
-    )
     page = ROOT / "docs/difficulty.md"
     page.write_text(
         fill(page, routes=routes_table(), ranking=ranking_table(rows), scores=scores_text(rows))

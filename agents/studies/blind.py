@@ -10,6 +10,7 @@ from jb_env.kernels.jit import Array
 
 RANDOM = -1  # in place of a constant action
 _SCREENING = 12  # episodes of each policy
+_PATIENCE = 2  # times the expert's
 
 
 def blind_policies(subject: Subject) -> dict[str, int]:
@@ -28,18 +29,20 @@ def play_blind(
         chosen = trials.any_actions(live, rng.random(len(live)))
         return np.where(held[live] == RANDOM, chosen, held[live])
 
-    return play(subject, trials, choose, seeds, explain=explain)
+    # Games that only choose among the policies need not wait for the time limit.
+    patience = np.inf if explain else _PATIENCE * subject.analyst.patience(subject.level)
+    return play(subject, trials, choose, seeds, patience=patience, explain=explain)
 
 
 def best_blind(subject: Subject, seed: int, episodes: int) -> tuple[str, list[Episode]]:
-    """The policy with the most wins, then the highest return, and its episodes.
+    """The policy with the most wins, or random play if none wins, and its episodes.
 
     It is chosen on other episodes than those that count, so that luck does not flatter it.
     """
     policies = blind_policies(subject)
     actions = np.repeat(list(policies.values()), _SCREENING).tolist()
     tried = play_blind(subject, actions, seeds_for(seed, "screening", len(actions)), explain=False)
-    results = np.reshape([(e.success, e.total_reward) for e in tried], (-1, _SCREENING, 2))
-    scores = dict(zip(policies, results.sum(axis=1).tolist(), strict=True))
+    won = np.reshape([each.success for each in tried], (-1, _SCREENING)).sum(axis=1)
+    scores = dict(zip(policies, won.tolist(), strict=True))
     name = max(scores, key=scores.__getitem__)
     return name, play_blind(subject, [policies[name]] * episodes, seeds_for(seed, "play", episodes))

@@ -1,10 +1,9 @@
 """Hardness: the share of games that the expert loses as it slips more and more often.
 
-A slip is a step at which it plays at random. Each game lists eight chances of one, from none up,
-and hardness is the mean of the eight shares of lost games.
+Each game says what a slip is (by default a random action) and lists eight chances of one at each
+step, from none up. Hardness is the mean of the eight shares of lost games.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,15 +18,14 @@ from jb_env.util.stats import wilson
 
 # Play stops at so many episodes, or when the analyst's estimate of their cost reaches so many
 # microseconds. No clock is read, so the result is the same on every machine.
-_MOST_EPISODES, _BUDGET = 480, 5e6
-_EVEN_EPISODES = 6  # at each chance, before the rest go to where they tell the most
+_MOST_EPISODES, _BUDGET = 360, 3.5e6
+_EVEN_EPISODES = 5  # at each chance, before the rest go to where they tell the most
 _STEP_COST = 3  # beside the expert's decision
 
 
 class Hardness(NamedTuple):
     value: float
     interval: tuple[float, float]
-    error: float  # the standard error
     episodes: list[Episode]
 
 
@@ -117,4 +115,4 @@ def _summarize(rungs: Sequence[Sequence[Episode]]) -> Hardness:
     alike = max(value * (1 - value) / variance, len(rungs) / float(np.mean(1 / counts)))
     _, low, high = wilson(value * round(alike), round(alike))
     interval = min(low, value), max(high, value)
-    return Hardness(value, interval, math.sqrt(variance), [e for rung in rungs for e in rung])
+    return Hardness(value, interval, [e for rung in rungs for e in rung])

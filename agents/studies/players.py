@@ -1,5 +1,6 @@
 """The agents of a study: what each is called, and its episodes on a level."""
 
+import functools
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from jb_agents.studies.hardness import NoisyExpert
 from jb_agents.studies.subject import Subject, prepare
 from jb_agents.training.run import RUN_FILE, Run
 from jb_env.gamekit.common_options import PIXEL_OPTIONS
+from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.trials import Trials
 from jb_env.kernels.jit import Array
 from jb_env.util.errors import UserError, brief
@@ -39,7 +41,7 @@ def read_entrants(given: Any, subject: Subject, options: Mapping[str, Any]) -> l
     entrants: list[Entrant] = []
     for name, each in pairs:
         entrant = _read(each, subject, options)
-        taken = {BLIND, NOISY_EXPERT, *(other.name for other in entrants)}
+        taken = {BLIND, NOISY_EXPERT, "hardness", *(other.name for other in entrants)}
         first = entrant.name if name is None else str(name)
         names = (first, *(f"{first} {number}" for number in range(2, len(taken) + 3)))
         entrants.append(entrant._replace(name=next(n for n in names if n not in taken)))
@@ -68,8 +70,10 @@ def _read(given: Any, subject: Subject, options: Mapping[str, Any]) -> Entrant:
     return Entrant(path.name, agent, None, options)
 
 
-def play_entrant(entrant: Entrant, subject: Subject, seeds: range) -> list[Episode]:
-    subject = prepare(subject.level, entrant.options)
+def play_entrant(
+    entrant: Entrant, level: BaseLevel, seeds: range, deterministic: bool
+) -> list[Episode]:
+    subject = prepare(level, entrant.options)
     if isinstance(entrant.agent, str):
         if entrant.agent == "expert":
             return NoisyExpert(subject).play(seeds)
@@ -78,7 +82,8 @@ def play_entrant(entrant: Entrant, subject: Subject, seeds: range) -> list[Episo
     if entrant.agent is None:
         policy = _on_batches(entrant.name, entrant.function, len(seeds))
     else:
-        policy = bind(entrant.agent, trials.envs, seeds.start)
+        bound = bind(entrant.agent, trials.envs, seeds.start)
+        policy = functools.partial(bound, deterministic=deterministic)
 
     def choose(live: Array, _: Array) -> Array:
         # A plain network keeps no memory, so it can skip the episodes that have ended.

@@ -13,8 +13,7 @@ from jb_env.util.options import real
 
 # A level is measured again and again while it may be near: with this effort, and then kept only
 # if the mean so far lies within this distance.
-_ROUNDS = ((0.15, 0.06), (0.5, 0.035), (1.0, 0.02), (1.0, 0.015))
-_SURE_ERROR = 0.011  # A level that is near enough with so small an error needs no more rounds.
+_ROUNDS = ((0.12, 0.06), (0.4, 0.03), (1.0, 0.015))
 _FIRST_SEED = 2**32  # of the measurements; studies seldom use these
 _MOST_TRIES, _MOST_AT_AN_END, _RANGE_LEVELS = 120, 20, 4
 _FIRST_GAIN, _LEAST_GAIN = 2.0, 0.4
@@ -56,14 +55,10 @@ def search(
 
 
 def _measure(level: BaseLevel, wanted: float, seed: int) -> tuple[float, bool]:
-    total = variance = weight = 0.0
+    total = weight = 0.0
     for place, (effort, distance) in enumerate(_ROUNDS):
         result = measure_hardness(level, _FIRST_SEED + seed * len(_ROUNDS) + place, effort)
         total, weight = total + effort * result.value, weight + effort
-        variance += (effort * result.error) ** 2
-        miss = abs(total / weight - wanted)
-        if miss > distance:
+        if abs(total / weight - wanted) > distance:
             return total / weight, False
-        if place and miss <= _ROUNDS[-1][1] and variance**0.5 / weight <= _SURE_ERROR:
-            break
     return total / weight, True

@@ -26,6 +26,7 @@ class _Plan(NamedTuple):
     seed: int
     effort: float
     options: dict[str, Any]
+    deterministic: bool
 
 
 def study(
@@ -36,6 +37,7 @@ def study(
     seed: int = 0,
     effort: float = 1.0,
     options: Mapping[str, Any] | None = None,
+    deterministic: bool = True,
     ray: bool | str = False,
     progress: bool = True,
 ) -> Study:
@@ -44,7 +46,8 @@ def study(
     `levels` are levels, files, folders or an env id. `agents` is a list, or a dict by name, of
     what `load` takes and of functions from a batch of observations to actions. Each plays
     `episodes` on each level, in an env with these `options`, which never affect hardness.
-    `effort` scales the episodes behind hardness. `ray` is True or a cluster's address.
+    Unless `deterministic`, networks draw their actions as in training. `effort` scales the
+    episodes behind hardness. `ray` is True or a cluster's address.
     """
     listed, options = read_levels(levels), dict(options or {})
     entrants = read_entrants(agents, prepare(listed[0], options), options)
@@ -54,6 +57,7 @@ def study(
         check_seed(seed),
         real(0.01, 100).check("effort", effort),
         options,
+        FLAG.check("deterministic", deterministic),
     )
     # A user's function may keep a state or refuse to be pickled, so it is called in this thread.
     functions = [each for each in entrants if each.function is not None]
@@ -76,8 +80,10 @@ def study(
 
 
 def _play_entrants(plan: _Plan, level: BaseLevel) -> dict[str, list[Episode]]:
-    subject, seeds = prepare(level), seeds_for(plan.seed, "play", plan.episodes)
-    return {each.name: play_entrant(each, subject, seeds) for each in plan.entrants}
+    seeds = seeds_for(plan.seed, "play", plan.episodes)
+    return {
+        each.name: play_entrant(each, level, seeds, plan.deterministic) for each in plan.entrants
+    }
 
 
 def _study_level(plan: _Plan, level: BaseLevel) -> tuple[dict[str, Any], dict[str, list[Episode]]]:

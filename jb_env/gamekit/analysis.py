@@ -63,7 +63,7 @@ class Analyst(ABC, Generic[_L]):
     """One game's part in a study. It holds nothing that changes."""
 
     # Hardness is the share of games that the expert loses over these chances of a slip.
-    noise: ClassVar[tuple[float, ...]] = tuple(step / 7 for step in range(8))
+    noise: ClassVar[tuple[float, ...]]
     # The env options under which levels are studied, where they are not the defaults.
     options: ClassVar[Mapping[str, Any]] = {}
     # The keywords of `generate`, and what `jb-env generate` calls a level's file in a folder.

@@ -182,7 +182,7 @@ def test_spearman_equals_scipys():
 
 def test_the_search_says_what_range_it_can_reach(monkeypatch):
     def measure(level, seed=0, effort=1.0):
-        return Hardness(0.2 + 0.4 * level, (0, 1), 0.0, [])
+        return Hardness(0.2 + 0.4 * level, (0, 1), [])
 
     monkeypatch.setattr(search, "measure_hardness", measure)
     found = next(search.search(lambda seed, difficulty: difficulty, 0.55))
@@ -193,6 +193,6 @@ def test_the_search_says_what_range_it_can_reach(monkeypatch):
 
 def test_a_costly_level_gets_fewer_episodes(monkeypatch):
     level = minesweeper.generate_level(0, 0.3, rows=6, columns=6)
-    assert len(measure_hardness(level).episodes) > 400
+    assert len(measure_hardness(level).episodes) > 300
     monkeypatch.setattr(hardness, "_BUDGET", 1)
     assert len(measure_hardness(level).episodes) == 8

@@ -32,6 +32,7 @@ _PATIENCE_SECONDS = 40
 
 
 class MarioBrosAnalyst(Analyst[Level]):
+    noise = (0, 0.6, 0.7, 0.78, 0.84, 0.88, 0.92, 0.95)
     file_stem = "stage"
 
     def generate(self, seed: int, difficulty: float, **options: Any) -> Level:
@@ -64,6 +65,10 @@ class MarioBrosAnalyst(Analyst[Level]):
 
     def lives_lost(self, states: Array) -> Array:
         return np.asarray(LIVES - states["lives"])
+
+    def slips(self, level: Level, states: Array, rolls: Array) -> Array:
+        """A lapse: the keys stay as they were. Random keys would measure the terrain alone."""
+        return np.asarray(states["executed_action"], np.int64)
 
     def places(self, level: Level, states: Array) -> Array:
         down, across = states["y"] + MARIO_HEIGHT // 2, states["x"] + MARIO_WIDTH // 2

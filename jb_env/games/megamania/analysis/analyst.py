@@ -16,6 +16,7 @@ from jb_env.kernels.jit import Array, Record
 
 
 class MegamaniaAnalyst(Analyst[Level]):
+    noise = (0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
     file_stem = "map"
 
     def generate(self, seed: int, difficulty: float, **options: Any) -> Level:

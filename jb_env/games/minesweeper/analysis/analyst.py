@@ -21,6 +21,7 @@ _MISCLICKS = 1 / 25  # of the slips, so that a long board is harder than a short
 
 
 class MinesweeperAnalyst(Analyst[Level]):
+    noise = tuple(step / 7 for step in range(8))
     generator_options = ("rows", "columns", "no_guess")
     file_stem = "board"
 

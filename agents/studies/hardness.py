@@ -108,11 +108,12 @@ def _variances(rungs: Sequence[Sequence[Episode]]) -> Array:
 
 
 def _summarize(rungs: Sequence[Sequence[Episode]]) -> Hardness:
-    """The interval is Wilson's, for as many plain games as would give this variance."""
+    """The interval is Wilson's, for the number of evenly spread games that would tell as much.
+
+    It takes no credit for how the chances differ, which a few games would overstate.
+    """
     lost, counts = _losses(rungs)
-    value = float(np.mean(lost / counts))
-    variance = float(np.sum(_variances(rungs) / counts)) / len(rungs) ** 2
-    alike = max(value * (1 - value) / variance, len(rungs) / float(np.mean(1 / counts)))
-    _, low, high = wilson(value * round(alike), round(alike))
+    value, alike = float(np.mean(lost / counts)), round(len(rungs) / np.mean(1 / counts))
+    _, low, high = wilson(value * alike, alike)
     interval = min(low, value), max(high, value)
     return Hardness(value, interval, [e for rung in rungs for e in rung])

@@ -1,6 +1,7 @@
 """Train and score every row of the Gauntlet's scoreboard, and write docs/gauntlet.md.
 
-It also stores the curves and pools that the curricula's notebook shows.
+Each run's scores and curve are kept in notebooks/results/gauntlet.json, and a run that is in there
+is not made again unless --anew is given.
 """
 
 import json
@@ -12,7 +13,7 @@ from experiments import ROOT, command_line, fill, in_processes, table, trained
 import jb_agents
 from jb_agents.gauntlet.protocol import ENV_ID
 from jb_agents.policies import WEIGHTS
-from jb_agents.training.run import POLICY_FILE, Run
+from jb_agents.training.run import POLICY_FILE
 from jb_env.games.jumpyball import Level
 from jb_env.util import documents, files
 from jb_env.util.machine import describe_machine
@@ -32,6 +33,7 @@ ROWS = [
     *((name, recipe, 10**7, (0, 1, 2)) for name, recipe in METHODS.items()),
     ("SFL, wider", "fast/gauntlet_long", 10**8, (0,)),
 ]
+RESULTS = ROOT / "notebooks/results/gauntlet.json"
 PARTS = ("unseen", "worst", "transfer")
 
 
@@ -39,19 +41,25 @@ def folder_of(runs, recipe, steps, seed):
     return runs / "gauntlet" / f"{recipe.rpartition('/')[2]}-{steps}-{seed}"
 
 
-def scored(agent, path):
-    if not path.exists():
-        result = jb_agents.run_gauntlet(agent)
-        documents.write(path, result.to_json())
-        result.picture().save(path.with_suffix(".png"))
-    return json.loads(path.read_text())
-
-
 def train_and_score(job):
     _, recipe, steps, seed = job
     whole = steps if recipe.startswith("fast/") else steps // 256 * 256  # SB3 would round up.
     run = trained(folder_of(*job), ENV_ID, seed, recipe=recipe, steps=whole)
-    return scored(run.folder, run.folder / "gauntlet.json")
+    if not (path := run.folder / "gauntlet.json").exists():
+        result = jb_agents.run_gauntlet(run.folder)
+        result.picture().save(path.with_suffix(".png"))
+        documents.write(path, result.to_json())
+    shows_pool = run.recipe["level_replay"] and (steps, seed) == (10**7, 0)
+    return {
+        "recipe": recipe,
+        "steps": steps,
+        "seed": seed,
+        "cpu_seconds": run.progress["cpu_seconds"],
+        "machine": describe_machine(),
+        "curve": run.progress["curve"],
+        **json.loads(path.read_text()),
+        **(pool_of(run) if shows_pool else {}),
+    }
 
 
 def rate(results, *keys):
@@ -83,33 +91,18 @@ def pool_of(run):
     }
 
 
-def main():
-    parser = command_line(__doc__)
-    parser.add_argument("--ship", action="store_true", help="make the long run the shipped policy")
-    arguments = parser.parse_args()
-    runs = arguments.runs
-    jobs = [(runs, recipe, steps, seed) for _, recipe, steps, seeds in ROWS for seed in seeds]
-    scores = dict(zip(jobs, in_processes(train_and_score, jobs, arguments.jobs), strict=True))
-    rows, stored = [], []
-    for name, recipe, steps, seeds in ROWS:
-        results = [scores[runs, recipe, steps, seed] for seed in seeds]
-        made = [Run.open(folder_of(runs, recipe, steps, seed)) for seed in seeds]
-        minutes = np.mean([run.progress["cpu_seconds"] for run in made]) / 60
-        rows.append([f"{steps // 10**6}M", name, f"`{recipe}`", *cells(results), f"{minutes:.1f}"])
-        if name in METHODS:
-            stored.append(
-                {"method": name, "steps": steps, "curves": [run.progress["curve"] for run in made]}
-                | {part: [each[part]["success"]["mean"] for each in results] for part in PARTS}
-                | (pool_of(made[0]) if not name.startswith("uniform") and steps == 10**7 else {})
+def write_page(results):
+    rows = []
+    for name, recipe, steps, _ in ROWS:
+        if found := [
+            each for each in results if (each["recipe"], each["steps"]) == (recipe, steps)
+        ]:
+            minutes = np.mean([each["cpu_seconds"] for each in found]) / 60
+            rows.append(
+                [f"{steps // 10**6}M", name, f"`{recipe}`", *cells(found), f"{minutes:.1f}"]
             )
-    longest, expert = folder_of(*jobs[-1]), scored("expert", runs / "gauntlet/expert.json")
+    expert, longest = (next(each for each in results if each["steps"] == n) for n in (0, 10**8))
     rows.append(["", "the expert", "", *cells([expert]), ""])
-    if arguments.ship:
-        shutil.copyfile(longest / POLICY_FILE, WEIGHTS / f"{ENV_ID}.npz")
-    shutil.copyfile(longest / "gauntlet.png", ROOT / "docs/media/gauntlet.png")
-    lines = ",\n".join(map(json.dumps, stored))
-    files.write_bytes(ROOT / "notebooks/results/curricula.json", f"[\n{lines}\n]\n".encode())
-
     columns = [
         "Steps",
         "Method",
@@ -122,20 +115,47 @@ def main():
         "CPU min",
     ]
     families = [
-        [f"`{name}`", *(rate([each], "families", name) for each in (scores[jobs[-1]], expert))]
+        [f"`{name}`", *(rate([each], "families", name) for each in (longest, expert))]
         for name in expert["families"]
     ]
+    machines = " and ".join(dict.fromkeys(each["machine"] for each in results if each["steps"]))
     page = ROOT / "docs/gauntlet.md"
-    scoreboard = (
-        f"{table(columns, rows)}\n\nMeasured on {describe_machine()}, with one thread a run."
-    )
     page.write_text(
         fill(
             page,
-            scoreboard=scoreboard,
+            scoreboard=f"{table(columns, rows)}\n\nEach run had one thread, on {machines}.",
             families=table(["Family", "Shipped policy %", "Expert %"], families),
         )
     )
+
+
+def store(results):
+    lines = json.loads(json.dumps(results), parse_float=lambda text: round(float(text), 4))
+    files.write_bytes(RESULTS, ("[\n" + ",\n".join(map(json.dumps, lines)) + "\n]\n").encode())
+
+
+def main():
+    parser = command_line(__doc__)
+    parser.add_argument("--anew", action="store_true", help="ignore the stored results")
+    parser.add_argument("--ship", action="store_true", help="make the long run the shipped policy")
+    arguments = parser.parse_args()
+    results = [] if arguments.anew else json.loads(RESULTS.read_text())
+    known = {(each["recipe"], each["steps"], each["seed"]) for each in results}
+    jobs = [
+        (arguments.runs, recipe, steps, seed) for _, recipe, steps, seeds in ROWS for seed in seeds
+    ]
+    results += in_processes(
+        train_and_score, [job for job in jobs if job[1:] not in known], arguments.jobs
+    )
+    if ("", 0, 0) not in known:
+        results.append(
+            {"recipe": "", "steps": 0, "seed": 0, **jb_agents.run_gauntlet("expert").to_json()}
+        )
+    if arguments.ship:
+        shutil.copyfile(folder_of(*jobs[-1]) / POLICY_FILE, WEIGHTS / f"{ENV_ID}.npz")
+        shutil.copyfile(folder_of(*jobs[-1]) / "gauntlet.png", ROOT / "docs/media/gauntlet.png")
+    store(results)
+    write_page(results)
 
 
 if __name__ == "__main__":

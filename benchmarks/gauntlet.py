@@ -33,8 +33,13 @@ ROWS = [
     *((name, recipe, 10**7, (0, 1, 2)) for name, recipe in METHODS.items()),
     ("SFL, wider", "fast/gauntlet_long", 10**8, (0,)),
 ]
+SHIPPED, EXPERT = ("fast/sfl", 10**7, 0), ("", 0, 0)  # (recipe, steps, seed)
 RESULTS = ROOT / "notebooks/results/gauntlet.json"
 PARTS = ("unseen", "worst", "transfer")
+
+
+def key_of(result):
+    return result["recipe"], result["steps"], result["seed"]
 
 
 def folder_of(runs, recipe, steps, seed):
@@ -101,7 +106,8 @@ def write_page(results):
             rows.append(
                 [f"{steps // 10**6}M", name, f"`{recipe}`", *cells(found), f"{minutes:.1f}"]
             )
-    expert, longest = (next(each for each in results if each["steps"] == n) for n in (0, 10**8))
+    by_key = {key_of(each): each for each in results}
+    expert, shipped = by_key[EXPERT], by_key[SHIPPED]
     rows.append(["", "the expert", "", *cells([expert]), ""])
     columns = [
         "Steps",
@@ -115,7 +121,7 @@ def write_page(results):
         "CPU min",
     ]
     families = [
-        [f"`{name}`", *(rate([each], "families", name) for each in (longest, expert))]
+        [f"`{name}`", *(rate([each], "families", name) for each in (shipped, expert))]
         for name in expert["families"]
     ]
     machines = " and ".join(dict.fromkeys(each["machine"] for each in results if each["steps"]))
@@ -137,23 +143,25 @@ def store(results):
 def main():
     parser = command_line(__doc__)
     parser.add_argument("--anew", action="store_true", help="ignore the stored results")
-    parser.add_argument("--ship", action="store_true", help="make the long run the shipped policy")
+    parser.add_argument("--ship", action="store_true", help="renew the shipped policy")
     arguments = parser.parse_args()
     results = [] if arguments.anew else json.loads(RESULTS.read_text())
-    known = {(each["recipe"], each["steps"], each["seed"]) for each in results}
+    known = set(map(key_of, results))
     jobs = [
         (arguments.runs, recipe, steps, seed) for _, recipe, steps, seeds in ROWS for seed in seeds
     ]
     results += in_processes(
         train_and_score, [job for job in jobs if job[1:] not in known], arguments.jobs
     )
-    if ("", 0, 0) not in known:
+    if EXPERT not in known:
         results.append(
             {"recipe": "", "steps": 0, "seed": 0, **jb_agents.run_gauntlet("expert").to_json()}
         )
     if arguments.ship:
-        shutil.copyfile(folder_of(*jobs[-1]) / POLICY_FILE, WEIGHTS / f"{ENV_ID}.npz")
-        shutil.copyfile(folder_of(*jobs[-1]) / "gauntlet.png", ROOT / "docs/media/gauntlet.png")
+        train_and_score((arguments.runs, *SHIPPED))
+        folder = folder_of(arguments.runs, *SHIPPED)
+        shutil.copyfile(folder / POLICY_FILE, WEIGHTS / f"{ENV_ID}.npz")
+        shutil.copyfile(folder / "gauntlet.png", ROOT / "docs/media/gauntlet.png")
     store(results)
     write_page(results)
 

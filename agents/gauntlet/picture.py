@@ -13,7 +13,7 @@ from jb_env.util.stats import Estimate
 
 _PAGE, _INK, _FAINT = colour(15, 19, 28), colour(232, 237, 245), colour(140, 153, 175)
 _HOLE, _TRACK, _BAR = colour(28, 35, 50), colour(104, 121, 148), colour(255, 202, 64)
-_SHOWN_ROWS, _CELL = slice(56, 176), 3
+_SHOWN_ROWS, _CELL = slice(110, 230), 3
 _TOP, _PITCH, _STRIP_LEFT, _BAR_LEFT, _BAR_LENGTH, _WIDTH = 64, 58, 150, 534, 280, 900
 
 

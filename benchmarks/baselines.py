@@ -147,8 +147,9 @@ def training_table(rows):
 
 
 def draw_curves(results):
-    figure, grid = plt.subplots(2, 4, figsize=(13, 6), layout="constrained")
-    for axes, row in zip(grid.flat, results["fast"], strict=True):
+    lines = -(-len(results["fast"]) // 4)
+    figure, grid = plt.subplots(lines, 4, figsize=(13, 3 * lines), layout="constrained")
+    for axes, row in zip(grid.flat, results["fast"], strict=False):
         for number, run in enumerate(row["runs"]):
             steps, returns = np.transpose(run["curve"])
             axes.plot(
@@ -203,7 +204,7 @@ def main():
 
     draw_curves(results)
     page = ROOT / "docs/baselines.md"
-    training = training_table([row for part in PARTS for row in results[part]])
+    training = training_table([row for part in PARTS for row in results.get(part, ())])
     page.write_text(fill(page, scores=scores_table(results["scores"]), training=training))
 
 

@@ -11,8 +11,8 @@ from experiments import ROOT, fill, mean, scored, table
 
 from jb_agents.studies.blind import RANDOM, blind_policies
 from jb_agents.studies.subject import prepare, read_levels
-from jb_env.gamekit.detect import entry_for_level
 from jb_env.gamekit.level import shipped
+from jb_env.gamekit.registry import entry_for_level
 from jb_env.games.minesweeper.state import PRESETS
 from jb_env.util.stats import wilson
 

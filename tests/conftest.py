@@ -1,9 +1,11 @@
 import os
+import signal
 
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side.
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
 
 settings.register_profile(
     "seeded",

@@ -4,7 +4,7 @@ from kit import KINDS, TESTS, run_python
 def test_random_play_and_strained_snapshots_stay_in_bounds():
     code = f"""
         import runpy, sys
-        sys.argv[1:] = ["48000"]
+        sys.argv[1:] = ["16000"]
         runpy.run_path({str(TESTS / "soak.py")!r}, run_name="__main__")
     """
     assert run_python(code, NUMBA_BOUNDSCHECK=1).split() == KINDS

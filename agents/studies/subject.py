@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from jb_env.core.settings import check_settings, step_limit
 from jb_env.gamekit.analysis import Analyst
-from jb_env.gamekit.detect import entry_for_level
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel, gather
-from jb_env.gamekit.registry import ENTRIES, Entry
+from jb_env.gamekit.registry import ENTRIES, Entry, entry_for_level
 from jb_env.gamekit.stepping import make_config
 from jb_env.kernels.jit import Array
 from jb_env.util.errors import LevelError, UserError, brief

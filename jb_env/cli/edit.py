@@ -8,9 +8,8 @@ import typer
 
 from jb_env.cli.flags import AgentFlag
 from jb_env.cli.play import DataFlag, open_arcade
-from jb_env.gamekit.detect import entry_for_level
 from jb_env.gamekit.game import Game
-from jb_env.gamekit.registry import one_entry_per_game
+from jb_env.gamekit.registry import entry_for_level, one_entry_per_game
 from jb_env.util.errors import UserError
 from jb_env.util.options import refuse_unknown
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from jb_env.cli.flags import parse_pairs
 from jb_env.core.settings import Settings, check_settings
-from jb_env.gamekit.detect import entry_for_level
-from jb_env.gamekit.registry import ENTRIES, find, lookup
+from jb_env.gamekit.registry import ENTRIES, entry_for_level, find, lookup
 from jb_env.recording.replay import SUFFIX, Replay, load_replay
 from jb_env.util.errors import UserError
 from jb_env.util.options import refuse_unknown

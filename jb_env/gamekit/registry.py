@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -15,6 +16,8 @@ from jb_env.gamekit.common_options import (
     TIME_LIMIT,
 )
 from jb_env.gamekit.game import Game
+from jb_env.gamekit.level_folder import level_files
+from jb_env.util.errors import LevelError
 from jb_env.util.options import (
     Option,
     refuse_unknown,
@@ -90,3 +93,19 @@ def one_entry_per_game() -> list[Entry]:
     for entry in ENTRIES.values():
         firsts.setdefault(entry.game_path, entry)
     return list(firsts.values())
+
+
+def entry_for_level(path: Path) -> Entry:
+    """The first id of the game that a level file, or a folder of them, was meant for."""
+    if not path.exists():
+        raise LevelError(f"{path}: no such file or env id; see `jb-env list` for the ids")
+    entries = one_entry_per_game()
+    suffixes = tuple(dict.fromkeys(s for entry in entries for s in entry.game.level_type.suffixes))
+    for file in level_files(path, suffixes) if path.is_dir() else [path]:
+        for entry in entries:
+            if entry.game.level_type.resembles(file):
+                return entry
+    raise LevelError(
+        f"{path}: this looks like no game's level; to have it read as one, "
+        f"give the id and --level {path}"
+    )

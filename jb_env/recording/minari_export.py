@@ -1,9 +1,11 @@
 """Replays as a Minari dataset."""
 
+import os
 import shutil
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -52,7 +54,9 @@ def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[s
     write_bytes(unfinished, b"")  # If this process is killed, the next one starts over.
     shutil.rmtree(folder, ignore_errors=True)
     try:
-        with warnings.catch_warnings():
+        # Minari cannot write under a relative path.
+        root = str(minari.storage.get_dataset_path().absolute())
+        with warnings.catch_warnings(), mock.patch.dict(os.environ, MINARI_DATASETS_PATH=root):
             warnings.filterwarnings("ignore", "`.*` is set to None")  # author, e-mail and so on
             minari.create_dataset_from_buffers(
                 dataset_id,

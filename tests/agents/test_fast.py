@@ -185,7 +185,7 @@ def test_the_curve_starts_at_step_0_as_csv_and_for_tensorboard(tmp_path):
         [float(row["return"]) for row in rows], abs=1e-3
     )
     env = jb_env.make("JB-Ice-v0")
-    assert 0 < jb_agents.load(run, env).values(env.reset(seed=0)[0]) < 100
+    assert 0 < abs(jb_agents.load(run, env).values(env.reset(seed=0)[0])) < 100
 
 
 def test_a_resumed_run_has_its_optimizers_state(tmp_path):

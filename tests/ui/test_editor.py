@@ -18,8 +18,8 @@ import jb_env
 from jb_agents.studies.review import review
 from jb_env.cli import main
 from jb_env.gamekit.analysis import Note
-from jb_env.gamekit.detect import entry_for_level
 from jb_env.gamekit.level import shipped
+from jb_env.gamekit.registry import entry_for_level
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.editor import controls
 from jb_env.ui.editor.checker import Checker

@@ -11,7 +11,7 @@ from kit import ROOT
 
 from jb_env import FormatError, LevelError
 from jb_env.cli import main
-from jb_env.gamekit.detect import entry_for_level
+from jb_env.gamekit.registry import entry_for_level
 from jb_env.games.minesweeper import Level, load_level
 
 LEVELS = ROOT / "tests/fixtures/levels"

@@ -117,13 +117,17 @@ def ratios():
     return table(["Work", "Steps/s", "Peer", "Steps/s", "Ratio"], rows)
 
 
-def copying(observations, seconds):
-    observations.copy()  # as the env gets a step to warm up
+def per_second(call, seconds):
     start, calls = time.perf_counter(), 0
     while (elapsed := time.perf_counter() - start) < seconds:
-        observations.copy()
+        call()
         calls += 1
-    return calls * len(observations) / elapsed
+    return calls / elapsed
+
+
+def copying(observations, seconds):
+    observations.copy()  # as the env gets a step to warm up
+    return per_second(observations.copy, seconds) * len(observations)
 
 
 def scaling():
@@ -158,13 +162,6 @@ def generation():
 
 
 def level_calls():
-    def per_second(call, seconds):
-        start, calls = time.perf_counter(), 0
-        while (elapsed := time.perf_counter() - start) < seconds:
-            call()
-            calls += 1
-        return calls / elapsed
-
     pool = [generate_level(seed) for seed in range(4000)]
     spare = itertools.cycle([[pool[n].mutate(seed) for n in range(32)] for seed in range(200)])
     envs, tree = (jb_env.make_vec(RANDOM, 256) for _ in range(2))

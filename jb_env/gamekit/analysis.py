@@ -4,6 +4,7 @@ Rows and columns count from 0 in the level's own grid: tiles, cells, or the line
 and the spaces before an enemy.
 """
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -16,6 +17,11 @@ from jb_env.kernels.jit import Array, Record
 _L = TypeVar("_L", bound=BaseLevel)
 # The states that a step passed through: its start, and the end of each tick. Made on demand.
 Ticks = Callable[[], Sequence[Record]]
+
+
+def fatal_tick(ticks: Ticks) -> tuple[Record, Record]:
+    """The states before and after the first tick that costs a life."""
+    return next(pair for pair in itertools.pairwise(ticks()) if pair[1]["lives"] < pair[0]["lives"])
 
 
 class Note(NamedTuple):

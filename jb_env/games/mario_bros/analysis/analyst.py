@@ -1,12 +1,11 @@
 """Mario Bros. in a study of its stages."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Analyst, Failure, Note, Ticks
+from jb_env.gamekit.analysis import Analyst, Failure, Note, Ticks, fatal_tick
 from jb_env.gamekit.common_options import FRAME_SKIP
 from jb_env.games.mario_bros.analysis.picture import picture
 from jb_env.games.mario_bros.bodies import FIRST_RELEASE_TICK, body_box, is_crab
@@ -76,9 +75,7 @@ class MarioBrosAnalyst(Analyst[Level]):
 
     def failure(self, level: Level, before: Record, after: Record, ticks: Ticks) -> Failure:
         packed = level.packed[0]
-        last, hit = next(
-            pair for pair in itertools.pairwise(ticks()) if pair[1]["lives"] < pair[0]["lives"]
-        )
+        last, hit = fatal_tick(ticks)
         # A hit sends him to the top at once, so his last move is made again.
         s = np.array([last])[0]
         s["steer"], s["jump"] = hit["steer"], hit["jump"]

@@ -1,12 +1,11 @@
 """Megamania in a study of its maps."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Analyst, Failure, Note, Ticks
+from jb_env.gamekit.analysis import Analyst, Failure, Note, Ticks, fatal_tick
 from jb_env.games.megamania.analysis.picture import picture
 from jb_env.games.megamania.generate import generate_level
 from jb_env.games.megamania.level import ENEMY_SPACES, MARGIN, SPACE_WIDTH, Level, spaces_apart
@@ -70,9 +69,7 @@ class MegamaniaAnalyst(Analyst[Level]):
 
     def failure(self, level: Level, before: Record, after: Record, ticks: Ticks) -> Failure:
         """The place is that of the enemy whose bomb it was."""
-        last, hit = next(
-            pair for pair in itertools.pairwise(ticks()) if pair[1]["lives"] < pair[0]["lives"]
-        )
+        last, hit = fatal_tick(ticks)
         ship_x = within_walls(int(last["ship_x"]) + int(hit["steer"]) * SHIP_SPEED)
         details = {"ship_x": ship_x // PIXEL, "enemies_left": int(hit["alive"].sum())}
         if last["energy"] == 0:

@@ -56,9 +56,9 @@ class LevelBank:
 
     def store(self, runs: Sequence[Run], keep: Array) -> list[int]:
         """Each run's first row. To make room, runs that no env plays and `keep` omits may go."""
-        new = [run for run in dict.fromkeys(runs) if run not in self._first_of]
-        homeless = [run for run in new if not self._put(run)]
+        homeless = [run for run in runs if run not in self._first_of and not self._put(run)]
         if homeless:
+            homeless = list(dict.fromkeys(homeless))
             kept = [self._first_of[run] for run in runs if run in self._first_of]
             self._drop_all_but({*self.placements["first"].tolist(), *keep.tolist(), *kept})
             homeless = [run for run in homeless if not self._put(run)]

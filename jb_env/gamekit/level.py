@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from functools import cached_property
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -20,6 +20,7 @@ class BaseLevel(ABC):
     dtype: ClassVar[np.dtype[Any]]  # the fixed-size record that kernels read
     suffixes: ClassVar[tuple[str, ...]]  # the files that count in a folder, in lower case
     name: str
+    packed: Array  # the level as kernels read it: one record of `dtype`, not to be written to
 
     @classmethod
     @abstractmethod
@@ -44,20 +45,11 @@ class BaseLevel(ABC):
     def describe(self) -> dict[str, Any]:
         """Plain facts for the level's author."""
 
-    @abstractmethod
-    def _pack(self, record: Record) -> None:
-        """Fill a zeroed record of `dtype`."""
-
-    @cached_property
-    def packed(self) -> Array:
-        """The level as kernels read it: a one-element array, not to be written to."""
-        records = np.zeros(1, self.dtype)
-        self._pack(records[0])
-        return records
-
-    @cached_property
-    def _content(self) -> bytes:
-        return self.packed.tobytes()
+    def _keep(self, pack: Callable[[Record], None]) -> None:
+        """Every constructor ends with this. `pack` fills a zeroed record of `dtype`."""
+        self.packed = np.zeros(1, self.dtype)
+        pack(self.packed[0])
+        self._hash = hash(self.packed.tobytes())
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Kernels trust what was checked when the level was read.
@@ -66,10 +58,10 @@ class BaseLevel(ABC):
         super().__setattr__(name, value)
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self._content == other._content
+        return type(other) is type(self) and self.packed.tobytes() == other.packed.tobytes()
 
     def __hash__(self) -> int:
-        return hash(self._content)
+        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_json, (self.to_json(),)

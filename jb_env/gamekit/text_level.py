@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import msgspec
 
 from jb_env.gamekit.level import BaseLevel
+from jb_env.kernels.jit import Record
 from jb_env.util.documents import convert
 from jb_env.util.errors import LevelError
 from jb_env.util.files import PathLike, read_text, write_bytes
@@ -43,10 +44,15 @@ class TextLevel(BaseLevel):
         if not self.lines:
             raise self._error("the file is empty; write a level in it")
         self._parse()
+        self._keep(self._pack)
 
     @abstractmethod
     def _parse(self) -> None:
         """Read `self.lines` into attributes."""
+
+    @abstractmethod
+    def _pack(self, record: Record) -> None:
+        """Fill a zeroed record of `dtype`."""
 
     @classmethod
     @abstractmethod

@@ -3,7 +3,7 @@
 import numpy as np
 
 from jb_env.kernels.intrinsics import BLOCK, copy, interleave_four, pack_rgb_block
-from jb_env.kernels.jit import Array, kernel
+from jb_env.kernels.jit import Array, kernel, subroutine
 
 
 @kernel
@@ -22,6 +22,15 @@ def to_gray(out: Array, pixels: Array) -> None:
             np.uint8(pixels[at] >> 16 & 255),
         )
         out[at] = np.uint16(77 * np.int64(red) + 150 * np.int64(green) + 29 * np.int64(blue)) >> 8
+
+
+@subroutine
+def to_frame(out: Array, pixels: Array) -> None:
+    """Grey if `out` has a byte a pixel, and RGB if it has three."""
+    if len(out) == len(pixels):
+        to_gray(out, pixels)
+    else:
+        to_rgb(out, pixels)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Block moves that kernels need and that LLVM does not find by itself.
+"""Block moves and a bit search that kernels need, and that LLVM does not find by itself.
 
 Each is a plain function, which runs when the JIT is off, with a compiled twin that honours
 NUMBA_BOUNDSCHECK.
@@ -9,6 +9,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload
 
 from jb_env.kernels.jit import Array
@@ -19,6 +20,11 @@ BLOCK = 16
 def copy(target: Array, to: int, source: Array, start: int, count: int) -> None:
     """Copy `count` items between C-contiguous arrays of one dtype, by flat position."""
     target.reshape(-1)[to : to + count] = source.reshape(-1)[start : start + count]
+
+
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest set bit of a 64-bit number that is not 0."""
+    return (int(bits) & -int(bits)).bit_length() - 1
 
 
 def pack_rgb_block(target: Array, source: Array, start: int) -> None:
@@ -128,6 +134,11 @@ def _compiled_copy(target: Any, to: Any, source: Any, start: Any, count: Any) ->
     if numba.config.BOUNDSCHECK:
         return checked
     return lambda target, to, source, start, count: _memcpy(target, to, source, start, count)
+
+
+@overload(lowest_bit, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_lowest_bit(bits: Any) -> Any:
+    return lambda bits: trailing_zeros(numba.int64(bits))
 
 
 @overload(pack_rgb_block, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]

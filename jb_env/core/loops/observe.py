@@ -2,7 +2,7 @@
 
 from jb_env.core.level_bank import level_of
 from jb_env.gamekit.game import Game
-from jb_env.graphics.frames import stack, to_gray, to_rgb
+from jb_env.graphics.frames import stack, to_frame
 from jb_env.kernels.jit import (
     Array,
     Kernel,
@@ -47,14 +47,11 @@ def write_pixels(
     pixels: Array,
     out: Array,
 ) -> None:
-    """`pixels` is `canvas`, flat. A row of `out` takes one byte a pixel, or three."""
+    """`pixels` is `canvas`, flat."""
     for env in indices:
         s = states[env]
         draw(s, level_of(s, placements[env], levels), configs[0], art, canvas)
-        if out.shape[1] == len(pixels):
-            to_gray(out[env], pixels)
-        else:
-            to_rgb(out[env], pixels)
+        to_frame(out[env], pixels)
 
 
 def write_stacks(
@@ -76,9 +73,6 @@ def write_stacks(
         s = states[env]
         draw(s, level_of(s, placements[env], levels), configs[0], art, canvas)
         for _ in range(1 if s["steps"] else depth):  # A first frame fills the stack.
-            if frames.shape[2] == len(pixels):
-                to_gray(frames[env, oldest[env]], pixels)
-            else:
-                to_rgb(frames[env, oldest[env]], pixels)
+            to_frame(frames[env, oldest[env]], pixels)
             oldest[env] = (oldest[env] + 1) % depth
         stack(out[env], frames[env], oldest[env], len(pixels))

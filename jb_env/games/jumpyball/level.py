@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 _FORMATS = {".bmp": "BMP", ".png": "PNG", ".gif": "GIF"}
 _ORIGINALS = {"309": "ice", "333": "desert", "334": "grass"}
-_COLUMN_BITS = 1 << np.arange(COLUMNS)
 _HEX_ROWS = re.compile(f"(?:[0-9a-f]{{4}}){{{MIN_ROWS},{MAX_ROWS}}}")
 
 
@@ -52,19 +51,27 @@ class Level(BaseLevel):
         if not isinstance(theme, str) or theme not in THEMES:
             raise LevelError(f"theme must be one of {', '.join(THEMES)}, not {brief(theme)}")
         grid = _checked_copy(tiles)
-        grid.flat[np.flatnonzero(grid == Tile.CHECKPOINT)[MAX_CHECKPOINTS:]] = Tile.TRACK
-        self._tiles = grid.tobytes()
-        self._theme = theme
+        marks = grid == Tile.CHECKPOINT.value  # NumPy would widen the tiles to compare an enum.
+        marks.flat[np.flatnonzero(marks)[MAX_CHECKPOINTS:]] = False
+
+        def pack(record: Record) -> None:
+            record["rows"], record["theme"] = len(grid), THEMES.index(theme)
+            record["track"][: len(grid)] = _pack_rows(grid)
+            record["checkpoints"][: len(grid)] = _pack_rows(marks)
+
+        self._keep(pack)  # The tiles are four times its size, and pools hold thousands of levels.
         self._obstacles: list[tuple[int, int, str]] = []
         self.name = str(name)
 
     @property
     def tiles(self) -> Array:
-        return np.frombuffer(self._tiles, np.uint8).reshape(-1, COLUMNS)
+        tiles = _tiles_of(self.packed[0])
+        tiles.flags.writeable = False
+        return tiles
 
     @property
     def theme(self) -> str:
-        return self._theme
+        return THEMES[int(self.packed["theme"][0])]
 
     @property
     def obstacles(self) -> list[tuple[int, int, str]]:
@@ -97,10 +104,7 @@ class Level(BaseLevel):
         cls, record: Record, name: str = "level", obstacles: Sequence[tuple[int, int, str]] = ()
     ) -> Self:
         """The level that a record of `dtype` holds."""
-        rows = int(record["rows"])
-        tiles = _unpack(record["track"][:rows])
-        tiles[_unpack(record["checkpoints"][:rows]) > 0] = Tile.CHECKPOINT
-        return cls(tiles, THEMES[int(record["theme"])], name)._with(obstacles)
+        return cls(_tiles_of(record), THEMES[int(record["theme"])], name)._with(obstacles)
 
     @classmethod
     def from_json(cls, document: object) -> Self:
@@ -125,7 +129,7 @@ class Level(BaseLevel):
         return {
             "name": self.name,
             "theme": self.theme,
-            "track": ((self.tiles != Tile.HOLE) @ _COLUMN_BITS).astype(">u2").tobytes().hex(),
+            "track": _pack_rows(self.tiles).astype(">u2").tobytes().hex(),
             "checkpoints": np.flatnonzero(self.tiles == Tile.CHECKPOINT).tolist(),
         } | ({"obstacles": list(map(list, self._obstacles))} if self._obstacles else {})
 
@@ -157,12 +161,6 @@ class Level(BaseLevel):
         return fromarray(
             chart(self.tiles, self.name, self.theme, trace(self.packed[0], actions), heat)
         )
-
-    def _pack(self, record: Record) -> None:
-        rows = len(self.tiles)
-        record["rows"], record["theme"] = rows, THEMES.index(self.theme)
-        record["track"][:rows] = (self.tiles != Tile.HOLE) @ _COLUMN_BITS
-        record["checkpoints"][:rows] = (self.tiles == Tile.CHECKPOINT) @ _COLUMN_BITS
 
     def _repr_png_(self) -> bytes:
         return _encode(np.asarray(self.chart()), "PNG")
@@ -208,8 +206,19 @@ def _checked_copy(tiles: ArrayLike) -> Array:
     return grid.astype(np.uint8, order="C")
 
 
+def _tiles_of(record: Record) -> Array:
+    rows = int(record["rows"])
+    track, checkpoints = record["track"][:rows], record["checkpoints"][:rows]
+    return np.asarray(_unpack(track | checkpoints) + _unpack(checkpoints))
+
+
+def _pack_rows(tiles: Array) -> Array:
+    """A number for each row, whose bit c is set if column c is not 0."""
+    return np.packbits(tiles, bitorder="little").view("<u2")
+
+
 def _unpack(rows: Array) -> Array:
-    return np.asarray(rows[:, None] & _COLUMN_BITS != 0, np.uint8)
+    return np.unpackbits(rows.astype("<u2").view(np.uint8), bitorder="little").reshape(-1, COLUMNS)
 
 
 def _encode(picture: Array, kind: str) -> bytes:

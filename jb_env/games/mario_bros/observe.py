@@ -20,7 +20,6 @@ from jb_env.games.mario_bros.bodies import (
 from jb_env.games.mario_bros.physics import Box, pow_box, variable
 from jb_env.games.mario_bros.rules import is_danger
 from jb_env.games.mario_bros.state import (
-    BODIES,
     CELL_HEIGHT,
     CELL_WIDTH,
     COLUMNS,
@@ -33,6 +32,7 @@ from jb_env.games.mario_bros.state import (
     POW_USES,
     PX,
     ROWS,
+    SLOT_LIMIT,
     WIDTH,
     Status,
 )
@@ -40,11 +40,11 @@ from jb_env.kernels.jit import Array, Record, inline_kernel, kernel, subroutine
 
 _PROBE_PIXELS = (-300, -220, -160, -110, -70, -33, 0, 32, 70, 110, 160, 220, 300)
 _PROBES = np.array(_PROBE_PIXELS) * PX
+_FADING = np.repeat([1 / (300 * PX), 1 / (150 * PX)], len(_PROBES))  # above, and below
 
 _LANES, _BINS, _BIN_WIDTH = 3, 11, 60 * PX
 _HEADING_LEFT, _HEADING_RIGHT, _HARMLESS = range(3)
 
-_WALKERS, _FLIPPED, _COINS = 3, 2, 1  # rows of the part "nearest", before the POW block's
 _ROW_FIELDS = (
     "present",
     "dx / 600",
@@ -55,7 +55,7 @@ _ROW_FIELDS = (
     "a calm crab, a landed enemy, or the POW block's uses / 3",
 )
 _ROW = len(_ROW_FIELDS)
-_ROWS = _WALKERS + _FLIPPED + _COINS + 1
+_ROWS = 7
 _NO_KEY = 2**40
 
 _MARIO_FIELDS = (
@@ -123,32 +123,29 @@ def offset(s: Record, box: Box) -> tuple[int, int]:
 
 @subroutine
 def _terrain(s: Record, level: Record, out: Array) -> None:
-    feet = s["y"] + MARIO_HEIGHT
-    row = min(max(feet + CELL_HEIGHT - 1, 0) // CELL_HEIGHT, ROWS - 1)
+    # Unsigned numbers divide faster, and as indices need no test for wrapping round.
+    feet, middle = s["y"] + MARIO_HEIGHT, s["x"] + MARIO_WIDTH // 2 + WIDTH
+    row = np.uint32(min(max(feet + CELL_HEIGHT - 1, 0) // CELL_HEIGHT, ROWS - 1))
     for probe in range(len(_PROBES)):
-        column = (s["x"] + MARIO_WIDTH // 2 + _PROBES[probe]) // CELL_WIDTH % COLUMNS
-        rise = feet - np.int64(level["surface_above"][row, column]) * PX
-        drop = np.int64(level["surface_below"][row, column]) * PX - feet
-        out[probe] = max(1 - abs(rise) * (1 / (300 * PX)), 0.0)
-        out[len(_PROBES) + probe] = max(1 - abs(drop) * (1 / (150 * PX)), 0.0)
+        column = np.uint32(middle + _PROBES[probe]) // np.uint32(CELL_WIDTH) % np.uint32(COLUMNS)
+        out[probe] = level["surface_above"][row, column]
+        out[len(_PROBES) + probe] = level["surface_below"][row, column]
+    # Apart from the look-ups, this loop can use vector instructions.
+    for at in range(_RADAR_AT):
+        out[at] = max(1 - abs(np.float64(out[at]) * PX - feet) * _FADING[at], 0.0)
 
 
 @subroutine
-def _radar(s: Record, level: Record, out: Array) -> None:
-    for place in range(body_count(s)):
-        slot = slot_of(s, place)
-        dx, dy = offset(s, body_box(s, level, slot))
-        if not is_alive(s, slot) or abs(dy) > 210 * PX:
-            continue
-        lane = int(dy > -MARIO_HEIGHT) + int(dy > 60 * PX)
-        channel = _HARMLESS
-        if is_danger(s, slot):
-            channel = _HEADING_RIGHT if s["body_vx"][slot] > 0 else _HEADING_LEFT
-        position = dx * (1 / _BIN_WIDTH) + _BINS // 2
-        first = _RADAR_AT + (channel * _LANES + lane) * _BINS
-        for index in range(max(int(position), 0), min(int(position) + 2, _BINS)):
-            share = 1 - abs(position - index)
-            out[first + index] = max(np.float64(out[first + index]), share)
+def _radar(s: Record, slot: int, dx: int, dy: int, out: Array) -> None:
+    position = dx * (1 / _BIN_WIDTH) + _BINS // 2
+    if (abs(dy) > 210 * PX) | (position <= -1) | (position >= _BINS):
+        return
+    lane = int(dy > -MARIO_HEIGHT) + int(dy > 60 * PX)
+    heading = _HEADING_RIGHT if s["body_vx"][slot] > 0 else _HEADING_LEFT
+    first = _RADAR_AT + ((heading if is_danger(s, slot) else _HARMLESS) * _LANES + lane) * _BINS
+    for index in (int(position), min(int(position) + 1, _BINS - 1)):
+        at = np.uint64(first + index)
+        out[at] = max(np.float64(out[at]), 1 - abs(position - index))
 
 
 @subroutine
@@ -160,33 +157,31 @@ def _place(out: Array, at: int, dx: int, dy: int) -> None:
 
 
 @subroutine
-def _group_row(s: Record, slot: int) -> int:
-    """The first row of the part "nearest" for this kind of body."""
-    if slot >= FIRST_COIN:
-        return _WALKERS + _FLIPPED
-    return 0 if is_danger(s, slot) else _WALKERS
+def _least(keys: tuple[int, int, int], key: int) -> tuple[int, int, int]:
+    """The three least of three sorted keys and one more."""
+    a, b, c = keys
+    return min(a, key), min(b, max(a, key)), min(c, max(b, key))
 
 
 @subroutine
-def _nearest(s: Record, level: Record, out: Array) -> None:
-    group, previous = 0, -1
-    for row in range(_ROWS - 1):
-        if row == _WALKERS or row == _WALKERS + _FLIPPED:
-            group, previous = row, -1
-        if previous == _NO_KEY:
-            continue
-        # The next in order of distance, with the slot to break ties.
-        best = _NO_KEY
-        for place in range(body_count(s)):
-            slot = slot_of(s, place)
-            if is_alive(s, slot) and _group_row(s, slot) == group:
-                dx, dy = offset(s, body_box(s, level, slot))
-                key = (abs(dx) + 2 * abs(dy)) * BODIES + slot
-                if previous < key < best:
-                    best = key
-        previous = best
-        if best != _NO_KEY:
-            slot, at = best % BODIES, _NEAREST_AT + row * _ROW
+def _bodies(s: Record, level: Record, out: Array) -> None:
+    """Put each body on the radar, and list the nearest of each kind."""
+    walkers = flipped = coins = (variable(_NO_KEY), variable(_NO_KEY), variable(_NO_KEY))
+    for place in range(body_count(s)):
+        slot = slot_of(s, place)
+        if is_alive(s, slot):
+            dx, dy = offset(s, body_box(s, level, slot))
+            _radar(s, slot, dx, dy, out)
+            key = (abs(dx) + 2 * abs(dy)) * SLOT_LIMIT + slot  # The slot breaks ties.
+            if slot >= FIRST_COIN:
+                coins = _least(coins, key)
+            elif is_danger(s, slot):
+                walkers = _least(walkers, key)
+            else:
+                flipped = _least(flipped, key)
+    for row, key in enumerate((*walkers, flipped[0], flipped[1], coins[0])):
+        if key != _NO_KEY:
+            slot, at = key % SLOT_LIMIT, _NEAREST_AT + row * _ROW
             dx, dy = offset(s, body_box(s, level, slot))
             _place(out, at, dx, dy)
             out[at + 4] = _unit(s["body_vx"][slot] * (1 / ANGRY_SPEED))
@@ -194,6 +189,10 @@ def _nearest(s: Record, level: Record, out: Array) -> None:
             status = s["status"][slot]
             calm_crab = is_crab(level, slot) and status == Status.WALKING
             out[at + 6] = calm_crab or status == Status.LANDED
+
+
+@subroutine
+def _pow_block(s: Record, level: Record, out: Array) -> None:
     block = pow_box(level)
     if block[2] > 0:
         dx, dy = offset(s, block)
@@ -221,8 +220,8 @@ def observe(s: Record, level: Record, config: Record, out: Array) -> None:
     for index in range(_SIZE):
         out[index] = 0
     _terrain(s, level, out)
-    _radar(s, level, out)
-    _nearest(s, level, out)
+    _bodies(s, level, out)
+    _pow_block(s, level, out)
     _mario(s, level, out)
 
 

@@ -25,6 +25,7 @@ MAX_PLATFORMS, MAX_PIPES, MAX_RETURNS, MAX_ENEMIES, MAX_COINS = 64, 9, 9, 32, 10
 # Enemies and coins are "bodies". Their slots hold the turtles, the crabs, then the coins.
 FIRST_COIN = MAX_ENEMIES
 BODIES = MAX_ENEMIES + MAX_COINS
+SLOT_LIMIT = 1 << BODIES.bit_length()  # a power of two above every slot
 
 LIVES = POW_USES = 3
 HOLD_TICKS = 8

@@ -154,6 +154,7 @@ class RandomLevel(Level):
         except UserError as error:
             raise LevelError(str(error)) from None
         self.name, self.lines, self._board = "random", (), ()
+        self._keep(self._pack)
 
     def to_json(self) -> dict[str, Any]:
         return {"name": self.name, **self.describe()}

@@ -25,7 +25,7 @@ from jb_env.games.jumpyball.render.strokes import (
 from jb_env.games.jumpyball.rules import CONTACT_AHEAD, finish_row
 from jb_env.games.jumpyball.state import COLUMNS, THEMES
 from jb_env.graphics.paint import blend, blit
-from jb_env.kernels.intrinsics import copy
+from jb_env.kernels.intrinsics import copy, lowest_bit
 from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
 
 _HALF = ONE // 2
@@ -35,22 +35,12 @@ _WHOLE_ROW = 2**COLUMNS - 1
 _APRON_ROWS = 4  # chequered, just beyond the finish, where no ball can land
 _CHECKPOINT_BLOCK, _CHEQUER_BLOCK = int(Material.CHECKPOINT), int(Material.CHEQUER)
 
-# Multiplied by this, each single bit gives a different number in bits 27 to 31.
-_DE_BRUIJN = 0x077CB531
-_BIT_NUMBERS = np.argsort((_DE_BRUIJN << np.arange(32, dtype=np.int64)) >> 27 & 31)
-
 
 @inline_kernel
 def _take_run(tiles: int) -> tuple[int, int, int]:
     """The first column of the leftmost run of set bits, the column after it, and the rest."""
-    first = tiles & -tiles
-    carried = tiles + first
-    after = carried & -carried
-    return (
-        _BIT_NUMBERS[first * _DE_BRUIJN >> 27 & 31],
-        _BIT_NUMBERS[after * _DE_BRUIJN >> 27 & 31],
-        carried - after,
-    )
+    carried = tiles + (tiles & -tiles)
+    return lowest_bit(tiles), lowest_bit(carried), carried & (carried - 1)
 
 
 @inline_kernel

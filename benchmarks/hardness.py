@@ -1,7 +1,7 @@
 """Test hardness, the generators and the search for a hardness, in all four games.
 
 It trains an agent for each game, keeps runs and results so that it can be stopped and started
-again, and rewrites the tables of docs/difficulty.md. It takes about half an hour of CPU.
+again, and rewrites the tables of docs/difficulty.md. It takes about an hour of CPU.
 """
 
 import functools
@@ -33,11 +33,10 @@ TITLES = {
 }
 SETTINGS = (0, 0.25, 0.5, 0.75, 1)
 # No agent trains on these seeds, and hardness was not developed on them.
-RANKED, SCREENED, SEARCHED = 2**31 + 1000, 2**31 + 2000, 2**31 + 3000
-LEVELS, EPISODES, POOL, BLIND_GAMES = 60, 40, 200, 3
+RANKED, SCREENED, SEARCHED, RANGED = (2**31 + 1000 * n for n in range(1, 5))
+LEVELS, EPISODES, POOL, BLIND_GAMES, SEARCHES = 60, 40, 200, 3, 10
 # Every fall is counted, and a stage that is not cleared in 100 s is lost.
 AGENT_OPTIONS = {"jumpyball": {"lives": None}, "mario_bros": {"max_episode_steps": 1500}}
-SEARCHES = {"jumpyball": 3, "mario_bros": 3, "megamania": 4, "minesweeper": 10}
 EFFORTS = {"jumpyball": 0.25, "mario_bros": 0.6, "megamania": 0.3, "minesweeper": 0.5}
 TARGETS = {"jumpyball": 0.55, "mario_bros": 0.35, "megamania": 0.4, "minesweeper": 0.5}
 
@@ -85,6 +84,13 @@ def ranked_levels(game, runs, done):
             "hardness": measure_hardness(level, effort=EFFORTS[game]).value,
             "agent_failures": np.mean([len(each.failures) for each in episodes]),
         }
+
+
+def ranged_levels(game, runs, done):
+    """Hardness from one game at each chance of a slip, as a mean over many levels needs no more."""
+    for number in itertools.count(len(done)):
+        level = generator(game)(RANGED + number, SETTINGS[number % len(SETTINGS)])
+        yield measure_hardness(level, number, effort=0.01).value
 
 
 def timed_levels(game, runs, done):
@@ -144,7 +150,11 @@ def rate(successes, count):
     return "{:.1f}% ({:.1f} to {:.1f})".format(*(100 * each for each in wilson(successes, count)))
 
 
-def tables(ranked, timed, screened, searched):
+def mean_and_margin(values):
+    return f"{values.mean():.2f} ± {1.96 * values.std(ddof=1) / len(values) ** 0.5:.2f}"
+
+
+def tables(ranked, ranged, timed, screened, searched):
     ranking = [
         [
             TITLES[game],
@@ -155,15 +165,8 @@ def tables(ranked, timed, screened, searched):
         for game, rows in ranked.items()
     ]
     ranges = [
-        [
-            TITLES[game],
-            *(
-                f"{np.median([row['hardness'] for row in rows if row['difficulty'] == each]):.2f}"
-                for each in SETTINGS
-            ),
-            f"{spearman(*zip(*((r['difficulty'], r['hardness']) for r in rows), strict=True)):.2f}",
-        ]
-        for game, rows in ranked.items()
+        [TITLES[game], *map(mean_and_margin, np.reshape(values, (-1, len(SETTINGS))).T)]
+        for game, values in ranged.items()
     ]
     pools = []
     for game, rows in screened.items():
@@ -196,7 +199,7 @@ def tables(ranked, timed, screened, searched):
             ],
             ranking,
         ),
-        "range": table(["Median hardness at", *SETTINGS, "Spearman with the setting"], ranges),
+        "range": table(["Mean hardness at", *SETTINGS], ranges),
         "pools": (
             f"Of {POOL} generated stages and maps, at settings from 0 to 1, the expert plays each "
             f"once, and every\nblind policy plays the harder half {BLIND_GAMES} times:\n\n"
@@ -228,11 +231,12 @@ def main():
         }
 
     ranked = each(ranked_levels, dict.fromkeys(TITLES, LEVELS))
+    ranged = each(ranged_levels, dict.fromkeys(TITLES, POOL))
     screened = each(screened_levels, dict.fromkeys(["mario_bros", "megamania"], POOL))
     timed = each(timed_levels, dict.fromkeys(TITLES, 2))
-    searched = each(searched_levels, SEARCHES)
+    searched = each(searched_levels, dict.fromkeys(TITLES, SEARCHES))
     page = ROOT / "docs/difficulty.md"
-    page.write_text(fill(page, **tables(ranked, timed, screened, searched)))
+    page.write_text(fill(page, **tables(ranked, ranged, timed, screened, searched)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Random play on random valid levels, with Numba's bounds checks on.
+"""Random play on random valid levels, which change under it, with Numba's bounds checks on.
 
 `NUMBA_BOUNDSCHECK=1 python tests/soak.py 10000000` plays that many steps of each game.
 """
@@ -12,6 +12,7 @@ from kit import KINDS
 import jb_env
 from jb_env.core.snapshot import Snapshot
 from jb_env.gamekit.registry import lookup
+from jb_env.games.jumpyball.state import OBSTACLES
 
 ENVS, ROUND = 32, 500
 
@@ -61,11 +62,21 @@ def minesweeper(kind, rng):
     return options | {"rows": rows, "columns": columns, "mines": mines, "first_click": str(rule)}
 
 
+def generator_options(rng):
+    kinds = rng.choice(OBSTACLES, rng.integers(1, 4), replace=False).tolist()
+    return {
+        "lives": 1,
+        "rows": rng.choice([80, 81, 1020]),
+        "obstacles": [kinds, None][rng.integers(2)],
+    }
+
+
 def random_options(env_id, rng):
     entry = lookup(env_id)
-    options = (
-        {"lives": 1} if entry.generated else globals()[entry.game.name](entry.game.level_type, rng)
-    )
+    make = globals()[entry.game.name]
+    options = generator_options(rng) if entry.generated else make(entry.game.level_type, rng)
+    if isinstance(options.get("level"), list):
+        options["level_order"] = ["run", "random"][rng.integers(2)]
     if entry.game.ticks_per_second:
         options |= {"frame_skip": rng.choice([1, 4, 4, 16]), "sticky_actions": rng.choice([0, 0.9])}
     return options
@@ -77,6 +88,32 @@ def play(envs, steps, rng):
         obs, rewards, *_ = envs.step(actions)
         assert np.isfinite(rewards).all()
         assert ((low <= obs) & (obs <= high)).all(), np.argwhere(~((low <= obs) & (obs <= high)))[0]
+
+
+def level_changer(env_id, envs, options, rng):
+    """A function that makes one of the calls that change levels or states under running envs."""
+    entry, envs = lookup(env_id), envs.unwrapped
+    if entry.game.ticks_per_second:
+        made = [globals()[entry.game.name](entry.game.level_type, rng)["level"] for _ in range(4)]
+        spare = np.hstack([np.array(each, object) for each in made]).tolist()
+    else:  # A pool's boards must be of one size.
+        spare = [options["level"]] if "level" in options else []
+    spare += [level.mutate(0) for level in spare if hasattr(level, "mutate")]
+    size = 0
+
+    def change():
+        nonlocal size
+        call = rng.integers(3) if spare else 0
+        if call == 0:
+            targets = rng.permutation(ENVS)[: rng.integers(1, ENVS)]
+            envs.copy_states(rng.integers(ENVS, size=len(targets)), targets)
+        elif call == 1 and size:
+            envs.replace_levels([rng.integers(size)], [spare[rng.integers(len(spare))]])
+        else:
+            size, fresh = rng.integers(1, 6), {"fresh": rng.random()} if entry.generated else {}
+            envs.set_levels(level=[spare[n] for n in rng.integers(len(spare), size=size)], **fresh)
+
+    return change
 
 
 def strain(snapshot, layout, rng):
@@ -92,13 +129,18 @@ def strain(snapshot, layout, rng):
 
 
 def soak(env_id, steps, rng):
-    for _ in range(-(-steps // (ENVS * ROUND))):
+    for round_number in range(-(-steps // (ENVS * ROUND))):
         options = random_options(env_id, rng)
         size = rng.choice([16, 23, 64, 101], 2)
         grids = jb_env.make_vec(env_id, ENVS, **options)
-        pixels = jb_env.make_vec(env_id, ENVS, obs_type="pixels", screen_size=size, **options)
+        looks = {"obs_type": "pixels", "screen_size": size, "grayscale": rng.random() < 0.5}
+        pixels = jb_env.make_vec(env_id, ENVS, **looks, **options)
         grids.reset(seed=int(rng.integers(2**31)))
-        play(grids, ROUND, rng)
+        change = level_changer(env_id, grids, options, rng)
+        play(grids, ROUND // 2, rng)
+        for _ in range(ROUND // 20):
+            change()
+            play(grids, 10, rng)
         # Every state that play reaches must pass the checks that stored ones get.
         reached = [Snapshot.from_json(each.to_json()) for each in grids.get_state(range(4))]
         pixels.set_state(grids.get_state())
@@ -112,6 +154,15 @@ def soak(env_id, steps, rng):
         for actions in rng.integers(grids.single_action_space.n, size=(10, ENVS)):
             grids.step(actions)
         play(pixels, 10, rng)
+        if round_number % 10 == 9:  # A short soak is spared the compiling.
+            stacks = jb_env.make_vec(
+                env_id, ENVS, frame_stack=rng.integers(2, 6), **looks, **options
+            )
+            stacks.reset(seed=round_number)
+            change = level_changer(env_id, stacks, options, rng)
+            for _ in range(10):
+                change()
+                play(stacks, 3, rng)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Every reader gives a result that works, or our own error.
 
-`pytest tests/engine/test_fuzz.py --hypothesis-profile long` tries ten times as much.
+`pytest tests/test_fuzz.py --hypothesis-profile long` tries ten times as much.
 """
 
 import contextlib

@@ -3,7 +3,7 @@
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -37,6 +37,8 @@ def load(agent: PathLike, env: Any, seed: int = 0) -> "Policy":
 
 
 def read_agent(agent: PathLike, env: Any) -> Agent:
+    if not isinstance(agent, str | os.PathLike):
+        raise _unknown(agent)
     if agent in ("random", "expert"):
         return str(agent)
     path = _shipped_weights(view_of(env)) if agent == "ppo" else Path(agent)
@@ -46,8 +48,12 @@ def read_agent(agent: PathLike, env: Any) -> Agent:
         return load_network(path)
     if path.suffix.lower() == ".zip":
         return read_model(path)
-    raise UserError(
-        f'unknown agent {brief(str(agent))}; give "ppo", "expert", "random", a run folder, '
+    raise _unknown(str(agent))
+
+
+def _unknown(agent: object) -> UserError:
+    return UserError(
+        f'unknown agent {brief(agent)}; give "ppo", "expert", "random", a run folder, '
         f"or a .npz or SB3 .zip file"
     )
 
@@ -64,20 +70,39 @@ def bind(agent: Agent, env: Any, seed: int) -> "Policy":
     return policy
 
 
+def trained_options(agent: object, names: Collection[str]) -> dict[str, Any]:
+    """Those of these env options that an agent trained with, if it is a run folder."""
+    if not isinstance(agent, str | os.PathLike) or agent in ("expert", "ppo", "random"):
+        return {}
+    if not os.path.isdir(agent):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
+        return {}
+    return {name: value for name, value in Run.open(agent).options.items() if name in names}
+
+
 def bind_any(agent: PathLike | Callable[[Any], Any], envs: Any) -> Callable[[Any], Any]:
     """A policy for a vector env, from what `load` takes or gives, or from a user's callable."""
     if isinstance(agent, Policy):
         return bind(agent.agent, envs, 0)
-    if not callable(agent):
-        return load(agent, envs)
+    return on_batches(agent, envs) if callable(agent) else load(agent, envs)
+
+
+def on_batches(function: Callable[[Any], Any], envs: Any) -> Callable[[Any], Any]:
+    """A user's function, checked. If it gives a batch one action, it is asked for each env."""
+    takes_batches = True
 
     def policy(obs: Any) -> Any:
-        actions = agent(obs)
-        if np.ndim(actions):
-            return actions
-        return [
-            agent(each) for each in iterate(envs.observation_space, obs)
-        ]  # It takes one at a time.
+        nonlocal takes_batches
+        if takes_batches:
+            actions = function(obs)
+            takes_batches = isinstance(actions, list | tuple) or np.ndim(actions) > 0
+        if not takes_batches:
+            actions = [function(each) for each in iterate(envs.observation_space, obs)]
+        if len(actions) != envs.num_envs or np.ndim(actions[0]):
+            raise UserError(
+                f"an agent must give an action for each of {envs.num_envs} observations, "
+                f"not {brief(actions)}"
+            )
+        return actions
 
     return policy
 

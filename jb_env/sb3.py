@@ -57,7 +57,7 @@ def make_vec_env(
     else:
         given = env_arguments(entry.env_id, given)
     venv = NativeVecEnv(entry.env_id, n_envs, **given)
-    venv.log_episodes(monitor_dir, start_index, **(monitor_kwargs or {}))
+    venv._log_episodes(monitor_dir, start_index, **(monitor_kwargs or {}))
     if seed is not None:
         venv.seed(seed)
     return venv
@@ -84,7 +84,7 @@ class NativeVecEnv(SubEnvs, VecEnv):
         self._lengths = np.zeros(engine.size, np.int64)
         self._opened = time.time()
 
-    def log_episodes(
+    def _log_episodes(
         self,
         folder: PathLike | None,
         number: int,
@@ -129,10 +129,8 @@ class NativeVecEnv(SubEnvs, VecEnv):
         engine.actions[:] = self._actions
         ended = engine.step(rows := engine.new_rows())
         results = engine.results
-        rewards, dones = (
-            results["reward"].astype(np.float32),
-            results["terminated"] | results["truncated"],
-        )
+        rewards = results["reward"].astype(np.float32)
+        dones = results["terminated"] | results["truncated"]
         self._returns += results["reward"]
         self._lengths += 1
         infos = self._infos(engine.all_envs)
@@ -171,6 +169,11 @@ class NativeVecEnv(SubEnvs, VecEnv):
             for info, mask in zip(infos, engine.masks()[envs], strict=True):
                 info["action_mask"] = mask
         return infos
+
+    def copy_states(self, sources: Any, targets: Any) -> None:
+        super().copy_states(sources, targets)
+        for so_far in (self._returns, self._lengths):
+            so_far[self._engine.indices(targets)] = so_far[self._engine.indices(sources)]
 
     def get_images(self) -> Sequence[Array | None]:
         return [self._renderer.frame(env) for env in range(self.num_envs)]

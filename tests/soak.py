@@ -10,6 +10,7 @@ import numpy as np
 from kit import KINDS
 
 import jb_env
+from jb_agents.studies.review import review
 from jb_env.core.snapshot import Snapshot
 from jb_env.gamekit.registry import lookup
 from jb_env.games.jumpyball.state import OBSTACLES
@@ -163,6 +164,8 @@ def soak(env_id, steps, rng):
             for _ in range(10):
                 change()
                 play(stacks, 3, rng)
+        if round_number % 40 == 39 and "level" in options:  # Experts and analysts have kernels too.
+            review(np.ravel(options["level"])[0], round_number, effort=0.01)
 
 
 if __name__ == "__main__":

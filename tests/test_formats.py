@@ -55,6 +55,15 @@ def test_saves_rankings_and_settings(path, tmp_path):
     )
 
 
+def test_keys_by_position_and_the_sound_switch(tmp_path):
+    folder = shutil.copytree(FORMATS / "0.2.0", tmp_path / "data")
+    game, shared = (
+        Storage(name, folder, pytest.fail).settings() for name in ("jumpyball", "arcade")
+    )
+    assert game == Settings({"left": ["q"]}, {}, [], keys_by_position=True)
+    assert shared.switches == {"sound": False}
+
+
 @fixtures("*/run.json")
 def test_runs_and_policies(path, tmp_path):
     run, env = path.parent, jb_env.make(path.parent.name, max_episode_steps=100)

@@ -16,6 +16,7 @@ import pytest
 from formats import FORMATS
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kit import FIXTURES
 
 import jb_agents
 import jb_env
@@ -77,17 +78,21 @@ def each(pattern):
 
 
 @pytest.mark.parametrize(
-    ("env_id", "name"),
+    ("env_id", "source"),
     [
-        ("JB-Ice-v0", "jumpyball/ice.bmp"),
-        ("JB-MarioBros-v0", "mario_bros/stage_1.txt"),
-        ("JB-Megamania-v0", "megamania/map_1.txt"),
-        ("JB-Minesweeper-v0", "minesweeper/patterns.txt"),
+        ("JB-Ice-v0", shipped("jumpyball/ice.bmp")),
+        ("JB-MarioBros-v0", shipped("mario_bros/stage_1.txt")),
+        ("JB-Megamania-v0", shipped("megamania/map_1.txt")),
+        ("JB-Megamania-v0", FIXTURES / "levels/mode_before_speed.txt"),
+        ("JB-Minesweeper-v0", shipped("minesweeper/patterns.txt")),
+        ("JB-Minesweeper-v0", FIXTURES / "levels/board_with_size_line.txt"),
+        ("JB-Minesweeper-v0", FIXTURES / "levels/small.mbf"),
     ],
+    ids=lambda value: getattr(value, "name", ""),
 )
 @given(data=st.data())
-def test_levels(env_id, name, data, tmp_path):
-    path = damage_file(data, shipped(name), tmp_path / name)
+def test_levels(env_id, source, data, tmp_path):
+    path = damage_file(data, source, tmp_path / source.name)
     with contextlib.suppress(jb_env.LevelError), warnings.catch_warnings():
         warnings.simplefilter("ignore", jb_env.LevelWarning)
         env = jb_env.make(env_id, level=path)

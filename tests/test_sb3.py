@@ -193,3 +193,14 @@ def test_sb3s_usual_arguments(tmp_path):
     assert (spec.id, spec.max_episode_steps, spec.kwargs["lives"]) == ("JB-Ice-v0", 2, 1)
     with pytest.raises(ValueError, match="VecEnvWrapper"):
         make_vec_env("JB-Ice-v0", wrapper_class=Monitor)
+
+
+def test_a_copied_episode_is_logged_with_its_whole_return():
+    venv = make_vec_env("JB-Ice-v0", 2, seed=0, max_episode_steps=40)
+    venv.reset()
+    for _ in range(30):
+        venv.step(np.array([3, 0]))
+    venv.copy_states([0], [1])
+    for _ in range(10):
+        first, second = venv.step(np.array([3, 3]))[3]
+    assert first["episode"] == second["episode"]

@@ -5,6 +5,7 @@ ACCEL's (Parker-Holder et al. 2022). Levels are scored while the agent trains on
 is spent on scoring alone.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import msgspec
@@ -27,13 +28,13 @@ OPTIONS = (
         one_of("sfl", "plr"),
         "p(1 - p) of a level's success rate, or its mean positive advantage",
     ),
-    Option("size", 4000, whole(2, 100_000), "levels in the pool"),
+    Option("size", 1000, whole(2, 100_000), "levels in the pool"),
     Option(
         "replay", 0.8, real(0, 1), "the share of episodes on scored levels; the rest try new ones"
     ),
     Option("mutation", 0.0, real(0, 1), "the share of new levels that are edits of replayed ones"),
     Option(
-        "temperature", 0.3, real(0.01, 100), "a level's weight is its rank to the power -1 / this"
+        "temperature", 1.0, real(0.01, 100), "a level's weight is its rank to the power -1 / this"
     ),
     Option("staleness", 0.3, real(0, 1), "the share of replays that go by the time since the last"),
 )
@@ -100,10 +101,10 @@ class LevelReplay:
 
         Give arrays of (steps, envs) for all steps since the last update, or of (envs) for one:
         `info["level_index"]`, terminated or truncated, `info["is_success"]` and, for "plr", the
-        advantages.
+        advantages. Under "SameStep" autoreset, `info` is `infos.get("final_info", infos)`.
         """
         if advantages is None:
-            self.require_no_advantages()
+            refuse_without_advantages(self._options)
         indices, ended, won, gains = self._checked(level_index, done, success, advantages)
         self._updates += 1
         for step, envs_ended in enumerate(ended):
@@ -116,10 +117,6 @@ class LevelReplay:
                 self._running[:, env] = 0
         self._renew()
         self._envs.set_levels(weights=self.weights)
-
-    def require_no_advantages(self) -> None:
-        if self._options["score"] == "plr":
-            raise UserError('the score "plr" needs advantages; give them, or use the score "sfl"')
 
     def _checked(self, *given: ArrayLike | None) -> list[Array]:
         arrays = [np.atleast_2d(np.zeros(np.shape(given[0])) if a is None else a) for a in given]  # type: ignore[arg-type]
@@ -190,6 +187,11 @@ class LevelReplay:
         self.levels, self._updates = levels, stored.updates
         self._records = np.array(stored.records, _RECORD)
         self._envs.set_levels(level=self.levels, weights=self.weights)
+
+
+def refuse_without_advantages(options: Mapping[str, Any]) -> None:
+    if options.get("score") == "plr":
+        raise UserError('the score "plr" needs advantages; give them, or use the score "sfl"')
 
 
 def _mix(first: Array, second: Array, share_of_second: float) -> Array:

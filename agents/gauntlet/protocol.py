@@ -1,7 +1,6 @@
 """The test sets, and how an agent is scored on them."""
 
 import functools
-import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -10,9 +9,8 @@ import numpy as np
 import jb_env
 from jb_agents.evaluation import TEST_SEED, Evaluation, evaluate
 from jb_agents.gauntlet.picture import draw_families
-from jb_agents.policies import bind_any
-from jb_agents.training.run import Run
-from jb_env.gamekit.common_options import PIXEL_OPTIONS
+from jb_agents.policies import bind_any, trained_options
+from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.level import gather, shipped
 from jb_env.gamekit.registry import lookup
 from jb_env.util.files import PathLike
@@ -26,7 +24,6 @@ _UNSEEN_EPISODES, _TRANSFER_EPISODES, _WORST_EPISODES = 4, 10, 10  # a level
 _WORST_LEVELS = len(UNSEEN_SEEDS) // 10
 _SECOND_SEED = TEST_SEED + 500_000
 _ENVS = 200
-_OBSERVATION_OPTIONS = ("obs_type", *(option.name for option in PIXEL_OPTIONS))
 
 
 @functools.cache
@@ -102,12 +99,8 @@ def run_gauntlet(
 
     `options` may choose the observation, which for a run is the one that it trained on.
     """
-    refuse_unknown(options, _OBSERVATION_OPTIONS, "observation option")
-    if not callable(agent) and os.path.isdir(agent):  # noqa: PTH112 (never raises)
-        trained = Run.open(agent).options
-        options = {
-            name: trained[name] for name in _OBSERVATION_OPTIONS if name in trained
-        } | options
+    refuse_unknown(options, OBSERVATION_NAMES, "observation option")
+    options = trained_options(agent, OBSERVATION_NAMES) | options
     envs = jb_env.make_vec(ENV_ID, _ENVS, **options)
     policy = bind_any(agent, envs)
     with progress_bar("The Gauntlet", 3, shown=progress) as report:

@@ -1,7 +1,6 @@
 """The agents of a study: what each is called, and its episodes on a level."""
 
 import functools
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,21 +9,19 @@ import numpy as np
 
 import jb_env
 from jb_agents.networks.network import Network
-from jb_agents.policies import Agent, Policy, bind, read_agent
+from jb_agents.policies import Agent, Policy, bind, on_batches, read_agent, trained_options
 from jb_agents.studies.blind import RANDOM, play_blind
 from jb_agents.studies.episodes import Episode, play
 from jb_agents.studies.hardness import NoisyExpert
 from jb_agents.studies.subject import Subject, prepare
-from jb_agents.training.run import RUN_FILE, Run
-from jb_env.gamekit.common_options import PIXEL_OPTIONS
+from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.trials import Trials
 from jb_env.kernels.jit import Array
-from jb_env.util.errors import UserError, brief
 
 BLIND, NOISY_EXPERT = "blind", "noisy expert"
 # The options of a run that say what its agent sees and does. Its levels and rewards do not count.
-_INTERFACE = ("obs_type", *(option.name for option in PIXEL_OPTIONS), "frame_skip", "flags")
+_INTERFACE = (*OBSERVATION_NAMES, "frame_skip", "flags")
 
 
 class Entrant(NamedTuple):
@@ -55,19 +52,11 @@ def _read(given: Any, subject: Subject, options: Mapping[str, Any]) -> Entrant:
     if callable(given):
         name = getattr(given, "__name__", type(given).__name__).strip("<>")
         return Entrant(name, None, given, dict(options))
-    if not isinstance(given, str | os.PathLike):
-        raise UserError(
-            f'an agent is "expert", "ppo", "random", a run, a policy file or a function of '
-            f"observations, not {brief(given)}"
-        )
-    path, own = Path(given), {}
-    if given not in ("expert", "ppo", "random") and os.path.isfile(path / RUN_FILE):  # noqa: PTH113
-        own = {key: value for key, value in Run.open(path).options.items() if key in _INTERFACE}
-    options = {**own, **options}
+    options = {**trained_options(given, _INTERFACE), **options}
     env = jb_env.make(subject.env_id, **prepare(subject.level, options).options)
-    agent = read_agent(given if isinstance(given, str) else path, env)
+    agent = read_agent(given, env)
     bind(agent, env, 0)  # An agent of another game is refused before any work is done.
-    return Entrant(path.name, agent, None, options)
+    return Entrant(Path(given).name, agent, None, options)
 
 
 def play_entrant(
@@ -79,9 +68,10 @@ def play_entrant(
             return NoisyExpert(subject).play(seeds)
         return play_blind(subject, [RANDOM] * len(seeds), seeds)
     trials = _EnvTrials(subject, seeds)
-    if entrant.agent is None:
-        policy = _on_batches(entrant.name, entrant.function, len(seeds))
+    if entrant.function is not None:
+        policy = on_batches(entrant.function, trials.envs)
     else:
+        assert entrant.agent is not None
         bound = bind(entrant.agent, trials.envs, seeds.start)
         policy = functools.partial(bound, deterministic=deterministic)
 
@@ -95,27 +85,6 @@ def play_entrant(
         return play(subject, trials, choose, seeds)
     finally:
         trials.envs.close()
-
-
-def _on_batches(name: str, function: Any, count: int) -> Callable[[Any], Any]:
-    """A function that gives one action for a whole batch is called for each observation instead."""
-    takes_batches = True
-
-    def policy(obs: Any) -> Any:
-        nonlocal takes_batches
-        actions = function(obs) if takes_batches else 0
-        if takes_batches := takes_batches and np.ndim(actions) > 0:
-            if np.shape(actions) != (count,):
-                raise UserError(
-                    f"{name} must give an action for each of {count} observations, "
-                    f"not {brief(actions)}"
-                )
-            return actions
-        if isinstance(obs, dict):
-            return [function({key: obs[key][env] for key in obs}) for env in range(count)]
-        return [function(each) for each in obs]
-
-    return policy
 
 
 class _EnvTrials(Trials):

@@ -25,13 +25,12 @@ class Study:
         self,
         levels: Sequence[BaseLevel],
         agents: Sequence[str],
+        features: Sequence[str],
         rows: list[dict[str, Any]],
         played: Sequence[Mapping[str, Sequence[Episode]]],
     ) -> None:
-        self.levels, self.agents = rows, list(agents)
+        self.levels, self.agents, self.features = rows, list(agents), list(features)
         self._levels, self._played = levels, played
-        keys = list(rows[0])
-        self.features = keys[keys.index("difficulty") + 1 : keys.index("blind_policy")]
 
     def _each_episode(self) -> Iterator[tuple[dict[str, Any], Episode]]:
         for index, (level, played) in enumerate(zip(self._levels, self._played, strict=True)):
@@ -86,7 +85,10 @@ class Study:
         """The hardness of generated levels against the generator's difficulty."""
         generated = [row for row in self.levels if row["difficulty"] is not None]
         if not generated:
-            raise UserError("none of these levels is generated; study some from generate_level")
+            raise UserError(
+                "none of these levels is generated, or they come from files, which do not hold "
+                "the setting; study some from generate_level"
+            )
         return plots.generator_range(generated)
 
     def __repr__(self) -> str:

@@ -76,7 +76,10 @@ def study(
         played |= more
         for name in names:
             row |= _scores(name, played[name])
-    return Study(listed, names, [row for row, _ in results], [played for _, played in results])
+    features = list(prepare(listed[0]).analyst.features(listed[0]))
+    return Study(
+        listed, names, features, [row for row, _ in results], [played for _, played in results]
+    )
 
 
 def _play_entrants(plan: _Plan, level: BaseLevel) -> dict[str, list[Episode]]:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jb_env.core.settings import check_settings, step_limit
+from jb_env.core.settings import check_settings, step_limit, with_time_limit
 from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel, gather
 from jb_env.gamekit.registry import ENTRIES, Entry, entry_for_level
-from jb_env.gamekit.stepping import make_config
+from jb_env.gamekit.stepping import make_config, step_values
 from jb_env.kernels.jit import Array
 from jb_env.util.errors import LevelError, UserError, brief
 
@@ -35,17 +35,11 @@ def prepare(level: BaseLevel, options: Mapping[str, Any] | None = None) -> Subje
     analyst = entry.game.analyst()
     if options and "level" in options:
         raise UserError("level is not an option here; give the levels as the first argument")
-    given = {**analyst.options, **(options or {}), "level": level}
+    given = with_time_limit(entry, {**analyst.options, **(options or {}), "level": level})
     own = {name: value for name, value in given.items() if name != "max_episode_steps"}
     settings = check_settings(entry.env_id, own)
-    has_own_limit = given.get("max_episode_steps") is not None and "time_limit" not in given
-    configs = make_config(
-        settings.game,
-        frame_skip=settings.options.get("frame_skip", 1),
-        sticky_actions=settings.options.get("sticky_actions", 0),
-        time_limit=settings.options.get("time_limit", False) and not has_own_limit,
-        max_steps=step_limit(given.get("max_episode_steps") or entry.max_episode_steps),
-    )
+    limit = step_limit(given.get("max_episode_steps") or entry.max_episode_steps)
+    configs = make_config(settings.game, **step_values(settings.options), max_steps=limit)
     return Subject(level, entry.env_id, given, settings.game, analyst, configs)
 
 

@@ -11,7 +11,7 @@ from jb_agents.training.trainer import Learner, Trainer
 from jb_env.core.make import portable_options
 from jb_env.gamekit.registry import find
 from jb_env.util import files
-from jb_env.util.errors import MissingExtraError, UserError, require
+from jb_env.util.errors import MissingExtraError, UserError, brief, require
 from jb_env.util.options import resolve, whole
 
 
@@ -69,9 +69,8 @@ def training(
     """A trainer that is ready to train, in a locked folder. See `train` for the arguments."""
     env_id, given = find(id).env_id, dict(options)
     more = whole_numbers({} if steps is None else {"steps": steps})
-    threads = {
-        key: given.pop(key) for key in ["num_threads"] if key in given
-    }  # It changes no result.
+    # It changes no result, so it is not one of the run's options.
+    threads = {"num_threads": given.pop("num_threads")} if "num_threads" in given else {}
     if fast and ray:
         raise UserError("the fast learner runs on one machine; leave out either fast or ray")
     if resume:
@@ -83,10 +82,9 @@ def training(
                 raise UserError(
                     f"{found} is a run of {run.env_id}, not {env_id}; resume it as that"
                 )
-            is_same = run.has(portable_options(env_id, given)) and fast <= (
-                run.recipe["algorithm"] == "fast"
-            )
-            if seed is not None or recipe or settings or not is_same:
+            is_same = run.has(portable_options(env_id, given))
+            changes_learner = fast and run.recipe["algorithm"] != "fast"
+            if seed is not None or recipe or settings or changes_learner or not is_same:
                 raise UserError(
                     "a resumed run keeps its learner, seed, recipe and options; change only steps"
                 )
@@ -96,9 +94,10 @@ def training(
                 trainer.resume()
                 yield trainer
         return
-    chosen = load_recipe(
-        env_id, recipe or ("rllib" if ray else None), {**(settings or {}), **more}, fast=fast
-    )
+    name, overrides = recipe or ("rllib" if ray else None), {**(settings or {}), **more}
+    has_users_level = given.get("level") is not None
+    chosen = load_recipe(env_id, name, overrides, fast=fast, has_users_level=has_users_level)
+    _check_shaping(env_id, chosen["shaping"])
     chosen["shaping"] = chosen["shaping"] | threads
     stored = _stored_options(env_id, chosen.pop("env"), given)
     run = Run(Path(), env_id, stored, chosen, whole(0, 2**32 - 1).check("seed", seed or 0))
@@ -130,6 +129,15 @@ def _learner_for(run: Run, ray: bool | str) -> contextlib.AbstractContextManager
     from jb_agents.training.sb3 import sb3_learner
 
     return sb3_learner(run)
+
+
+def _check_shaping(env_id: str, shaping: Mapping[str, Any]) -> None:
+    known = [option.name for option in find(env_id).options] + ["max_episode_steps", "num_threads"]
+    if unknown := [name for name in shaping if name not in known]:
+        raise UserError(
+            f"the recipe's shaping sets {brief(unknown[0])}, which is no option of {env_id}; "
+            f"choose a recipe for this id, or an id for this recipe"
+        )
 
 
 def _stored_options(env_id: str, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from jb_env.util.options import FLAG, Option, Values, one_of, real, resolve, who
 RECIPES = Path(__file__).parents[1] / "recipes"
 FAST_LIMITS = (
     "The fast learner trains on the grid of the three action games; "
-    "for pixels, DQN and Minesweeper, leave out --fast and use Stable-Baselines3"
+    "for pixels, DQN and Minesweeper, leave out --fast and use a recipe of "
+    "Stable-Baselines3, such as --recipe pixels"
 )
 MAX_BUFFER_BYTES = 8 * 2**30
 
@@ -46,16 +47,16 @@ def load_recipe(
     overrides: Mapping[str, Any] | None = None,
     *,
     fast: bool = False,
+    has_users_level: bool = False,
 ) -> dict[str, Any]:
     """A recipe by name or path, or the id's own, or else its game's, with overrides on top.
 
-    An override that is not one of the recipe's keys is an argument of the algorithm.
+    An override is a key, "table.key", or else an argument of the algorithm.
     """
-    known = {key.name for key in KEYS}
-    changes = {key: value for key, value in (overrides or {}).items() if key in known}
-    arguments = {key: value for key, value in (overrides or {}).items() if key not in known}
+    changes, arguments = _sort_overrides(overrides or {})
     if name is None:
-        name = _default_name(env_id, fast=fast or changes.get("algorithm") == "fast")
+        wants_fast = fast or changes.get("algorithm") == "fast"
+        name = _default_name(env_id, fast=wants_fast, has_users_level=has_users_level)
     recipe = resolve(KEYS, whole_numbers(_merge(_read(name), changes)))
     if fast and recipe["algorithm"] != "fast":
         raise UserError(f"the recipe {name} is not for the fast learner. {FAST_LIMITS}")
@@ -63,8 +64,24 @@ def load_recipe(
     return _merge(recipe, {table: arguments})
 
 
-def _default_name(env_id: str, *, fast: bool) -> str:
-    for stem in (env_id, lookup(env_id).game.name):
+def _sort_overrides(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of the recipe's own keys, and the algorithm's arguments."""
+    changes: dict[str, Any] = {}
+    arguments, known = {}, {key.name for key in KEYS}
+    for name, value in overrides.items():
+        key, dot, inner = str(name).partition(".")
+        if key in known:
+            changes = _merge(changes, {key: {inner: value} if dot else value})
+        else:
+            arguments[name] = value
+    return changes, arguments
+
+
+def _default_name(env_id: str, *, fast: bool, has_users_level: bool) -> str:
+    entry = lookup(env_id)
+    # A fixed level's fast recipe is cut to that level, and too short for most others.
+    is_unfit = fast and has_users_level and not entry.generated
+    for stem in [entry.game.name] if is_unfit else [env_id, entry.game.name]:
         if (name := f"fast/{stem}" if fast else stem) in shipped_recipes():
             return name
     raise UserError(f"there is no fast recipe for {env_id}. {FAST_LIMITS}")

@@ -6,6 +6,7 @@ open, and `run.json` last, so whatever `run.json` names is whole.
 
 import contextlib
 import csv
+import functools
 import importlib.metadata
 import os
 from collections.abc import Iterator, Mapping
@@ -174,6 +175,7 @@ def _numbered_runs(env_id: str) -> dict[int, Path]:
     return {int(number): path for number, path in numbers.items() if number.isdecimal()}
 
 
+@functools.cache
 def _versions() -> dict[str, str]:
     versions = {}
     for package in _PACKAGES:

@@ -17,6 +17,7 @@ from stable_baselines3.common.logger import configure
 from stable_baselines3.common.utils import LinearSchedule
 
 from jb_agents.curricula.difficulty_ramp import DifficultyRamp
+from jb_agents.curricula.level_replay import refuse_without_advantages
 from jb_agents.networks.network import Network
 from jb_agents.networks.sb3_model import read_model
 from jb_agents.training.recipe import as_count, check_buffer
@@ -52,7 +53,7 @@ class SB3Learner(Learner):
             DifficultyRamp(venv, {})  # Refused here, if at all, before anything is written.
         self._model = build_model(run, venv)
         if self.curriculum and isinstance(self._model, DQN):
-            self.curriculum.require_no_advantages()
+            refuse_without_advantages(run.recipe["level_replay"])
 
     def learn(self, trainer: Trainer) -> None:
         run, model = self._run, self._model

@@ -185,9 +185,8 @@ class Trainer:
             network.save(copies[POLICY_FILE])
         if learner.curriculum:
             learner.curriculum.save(run.checkpoint(learner.steps, ".levels.json"))
-        if (
-            not checkpoint.is_dir()
-        ):  # A folder cannot be replaced atomically, and this one is whole.
+        # A folder cannot be replaced atomically, and one that is there is whole.
+        if not checkpoint.is_dir():
             with files.replacing(checkpoint) as scratch:
                 learner.save(scratch)
         for name, source in copies.items():

@@ -66,8 +66,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = _show_warning
         try:
             # Given None, Typer reads the command line itself, and on Windows expands *.replay.
-            given = (arguments and words) if words else ["--help"]
-            return int(app(given, prog_name="jb-env", standalone_mode=False) or 0)
+            given = None if arguments is None else words
+            return int(
+                app(given if words else ["--help"], prog_name="jb-env", standalone_mode=False) or 0
+            )
         except typer.TyperException as error:
             cause = error.format_message() if hasattr(error, "format_message") else error
             message = f"{str(cause).rstrip('.')}. See jb-env --help."

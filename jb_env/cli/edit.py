@@ -9,11 +9,14 @@ import typer
 from jb_env.cli.flags import AgentFlag
 from jb_env.cli.play import DataFlag, open_arcade
 from jb_env.gamekit.game import Game
-from jb_env.gamekit.registry import entry_for_level, one_entry_per_game
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY
+from jb_env.gamekit.registry import (
+    entry_for_level,
+    game_named,
+    games_with_suffix,
+    one_entry_per_game,
+)
 from jb_env.util.errors import UserError
-from jb_env.util.options import refuse_unknown
-
-_DIFFICULTY = 0.5
 
 
 def edit(
@@ -29,7 +32,9 @@ def edit(
     ] = None,
     difficulty: Annotated[
         float | None,
-        typer.Option(min=0, max=1, help=f"Of the generated level; {_DIFFICULTY} if left out."),
+        typer.Option(
+            min=0, max=1, help=f"Of the generated level; {DEFAULT_DIFFICULTY} if left out."
+        ),
     ] = None,
     agent: AgentFlag = None,
     data: DataFlag = None,
@@ -52,23 +57,21 @@ def edit(
             document = Document(chosen, file)
         first = None
         if seed is not None or difficulty is not None:
-            how_hard = _DIFFICULTY if difficulty is None else difficulty
+            how_hard = DEFAULT_DIFFICULTY if difficulty is None else difficulty
             first = document.editing.draft_of(document.game.analyst().generate(seed or 0, how_hard))
         arcade.menu(document.game).edit(document, first, agent or "ppo")
 
 
 def _games_for(file: Path, name: str | None) -> list[type[Game]]:
     """The games that the file may be for."""
-    games = {entry.game.name: entry.game for entry in one_entry_per_game()}
     if os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
         raise UserError(f"{file}: this is a folder; give one level's file")
     if name is not None:
-        refuse_unknown([name := name.lower().replace("-", "_")], list(games), "game")
-        return [games[name]]
+        return [game_named(name)]
     if os.path.lexists(file):
         return [entry_for_level(file).game]
-    fitting = [each for each in games.values() if file.suffix.lower() in each.level_type.suffixes]
-    if not fitting:
-        suffixes = dict.fromkeys(s for each in games.values() for s in each.level_type.suffixes)
+    if not (fitting := games_with_suffix(file.suffix)):
+        kinds = [entry.game.level_type for entry in one_entry_per_game()]
+        suffixes = dict.fromkeys(suffix for kind in kinds for suffix in kind.suffixes)
         raise UserError(f"{file}: end a level's name in one of {', '.join(suffixes)}")
     return fitting

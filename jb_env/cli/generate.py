@@ -11,13 +11,13 @@ import typer
 from jb_env.cli.flags import JsonFlag, parse_pairs
 from jb_env.cli.output import print_json
 from jb_env.gamekit.game import Game
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY
 from jb_env.gamekit.level import BaseLevel
-from jb_env.gamekit.registry import one_entry_per_game
+from jb_env.gamekit.registry import game_named, games_with_suffix, one_entry_per_game
 from jb_env.util.errors import UserError
 from jb_env.util.options import or_none, real, refuse_unknown
 from jb_env.util.progress import progress_bar
 
-_DIFFICULTY = 0.5
 # A level, and what --json says of it.
 _Made = tuple[Any, dict[str, Any]]
 
@@ -82,7 +82,7 @@ def generate(
     with progress_bar("Searching", count, shown=hardness is not None) as report:
         if hardness is None:
             # Nothing is written unless all can be. A search is slow, so it keeps what it finds.
-            setting = _DIFFICULTY if difficulty is None else difficulty
+            setting = DEFAULT_DIFFICULTY if difficulty is None else difficulty
             levels = iter(list(placed(_in_order(make, seed, setting))))
         else:
             levels = placed(_searched(make, seed, hardness))
@@ -102,13 +102,10 @@ def generate(
 
 def _game_for(name: str | None, out: Path) -> type[Game]:
     """The game of this name; without one, the only game with such files, or else the first."""
-    games = {entry.game.name: entry.game for entry in one_entry_per_game()}
     if name is not None:
-        name = name.lower().replace("-", "_")
-        refuse_unknown([name], games, "game")
-        return games[name]
-    fitting = [each for each in games.values() if out.suffix.lower() in each.level_type.suffixes]
-    return fitting[0] if len(fitting) == 1 else next(iter(games.values()))
+        return game_named(name)
+    fitting = games_with_suffix(out.suffix)
+    return fitting[0] if len(fitting) == 1 else one_entry_per_game()[0].game
 
 
 def _in_order(make: Callable[..., BaseLevel], first: int, difficulty: float) -> Iterator[_Made]:

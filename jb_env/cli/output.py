@@ -26,9 +26,8 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for column in columns:
         table.add_column(column, overflow="fold")
     for row in rows:
-        table.add_row(
-            *(Text(printable(str(cell))) for cell in row)
-        )  # Text, or [names] would be markup.
+        # Text, or [names] would be markup.
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
     Console(color_system=None).print(table)
 
 

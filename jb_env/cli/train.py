@@ -72,6 +72,7 @@ def train(
     Example: jb-env train JB-Ice-v0 --fast
     """
     from jb_agents.training.launch import training
+    from jb_agents.training.recipe import load_recipe
     from jb_agents.training.run import RUN_FILE
 
     env_id, env_options, _ = resolve_target(target, level, options)
@@ -80,7 +81,8 @@ def train(
             raise UserError(f"{target} is a run already; add --resume to continue it")
         out = Path(target)
     if watch or record:
-        check_watching(record, may_be_fast=bool(fast or resume or recipe or settings))
+        is_known = not (fast or resume or recipe or settings)  # Else the run itself tells, later.
+        check_watching(record, load_recipe(env_id)["algorithm"] if is_known else "fast")
     trainer = None
     try:
         with (

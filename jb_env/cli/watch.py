@@ -59,9 +59,9 @@ def watch(
         arcade.viewer(type(first[0].view.game), title, details=details, speed=speed).watch(rounds)
 
 
-def check_watching(video: Path | None, *, may_be_fast: bool) -> None:
+def check_watching(video: Path | None, algorithm: str) -> None:
     """A mistake must not wait until the training is over."""
-    if not may_be_fast:
+    if algorithm != "fast":
         raise UserError("only the fast learner can be watched or recorded; add --fast")
     if video:
         check_writable(video)
@@ -75,7 +75,7 @@ def watching_training(
     if not (live or video):
         yield None
         return
-    check_watching(video, may_be_fast=run.recipe["algorithm"] == "fast")
+    check_watching(video, run.recipe["algorithm"])
     from jb_agents.policies import bind
     from jb_env.ui.viewer.learning import LearningWatcher, Training
 

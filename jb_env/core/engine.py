@@ -15,7 +15,7 @@ from jb_env.core.loops.step import are_valid, compile_advance, result_dtype
 from jb_env.core.observers import make_observer
 from jb_env.core.settings import check_settings, step_limit
 from jb_env.gamekit.state import Outcome
-from jb_env.gamekit.stepping import is_truncated, make_config
+from jb_env.gamekit.stepping import is_truncated, make_config, step_values
 from jb_env.kernels.jit import Array, Pinned, Record
 from jb_env.kernels.rng import stream_for
 from jb_env.util.errors import UserError, brief
@@ -55,13 +55,9 @@ class Engine:
         self.has_masks = game.kernels.mask is not None
         self._compile()
 
+        limit = step_limit(max_episode_steps)
         self.configs = make_config(
-            game,
-            frame_skip=options.get("frame_skip", 1),
-            sticky_actions=options.get("sticky_actions", 0),
-            time_limit=options.get("time_limit", False),
-            max_steps=step_limit(max_episode_steps),
-            autoreset=autoreset,
+            game, **step_values(options), max_steps=limit, autoreset=autoreset
         )
         self.states = np.zeros(self.size, game.layout.dtype)
         self.restarts = np.zeros(self.size, bool)  # whose next advance starts an episode
@@ -74,9 +70,8 @@ class Engine:
 
         self.bank = LevelBank(game.level_type.dtype, self.size, has_own_rows=generated)
         self.sampler = LevelSampler(settings, self.bank)
-        self.results = np.zeros(
-            self.size, result_dtype(game, generated=generated)
-        )  # of the last step
+        # of the last step
+        self.results = np.zeros(self.size, result_dtype(game, generated=generated))
         self._own = self.restarts, self.returns, self.actions, self.results
         self._all_info_keys = (self.results.dtype.names or ())[3:]
         # An id with generated levels reports a level_index only once it has had a pool.
@@ -263,10 +258,8 @@ class Engine:
         self.states["stage"][targets] = 0  # That fits any run, should Ctrl-C come now.
         self.bank.copy(sources, targets, is_same)
         as_bytes(self.states)[targets] = states
-        self.restarts[targets], self.returns[targets] = (
-            self.restarts[sources],
-            self.returns[sources],
-        )
+        for array in (self.restarts, self.returns):
+            array[targets] = array[sources]
         self.observer.copy_frames(sources, targets)
 
     def set_levels(self, changes: Mapping[str, Any]) -> None:

@@ -58,7 +58,9 @@ class LevelSampler:
 
     def set_levels(self, changes: Mapping[str, Any]) -> None:
         """Change what later episodes draw from."""
-        known = ["level", "weights", *["level_seeds", "difficulty", "fresh"] * self.generated]
+        known = ["level", "weights"]
+        if self.generated:
+            known += ["level_seeds", "difficulty", "fresh"]
         if "fresh" in changes and not self.generated:
             raise UserError(
                 "fresh needs generated levels; make such an id without the level option"
@@ -157,7 +159,7 @@ class LevelSampler:
 
     def check_requests(self, options: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         """Each env's reset options, checked."""
-        known = ["level", *["level_seed", "difficulty"] * self.generated]
+        known = ["level", "level_seed", "difficulty"] if self.generated else ["level"]
         known += filter(None, [self._game.start_option])
         # Envs often share one mapping, whose level file is then read once.
         checked: dict[int, dict[str, Any]] = {}

@@ -7,7 +7,7 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
 from jb_env.core.engine import Engine
-from jb_env.core.settings import recorded, refuse_unknown_options, step_limit
+from jb_env.core.settings import recorded, refuse_unknown_options, step_limit, with_time_limit
 from jb_env.gamekit.registry import find
 from jb_env.util.errors import UserError
 
@@ -37,9 +37,7 @@ def env_arguments(env_id: str | EnvSpec, options: Mapping[str, Any]) -> dict[str
     refuse_unknown_options(entry, plain.keys() - _NOT_THE_ENGINES)
     if plain.get("max_episode_steps") is not None:
         step_limit(plain["max_episode_steps"])
-        if entry.game.has_time_limit:
-            plain.setdefault("time_limit", False)  # The user's limit takes its place.
-    return plain
+    return with_time_limit(entry, plain)
 
 
 def portable_options(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:

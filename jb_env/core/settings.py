@@ -61,7 +61,9 @@ def _refuse_unused(entry: Entry, options: Mapping[str, Any]) -> None:
     changed = {
         o.name
         for o in entry.options
-        if o.name != "level" and not np.array_equal(options[o.name], o.default)
+        # NumPy would spell out a range of a billion seeds.
+        if options[o.name] is not None
+        and (o.default is None or not np.array_equal(options[o.name], o.default))
     }
     for option in PIXEL_OPTIONS:
         if option.name in changed and options["obs_type"] != "pixels":
@@ -76,6 +78,13 @@ def step_limit(steps: Any) -> int:
     if steps is None or (isinstance(steps, int) and steps == -1):
         return 0
     return int(whole(1, 2**62).check("max_episode_steps (-1 for no limit)", steps))
+
+
+def with_time_limit(entry: Entry, options: Mapping[str, Any]) -> dict[str, Any]:
+    """A user's `max_episode_steps` takes the place of the game's own time limit."""
+    if entry.game.has_time_limit and options.get("max_episode_steps") is not None:
+        return {**options, "time_limit": options.get("time_limit", False)}
+    return dict(options)
 
 
 def recorded(options: Mapping[str, Any]) -> dict[str, Any]:

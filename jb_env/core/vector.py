@@ -157,7 +157,7 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
     def _results(self) -> tuple[Array, Array, Array, dict[str, Any]]:
         engine, columns = self._engine, self._columns
         if columns is None or columns.keys is not engine.info_keys:
-            columns = self._columns = Columns(engine.results, engine.info_keys, reuse=not self.copy)
+            columns = self._columns = Columns(engine.results, engine.info_keys)
         arrays = columns()
         infos = dict(zip(columns.names, arrays[3:]))  # noqa: B905 (a keyword is slow)
         if engine.has_masks:

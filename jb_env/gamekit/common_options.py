@@ -13,6 +13,7 @@ PIXEL_OPTIONS = (
     Option("grayscale", False, FLAG, "one channel a frame instead of three"),
     Option("frame_stack", 1, whole(1, 16), "frames stacked along the channels, oldest first"),
 )
+OBSERVATION_NAMES = ("obs_type", *(option.name for option in PIXEL_OPTIONS))
 COMMON_OPTIONS = (
     Option("obs_type", "grid", one_of("grid", "grid_dict", "pixels"), "what the agent observes"),
     *PIXEL_OPTIONS,

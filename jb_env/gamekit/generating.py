@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from jb_env.util.options import real, whole
 
+DEFAULT_DIFFICULTY = 0.5
 _T = TypeVar("_T")
 
 

@@ -109,3 +109,14 @@ def entry_for_level(path: Path) -> Entry:
         f"{path}: this looks like no game's level; to have it read as one, "
         f"give the id and --level {path}"
     )
+
+
+def game_named(name: str) -> type[Game]:
+    games = {entry.game.name: entry.game for entry in one_entry_per_game()}
+    refuse_unknown([name := name.lower().replace("-", "_")], games, "game")
+    return games[name]
+
+
+def games_with_suffix(suffix: str) -> list[type[Game]]:
+    games = [entry.game for entry in one_entry_per_game()]
+    return [game for game in games if suffix.lower() in game.level_type.suffixes]

@@ -3,13 +3,14 @@
 The engine and the tools that play without an env share these rules.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.state import Outcome
-from jb_env.kernels.jit import Array, Kernel, Record, placeholder, specialize, subroutine
+from jb_env.kernels.jit import Array, Kernel, Record, kernel, placeholder, specialize, subroutine
 from jb_env.kernels.rng import uniform
 
 # The fields that open every game's config record.
@@ -24,10 +25,16 @@ STEP_CONFIG = (
 tick = placeholder
 
 
-def make_config(game: Game, **step_values: Any) -> Array:
+def step_values(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that an env's options give. A turn-based game has no ticks to skip."""
+    without = {"frame_skip": 1, "sticky_actions": 0, "time_limit": False}
+    return {name: options.get(name, value) for name, value in without.items()}
+
+
+def make_config(game: Game, **values: Any) -> Array:
     """The one-element array that holds the config record of a game's kernels."""
     configs = np.zeros(1, np.dtype([*STEP_CONFIG, *game.config_fields], align=True))
-    for name, value in {**step_values, **game.config()}.items():
+    for name, value in {**values, **game.config()}.items():
         configs[name] = value
     return configs
 
@@ -36,6 +43,20 @@ def make_config(game: Game, **step_values: Any) -> Array:
 def action_sticks(stream: Record, config: Record) -> bool:
     """Whether this step repeats the last action."""
     return bool(config["sticky_actions"] > 0 and uniform(stream) < config["sticky_actions"])
+
+
+@subroutine
+def start_step(s: Record, config: Record, chosen: int) -> int:
+    """Count a step, and return the action that it executes."""
+    action = np.int64(s["executed_action"]) if action_sticks(s, config) else np.int64(chosen)
+    s["executed_action"] = action
+    s["steps"] += 1
+    return int(action)
+
+
+@kernel
+def _no_tick(s: Record, level: Record, config: Record) -> float:
+    return 0.0
 
 
 def _play_ticks(
@@ -47,12 +68,12 @@ def _play_ticks(
     return ticks, reward
 
 
-def tick_loop(game_tick: Kernel) -> Kernel:
+def tick_loop(game_tick: Kernel | None) -> Kernel:
     """A kernel (s, level, config, ticks, reward) that plays ticks until the level ends.
 
     It returns the ticks that are left, and `reward` plus what was earned.
     """
-    return specialize(_play_ticks, {"tick": game_tick}, inline=True)
+    return specialize(_play_ticks, {"tick": game_tick or _no_tick}, inline=True)
 
 
 @subroutine

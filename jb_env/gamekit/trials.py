@@ -9,8 +9,8 @@ import numpy as np
 
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel
-from jb_env.gamekit.stepping import action_sticks, tick_loop
-from jb_env.kernels.jit import Array, Pinned, Record, kernel, placeholder, specialize
+from jb_env.gamekit.stepping import start_step, tick_loop
+from jb_env.kernels.jit import Array, Pinned, Record, placeholder, specialize
 from jb_env.kernels.rng import stream_for, uniform
 
 begin = act = play_ticks = mask = placeholder
@@ -23,7 +23,7 @@ class Trials:
         self.states["rng"] = np.array([stream_for(seed) for seed in seeds], np.uint64)
         self._world = level.packed, configs
         self._actions, self._mask = len(game.action_names), kernels.mask
-        callees = {"act": kernels.act, "play_ticks": tick_loop(kernels.tick or _no_tick)}
+        callees = {"act": kernels.act, "play_ticks": tick_loop(kernels.tick)}
         self._step = Pinned(specialize(_step, callees))
         specialize(_begin, {"begin": kernels.begin})(self.states, *self._world)
 
@@ -54,11 +54,6 @@ class Trials:
         return np.asarray((allowed > rolls[:, None] * allowed[:, -1:]).argmax(axis=1), np.int64)
 
 
-@kernel
-def _no_tick(s: Record, level: Record, config: Record) -> float:
-    return 0.0
-
-
 def _begin(states: Array, levels: Array, configs: Array) -> None:
     for s in states:
         uniform(s)  # An env draws its level first.
@@ -71,9 +66,7 @@ def _step(
     level, config = levels[0], configs[0]
     for place in range(len(episodes)):
         s = states[episodes[place]]
-        action = np.int64(s["executed_action"]) if action_sticks(s, config) else actions[place]
-        s["executed_action"] = action
-        s["steps"] += 1
+        action = start_step(s, config, actions[place])
         reward = np.float64(act(s, level, config, action))
         rewards[place] = play_ticks(s, level, config, config["frame_skip"], reward)[1]
 

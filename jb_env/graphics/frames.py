@@ -7,14 +7,14 @@ from jb_env.kernels.jit import Array, kernel, subroutine
 
 
 @kernel
-def to_rgb(out: Array, pixels: Array) -> None:
+def write_rgb(out: Array, pixels: Array) -> None:
     for block in range(len(pixels) // BLOCK):
         pack_rgb_block(out, pixels, block * BLOCK)
     pack_rgb_block(out, pixels, len(pixels) - BLOCK)
 
 
 @kernel
-def to_gray(out: Array, pixels: Array) -> None:
+def write_gray(out: Array, pixels: Array) -> None:
     for at in range(len(pixels)):
         red, green, blue = (
             np.uint8(pixels[at] & 255),
@@ -25,12 +25,12 @@ def to_gray(out: Array, pixels: Array) -> None:
 
 
 @subroutine
-def to_frame(out: Array, pixels: Array) -> None:
+def write_frame(out: Array, pixels: Array) -> None:
     """Grey if `out` has a byte a pixel, and RGB if it has three."""
     if len(out) == len(pixels):
-        to_gray(out, pixels)
+        write_gray(out, pixels)
     else:
-        to_rgb(out, pixels)
+        write_rgb(out, pixels)
 
 
 @kernel

@@ -11,14 +11,14 @@ import numpy as np
 
 from jb_env.core.make import make, make_vec
 from jb_env.core.view import view_of
-from jb_env.gamekit.common_options import FRAME_SKIP, PIXEL_OPTIONS
+from jb_env.gamekit.common_options import FRAME_SKIP, OBSERVATION_NAMES
 from jb_env.gamekit.registry import Entry, lookup
 from jb_env.kernels.jit import Array
 from jb_env.recording.replay import Replay
 from jb_env.util.errors import UserError, require
 from jb_env.util.files import write_bytes
 
-_NOT_RULES = ("obs_type", "render_mode", *(option.name for option in PIXEL_OPTIONS))
+_NOT_RULES = (*OBSERVATION_NAMES, "render_mode")
 
 
 def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[str, Any]) -> str:

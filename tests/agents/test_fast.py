@@ -18,6 +18,7 @@ from jb_agents.training.fast.mlp import MLP
 from jb_agents.training.fast.optimizer import Optimizer, orthogonalize
 from jb_agents.training.fast.ppo import PPO, SETTINGS
 from jb_agents.training.launch import training
+from jb_agents.training.recipe import load_recipe
 from jb_env.core.snapshot import Snapshot
 from jb_env.core.view import view_of
 from jb_env.games.jumpyball import Level, generate_level
@@ -207,3 +208,23 @@ def test_it_imports_no_torch(tmp_path):
         print("torch" in sys.modules)
     """
     assert run_python(code, cwd=tmp_path).endswith("runs/JB-Ice-v0-1\nFalse")
+
+
+def test_a_users_level_does_not_get_the_short_recipe_of_ice():
+    assert load_recipe("JB-Ice-v0", fast=True, has_users_level=True) == load_recipe(
+        "JB-Ice-v0", "fast/jumpyball"
+    )
+
+
+def test_an_override_can_name_one_entry_of_a_table():
+    changes = {"level_replay.size": 7, "shaping.rows": 100, "gamma": 0.5}
+    recipe = load_recipe("JB-Gauntlet-v0", "fast/plr", changes)
+    assert recipe["level_replay"] == {"score": "plr", "size": 7}
+    assert (recipe["shaping"]["rows"], recipe["shaping"]["fall_penalty"]) == (100, 4)
+    assert recipe["fast"]["gamma"] == 0.5
+
+
+@pytest.mark.parametrize("name", ["rows", "num_envs", "autoreset_mode"])
+def test_shaping_takes_only_the_ids_options(name, tmp_path):
+    with pytest.raises(ValueError, match=f"shaping sets '{name}', which is no option of JB-Ice"):
+        jb_agents.train("JB-Ice-v0", fast=True, folder=tmp_path, settings={f"shaping.{name}": 1})

@@ -75,6 +75,12 @@ def test_a_callable_may_take_one_observation_at_a_time(short):
     assert jb_agents.run_gauntlet(lambda obs: 4).to_json()["transfer"]["finish_seconds"] is None
 
 
+@pytest.mark.parametrize("agent", [object(), lambda obs: (np.zeros(len(obs), int), None)])
+def test_what_is_no_agent_is_refused(agent):
+    with pytest.raises(ValueError, match=r"unknown agent|an action for each"):
+        jb_agents.run_gauntlet(agent)
+
+
 def play(curriculum, envs, wins, gain=None, rounds=300):
     """Pretend episodes of one step, on levels that the env really draws."""
     rng = np.random.default_rng(0)
@@ -111,7 +117,19 @@ def test_plr_prefers_positive_advantages_and_accel_edits_those_levels(envs):
     curriculum = jb_agents.LevelReplay(envs, score="plr", size=64, mutation=0.9)
     play(curriculum, envs, WINS, {"ice": -5, "grass": 0.1, "sky": 1}, 60)
     assert share_of(curriculum, "sky") > 0.85
-    assert len({level.name for level in curriculum.levels}) < 40 < len(set(curriculum.levels))
+    assert sum(level.name.endswith("mutated") for level in curriculum.levels) > 30
+    assert len(set(curriculum.levels)) > 40
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_the_manuals_loop_scores_the_level_that_was_played(mode):
+    envs = jb_env.make_vec(ENV_ID, 1, autoreset_mode=mode, rows=80)
+    curriculum, played = jb_agents.LevelReplay(envs, size=50), envs.reset(seed=0)[1]["level_index"]
+    while not curriculum.scores.any():
+        *_, terminated, truncated, infos = envs.step([3])
+        last = infos.get("final_info", infos)
+        curriculum.update(last["level_index"], terminated | truncated, last["is_success"])
+    assert curriculum.scores.nonzero()[0] == played
 
 
 def test_wrong_use_is_refused(envs):

@@ -1,5 +1,6 @@
 """Which level an episode gets: pools, seeds, weights and reset options."""
 
+import gymnasium
 import numpy as np
 import pytest
 from kit import assert_same, every_kind, rollout
@@ -131,3 +132,8 @@ def test_a_level_is_read_only(env_id):
         for name in vars(level).keys() - {"name"}:
             with pytest.raises(AttributeError, match="read-only"):
                 setattr(level, name, None)
+
+
+def test_a_huge_range_of_seeds_is_never_spelled_out():
+    env = gymnasium.make("JB-Random-v0", level_seeds=range(2**50, 2**51))
+    assert env.reset(seed=0)[1]["level_seed"] in range(2**50, 2**51)

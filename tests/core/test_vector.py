@@ -269,7 +269,8 @@ def test_without_copies_the_results_are_the_same_in_reused_arrays(mode):
     )
     assert_same(reused.reset(seed=0), fresh.reset(seed=0))
     assert_same(rollout(reused, 20), rollout(fresh, 20))
-    assert np.shares_memory(*(reused.step(np.zeros(5, int))[0] for _ in "ab"))
+    first, second = (reused.step(np.zeros(5, int)) for _ in range(2))
+    assert [np.shares_memory(first[n], second[n]) for n in range(4)] == [True, False, False, False]
 
 
 @pytest.mark.parametrize("grayscale", [False, True])

@@ -108,6 +108,7 @@ def test_the_next_numbered_files_extend_new_game(game, source, driver, tmp_path)
     assert levels.courses_of(game, folder) == [own]
     for _ in range(2):
         shutil.copy(shipped(game.name) / source, levels.next_own_file(game, folder))
+    (folder / f"{game.analyst().file_stem}_{count + 1} (1).txt").write_text("an old copy")
 
     def script():
         yield from driver.press("return return")

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from kit import FIXTURES
+from PIL import Image
 from test_fuzz import damage_file
 from ui.driver import GAME_IDS, game_of, post
 
@@ -21,7 +22,7 @@ from jb_env.gamekit.analysis import Note
 from jb_env.gamekit.level import shipped
 from jb_env.gamekit.registry import entry_for_level
 from jb_env.ui.arcade.playthrough import Playthrough
-from jb_env.ui.editor import controls
+from jb_env.ui.editor import controls, dialogs
 from jb_env.ui.editor.checker import Checker
 from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.rescue import read_rescue, rescue_path, write_rescue
@@ -232,6 +233,36 @@ def test_an_unfinished_draft_is_not_saved_but_is_rescued(driver, session):
     assert (level.rows, level.columns, level.mines, session.rescues()) == (10, 9, 1, [])
 
 
+def test_a_restored_draft_does_not_replace_a_newer_file_unasked(driver, session):
+    def resumed():
+        yield from driver.select("Restore them")
+        yield from driver.press("ctrl+s")
+        assert driver.shows("board.txt was changed on disk")
+
+    def interrupted():
+        yield from driver.press("l")
+        yield from driver.drag(TOP_LEFT, TOP_RIGHT)
+
+    assert not session(interrupted())
+    session.path.write_text("*.\n..\n")
+    session(resumed())
+    assert session.path.read_text() == "*.\n..\n"
+
+
+@pytest.mark.parametrize(
+    ("size", "drops"), [((16, 1500), True), ((40, 30), True), ((16, 30), False)]
+)
+@pytest.mark.filterwarnings("ignore::jb_env.LevelWarning")
+def test_a_picture_with_more_than_its_level_is_not_cropped_unasked(size, drops, tmp_path):
+    picture = Image.new("RGB", size)
+    picture.putpixel((8, 0), (255, 255, 255))  # The draft has this warning too.
+    picture.save(path := tmp_path / "mine.png")
+    paint(document := Document(JUMPYBALL, path), [(5, 5)], brush=-1)
+    assert bool(dialogs._loss(document, path)) == drops
+    document.save(path)
+    assert not dialogs._loss(document, path)
+
+
 def test_a_damaged_rescue_copy_is_set_aside(driver, session, tmp_path):
     file = rescue_path(tmp_path / "data/minesweeper/drafts", session.path)
     file.parent.mkdir(parents=True)
@@ -246,11 +277,13 @@ def test_a_damaged_rescue_copy_is_set_aside(driver, session, tmp_path):
 
 
 @every_game
+@pytest.mark.filterwarnings("ignore::jb_env.LevelWarning")
 def test_frozen_drafts_open_whole(game, tmp_path):
     file = DRAFTS / f"{game.name}.json"
-    path, draft = read_rescue(file, game.hand_play().editing())
-    assert draft.cells[1, 7] != 0
-    write_rescue(tmp_path / "again.json", path, draft)
+    editing = game.hand_play().editing()
+    path, draft, based_on = read_rescue(file, editing)
+    assert editing.level_of(draft, "mine") == game.level_type.load(file.with_suffix(path.suffix))
+    write_rescue(tmp_path / "again.json", path, draft, based_on)
     again = json.loads((tmp_path / "again.json").read_text())
     assert again | {"path": ""} == json.loads(file.read_text()) | {"path": ""}
 

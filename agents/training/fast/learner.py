@@ -73,10 +73,8 @@ class FastLearner(Learner):
 
     def learn(self, trainer: Trainer) -> None:
         ppo, recipe, total = self._ppo, self._run.recipe, trainer.total
-        count, points = (
-            ppo.envs.num_envs,
-            min(max(total // _STEPS_PER_POINT, _FEWEST_POINTS), _MOST_POINTS),
-        )
+        count = ppo.envs.num_envs
+        points = min(max(total // _STEPS_PER_POINT, _FEWEST_POINTS), _MOST_POINTS)
         ppo.rng = np.random.default_rng([self._run.seed, self.steps])
         ppo.reset()
         with self._curve_writer(trainer) as add_point:
@@ -164,9 +162,8 @@ class FastLearner(Learner):
             raise FormatError("the checkpoint does not fit the run's network")
         for name, array in arrays.items():
             array[:] = found[name]
-        self.steps, self._ppo.optimizer.updates, self._ppo.value_scale = msgspec.structs.astuple(
-            stored
-        )
+        self.steps, self._ppo.value_scale = stored.steps, stored.value_scale
+        self._ppo.optimizer.updates = stored.updates
 
     def network(self) -> Network:
         net, scale = self._ppo.net, np.float32(self._ppo.value_scale)

@@ -93,11 +93,8 @@ class PPO:
     def collect(self, steps: int, penalty_scale: float = 1) -> Rollout:
         """Play so many steps in every env with the present policy."""
         shape, obs, infos = (steps, self.envs.num_envs), self._obs[-steps - 1 :], []
-        actions, terminated, done = (
-            np.empty(shape, int),
-            np.empty(shape, bool),
-            np.empty(shape, bool),
-        )
+        actions = np.empty(shape, int)
+        terminated, done = np.empty(shape, bool), np.empty(shape, bool)
         log_probs, rewards = np.empty(shape, np.float32), np.empty(shape, np.float32)
         values = np.empty((steps + 1, shape[1]), np.float32)
         obs[0] = obs[-1]

@@ -16,7 +16,7 @@ _FLAGS = 3  # The reward and the two flags come first, and have no mask.
 
 
 class Columns:
-    def __init__(self, records: Array, keys: tuple[str, ...], *, reuse: bool) -> None:
+    def __init__(self, records: Array, keys: tuple[str, ...]) -> None:
         """`keys` are the info's, each of which gets a mask "_key" that is all True."""
         self.keys = keys
         self.names = [name for key in keys for name in (key, "_" + key)]
@@ -42,12 +42,11 @@ class Columns:
             ]
         )
         self._source = records.view(np.uint8).reshape(len(records), -1)
-        self._block = np.empty(self._dtype.itemsize, _BYTE) if reuse else None
         self._fill = Pinned(_fill)
 
     def __call__(self) -> tuple[Array, ...]:
         """The rewards, terminated and truncated, then the array for each of `names`."""
-        block = np.empty(self._dtype.itemsize, _BYTE) if self._block is None else self._block
+        block = np.empty(self._dtype.itemsize, _BYTE)
         self._fill.call(self._source, self._plan, block)
         arrays: tuple[Array, ...] = np.ndarray((), self._dtype, block).item()
         return arrays

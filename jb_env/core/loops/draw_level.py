@@ -6,9 +6,8 @@ from jb_env.gamekit.game import Game
 from jb_env.kernels.jit import Array, Kernel, Record, kernel, placeholder, specialize, subroutine
 from jb_env.kernels.rng import mix
 
-POOL_ENTRY = np.dtype(
-    [("share_so_far", "f8"), ("first", "i8"), ("count", "i8")]
-)  # a run in the bank
+# a run in the bank
+POOL_ENTRY = np.dtype([("share_so_far", "f8"), ("first", "i8"), ("count", "i8")])
 SEED_ENTRY = np.dtype([("share_so_far", "f8"), ("seed", "i8")])
 # What `reset` asked for an env's next episode; -1 leaves the choice to the sampler.
 REQUEST = np.dtype(

@@ -2,7 +2,7 @@
 
 from jb_env.core.level_bank import level_of
 from jb_env.gamekit.game import Game
-from jb_env.graphics.frames import stack, to_frame
+from jb_env.graphics.frames import stack, write_frame
 from jb_env.kernels.jit import (
     Array,
     Kernel,
@@ -51,7 +51,7 @@ def write_pixels(
     for env in indices:
         s = states[env]
         draw(s, level_of(s, placements[env], levels), configs[0], art, canvas)
-        to_frame(out[env], pixels)
+        write_frame(out[env], pixels)
 
 
 def write_stacks(
@@ -73,6 +73,6 @@ def write_stacks(
         s = states[env]
         draw(s, level_of(s, placements[env], levels), configs[0], art, canvas)
         for _ in range(1 if s["steps"] else depth):  # A first frame fills the stack.
-            to_frame(frames[env, oldest[env]], pixels)
+            write_frame(frames[env, oldest[env]], pixels)
             oldest[env] = (oldest[env] + 1) % depth
         stack(out[env], frames[env], oldest[env], len(pixels))

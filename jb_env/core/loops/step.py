@@ -8,7 +8,7 @@ from jb_env.core.level_bank import level_of, place
 from jb_env.core.loops.draw_level import level_drawer
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.state import Outcome
-from jb_env.gamekit.stepping import action_sticks, is_truncated, tick_loop
+from jb_env.gamekit.stepping import is_truncated, start_step, tick_loop
 from jb_env.kernels.jit import (
     Array,
     Pinned,
@@ -39,17 +39,12 @@ def compile_advance(game: Game, *, generated: bool) -> Pinned:
     callees = {
         "begin": kernels.begin,
         "act": kernels.act,
-        "play_ticks": tick_loop(kernels.tick or _no_tick),
+        "play_ticks": tick_loop(kernels.tick),
         "report": kernels.report,
         "draw_level": level_drawer(game, generated=generated),
         "report_level": _report_generated if generated else _report_pooled,
     }
     return Pinned(specialize(advance, callees))
-
-
-@kernel
-def _no_tick(s: Record, level: Record, config: Record) -> float:
-    return 0.0
 
 
 @inline_kernel
@@ -97,9 +92,7 @@ def advance(
             place(placement, first, count)
             begin(s, level_of(s, placement, levels), config)
         elif s["outcome"] == Outcome.PLAYING:
-            action = np.int64(s["executed_action"]) if action_sticks(s, config) else actions[env]
-            s["executed_action"] = action
-            s["steps"] += 1
+            action = start_step(s, config, actions[env])
             reward = np.float64(act(s, level_of(s, placement, levels), config, action))
             ticks = config["frame_skip"]
             while True:

@@ -89,7 +89,7 @@ class JumpyBall(Game):
 
     @classmethod
     def analyst(cls) -> Analyst[Level]:
-        from jb_env.games.jumpyball.analysis.review import JumpyBallAnalyst
+        from jb_env.games.jumpyball.analysis.analyst import JumpyBallAnalyst
 
         return JumpyBallAnalyst()
 

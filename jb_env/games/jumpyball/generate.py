@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jb_env.gamekit.generating import check_arguments, generated_name
 from jb_env.games.jumpyball.generator.compose import FEWEST_ROWS, STYLE, generate
 from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.state import LEVEL_DTYPE, MAX_ROWS, OBSTACLES, THEMES
 from jb_env.kernels.jit import Array
-from jb_env.util.options import Option, or_none, real, resolve, some_of, whole
+from jb_env.util.options import Option, or_none, resolve, some_of, whole
 
 OPTIONS = (
     Option("obstacles", None, or_none(some_of(*OBSTACLES)), "the kinds to use; None for all"),
@@ -26,8 +27,7 @@ def generate_level(
     rows: int = MAX_ROWS,
 ) -> Level:
     """The level that `JB-Random-v0` plays for this seed, difficulty (0 to 1) and options."""
-    seed = whole(0, 2**63 - 1).check("seed", seed)
-    difficulty = float(real(0, 1).check("difficulty", difficulty))
+    seed, difficulty = check_arguments(seed, difficulty)
     options = resolve(OPTIONS, {"obstacles": obstacles, "themes": themes, "rows": rows})
     return level_in_style(seed, difficulty, make_style(**options))
 
@@ -52,4 +52,4 @@ def level_in_style(seed: int, difficulty: float, style: Array) -> Level:
     sections = [
         (start, end, OBSTACLES[kind]) for start, end, kind in own["sections"].tolist() if end
     ]
-    return Level.from_packed(record, f"seed {seed}, difficulty {difficulty:g}", sections)
+    return Level.from_packed(record, generated_name(seed, difficulty))._with(sections)

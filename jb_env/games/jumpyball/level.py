@@ -1,5 +1,6 @@
 """A JumpyBall level: a grid of tiles and a theme."""
 
+import functools
 import io
 import re
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _FORMATS = {".bmp": "BMP", ".png": "PNG", ".gif": "GIF"}
 _ORIGINALS = {"309": "ice", "333": "desert", "334": "grass"}
+_MUTANT = ", mutated"
 _HEX_ROWS = re.compile(f"(?:[0-9a-f]{{4}}){{{MIN_ROWS},{MAX_ROWS}}}")
 
 
@@ -65,9 +67,7 @@ class Level(BaseLevel):
 
     @property
     def tiles(self) -> Array:
-        tiles = _tiles_of(self.packed[0])
-        tiles.flags.writeable = False
-        return tiles
+        return np.frombuffer(_unpacked(self), np.uint8).reshape(-1, COLUMNS)
 
     @property
     def theme(self) -> str:
@@ -81,7 +81,8 @@ class Level(BaseLevel):
     def mutate(self, seed: int) -> Self:
         """A nearby level: five small edits, fixed by the seed. It may not be winnable."""
         tiles = mutate(self.tiles, check_seed(seed))
-        return type(self)(tiles, self.theme, self.name)._with(self._obstacles)
+        name = self.name.removesuffix(_MUTANT) + _MUTANT
+        return type(self)(tiles, self.theme, name)._with(self._obstacles)
 
     def _with(self, obstacles: Sequence[tuple[int, int, str]]) -> Self:
         self._obstacles.extend(obstacles)
@@ -100,11 +101,9 @@ class Level(BaseLevel):
         return path.suffix.lower() in (*cls.suffixes, ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
 
     @classmethod
-    def from_packed(
-        cls, record: Record, name: str = "level", obstacles: Sequence[tuple[int, int, str]] = ()
-    ) -> Self:
+    def from_packed(cls, record: Record, name: str = "level") -> Self:
         """The level that a record of `dtype` holds."""
-        return cls(_tiles_of(record), THEMES[int(record["theme"])], name)._with(obstacles)
+        return cls(_tiles_of(record), THEMES[int(record["theme"])], name)
 
     @classmethod
     def from_json(cls, document: object) -> Self:
@@ -204,6 +203,11 @@ def _checked_copy(tiles: ArrayLike) -> Array:
     if not grid.any():
         raise LevelError("the level has no track at all; set some tiles to 1")
     return grid.astype(np.uint8, order="C")
+
+
+@functools.lru_cache(maxsize=64)
+def _unpacked(level: Level) -> bytes:
+    return _tiles_of(level.packed[0]).tobytes()
 
 
 def _tiles_of(record: Record) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from jb_env.gamekit.editing import EMPTY, Brush, Cell, Draft, Editing, Setting, Start
-from jb_env.games.megamania.level import Level, map_text
+from jb_env.games.megamania.level import ENEMY_SPACES, MARGIN, SPACE_WIDTH, Level, map_text
 from jb_env.games.megamania.render.art import Art, make_art
 from jb_env.games.megamania.render.draw import place
 from jb_env.games.megamania.state import (
@@ -27,10 +27,9 @@ from jb_env.kernels.jit import Array
 from jb_env.util.errors import LevelError
 
 _SIZE = HEIGHT // PIXEL, WIDTH // PIXEL
-_ROW_PIXELS, _COLUMN_PIXELS = ROW_HEIGHT // PIXEL, 10
+_ROW_PIXELS, _COLUMN_PIXELS = ROW_HEIGHT // PIXEL, SPACE_WIDTH
 _SHAPE = 9, _SIZE[1] // _COLUMN_PIXELS
-_FIRST_COLUMN = 4
-_SPACING = 7  # columns from one enemy of a stroke to the next, so that they do not overlap
+_FIRST_COLUMN = MARGIN // SPACE_WIDTH
 _MODES = {"right": "R", "left": "L", "both": "B", "sway": "S"}
 _OUT_OF_BOUNDS = colour(60, 66, 96, 110)
 
@@ -48,8 +47,8 @@ class MegamaniaEditing(Editing):
 
     def draft_of(self, level: Level) -> Draft:
         cells = np.zeros(_SHAPE, np.uint8)
-        for x, y in level.enemies:
-            cells[y // _ROW_PIXELS - 1, x // _COLUMN_PIXELS] += 1
+        for row, spaces in level.places:
+            cells[row, _FIRST_COLUMN + spaces] += 1
         mode = next(word for word, letter in _MODES.items() if letter == level.mode)
         return Draft(cells, {"speed": level.speed, "mode": mode})
 
@@ -65,7 +64,7 @@ class MegamaniaEditing(Editing):
 
     def paint(self, draft: Draft, cells: Sequence[Cell], brush: Brush) -> Draft:
         grid = draft.cells.copy()
-        reach = _SPACING // 2 if brush.value == EMPTY else _SPACING - 1
+        reach = ENEMY_SPACES // 2 if brush.value == EMPTY else ENEMY_SPACES - 1
         for row, column in cells:
             near = grid[row, max(column - reach, 0) : column + reach + 1]
             if brush.value == EMPTY:

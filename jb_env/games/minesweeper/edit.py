@@ -1,12 +1,11 @@
 """Minesweeper in the editor: the board laid open. A cell holds 1 for a mine."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from jb_env.gamekit.editing import EMPTY, Brush, Cell, Draft, Editing, Setting, Start
 from jb_env.gamekit.level import BaseLevel
-from jb_env.games.minesweeper.level import Level
-from jb_env.games.minesweeper.render.art import make_tiles
+from jb_env.games.minesweeper.level import Level, board_text
+from jb_env.games.minesweeper.render.art import laid_open, tiled
 from jb_env.games.minesweeper.state import MAX_SIDE, MIN_SIDE, PRESETS, Tile
 from jb_env.kernels.jit import Array
 from jb_env.util.errors import LevelError
@@ -31,19 +30,18 @@ class MinesweeperEditing(Editing):
             raise LevelError("there is no mine; place one")
         if draft.cells.all():
             raise LevelError("there is no safe cell; erase a mine")
-        return Level.from_mines(draft.cells > 0, name)
+        return Level(board_text(draft.cells > 0), name)
 
     def picture(self, draft: Draft, name: str, rows: range, side: int) -> Array:
-        counts = sliding_window_view(np.pad(draft.cells, 1), (3, 3)).sum(axis=(2, 3), dtype=int)
-        return _picture(np.where(draft.cells, Tile.MINE, counts)[rows.start : rows.stop], side)
+        return tiled(laid_open(draft.cells)[rows.start : rows.stop], side)
 
     def icon(self, draft: Draft, name: str, brush: Brush) -> Array:
-        return _picture(np.array([[Tile.MINE if brush.value else 0]]), 32)
+        return tiled(np.array([[Tile.MINE if brush.value else 0]]), 32)
 
     def preview(self, level: BaseLevel) -> Array:
         """Closed, as a player must not see the mines."""
         assert isinstance(level, Level)
-        return _picture(np.full((level.rows, level.columns), Tile.CLOSED), 32)
+        return tiled(np.full((level.rows, level.columns), Tile.CLOSED), 32)
 
     def start_at(self, draft: Draft, cell: Cell) -> Start:
         opening = [] if draft.cells[cell] else [cell[0] * draft.cells.shape[1] + cell[1]]
@@ -52,8 +50,3 @@ class MinesweeperEditing(Editing):
 
 def _draft(mined: Array) -> Draft:
     return Draft(mined.astype(np.uint8), {"rows": mined.shape[0], "columns": mined.shape[1]})
-
-
-def _picture(tiles: Array, side: int) -> Array:
-    squares = make_tiles(side, side)[tiles]
-    return np.asarray(squares.swapaxes(1, 2).reshape(len(tiles) * side, -1))

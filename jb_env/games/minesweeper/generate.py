@@ -4,7 +4,7 @@ import numpy as np
 
 from jb_env.gamekit.generating import Dice, check_arguments, generated_name
 from jb_env.games.minesweeper.guesses import forced_guesses
-from jb_env.games.minesweeper.level import Level
+from jb_env.games.minesweeper.level import Level, board_text
 from jb_env.games.minesweeper.openings import openings
 from jb_env.games.minesweeper.state import MAX_SIDE, PRESETS
 from jb_env.util.errors import UserError
@@ -36,7 +36,7 @@ def generate_level(
     for _ in range(_MOST_CELLS_TRIED // max(cells, 200)):
         mined = np.zeros((rows, columns), bool)
         mined.flat[dice.sample(places, mines)] = True
-        level = Level.from_mines(mined, generated_name(seed, difficulty))
+        level = Level(board_text(mined), generated_name(seed, difficulty))
         # A small opening is the likeliest to leave a player stuck, so those go first.
         if not no_guess or not any(
             forced_guesses(level, region[0], most=1) for region in reversed(openings(mined))

@@ -41,12 +41,12 @@ def forced_guesses(level: Level, start: tuple[int, int], most: int | None = None
     return [Guess(int(row), int(column), risk) for row, column, risk in found[:count].tolist()]
 
 
-def chances_in(state: Record, level: Level) -> Array:
+def chances_in(state: Record, level: Record) -> Array:
     """Rows x columns: each closed cell's chance of a mine, from what is open. Others are NaN."""
-    board, around = visible_board(state, level.packed[0])
-    chances = np.empty(len(board))
-    find_chances(board, around, level.mines, np.empty(MAX_NODES, NODE_DTYPE), chances)
-    return np.where(board == CLOSED, chances, np.nan).reshape(level.rows + 2, -1)[1:-1, 1:-1]
+    board, around = visible_board(state, level)
+    chances, nodes = np.empty(len(board)), np.empty(MAX_NODES, NODE_DTYPE)
+    find_chances(board, around, int(level["mine_count"]), nodes, chances)
+    return np.where(board == CLOSED, chances, np.nan).reshape(level["rows"] + 2, -1)[1:-1, 1:-1]
 
 
 @allocating_kernel

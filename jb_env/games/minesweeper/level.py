@@ -101,13 +101,8 @@ class Level(TextLevel):
                 f"save its board as {mbf.SUFFIX} or as text"
             )
         if suffix == mbf.SUFFIX:
-            return cls.from_mines(mbf.read(path), str(Path(path)))
+            return cls(board_text(mbf.read(path)), str(Path(path)))
         return super().load(path)
-
-    @classmethod
-    def from_mines(cls, mined: Array, name: str = "level") -> Self:
-        """The board that has a mine wherever a rows x columns array is true."""
-        return cls("\n".join(map("".join, np.where(mined, _MINE, _SAFE))), name)
 
     def save(self, path: PathLike) -> None:
         """Write the board as text, or in the binary format if the name ends in .mbf."""
@@ -139,6 +134,11 @@ class Level(TextLevel):
         record["mine_count"], record["fixed"] = self.mines, self.fixed
         for row, line in enumerate(self._board):
             record["mines"][row] = sum(1 << at for at, mark in enumerate(line) if mark == _MINE)
+
+
+def board_text(mined: Array) -> str:
+    """The file of the board that has a mine wherever a rows x columns array is true."""
+    return "\n".join(map("".join, np.where(mined, _MINE, _SAFE)))
 
 
 class RandomLevel(Level):

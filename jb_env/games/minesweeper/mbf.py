@@ -35,6 +35,8 @@ def read(path: PathLike) -> Array:
         raise error(
             f"a board has {MIN_SIDE} to {MAX_SIDE} rows and columns, not {rows} and {columns}"
         )
+    if not 0 < mines < rows * columns:
+        raise error("a board needs at least one mine and one safe cell")
     mined = np.zeros((rows, columns), bool)
     for column, row in struct.iter_unpack("BB", data[_HEADER.size :]):
         if row >= rows or column >= columns:

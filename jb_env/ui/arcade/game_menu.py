@@ -210,9 +210,8 @@ class GameMenu:
                 case "Watch the agent":
                     self._watch(course._replace(title=f"seed {seed}"), "ppo")
                 case "Edit it":
-                    document = Document(
-                        self._game, levels.next_own_file(self._game, self._own_folder)
-                    )
+                    path = levels.next_own_file(self._game, self._own_folder, level)
+                    document = Document(self._game, path)
                     self.edit(document, document.editing.draft_of(level))
                 case _:
                     return
@@ -265,11 +264,12 @@ class GameMenu:
         page = Page("Level editor", f"Your levels are in {self._own_folder}", lists_names=True)
         if (index := choose(self._screen, page, items)) is None:
             return
-        if (
-            path := self._pick_level("Open", Path.cwd())
-            if index == 1
-            else [new, None, *notes][index]
-        ):
+        path = new if index == 0 else None
+        if index == 1:
+            path = self._pick_level("Open", Path.cwd())
+        elif index > 1:
+            path = list(notes)[index - 2]
+        if path:
             with telling_warnings(self._screen.tell):
                 document = Document(game, path)
             self.edit(document)

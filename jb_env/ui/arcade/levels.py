@@ -67,10 +67,12 @@ def _first_own_number(game: type[Game]) -> int:
     return len(levels_of(game.hand_play().courses[0])) + 1 if game.levels_form_run else 1
 
 
-def next_own_file(game: type[Game], folder: Path) -> Path:
+def next_own_file(game: type[Game], folder: Path, level: BaseLevel | None = None) -> Path:
     """A name for a new level: in a game of stages, the one that extends New game."""
     taken = set(map(_number, own_files(game, folder)))
     number = next(n for n in itertools.count(_first_own_number(game)) if n not in taken)
+    if level is not None:  # Its name may have to say something, such as its theme.
+        return folder / game.analyst().file_name(level, number, number)
     return folder / f"{game.analyst().file_stem}_{number}{game.level_type.suffixes[0]}"
 
 
@@ -79,7 +81,9 @@ def courses_of(game: type[Game], folder: Path) -> list[Course]:
     courses = list(game.hand_play().courses)
     if not game.levels_form_run:
         return courses
-    numbered = {_number(path): path for path in reversed(own_files(game, folder))}
+    # Of files with one number, the shortest name is the stage, and the others are its copies.
+    by_length = sorted(own_files(game, folder), key=lambda path: len(path.stem))
+    numbered = {_number(path): path for path in reversed(by_length)}
     first = _first_own_number(game)
     numbers = list(itertools.takewhile(numbered.__contains__, itertools.count(first)))
     if not numbers:

@@ -120,7 +120,8 @@ class Editor:
         if draft is not document.draft:
             self._checker.ask(document.level(), document.warnings())
         if document.is_changed:
-            write_rescue(rescue_path(self._rescues, document.path), document.path, document.draft)
+            file = rescue_path(self._rescues, document.path)
+            write_rescue(file, document.path, document.draft, document.based_on)
         else:
             rescue_path(self._rescues, path).unlink(missing_ok=True)
 

@@ -21,15 +21,23 @@ def save(screen: Screen, document: Document, *, renaming: bool = False) -> bool:
     if isinstance(problem := document.level(), Note):
         raise UserError(f"Not saved, as {problem.message}")
     path = _ask_path(screen, document) if renaming else document.path
-    if path and document.would_overwrite(path):
-        what = "was changed on disk since you opened it" if path == document.path else "exists"
-        page = Page("Overwrite?", f"{path.name} {what}")
+    if path and (loss := _loss(document, path)):
+        page = Page("Overwrite?", f"{path.name} {loss}")
         answer = select(screen, page, ["Cancel", "Save under another name", "Overwrite"])
         if answer != "Overwrite":
             return answer == "Save under another name" and save(screen, document, renaming=True)
     if path:
         document.save(path)
     return path is not None
+
+
+def _loss(document: Document, path: Path) -> str | None:
+    """Why saving there would lose something."""
+    if document.would_overwrite(path):
+        return "was changed on disk since you opened it" if path == document.path else "exists"
+    if path == document.path and document.drops_content and document.is_changed:
+        return "holds more than its level, as the warning said, and saving drops that"
+    return None
 
 
 def _ask_path(screen: Screen, document: Document) -> Path | None:
@@ -52,7 +60,7 @@ def offer_rescue(screen: Screen, document: Document, file: Path) -> bool:
     if not file.exists():
         return True
     try:
-        draft = read_rescue(file, document.editing)[1]
+        _, draft, based_on = read_rescue(file, document.editing)
     except FormatError as error:
         aside = file.rename(files.free_name(file.with_suffix(".set-aside")))
         screen.tell(f"Unsaved changes could not be read, and are kept as {aside.name}. {error}")
@@ -63,6 +71,7 @@ def offer_rescue(screen: Screen, document: Document, file: Path) -> bool:
     answer = select(screen, page, ["Restore them", "Drop them"])
     if answer == "Restore them":
         document.change(draft)
+        document.based_on = based_on  # If the file has changed since, saving will ask.
     return answer is not None
 
 

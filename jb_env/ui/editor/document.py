@@ -1,7 +1,9 @@
 """The level that is being edited: its drafts, for undo and redo, and its file."""
 
+import hashlib
 import os
 import re
+import warnings
 from collections import deque
 from pathlib import Path
 from typing import cast
@@ -11,7 +13,7 @@ from jb_env.gamekit.editing import Draft
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel
 from jb_env.util import files
-from jb_env.util.errors import LevelError, UserError
+from jb_env.util.errors import LevelError, LevelWarning, UserError
 
 _UNDO_STEPS = 1000
 _LARGEST_FILE = 200_000_000
@@ -26,23 +28,36 @@ def check_name(game: type[Game], path: Path) -> None:
         raise UserError(f"{path}: a {game.title} level is a file whose name ends in {suffixes}")
 
 
-def _content(path: Path) -> bytes | None:
-    return files.read_bytes(path, _LARGEST_FILE, LevelError) if os.path.lexists(path) else None
+def _digest(path: Path) -> str:
+    """Of a file's content; empty if there is no such file."""
+    if not os.path.lexists(path):
+        return ""
+    return hashlib.sha256(files.read_bytes(path, _LARGEST_FILE, LevelError)).hexdigest()
 
 
 class Document:
     def __init__(self, game: type[Game], path: Path) -> None:
         """The level in a file, or a blank one if there is no such file."""
         self.game, self.editing, self.path = game, game.hand_play().editing(), path
-        self._on_disk = _content(path)
-        if self._on_disk is None:
+        self.based_on = _digest(path)  # the file as this editor last read or wrote it
+        self.drops_content = False  # whether the file holds more than its level
+        if self.is_new:
             check_name(game, path)
             self.draft = self.editing.blank()
         else:
-            self.draft = self.editing.draft_of(game.level_type.load(path))
+            self._load()
         self._saved = self.draft
         self._past: deque[Draft] = deque(maxlen=_UNDO_STEPS)
         self._future: list[Draft] = []
+
+    def _load(self) -> None:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", LevelWarning)
+            self.draft = self.editing.draft_of(self.game.level_type.load(self.path))
+        for each in caught:
+            warnings.warn(each.message, stacklevel=3)
+        # A warning that the draft does not repeat is of something that it lacks.
+        self.drops_content = len(caught) > len(self.warnings())
 
     @property
     def name(self) -> str:
@@ -50,7 +65,7 @@ class Document:
 
     @property
     def is_new(self) -> bool:
-        return self._on_disk is None
+        return not self.based_on
 
     @property
     def is_changed(self) -> bool:
@@ -100,12 +115,13 @@ class Document:
 
     def would_overwrite(self, path: Path) -> bool:
         """Whether saving there would replace what this editor has neither read nor written."""
-        return _content(path) not in (None, self._on_disk if path == self.path else None)
+        return _digest(path) not in ("", self.based_on if path == self.path else "")
 
     def save(self, path: Path) -> None:
         if path != self.path:
             check_name(self.game, path)
         # An untouched file keeps what a draft does not hold, such as a picture's own colours.
-        if path != self.path or self.is_new or self.is_changed or _content(path) != self._on_disk:
+        if path != self.path or self.is_new or self.is_changed or _digest(path) != self.based_on:
             self.editing.level_of(self.draft, path.stem).save(path)
-        self.path, self._saved, self._on_disk = path, self.draft, _content(path)
+            self.drops_content = False
+        self.path, self._saved, self.based_on = path, self.draft, _digest(path)

@@ -18,20 +18,21 @@ class _Stored(msgspec.Struct):
     path: str
     settings: dict[str, int | str]
     cells: list[str]  # a row each, with two hex digits a cell
+    based_on: str = ""  # the SHA-256 of the file that it was made from, if there was one
 
 
 def rescue_path(folder: Path, level: Path) -> Path:
     return folder / f"{hashlib.sha256(os.fsencode(level.resolve())).hexdigest()[:16]}.json"
 
 
-def write_rescue(file: Path, level: Path, draft: Draft) -> None:
+def write_rescue(file: Path, level: Path, draft: Draft, based_on: str) -> None:
     cells = [row.tobytes().hex() for row in draft.cells]
-    content = {"path": str(level.resolve()), "settings": dict(draft.settings), "cells": cells}
-    documents.write(file, documents.header("draft", VERSION) | content)
+    stored = _Stored(str(level.resolve()), dict(draft.settings), cells, based_on)
+    documents.write(file, documents.header("draft", VERSION) | msgspec.structs.asdict(stored))
 
 
-def read_rescue(file: Path, editing: Editing) -> tuple[Path, Draft]:
-    """The level's path and its draft, or a FormatError."""
+def read_rescue(file: Path, editing: Editing) -> tuple[Path, Draft, str]:
+    """The level's path, its draft and what that is based on, or a FormatError."""
     with documents.reading(file, "draft", VERSION) as document:
         stored = documents.convert(document, _Stored)
         settings = stored.settings
@@ -45,4 +46,4 @@ def read_rescue(file: Path, editing: Editing) -> tuple[Path, Draft]:
             raise FormatError("the draft is damaged: its rows cannot be read") from None
         if cells.shape != editing.shape(settings) or not np.isin(cells, editing.cell_values).all():
             raise FormatError("the draft is damaged: its cells are not this game's")
-        return Path(stored.path), Draft(cells, settings)
+        return Path(stored.path), Draft(cells, settings), stored.based_on

@@ -6,8 +6,8 @@ import pytest
 from jb_agents.parallel.sweeps import sweep
 from jb_env.gamekit.level import shipped
 from jb_env.games.jumpyball import Level, generate_level, load_level, measure_difficulty
+from jb_env.games.jumpyball.analysis.analyst import JumpyBallAnalyst
 from jb_env.games.jumpyball.analysis.features import shape_features
-from jb_env.games.jumpyball.analysis.review import JumpyBallAnalyst
 from jb_env.games.jumpyball.state import THEMES
 from jb_env.util.errors import UserError
 

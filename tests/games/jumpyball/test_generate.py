@@ -137,3 +137,13 @@ def test_a_mutant_is_near_its_parent_and_fixed_by_its_seed(seed):
     assert child == parent.mutate(seed) != parent
     assert 0 < (child.tiles != parent.tiles).any(axis=1).sum() <= 70
     assert np.array_equal(child.tiles[:8], parent.tiles[:8])
+
+
+def test_mutants_and_the_levels_of_other_options_never_change():
+    options = {"obstacles": ["rings", "fork"], "themes": ["sky", "ice"], "rows": 200}
+    mutants = [generate_level(seed, 0.7, rows=120).mutate(seed).tiles for seed in range(20)]
+    styled = [generate_level(seed, 0.7, **options).packed for seed in range(20)]
+    digests = [
+        hashlib.sha256(b"".join(map(bytes, each))).hexdigest()[:16] for each in (mutants, styled)
+    ]
+    assert digests == ["2bf17644ea94d63a", "5759b80a9070af0a"]

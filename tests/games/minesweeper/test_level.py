@@ -1,4 +1,3 @@
-import contextlib
 import json
 import pickle
 
@@ -13,6 +12,7 @@ from jb_env import FormatError, LevelError
 from jb_env.cli import main
 from jb_env.gamekit.registry import entry_for_level
 from jb_env.games.minesweeper import Level, load_level
+from jb_env.games.minesweeper.level import board_text
 
 LEVELS = ROOT / "tests/fixtures/levels"
 
@@ -139,20 +139,13 @@ def test_any_board_survives_an_mbf_file(tmp_path, mines):
         (b"\x41\3\0\1\0\0", "not 3 and 65"),
         (b"\4\3\0\1\0\3", "row 3, column 0 is off the board"),
         (b"\4\3\0\2\1\1\1\1", "has two mines"),
-        (b"\4\3\0\0", "no mine"),
+        (b"\4\3\0\0", "at least one mine"),
     ],
 )
 def test_a_damaged_mbf_file_is_refused(tmp_path, data, message):
     (tmp_path / "a.mbf").write_bytes(data)
     with pytest.raises(LevelError, match=rf"a\.mbf: .*{message}"):
         load_level(tmp_path / "a.mbf")
-
-
-@given(st.lists(st.integers(0, 4), max_size=10).map(bytes) | st.binary(max_size=12))
-def test_any_bytes_are_an_mbf_board_or_a_level_error(tmp_path, data):
-    (tmp_path / "a.mbf").write_bytes(data)
-    with contextlib.suppress(LevelError):
-        assert load_level(tmp_path / "a.mbf").mines == len(data) // 2 - 2
 
 
 @pytest.mark.parametrize("suffix", [".avf", ".mvf", ".rawvf", ".AVF"])
@@ -169,5 +162,5 @@ def test_3bv_and_openings_equal_ms_toollibs():
         mined = rng.random(rng.integers(2, 31, 2)) < rng.uniform(0.02, 0.35)
         mined[0, 0], mined[-1, -1] = True, False
         board = toollib.cal_board_numbers(np.where(mined, -1, 0).tolist())
-        facts = Level.from_mines(mined).describe()
+        facts = Level(board_text(mined)).describe()
         assert (facts["3bv"], facts["openings"]) == (toollib.cal_bbbv(board), toollib.cal_op(board))

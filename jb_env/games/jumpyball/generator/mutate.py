@@ -1,9 +1,8 @@
 """Small random edits of a level's tiles, for evolving levels."""
 
-import random
-
 import numpy as np
 
+from jb_env.gamekit.generating import Dice
 from jb_env.games.jumpyball.state import COLUMNS
 from jb_env.games.jumpyball.tiles import Tile
 from jb_env.kernels.jit import Array
@@ -15,10 +14,10 @@ _LONGEST_STRETCH = 12
 
 def mutate(tiles: Array, seed: int) -> Array:
     """A copy with at least one tile changed. The first rows and the checkpoints stay."""
-    rng, edited = random.Random(seed), tiles.copy()
+    dice, edited = Dice(seed), tiles.copy()
 
     def below(count: int) -> int:
-        return int(rng.random() * count)  # Only `random` is the same in every Python.
+        return dice.between(0, count - 1)
 
     edits = 0
     while edits < _EDITS or np.array_equal(edited, tiles) or not edited.any():

@@ -83,7 +83,7 @@ class MinesweeperAnalyst(Analyst[Level]):
 
     def failure(self, level: Level, before: Record, after: Record, ticks: Ticks) -> Failure:
         row, column = divmod(int(after["exploded"]), level.columns)
-        chances = chances_in(before, level)
+        chances = chances_in(before, level.packed[0])
         risk, least = float(chances[row, column]), float(np.nanmin(chances))
         cause = "blunder" if least == 0 or risk > 1 - 1e-9 else "forced guess"
         return Failure(cause, row, column, {"risk": risk, "least_risk": least})

@@ -8,9 +8,7 @@ from jb_env.gamekit.analysis import Failure
 from jb_env.gamekit.sheet import PAGE, WARNING, Legend, heat_dots, make_page, ring
 from jb_env.games.minesweeper.guesses import Guess
 from jb_env.games.minesweeper.level import Level
-from jb_env.games.minesweeper.openings import counts
-from jb_env.games.minesweeper.render.art import make_tiles
-from jb_env.games.minesweeper.state import Tile
+from jb_env.games.minesweeper.render.art import laid_open, tiled
 from jb_env.graphics.paint import colour
 from jb_env.graphics.pixels import to_rgb
 from jb_env.kernels.jit import Array
@@ -23,9 +21,8 @@ def picture(
     level: Level, start: tuple[int, int], guesses: Sequence[Guess], failures: Sequence[Failure]
 ) -> Array:
     side = min(max(_BOARD_PIXELS // max(level.rows, level.columns), _SMALLEST_CELL), _LARGEST_CELL)
-    tiles = make_tiles(side, side)[np.where(level.mined, Tile.MINE, counts(level.mined))]
     canvas = np.full((level.rows * side + 8, level.columns * side + 8), PAGE, np.uint32)
-    canvas[4:-4, 4:-4] = tiles.swapaxes(1, 2).reshape(level.rows * side, -1)
+    canvas[4:-4, 4:-4] = tiled(laid_open(level.mined), side)
 
     def centre(row: int, column: int) -> tuple[float, float]:
         return 4 + (column + 0.5) * side, 4 + (row + 0.5) * side

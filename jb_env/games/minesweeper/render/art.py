@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from jb_env.games.minesweeper.openings import counts
 from jb_env.games.minesweeper.state import Tile
 from jb_env.graphics.pixels import pack, resize
 from jb_env.kernels.jit import Array
@@ -181,3 +182,14 @@ def _draw_mine(pen: _Pen) -> None:
     pen.disc(50, 50, 24, _COAL)
     pen.disc(47, 47, 16, (62, 66, 86))
     pen.disc(42, 42, 5.5, _WHITE)
+
+
+def laid_open(mined: Array) -> Array:
+    """Each cell's Tile, with every mine and number showing."""
+    return np.where(mined, Tile.MINE, counts(mined))
+
+
+def tiled(tiles: Array, side: int) -> Array:
+    """A canvas of rows x columns of Tiles, each so many pixels square."""
+    squares = make_tiles(side, side)[tiles]
+    return np.asarray(squares.swapaxes(1, 2).reshape(len(tiles) * side, -1))

@@ -17,6 +17,7 @@ from jb_env.core.make import portable_options
 from jb_env.core.view import single_view_of, views_of
 from jb_env.recording.replay import Replay, begin_replay
 from jb_env.util.errors import UserError, brief
+from jb_env.util.machine import one_blas_thread
 from jb_env.util.options import whole
 from jb_env.util.stats import Estimate, estimate
 
@@ -54,6 +55,7 @@ class Evaluation:
         return "\n".join([f"{len(self.episodes)} episodes: mean [95% interval]", *lines])
 
 
+@one_blas_thread()
 def evaluate(
     policy: Callable[[Any], Any],
     env: Any,

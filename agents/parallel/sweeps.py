@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from jb_env.util.machine import cores
+from jb_env.util.machine import cores, one_blas_thread
 from jb_env.util.progress import Report
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
+@one_blas_thread()
 def sweep(
     job: Callable[[_Item], _Result],
     items: Sequence[_Item],

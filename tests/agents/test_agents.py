@@ -10,10 +10,12 @@ from gymnasium.vector import SyncVectorEnv
 from kit import IDS, assert_same, every_id, every_kind
 from sb3_contrib import RecurrentPPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import jb_agents
 import jb_env
 from jb_agents.curricula import difficulty_ramp as curriculum
+from jb_agents.parallel.sweeps import sweep
 from jb_agents.policies import WEIGHTS
 from jb_agents.training import sb3 as training
 from jb_agents.training.recipe import load_recipe, shipped_recipes
@@ -277,3 +279,14 @@ def test_probabilities_are_those_that_a_policy_samples_from(agent):
     )
     assert policy.probabilities(np.stack([obs, obs])).shape == (2, 18)
     assert jb_agents.load("expert", env).probabilities(obs) is None
+
+
+def test_evaluations_and_sweeps_multiply_matrices_on_one_thread():
+    def threads(_=None):
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    seen = set()
+    with threadpool_limits(2, "blas"):
+        env = jb_env.make("JB-Ice-v0", max_episode_steps=2)
+        jb_agents.evaluate(lambda _: seen.update(threads()) or 0, env, 1)
+        assert [seen, *sweep(threads, [0]), threads()] == [{1}, {1}, {2}]

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import msgspec
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import jb_env
 from jb_agents.networks.arrays import MAX_BYTES, read_arrays, write_arrays
@@ -23,6 +22,7 @@ from jb_env.core.view import view_of
 from jb_env.kernels.jit import Array
 from jb_env.util import documents
 from jb_env.util.errors import FormatError, UserError
+from jb_env.util.machine import one_blas_thread
 from jb_env.util.options import resolve
 
 VERSION = 1
@@ -40,8 +40,8 @@ class _Header(msgspec.Struct):
 @contextlib.contextmanager
 def fast_learner(run: Run) -> Iterator["FastLearner"]:
     envs = jb_env.make_vec(run.env_id, run.recipe["n_envs"], **run.training_options)
-    # More threads gain little on such small matrices, and would change the result.
-    with contextlib.closing(envs), threadpool_limits(1, "blas"), np.errstate(all="ignore"):
+    # The number of threads would also change the result.
+    with contextlib.closing(envs), one_blas_thread(), np.errstate(all="ignore"):
         yield FastLearner(run, envs)
 
 

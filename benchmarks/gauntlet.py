@@ -26,14 +26,14 @@ METHODS = {
     "ACCEL": "fast/accel",
     "SFL": "fast/sfl",
 }
-# (method, recipe, steps, seeds). The long run uses the method that did best at 10M steps.
+# (method, recipe, steps, seeds). The long run uses the best method of seed 0 at 10M steps.
 ROWS = [
     *((name, recipe, 10**6, (0, 1, 2)) for name, recipe in METHODS.items()),
     ("SB3's PPO", "JB-Random-v0", 10**6, (0,)),
     *((name, recipe, 10**7, (0, 1, 2)) for name, recipe in METHODS.items()),
     ("SFL, wider", "fast/gauntlet_long", 10**8, (0,)),
 ]
-SHIPPED, EXPERT = ("fast/sfl", 10**7, 0), ("", 0, 0)  # (recipe, steps, seed)
+SHIPPED, EXPERT = ("fast/gauntlet_long", 10**8, 0), ("", 0, 0)  # (recipe, steps, seed)
 RESULTS = ROOT / "notebooks/results/gauntlet.json"
 PARTS = ("unseen", "worst", "transfer")
 

@@ -48,7 +48,7 @@ def generator(game):
 def agent_for(game, runs):
     if game == "minesweeper":
         return "ppo"
-    folder, common = runs / game, {"fast": True, "progress": False}
+    folder, common = runs / game, {"fast": True}
     if game == "jumpyball":
         return trained(folder, "JB-Random-v0", 0, steps=6_000_000, **common).folder
     if not (folder / "run.json").exists():

@@ -48,17 +48,19 @@ def search(
             low, high = np.quantile(seen, [0.05, 0.95])
             raise UserError(
                 f"found no level of hardness {hardness:g} in {tries} tries; this generator "
-                f"reaches about {low:.2f} to {high:.2f}, so ask for one within that range"
+                f"reaches about {low:.2f} to {high:.2f}, so ask for one well within that range"
             )
         gain = max(_FIRST_GAIN / len(seen) ** 0.5, _LEAST_GAIN)
         setting = min(max(setting + gain * (hardness - value), 0.0), 1.0)
 
 
 def _measure(level: BaseLevel, wanted: float, seed: int) -> tuple[float, bool]:
-    total = weight = 0.0
+    total = weight = games = 0.0
     for place, (effort, distance) in enumerate(_ROUNDS):
         result = measure_hardness(level, _FIRST_SEED + seed * len(_ROUNDS) + place, effort)
         total, weight = total + effort * result.value, weight + effort
-        if abs(total / weight - wanted) > distance:
+        games += len(result.episodes)
+        # The mean of a few games moves in steps, which may all miss the distance.
+        if abs(total / weight - wanted) > max(distance, 1 / games):
             return total / weight, False
     return total / weight, True

@@ -182,13 +182,21 @@ def test_spearman_equals_scipys():
 
 def test_the_search_says_what_range_it_can_reach(monkeypatch):
     def measure(level, seed=0, effort=1.0):
-        return Hardness(0.2 + 0.4 * level, (0, 1), [])
+        return Hardness(0.2 + 0.4 * level, (0, 1), [None] * 100)
 
     monkeypatch.setattr(search, "measure_hardness", measure)
     found = next(search.search(lambda seed, difficulty: difficulty, 0.55))
     assert found.difficulty == pytest.approx(0.875, abs=0.04)
     with pytest.raises(ValueError, match=r"reaches about 0\.20 to 0\.60"):
         next(search.search(lambda seed, difficulty: difficulty, 0.9))
+
+
+def test_the_search_ends_where_few_games_give_only_coarse_values(monkeypatch):
+    def measure(level, seed=0, effort=1.0):
+        return Hardness(round(8 * level) / 8, (0, 1), [None] * 8)
+
+    monkeypatch.setattr(search, "measure_hardness", measure)
+    assert next(search.search(lambda seed, difficulty: difficulty, 0.35)).hardness == 0.375
 
 
 def test_a_costly_level_gets_fewer_episodes(monkeypatch):

@@ -37,7 +37,7 @@ RANKED, SCREENED, SEARCHED, RANGED = (2**31 + 1000 * n for n in range(1, 5))
 LEVELS, EPISODES, POOL, BLIND_GAMES, SEARCHES = 60, 40, 200, 3, 10
 # Every fall is counted, and a stage that is not cleared in 100 s is lost.
 AGENT_OPTIONS = {"jumpyball": {"lives": None}, "mario_bros": {"max_episode_steps": 1500}}
-EFFORTS = {"jumpyball": 0.25, "mario_bros": 0.6, "megamania": 0.3, "minesweeper": 0.5}
+EFFORTS = {"jumpyball": 0.25, "mario_bros": 1, "megamania": 0.3, "minesweeper": 0.25}
 TARGETS = {"jumpyball": 0.55, "mario_bros": 0.35, "megamania": 0.4, "minesweeper": 0.5}
 
 

@@ -16,9 +16,9 @@ from jb_env.kernels.jit import Array
 from jb_env.util.options import check_seed, real
 from jb_env.util.stats import wilson
 
-# Play stops at so many episodes, or when the analyst's estimate of their cost reaches so many
+# Play stops at the analyst's most games, or when its estimate of their cost reaches so many
 # microseconds. No clock is read, so the result is the same on every machine.
-_MOST_EPISODES, _BUDGET = 360, 3.5e6
+_BUDGET = 3.5e6
 _EVEN_EPISODES = 5  # at each chance, before the rest go to where they tell the most
 _STEP_COST = 3  # beside the expert's decision
 
@@ -73,7 +73,7 @@ def measure_hardness(level: BaseLevel, seed: int = 0, effort: float = 1.0) -> Ha
     subject, effort = prepare(level), real(0.01, 100).check("effort", effort)
     expert, noise = NoisyExpert(subject), np.array(subject.analyst.noise, float)
     rungs: list[list[Episode]] = [[] for _ in noise]
-    budget, most = _BUDGET * effort, _MOST_EPISODES * effort
+    budget, most = _BUDGET * effort, subject.analyst.most_games * effort
 
     def add(counts: Array, name: str) -> None:
         which = np.repeat(np.arange(len(noise)), np.maximum(counts, 0).astype(int))

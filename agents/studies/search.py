@@ -15,7 +15,7 @@ from jb_env.util.options import real
 # if the mean so far lies within this distance.
 _ROUNDS = ((0.12, 0.06), (0.4, 0.03), (1.0, 0.015))
 _FIRST_SEED = 2**32  # of the measurements; studies seldom use these
-_MOST_TRIES, _MOST_AT_AN_END, _RANGE_LEVELS = 120, 20, 4
+_MOST_TRIES, _MOST_AT_AN_END, _RANGE_LEVELS = 1000, 20, 4
 _FIRST_GAIN, _LEAST_GAIN = 2.0, 0.4
 
 
@@ -55,12 +55,10 @@ def search(
 
 
 def _measure(level: BaseLevel, wanted: float, seed: int) -> tuple[float, bool]:
-    total = weight = games = 0.0
+    total = weight = 0.0
     for place, (effort, distance) in enumerate(_ROUNDS):
         result = measure_hardness(level, _FIRST_SEED + seed * len(_ROUNDS) + place, effort)
         total, weight = total + effort * result.value, weight + effort
-        games += len(result.episodes)
-        # The mean of a few games moves in steps, which may all miss the distance.
-        if abs(total / weight - wanted) > max(distance, 1 / games):
+        if abs(total / weight - wanted) > distance:
             return total / weight, False
     return total / weight, True

@@ -70,6 +70,7 @@ class Analyst(ABC, Generic[_L]):
 
     # Hardness is the share of games that the expert loses over these chances of a slip.
     noise: ClassVar[tuple[float, ...]]
+    most_games: ClassVar[int] = 360  # behind one hardness
     # The env options under which levels are studied, where they are not the defaults.
     options: ClassVar[Mapping[str, Any]] = {}
     # The keywords of `generate`, and what `jb-env generate` calls a level's file in a folder.

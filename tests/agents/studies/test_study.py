@@ -182,7 +182,7 @@ def test_spearman_equals_scipys():
 
 def test_the_search_says_what_range_it_can_reach(monkeypatch):
     def measure(level, seed=0, effort=1.0):
-        return Hardness(0.2 + 0.4 * level, (0, 1), [None] * 100)
+        return Hardness(0.2 + 0.4 * level, (0, 1), [])
 
     monkeypatch.setattr(search, "measure_hardness", measure)
     found = next(search.search(lambda seed, difficulty: difficulty, 0.55))
@@ -191,12 +191,12 @@ def test_the_search_says_what_range_it_can_reach(monkeypatch):
         next(search.search(lambda seed, difficulty: difficulty, 0.9))
 
 
-def test_the_search_ends_where_few_games_give_only_coarse_values(monkeypatch):
+def test_the_search_outlasts_a_run_of_misses_on_both_sides(monkeypatch):
     def measure(level, seed=0, effort=1.0):
-        return Hardness(round(8 * level) / 8, (0, 1), [None] * 8)
+        return Hardness(0.5 if level == 300 else 0.4 + 0.2 * (level % 2), (0, 1), [])
 
     monkeypatch.setattr(search, "measure_hardness", measure)
-    assert next(search.search(lambda seed, difficulty: difficulty, 0.35)).hardness == 0.375
+    assert next(search.search(lambda seed, difficulty: seed, 0.5)).seed == 300
 
 
 def test_a_costly_level_gets_fewer_episodes(monkeypatch):

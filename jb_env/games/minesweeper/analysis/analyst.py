@@ -22,6 +22,7 @@ _MISCLICKS = 1 / 25  # of the slips, so that a long board is harder than a short
 
 class MinesweeperAnalyst(Analyst[Level]):
     noise = tuple(step / 7 for step in range(8))
+    most_games = 1440  # They are short, and luck decides many at every chance.
     generator_options = ("rows", "columns", "no_guess")
     file_stem = "board"
 

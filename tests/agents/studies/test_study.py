@@ -159,7 +159,7 @@ def test_levels_are_files_folders_and_ids():
         ("JB-Random-v0", {}, "no fixed level"),
         (["JB-Ice-v0", "JB-Megamania-v0"], {}, "one game, not of JumpyBall and Megamania"),
         ("JB-Ice-v0", {"agents": ["best"]}, "unknown agent"),
-        ("JB-Ice-v0", {"agents": [7]}, "an agent is"),
+        ("JB-Ice-v0", {"agents": [7]}, "unknown agent 7; give"),
         ("JB-Ice-v0", {"agents": [lambda obs: [0]]}, "an action for each of 20"),
         ("JB-Ice-v0", {"agents": [lambda obs: 99]}, "an action must be"),
         ("JB-Ice-v0", {"episodes": 0}, "episodes must be"),

@@ -22,6 +22,7 @@ from jb_env.util.errors import FormatError, UserError, brief
 from jb_env.util.files import PathLike
 
 WEIGHTS = Path(__file__).parent / "weights"
+_BUILT_IN = ("ppo", "expert", "random")
 # An agent that is bound to no env and needs no file, so it can travel to another machine.
 Agent: TypeAlias = str | Network | SavedModel
 
@@ -39,16 +40,23 @@ def load(agent: PathLike, env: Any, seed: int = 0) -> "Policy":
 def read_agent(agent: PathLike, env: Any) -> Agent:
     if not isinstance(agent, str | os.PathLike):
         raise _unknown(agent)
-    if agent in ("random", "expert"):
+    if agent == "ppo":
+        return load_network(_shipped_weights(view_of(env)))
+    if agent in _BUILT_IN:
         return str(agent)
-    path = _shipped_weights(view_of(env)) if agent == "ppo" else Path(agent)
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
-        path = Run.open(path).agent_file()
+    path = run.agent_file() if (run := _run_of(agent)) else Path(agent)
     if path.suffix.lower() == ".npz":
         return load_network(path)
     if path.suffix.lower() == ".zip":
         return read_model(path)
     raise _unknown(str(agent))
+
+
+def _run_of(agent: object) -> Run | None:
+    if not isinstance(agent, str | os.PathLike) or agent in _BUILT_IN:
+        return None
+    # Path.is_dir raises on names that are too long.
+    return Run.open(agent) if os.path.isdir(agent) else None  # noqa: PTH112
 
 
 def _unknown(agent: object) -> UserError:
@@ -72,11 +80,8 @@ def bind(agent: Agent, env: Any, seed: int) -> "Policy":
 
 def trained_options(agent: object, names: Collection[str]) -> dict[str, Any]:
     """Those of these env options that an agent trained with, if it is a run folder."""
-    if not isinstance(agent, str | os.PathLike) or agent in ("expert", "ppo", "random"):
-        return {}
-    if not os.path.isdir(agent):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
-        return {}
-    return {name: value for name, value in Run.open(agent).options.items() if name in names}
+    options = run.options if (run := _run_of(agent)) else {}
+    return {name: value for name, value in options.items() if name in names}
 
 
 def bind_any(agent: PathLike | Callable[[Any], Any], envs: Any) -> Callable[[Any], Any]:

@@ -72,14 +72,13 @@ def study(
             functools.partial(_study_level, plan), listed, ray, lambda n, _="": report(done + n)
         )
     names = [each.name for each in entrants] + [BLIND]
-    for (row, played), more in zip(results, by_functions or [{}] * len(listed), strict=True):
+    rows, features, episodes_by_agent = map(list, zip(*results, strict=True))
+    extra = by_functions or [{}] * len(listed)
+    for row, played, more in zip(rows, episodes_by_agent, extra, strict=True):
         played |= more
         for name in names:
             row |= _scores(name, played[name])
-    features = list(prepare(listed[0]).analyst.features(listed[0]))
-    return Study(
-        listed, names, features, [row for row, _ in results], [played for _, played in results]
-    )
+    return Study(listed, names, features[0], rows, episodes_by_agent)
 
 
 def _play_entrants(plan: _Plan, level: BaseLevel) -> dict[str, list[Episode]]:
@@ -89,7 +88,10 @@ def _play_entrants(plan: _Plan, level: BaseLevel) -> dict[str, list[Episode]]:
     }
 
 
-def _study_level(plan: _Plan, level: BaseLevel) -> tuple[dict[str, Any], dict[str, list[Episode]]]:
+def _study_level(
+    plan: _Plan, level: BaseLevel
+) -> tuple[dict[str, Any], list[str], dict[str, list[Episode]]]:
+    """The level's row, the names of its features, and each agent's episodes."""
     subject = prepare(level, plan.options)
     features = subject.analyst.features(level)
     hardness = measure_hardness(level, plan.seed, plan.effort)
@@ -103,7 +105,8 @@ def _study_level(plan: _Plan, level: BaseLevel) -> tuple[dict[str, Any], dict[st
         **features,
         "blind_policy": blind_policy,
     }
-    return row, _play_entrants(plan, level) | {BLIND: blind, NOISY_EXPERT: hardness.episodes}
+    played = _play_entrants(plan, level) | {BLIND: blind, NOISY_EXPERT: hardness.episodes}
+    return row, list(features), played
 
 
 def _scores(name: str, episodes: Sequence[Episode]) -> dict[str, float]:

@@ -57,7 +57,13 @@ def load_recipe(
     if name is None:
         wants_fast = fast or changes.get("algorithm") == "fast"
         name = _default_name(env_id, fast=wants_fast, has_users_level=has_users_level)
-    recipe = resolve(KEYS, whole_numbers(_merge(_read(name), changes)))
+    written = _read(name)
+    recipe = resolve(KEYS, whole_numbers(_merge(written, changes)))
+    if written.get("algorithm") == "fast" != recipe["algorithm"]:
+        raise UserError(
+            f"the recipe {name} is for the fast learner, and its settings do not suit "
+            f"{recipe['algorithm']}; choose another, such as --recipe {lookup(env_id).game.name}"
+        )
     if fast and recipe["algorithm"] != "fast":
         raise UserError(f"the recipe {name} is not for the fast learner. {FAST_LIMITS}")
     table = {"ppo": "sb3", "dqn": "sb3"}.get(recipe["algorithm"], recipe["algorithm"])

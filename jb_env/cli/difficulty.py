@@ -12,6 +12,11 @@ from jb_env.cli.target import load_levels
 from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.level import BaseLevel
 
+_LEGEND = """
+hardness: the share of games that the expert loses as it slips more and more often
+blind: the best policy that never looks: random play, or one action held
+In brackets: 95% intervals."""
+
 
 def difficulty(
     target: LevelsArgument,
@@ -48,13 +53,14 @@ def difficulty(
     rows = [
         [
             row["name"],
-            "{hardness:.2f} ({hardness_low:.2f} to {hardness_high:.2f})".format(**row),
+            "{hardness:.2f} ({hardness_low:.2f}-{hardness_high:.2f})".format(**row),
             *(_wins(row, name) for name in result.agents),
             *cells.values(),
         ]
         for row, (_, cells) in zip(result.levels, scores, strict=True)
     ]
     print_table(columns, rows)
+    print(_LEGEND)
 
 
 def _own_score(
@@ -65,4 +71,4 @@ def _own_score(
 
 def _wins(row: Mapping[str, Any], name: str) -> str:
     rate, low, high = (100 * row[f"{name}_{key}"] for key in ("win_rate", "low", "high"))
-    return f"{rate:.0f} ({low:.0f} to {high:.0f})"
+    return f"{rate:.0f} ({low:.0f}-{high:.0f})"

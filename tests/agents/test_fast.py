@@ -216,6 +216,11 @@ def test_a_users_level_does_not_get_the_short_recipe_of_ice():
     )
 
 
+def test_another_learner_does_not_get_a_fast_recipes_settings():
+    with pytest.raises(ValueError, match="do not suit ppo; choose another, such as --recipe jumpy"):
+        load_recipe("JB-Gauntlet-v0", None, {"algorithm": "ppo"})
+
+
 def test_an_override_can_name_one_entry_of_a_table():
     changes = {"level_replay.size": 7, "shaping.rows": 100, "gamma": 0.5}
     recipe = load_recipe("JB-Gauntlet-v0", "fast/plr", changes)

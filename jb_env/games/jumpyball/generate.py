@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jb_env.gamekit.generating import check_arguments, generated_name
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, check_arguments, generated_name
 from jb_env.games.jumpyball.generator.compose import FEWEST_ROWS, STYLE, generate
 from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.state import LEVEL_DTYPE, MAX_ROWS, OBSTACLES, THEMES
@@ -20,7 +20,7 @@ OPTIONS = (
 
 def generate_level(
     seed: int,
-    difficulty: float = 0.5,
+    difficulty: float = DEFAULT_DIFFICULTY,
     *,
     obstacles: Sequence[str] | None = None,
     themes: Sequence[str] | None = None,

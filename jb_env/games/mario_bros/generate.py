@@ -1,6 +1,6 @@
 """Generated stages: tiers of ledges from a small vocabulary, with pipes above and returns below."""
 
-from jb_env.gamekit.generating import Dice, check_arguments, generated_name
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, Dice, check_arguments, generated_name
 from jb_env.games.mario_bros.dead_ends import dead_ends
 from jb_env.games.mario_bros.level import Level
 from jb_env.games.mario_bros.state import COLUMNS, ROWS
@@ -18,7 +18,7 @@ _POW_GAP = 28  # leaves him room on either side of the block
 _LAST_POW = 0.5  # From this difficulty on there is no POW block, which a blind player can hit.
 
 
-def generate_level(seed: int, difficulty: float = 0.5) -> Level:
+def generate_level(seed: int, difficulty: float = DEFAULT_DIFFICULTY) -> Level:
     """A stage for this seed and difficulty (0 to 1), the same on every platform."""
     seed, difficulty = check_arguments(seed, difficulty)
     dice = Dice(seed)

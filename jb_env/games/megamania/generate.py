@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from jb_env.gamekit.generating import Dice, check_arguments, generated_name
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, Dice, check_arguments, generated_name
 from jb_env.games.megamania.level import ENEMY_SPACES, Level, map_text
 from jb_env.games.megamania.screening import resists_blind_play
 from jb_env.games.megamania.state import MAX_SPEED, ROWS
@@ -33,7 +33,7 @@ _FIGURES: dict[str, Callable[[int, int, int, int], bool]] = {
 }
 
 
-def generate_level(seed: int, difficulty: float = 0.5) -> Level:
+def generate_level(seed: int, difficulty: float = DEFAULT_DIFFICULTY) -> Level:
     """A map for this seed and difficulty (0 to 1), the same on every platform."""
     seed, difficulty = check_arguments(seed, difficulty)
     dice = Dice(seed)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jb_env.gamekit.generating import Dice, check_arguments, generated_name
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, Dice, check_arguments, generated_name
 from jb_env.games.minesweeper.guesses import forced_guesses
 from jb_env.games.minesweeper.level import Level, board_text
 from jb_env.games.minesweeper.openings import openings
@@ -17,7 +17,7 @@ _MOST_CELLS_TRIED = 4_000_000
 
 def generate_level(
     seed: int,
-    difficulty: float = 0.5,
+    difficulty: float = DEFAULT_DIFFICULTY,
     *,
     rows: int = PRESETS["msx"].rows,
     columns: int = PRESETS["msx"].columns,

@@ -41,7 +41,13 @@ def measure_or_die(marker, level):
 def local_ray(_):
     with cluster.connected(True):
         same = [sweep_evaluation("JB-Ice-v0", {}, "ppo", 60, ray) for ray in (True, False)]
-        return {"evaluations": [each.episodes for each in same], "network": network()}
+        levels = [generate_level(seed, rows=80) for seed in range(3)]
+        study = functools.partial(jb_agents.study, levels, ["ppo"], episodes=3, effort=0.02)
+        return {
+            "evaluations": [each.episodes for each in same],
+            "studies": [study(ray=ray, progress=False).levels for ray in (True, False)],
+            "network": network(),
+        }
 
 
 def two_nodes(folder):

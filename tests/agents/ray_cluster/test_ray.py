@@ -34,10 +34,12 @@ def findings(scenario, folder):
     return found
 
 
-def test_a_local_ray_evaluates_as_this_process_does(tmp_path):
-    on_ray, plain = findings("local_ray", tmp_path)["evaluations"]
-    assert len(plain) == 60
-    assert on_ray == plain
+def test_a_local_ray_evaluates_and_studies_as_this_process_does(tmp_path):
+    found = findings("local_ray", tmp_path)
+    for name, count in (("evaluations", 60), ("studies", 3)):
+        on_ray, plain = found[name]
+        assert len(plain) == count
+        assert on_ray == plain
 
 
 def test_two_nodes_survive_a_killed_worker_and_train(tmp_path):

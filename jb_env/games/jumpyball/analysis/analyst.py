@@ -39,9 +39,7 @@ class JumpyBallAnalyst(Analyst[Level]):
     def score(self, level: Level, seed: int) -> tuple[dict[str, Any], dict[str, str]]:
         result = measure_difficulty(level, seed)
         return result.to_json(), {
-            "falls per 1,000 rows": "{:.1f} ({:.1f} to {:.1f})".format(
-                result.score, *result.interval
-            ),
+            "falls per 1,000 rows": "{:.1f} ({:.1f}-{:.1f})".format(result.score, *result.interval),
             "hardest rows": ", ".join(f"{each.start}-{each.end - 1}" for each in result.hardest()),
         }
 

@@ -2,6 +2,7 @@
 
 from jb_env.games.mario_bros.physics import (
     Box,
+    as_index,
     box_at,
     move_sideways,
     move_vertically,
@@ -40,7 +41,7 @@ def body_count(s: Record) -> int:
 @subroutine
 def slot_of(s: Record, place: int) -> int:
     """The slot of a released body, by its place in the order turtles, crabs, coins."""
-    return place if place < s["released"] else int(place - s["released"] + FIRST_COIN)
+    return as_index(place if place < s["released"] else place - s["released"] + FIRST_COIN)
 
 
 @subroutine

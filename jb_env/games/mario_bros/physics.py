@@ -8,12 +8,12 @@ from jb_env.games.mario_bros.state import (
     BOTTOM,
     CELL_HEIGHT,
     FLOOR,
+    HEIGHT,
     LEFT,
     MARIO_WIDTH,
     NOTHING,
     POW,
     RIGHT,
-    ROWS,
     TOP,
     WIDTH,
 )
@@ -23,6 +23,12 @@ from jb_env.kernels.jit import Record, subroutine
 Box = tuple[int, int, int, int]
 # Numba compiles a kernel anew for each constant argument that is not wrapped in this.
 variable: Any = np.int64
+
+
+@subroutine
+def as_index(slot: int) -> int:
+    """A slot that the compiler knows not to be negative, so that indexing tests nothing."""
+    return int(slot & 0xFF)
 
 
 @subroutine
@@ -46,15 +52,22 @@ def pow_box(level: Record) -> Box:
 
 
 @subroutine
+def _platforms_above(level: Record, y: int) -> int:
+    """How many lie above the row that holds `y`. Unsigned numbers divide faster."""
+    row = np.uint32(min(max(y, 0), HEIGHT)) // np.uint32(CELL_HEIGHT)
+    return int(level["platforms_above"][row])
+
+
+@subroutine
 def solid_in(level: Record, box: Box) -> int:
     """The first solid that a box overlaps, or NOTHING. The POW block stops only Mario's box."""
     x, y, width, height = box
     solids = level["solids"]
-    first_row = min(max(y, 0) // CELL_HEIGHT, ROWS)
-    end_row = min(max(y + height + CELL_HEIGHT - 1, 0) // CELL_HEIGHT, ROWS)
-    for slot in range(level["platforms_above"][first_row], level["platforms_above"][end_row]):
-        if x < solids[slot, RIGHT] and x + width > solids[slot, LEFT]:
-            return slot
+    first, end = _platforms_above(level, y), _platforms_above(level, y + height + CELL_HEIGHT - 1)
+    for slot in range(first, end):
+        at = np.uint64(slot)
+        if x < solids[at, RIGHT] and x + width > solids[at, LEFT]:
+            return as_index(slot)
     if y + height > solids[FLOOR, TOP]:
         return FLOOR
     if width == MARIO_WIDTH and overlap(box, pow_box(level)):

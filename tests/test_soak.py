@@ -7,4 +7,5 @@ def test_random_play_and_strained_snapshots_stay_in_bounds():
         sys.argv[1:] = ["16000"]
         runpy.run_path({str(TESTS / "soak.py")!r}, run_name="__main__")
     """
-    assert run_python(code, NUMBA_BOUNDSCHECK=1).split() == KINDS
+    # Nearly all of its time goes to compiling.
+    assert run_python(code, NUMBA_BOUNDSCHECK=1, NUMBA_OPT=0).split() == KINDS

@@ -92,9 +92,10 @@ def _import_compiler() -> None:
 
 def digest(function: Any) -> str:
     """Of the source of every function that this one reaches, and every constant that they read."""
-    # Code cached without bounds checks would otherwise ignore NUMBA_BOUNDSCHECK.
-    checked, processor = numba.config.BOUNDSCHECK, cpu_target.target_context.codegen().magic_tuple()
-    total = hashlib.sha256(repr((checked, processor, numba.__version__)).encode())
+    # Cached code would otherwise ignore NUMBA_BOUNDSCHECK and NUMBA_OPT.
+    settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    total = hashlib.sha256(repr((settings, processor, numba.__version__)).encode())
     total.update(_source_digest(Path(__file__).with_name("jit.py")))  # the compiler's options
     for piece in _describe(function, set(), ()):
         total.update(piece)

@@ -76,14 +76,16 @@ def test_a_cache_that_cannot_be_written_is_skipped(tmp_path):
     )
 
 
-def test_the_key_covers_numbas_version_and_the_processor(monkeypatch):
+def test_the_key_covers_numbas_version_its_settings_and_the_processor(monkeypatch):
     keys = {cache.digest(mix)}
     monkeypatch.setattr(cache.numba, "__version__", "0.0")
+    keys.add(cache.digest(mix))
+    monkeypatch.setattr(cache.numba.config, "OPT", 0)
     keys.add(cache.digest(mix))
     monkeypatch.setattr(
         type(cache.cpu_target.target_context.codegen()), "magic_tuple", lambda _: ""
     )
-    assert len(keys | {cache.digest(mix)}) == 3
+    assert len(keys | {cache.digest(mix)}) == 4
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ import jb_env
 
 
 @pytest.fixture
-def package_copy(tmp_path):
+def package_copy(tmp_path, monkeypatch):
     """A folder in which `import jb_env` finds a copy of the package, without its cache."""
+    monkeypatch.setenv("NUMBA_OPT", "0")  # It compiles sooner.
     source = Path(jb_env.__file__).parent
     shutil.copytree(source, tmp_path / "jb_env", ignore=shutil.ignore_patterns("__pycache__"))
     return tmp_path

@@ -1,4 +1,3 @@
-import gc
 import os
 import signal
 
@@ -6,7 +5,6 @@ from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each child process compiles every module.
-gc.set_threshold(100_000)  # With torch and Numba loaded, each full collection is slow.
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
 

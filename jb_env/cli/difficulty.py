@@ -32,8 +32,8 @@ def difficulty(
 ) -> None:
     """Measure the hardness of levels of any game, on all cores.
 
-    Hardness runs from 0 to 1: the share of games that the expert loses as more and more of its
-    actions are random. JumpyBall's levels also get its falls per 1,000 rows.
+    Hardness runs from 0 to 1: the share of games that the expert loses as it slips more and more
+    often. JumpyBall's levels also get its falls per 1,000 rows.
 
     Example: jb-env difficulty my_levels/ --agent ppo
     """

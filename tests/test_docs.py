@@ -13,11 +13,6 @@ from jb_env.cli import app
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-SHORT_TRAININGS = """
-import jb_agents
-train = jb_agents.train
-jb_agents.train = lambda id, steps=10**9, **rest: train(id, min(steps, 100_000), **rest)
-"""
 
 
 def blocks(page, language):
@@ -65,6 +60,5 @@ def test_a_notebook_is_stored_with_its_plots_and_runs(path):
 
     notebook = nbformat.read(path, as_version=4)
     stored = pictures(notebook)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(SHORT_TRAININGS))
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": path.parent}}).execute()
     assert pictures(notebook) == stored > 0

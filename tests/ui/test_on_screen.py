@@ -114,8 +114,7 @@ def test_start_play_pause_save_quit_continue_end_and_rank(desktop, env_id):
         desktop.wait_for(playing)
         desktop.click(*place_of(playthrough, last_action))
     desktop.wait_for("Your name")
-    name = NAME if env_id == GAMES[0] else "Ana"  # Foreign letters are slow to type.
-    desktop.type(name)
+    desktop.type(NAME)
     desktop.wait_for("Your name", f"Name in {game.title}")
     end = "Victory" if playthrough.hand_play.ranks_by == "time" else "Game over"
     desktop.press("Return", end, f"End of {game.title}")
@@ -123,7 +122,7 @@ def test_start_play_pause_save_quit_continue_end_and_rank(desktop, env_id):
     desktop.quit_by("Escape Escape")
 
     (ranked,) = storage.rankings()[playthrough.course]
-    assert ranked.name == name
+    assert ranked.name == NAME
     (path,) = (storage.folder / "replays").iterdir()
     again = Playthrough(replay := jb_env.load_replay(path))
     assert replay.actions[: len(played)] == played

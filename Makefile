@@ -5,14 +5,17 @@ BIN := $(VENV)/bin
 # An optional torch to install first, such as a CPU build: make test TORCH='torch==2.13.0'
 TORCH ?=
 
-.PHONY: demo test lint test-ray test-lowest
+.PHONY: demo test test-slow lint test-ray test-lowest
 
 demo: $(VENV)/has-demo
 	$(BIN)/jb-env train JB-Ice-v0 --fast
 	$(BIN)/jb-env watch "$$(ls -dt runs/JB-Ice-v0-* | head -n 1)"
 
 test: $(VENV)/has-dev
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal -m 'not slow'
+
+test-slow: $(VENV)/has-dev
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 # mypy and import-linter do not follow an editable install's jb_agents, so they check a copy under the real names.
 lint: $(VENV)/has-dev

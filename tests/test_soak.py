@@ -1,6 +1,8 @@
+import pytest
 from kit import KINDS, TESTS, run_python
 
 
+@pytest.mark.slow
 def test_random_play_and_strained_snapshots_stay_in_bounds():
     code = f"""
         import runpy, sys

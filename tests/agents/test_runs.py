@@ -70,6 +70,7 @@ KILLER = """
 
 
 @each_learner
+@pytest.mark.slow
 def test_a_kill_at_each_step_of_a_save_loses_no_run(fast, tmp_path):
     run_python(KILLER.replace("FAST", str(fast)), cwd=tmp_path)
     folders, env = list(tmp_path.glob("killed-*")), jb_env.make("JB-Ice-v0")

@@ -98,6 +98,7 @@ SPEED_AFTER_A_STEP = """
 """
 
 
+@pytest.mark.slow
 def test_only_what_is_used_compiles_and_an_edited_callee_compiles_again(package_copy):
     speed, *modules = run_python(SPEED_AFTER_A_STEP, cwd=package_copy, NUMBA_CACHE_DIR=None).split()
     assert speed == "0.448"
@@ -109,6 +110,7 @@ def test_only_what_is_used_compiles_and_an_edited_callee_compiles_again(package_
     )
 
 
+@pytest.mark.slow
 def test_it_runs_where_no_cache_can_be_written(package_copy):
     # A file in each folder's place stops the superuser too, whom permissions would not.
     for module in list(package_copy.rglob("__init__.py")):

@@ -10,7 +10,7 @@ from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.workbench import Workbench
 from jb_env.ui.toolkit.painter import Painter
 
-pytestmark = needs_desktop
+pytestmark = [pytest.mark.slow, needs_desktop]
 
 
 class NoCheck:

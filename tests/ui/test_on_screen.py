@@ -19,7 +19,7 @@ from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Ranked, Storage
 from jb_env.ui.toolkit.painter import NIGHT
 
-pytestmark = needs_desktop
+pytestmark = [pytest.mark.slow, needs_desktop]
 NAME = "Zoë Юля 明"
 GAMES = ["JB-Ice-v0", "JB-MarioBros-v0", "JB-Megamania-v0", "JB-Minesweeper-v0"]
 

@@ -1,10 +1,23 @@
 """Agents for jb_env: load, train, evaluate and record them. Only SB3 and RLlib need torch."""
 
 from jb_agents.curricula.level_replay import LevelReplay
-from jb_agents.evaluation import evaluate, record
+from jb_agents.evaluation import Evaluation, evaluate, record
 from jb_agents.gauntlet.protocol import run_gauntlet
-from jb_agents.policies import load
+from jb_agents.policies.loading import load
+from jb_agents.policies.policy import Policy
+from jb_agents.studies.results import Study
 from jb_agents.studies.study import study
 from jb_agents.training.launch import train
 
-__all__ = ["LevelReplay", "evaluate", "load", "record", "run_gauntlet", "study", "train"]
+__all__ = [
+    "Evaluation",
+    "LevelReplay",
+    "Policy",
+    "Study",
+    "evaluate",
+    "load",
+    "record",
+    "run_gauntlet",
+    "study",
+    "train",
+]

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from jb_agents.networks.board import CLUES, clues
 from jb_env.games.minesweeper.observe import PLANES
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError
-from jb_env.util.options import whole
+from jb_env.util.options import int_range
 
 _NEVER = -1e6  # far below any logit or activation, and above the logit of a masked action
 
@@ -76,8 +76,8 @@ class BoardPolicy(MaskableActorCriticPolicy):
                 f'BoardPolicy needs the "grid" observation of a {rows} x {columns} board; '
                 f"give board_shape as the env's (rows, columns)"
             )
-        self.rounds = whole(1, 64).check("rounds", rounds)
-        self.width = whole(1, 1024).check("width", width)
+        self.rounds = int_range(1, 64).check("rounds", rounds)
+        self.width = int_range(1, 1024).check("width", width)
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:

@@ -1,8 +1,7 @@
 """The one evaluation protocol: episode k is played from the seed TEST_SEED + k."""
 
-import contextlib
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,13 +11,17 @@ import numpy as np
 
 import jb_env
 from jb_agents.parallel.sweeps import sweep
-from jb_agents.policies import Agent, bind, read_agent
-from jb_env.core.make import portable_options
+from jb_agents.policies.loading import Agent, AgentLike, bind, policy_for, read_agent
+from jb_agents.policies.user_policy import UserAgent
+from jb_env.core.batch import batch_of
+from jb_env.core.make import portable
+from jb_env.core.rollout import Rollout
 from jb_env.core.view import single_view_of, views_of
+from jb_env.gamekit.registry import Entry, find, lookup
 from jb_env.recording.replay import Replay, begin_replay
 from jb_env.util.errors import UserError, brief
 from jb_env.util.machine import one_blas_thread
-from jb_env.util.options import whole
+from jb_env.util.options import int_range
 from jb_env.util.stats import Estimate, estimate
 
 TEST_SEED = 1_000_000
@@ -57,7 +60,7 @@ class Evaluation:
 
 @one_blas_thread()
 def evaluate(
-    policy: Callable[[Any], Any],
+    policy: AgentLike,
     env: Any,
     episodes: int | None = None,
     seed: int = TEST_SEED,
@@ -70,32 +73,18 @@ def evaluate(
     With `levels` (or seeds, on a generated id) each is played `episodes_per_level` times, and an
     episode's "level" is its place in that list. Returns are the env's own, whatever wraps it.
     """
-    starts = _starts(env, episodes, levels, episodes_per_level)
-    size = 1 if isinstance(env, gymnasium.Env) else env.num_envs
-    views = []
-    with contextlib.suppress(UserError):  # Envs in other processes give only their rewards.
-        views = views_of(env)
+    starts, batch = _starts(env, episodes, levels, episodes_per_level), batch_of(env)
+    player, size = policy_for(policy, batch), batch.size
     results: list[dict[str, Any]] = []
     for done in range(0, len(starts), size):
-        batch = starts[done : done + size]
-        options = [each[1] for each in (batch + batch[-1:] * size)[:size]]
-        returns, playing, finished = np.zeros(size), np.arange(size) < len(batch), {}
-        for steps, (rewards, ended, info_of) in enumerate(
-            _play(policy, env, seed + done, options), 1
-        ):
-            returns += rewards
-            if not (ending := np.flatnonzero(playing & ended).tolist()):
-                continue
-            if views:
-                returns = np.concatenate([view.true_returns() for view in views])
-            for index in ending:
-                info = info_of(index)
-                total = info["episode"]["r"] if not views and "episode" in info else returns[index]
-                finished[index] = _result(float(total), steps, info) | batch[index][0]
-            playing[ending] = False
-            if not playing.any():
-                break
-        results += [finished[index] for index in range(len(batch))]
+        labels, options = zip(*starts[done : done + size], strict=True)
+        rollout = Rollout(batch, seed + done, (options + options[-1:] * size)[:size])
+        rollout.playing[len(labels) :] = False
+        finished = {}
+        for step in rollout.play(player):
+            for index in rollout.ending.tolist():
+                finished[index] = _result(rollout, index, step.info_of(index)) | labels[index]
+        results += [finished[index] for index in range(len(labels))]
     return Evaluation(results)
 
 
@@ -104,7 +93,7 @@ def _starts(
 ) -> list[tuple[dict[str, Any], dict[str, Any]]]:
     """Each episode's labels and reset options."""
     if episodes is not None:
-        episodes = whole(1, 10**8).check("episodes", episodes)
+        episodes = int_range(1, 10**8).check("episodes", episodes)
     if levels is None:
         if per_level is not None:
             raise UserError("episodes_per_level needs levels; give those, or give episodes")
@@ -113,7 +102,7 @@ def _starts(
         raise UserError(f"levels must be a list of at least one level or seed, not {brief(levels)}")
     if per_level is None:
         per_level = max((episodes or 0) // len(levels), 1)
-    total = whole(1, 10**8 // len(levels)).check("episodes_per_level", per_level) * len(levels)
+    total = int_range(1, 10**8 // len(levels)).check("episodes_per_level", per_level) * len(levels)
     if episodes not in (None, total):
         raise UserError(
             f"{episodes:,} episodes do not fit {len(levels):,} levels; give episodes_per_level"
@@ -129,93 +118,56 @@ def _starts(
 
 
 def record(
-    policy: Callable[[Any], Any],
+    policy: AgentLike,
     env: gymnasium.Env[Any, Any],
     seed: int = TEST_SEED,
     options: dict[str, Any] | None = None,
 ) -> Replay:
     """Play one episode on a single env. The replay saves as a .replay, a .gif or an .mp4."""
-    view = single_view_of(env)
-    obs, _ = env.reset(seed=seed, options=options)
-    replay, ended = begin_replay(view, int(seed), options), False
-    while not ended:
-        replay.actions.append(int(policy(obs)))
-        obs, _, terminated, truncated, _ = env.step(replay.actions[-1])
-        ended = terminated or truncated
+    view, batch = single_view_of(env), batch_of(env)
+    player, rollout = policy_for(policy, batch), Rollout(batch, seed, [options or {}])
+    replay = begin_replay(view, int(seed), options)
+
+    def choose(obs: Any) -> int:
+        replay.actions.append(int(player(obs)))
+        return replay.actions[-1]
+
+    rollout.finish(choose)
     return replay
 
 
-def _result(total: float, steps: int, info: Mapping[str, Any]) -> dict[str, Any]:
+def _result(rollout: Rollout, env: int, info: Mapping[str, Any]) -> dict[str, Any]:
+    """Of the episode that has just ended in one env."""
+    if views := rollout.batch.views:
+        total = views[env].true_returns()[0] if len(views) > 1 else views[0].true_returns()[env]
+    else:  # Envs in other processes give only their rewards, or what a Monitor has counted.
+        total = info["episode"]["r"] if "episode" in info else rollout.returns[env]
     numbers = {
         key: np.asarray(value).item()
         for key, value in info.items()
         if key not in _NOT_RESULTS and key[0] != "_" and np.isscalar(value)
     }
-    return {"return": total, "success": numbers.pop("is_success"), "steps": steps, **numbers}
-
-
-def _play(
-    policy: Callable[[Any], Any], env: Any, seed: int, options: list[dict[str, Any]]
-) -> Iterator[tuple[Any, Any, Callable[[int], Mapping[str, Any]]]]:
-    """Each step's rewards, which envs ended, and a way to get the info of one that did."""
-    if isinstance(env, gymnasium.Env):
-        obs, info = env.reset(seed=seed, options=options[0] or None)
-        while True:
-            obs, reward, terminated, truncated, info = env.step(policy(obs))
-            yield reward, terminated or truncated, [info].__getitem__
-    if not isinstance(env, gymnasium.vector.VectorEnv):
-        env.seed(seed)
-        env.set_options(options)
-        obs = env.reset()
-        while True:
-            obs, rewards, dones, infos = env.step(policy(obs))
-            yield rewards, dones, infos.__getitem__
-
-    def info_of(index: int) -> Mapping[str, Any]:
-        last = info.get("final_info", info)
-        return {key: values[index] for key, values in last.items() if key not in _NOT_RESULTS}
-
-    obs, info = _reset_each(env, seed, options)
-    while True:
-        obs, rewards, terminated, truncated, info = env.step(policy(obs))
-        ended = terminated | truncated
-        yield rewards, ended, info_of
-        if (
-            env.metadata["autoreset_mode"] is gymnasium.vector.AutoresetMode.DISABLED
-            and ended.any()
-        ):
-            obs, _ = env.reset(options={"reset_mask": ended})
-
-
-def _reset_each(envs: Any, seed: int, options: list[dict[str, Any]]) -> Any:
-    names = {name for each in options for name in each}
-    if not names or not hasattr(envs.unwrapped, "envs"):
-        return envs.reset(
-            seed=seed, options={n: [each.get(n) for each in options] for n in names} or None
-        )
-    result = envs.reset(seed=seed)
-    for index, each in enumerate(options):  # A SyncVectorEnv gives all its envs the same options.
-        result = envs.reset(
-            seed=seed, options=each | {"reset_mask": np.arange(len(options)) == index}
-        )
-    return result
+    outcome = {"return": float(total), "success": numbers.pop("is_success"), "steps": rollout.steps}
+    return outcome | numbers
 
 
 def sweep_evaluation(
     env_id: str, options: Mapping[str, Any], agent: str, episodes: int, ray: bool | str = False
 ) -> Evaluation:
     """The evaluation protocol, in jobs that carry their levels and weights with them."""
-    portable = portable_options(env_id, options)
-    job = functools.partial(
-        _play_job, env_id, portable, read_agent(agent, jb_env.make(env_id, **portable))
-    )
+    env = jb_env.make(env_id, **options)
+    loaded, (base, plain) = read_agent(agent, env), portable(env_id, options)
+    job = functools.partial(_play_job, lookup(base), plain, loaded)
     seeds = range(TEST_SEED, TEST_SEED + episodes)
     parts = [seeds[at : at + _EPISODES_PER_JOB] for at in range(0, episodes, _EPISODES_PER_JOB)]
-    return Evaluation([episode for part in sweep(job, parts, ray) for episode in part])
+    # A user's agent may keep a state, so no two threads share it.
+    is_serial = isinstance(loaded, UserAgent) and not ray
+    played = map(job, parts) if is_serial else sweep(job, parts, ray)
+    return Evaluation([episode for part in played for episode in part])
 
 
 def _play_job(
-    env_id: str, options: dict[str, Any], agent: Agent, seeds: range
+    entry: Entry, options: dict[str, Any], agent: Agent, seeds: range
 ) -> list[dict[str, Any]]:
-    envs = jb_env.make_vec(env_id, len(seeds), **options)
+    envs = jb_env.make_vec(find(entry).env_id, len(seeds), **options)
     return evaluate(bind(agent, envs, seeds.start), envs, len(seeds), seeds.start).episodes

@@ -20,7 +20,7 @@ from experiments import (
     trained,
 )
 
-from jb_agents.policies import WEIGHTS
+from jb_agents.policies.loading import WEIGHTS
 from jb_agents.training.recipe import load_recipe
 from jb_agents.training.run import POLICY_FILE
 from jb_env.gamekit.registry import ENTRIES
@@ -65,7 +65,7 @@ def train_and_score(job):
     run = trained(folder_of(runs, env_id, name, seed), env_id, seed, **arguments)
     episodes = scored(run.folder / "test.json", run.folder, env_id, **run.options)
     return {
-        "steps": run.recipe["steps"],
+        "steps": run.recipe.steps,
         "cpu_seconds": run.progress["cpu_seconds"],
         "return": round(mean(episodes), 2),
         "success": round(mean(episodes, "success"), 3),
@@ -91,7 +91,7 @@ def summary(episodes):
 def score_agents(runs):
     rows = []
     for env_id in IDS:
-        options, folder = load_recipe(env_id)["env"], runs / "scores" / env_id
+        options, folder = load_recipe(env_id).env, runs / "scores" / env_id
         (folder / "ppo.json").unlink(missing_ok=True)  # The shipped policy may be new.
         blind_name, blind = best_blind(folder, env_id, options)
         random, expert, shipped = (

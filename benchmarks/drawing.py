@@ -16,16 +16,15 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 import numpy as np
 from experiments import fill, table
 
-import jb_agents
 from jb_agents.studies.review import review
 from jb_env.core.settings import check_settings
-from jb_env.gamekit.editing import Draft
 from jb_env.gamekit.registry import lookup
+from jb_env.gamekit.tools.editing import Draft
 from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.workbench import Workbench
 from jb_env.ui.toolkit.painter import SIZE
 from jb_env.ui.toolkit.screen import Screen
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.viewer.lineup import Lineup
 from jb_env.ui.viewer.scene import Scene
 
@@ -43,7 +42,7 @@ def frames_per_second(draw):
 
 
 def viewer(screen, env_id, envs, details):
-    episodes = next(Lineup(env_id, {}, ["ppo"], jb_agents.load, envs=envs).rounds())
+    episodes = next(Lineup(env_id, {}, ["ppo"], envs=envs).rounds())
     scene, pace = Scene(env_id, episodes, details=details), episodes[0].view.ticks_per_second
     rate = 30 if envs > 1 else 60
     return lambda frame: scene.draw(screen, screen.begin(""), scene.reach(int(frame * pace / rate)))
@@ -52,7 +51,7 @@ def viewer(screen, env_id, envs, details):
 def editor(screen, env_id, folder):
     game = lookup(env_id).game
     shipped = check_settings(env_id, {}).game.levels[0]
-    level = shipped if lookup(env_id).level else game.analyst().generate(0, 0.5)
+    level = shipped if lookup(env_id).level else game.generator().make(0, 0.5)
     document = Document(game, folder / f"{level.name}{level.suffixes[0]}")
     editing, found = document.editing, review(level, effort=0.3)
     document.change(editing.draft_of(level))

@@ -37,7 +37,7 @@ def trained(folder, env_id, seed, **arguments):
     """A finished run: the one in `folder`, resumed if it was stopped, or else a new one."""
     if not folder.exists():
         jb_agents.train(env_id, seed=seed, folder=folder, progress=False, **arguments)
-    elif (run := Run.open(folder)).progress["steps"] < run.recipe["steps"]:
+    elif (run := Run.open(folder)).progress["steps"] < run.recipe.steps:
         jb_agents.train(env_id, folder=folder, resume=True, progress=False)
     return Run.open(folder)
 

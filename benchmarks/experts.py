@@ -10,7 +10,7 @@ from pathlib import Path
 from experiments import ROOT, fill, mean, scored, table
 
 from jb_agents.studies.blind import RANDOM, blind_policies
-from jb_agents.studies.subject import prepare, read_levels
+from jb_agents.studies.prepared_level import prepare, read_levels
 from jb_env.gamekit.level import shipped
 from jb_env.gamekit.registry import entry_for_level
 from jb_env.games.minesweeper.state import PRESETS

@@ -12,7 +12,7 @@ from experiments import ROOT, command_line, fill, in_processes, table, trained
 
 import jb_agents
 from jb_agents.gauntlet.protocol import ENV_ID
-from jb_agents.policies import WEIGHTS
+from jb_agents.policies.loading import WEIGHTS
 from jb_agents.training.run import POLICY_FILE
 from jb_env.games.jumpyball import Level
 from jb_env.util import documents, files
@@ -54,7 +54,7 @@ def train_and_score(job):
         result = jb_agents.run_gauntlet(run.folder)
         result.picture().save(path.with_suffix(".png"))
         documents.write(path, result.to_json())
-    shows_pool = run.recipe["level_replay"] and (steps, seed) == (10**7, 0)
+    shows_pool = run.recipe.level_replay and (steps, seed) == (10**7, 0)
     return {
         "recipe": recipe,
         "steps": steps,

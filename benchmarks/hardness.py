@@ -17,10 +17,10 @@ import jb_agents
 from jb_agents.studies.blind import blind_policies, play_blind
 from jb_agents.studies.episodes import seeds_for, wins
 from jb_agents.studies.hardness import NoisyExpert, measure_hardness
-from jb_agents.studies.players import play_entrant, read_entrants
+from jb_agents.studies.players import play_agent, read_agents
 from jb_agents.studies.plots import spearman
+from jb_agents.studies.prepared_level import prepare
 from jb_agents.studies.search import search
-from jb_agents.studies.subject import prepare
 from jb_env.util.files import write_bytes
 from jb_env.util.machine import describe_machine
 from jb_env.util.stats import wilson
@@ -71,13 +71,13 @@ def kept(path, rows, count):
 
 def ranked_levels(game, runs, done):
     """Hardness, features, and the lives lost by an agent that draws its actions as in training."""
-    subject = prepare(generator(game)(0, 0))
-    (agent,) = read_entrants(agent_for(game, runs), subject, AGENT_OPTIONS.get(game, {}))
+    prepared = prepare(generator(game)(0, 0))
+    (agent,) = read_agents(agent_for(game, runs), prepared.level, AGENT_OPTIONS.get(game, {}))
     for number in itertools.count(len(done)):
         setting = SETTINGS[number % len(SETTINGS)]
         level = generator(game)(RANKED + number, setting)
-        episodes = play_entrant(agent, level, seeds_for(0, "play", EPISODES), deterministic=False)
-        features = subject.analyst.features(level)
+        episodes = play_agent(agent, level, seeds_for(0, "play", EPISODES), deterministic=False)
+        features = prepared.analyst.features(level)
         yield features | {
             "features": list(features),
             "difficulty": setting,
@@ -105,13 +105,13 @@ def timed_levels(game, runs, done):
 def screened_levels(game, runs, done):
     """One game of the expert on each level; from difficulty 0.5 up, three of each blind policy."""
     for number in range(len(done), POOL):
-        subject = prepare(generator(game)(SCREENED + number, number / (POOL - 1)))
-        row = {"expert": wins(NoisyExpert(subject).play([number]))}
+        prepared = prepare(generator(game)(SCREENED + number, number / (POOL - 1)))
+        row = {"expert": wins(NoisyExpert(prepared).play(range(number, number + 1)))}
         if number >= POOL / 2:
-            policies = blind_policies(subject)
+            policies = blind_policies(prepared)
             actions = np.repeat(list(policies.values()), BLIND_GAMES).tolist()
             seeds = range(100 * number, 100 * number + len(actions))
-            won = [each.success for each in play_blind(subject, actions, seeds, explain=False)]
+            won = [each.success for each in play_blind(prepared, actions, seeds, explain=False)]
             totals = np.reshape(won, (-1, BLIND_GAMES)).sum(axis=1).tolist()
             row["blind"] = dict(zip(policies, totals, strict=True))
         yield row

@@ -11,11 +11,9 @@ from PIL import Image
 import jb_agents
 import jb_env
 from jb_agents.curricula import level_replay
-from jb_agents.policies import bind
 from jb_agents.studies.review import review
-from jb_agents.training.fast.ppo import SETTINGS
 from jb_agents.training.launch import training
-from jb_agents.training.recipe import KEYS
+from jb_agents.training.settings import RECIPE_TYPES, FastSettings
 from jb_env.core.view import view_of
 from jb_env.gamekit.common_options import (
     COMMON_OPTIONS,
@@ -34,6 +32,7 @@ from jb_env.ui.toolkit.painter import Painter
 from jb_env.ui.viewer.learning import LearningWatcher, Training
 from jb_env.ui.viewer.lineup import Lineup
 from jb_env.ui.viewer.scene import Scene
+from jb_env.util.structs import keys_of
 
 DOCS = Path(__file__).parent
 sys.path.append(str(DOCS.parent / "benchmarks"))
@@ -51,6 +50,15 @@ GAMES = {
 
 def options_table(options, first="Option"):
     rows = [[f"`{o.name}`", f"`{o.default!r}`", o.values.words, o.meaning] for o in options]
+    return table([first, "Default", "Values", "Meaning"], rows)
+
+
+def keys_table(first, *structs):
+    keys = {key.name: key for struct in structs for key in keys_of(struct)}.values()
+    rows = [
+        [f"`{k.name}`", f"`{ ({} if isinstance(k.default, dict) else k.default)!r}`", *k[2:]]
+        for k in keys
+    ]
     return table([first, "Default", "Values", "Meaning"], rows)
 
 
@@ -82,8 +90,8 @@ def pages():
         "options": options_table([*COMMON_OPTIONS, *TICK_OPTIONS, *of_levels, TIME_LIMIT])
     }
     parts["training"] = {
-        "keys": options_table(KEYS, "Key"),
-        "fast": options_table(SETTINGS, "Setting"),
+        "keys": keys_table("Key", *RECIPE_TYPES.values()),
+        "fast": keys_table("Setting", FastSettings),
     }
     parts["gauntlet"] = {"replay": options_table(level_replay.OPTIONS, "Setting")}
     return {DOCS / f"{name}.md": fill(DOCS / f"{name}.md", **each) for name, each in parts.items()}
@@ -110,7 +118,7 @@ def save_picture(painter, name):
 
 def write_screens():
     painter = Painter.off_screen((1280, 680))
-    (episode,) = next(Lineup("JB-Sky-v0", {}, ["ppo"], jb_agents.load).rounds())
+    (episode,) = next(Lineup("JB-Sky-v0", {}, ["ppo"]).rounds())
     episode.play_to(math.inf)
     step = min((episode.failures or [0])[0] + 120, episode.steps - 40)
     Scene("ppo on JB-Sky-v0", [episode], details=True).draw(painter, painter.area, 4 * step)
@@ -134,7 +142,9 @@ def write_learning():
         tempfile.TemporaryDirectory() as folder,
         training("JB-Ice-v0", 300_000, {}, fast=True, folder=Path(folder) / "run") as trainer,
     ):
-        watcher = LearningWatcher(Training("JB-Ice-v0", {}, bind, envs=6), live=False)
+        watcher = LearningWatcher(
+            Training("JB-Ice-v0", lookup("JB-Ice-v0"), {}, envs=6), live=False
+        )
         trainer.watcher = watcher.on_update
         trainer.train(progress=False)
         watcher.finish()

@@ -1,9 +1,19 @@
 """Fast reinforcement-learning environments. Importing this registers their ids."""
 
-from jb_env import _ids  # noqa: F401
+from jb_env import _ids, testing  # noqa: F401
 from jb_env.core.make import make, make_vec
+from jb_env.core.register import register
 from jb_env.recording.replay import load_replay
 from jb_env.util.errors import FormatError, LevelError, LevelWarning
 
 __version__ = "0.2.0"
-__all__ = ["FormatError", "LevelError", "LevelWarning", "load_replay", "make", "make_vec"]
+__all__ = [
+    "FormatError",
+    "LevelError",
+    "LevelWarning",
+    "load_replay",
+    "make",
+    "make_vec",
+    "register",
+    "testing",
+]

@@ -1,6 +1,6 @@
 """The env ids. The engine, the window and the commands find the games through these."""
 
-from jb_env.gamekit.registry import Entry, register
+from jb_env.gamekit.registry import Entry, add
 
 _JUMPYBALL = "jb_env.games.jumpyball.game:JumpyBall"
 _JUMPYBALL_STEPS = 4000
@@ -12,7 +12,7 @@ for _theme, _summary in {
     "Forest": "JumpyBall's fourth level",
     "Sky": "JumpyBall's last and hardest level",
 }.items():
-    register(
+    add(
         Entry(
             f"JB-{_theme}-v0",
             _JUMPYBALL,
@@ -21,7 +21,7 @@ for _theme, _summary in {
             max_episode_steps=_JUMPYBALL_STEPS,
         )
     )
-register(
+add(
     Entry(
         "JB-Random-v0",
         _JUMPYBALL,
@@ -30,7 +30,7 @@ register(
         max_episode_steps=_JUMPYBALL_STEPS,
     )
 )
-register(
+add(
     Entry(
         "JB-Gauntlet-v0",
         _JUMPYBALL,
@@ -40,7 +40,7 @@ register(
         defaults={"difficulty": (0.5, 1), "lives": 1},
     )
 )
-register(
+add(
     Entry(
         "JB-MarioBros-v0",
         "jb_env.games.mario_bros.game:MarioBros",
@@ -48,7 +48,7 @@ register(
         level="mario_bros",
     )
 )
-register(
+add(
     Entry(
         "JB-Megamania-v0",
         "jb_env.games.megamania.game:Megamania",
@@ -56,7 +56,7 @@ register(
         level="megamania",
     )
 )
-register(
+add(
     Entry(
         "JB-Minesweeper-v0",
         "jb_env.games.minesweeper.game:Minesweeper",

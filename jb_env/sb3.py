@@ -14,7 +14,7 @@ from jb_env.core.make import env_arguments
 from jb_env.core.settings import step_limit
 from jb_env.core.sub_envs import SubEnvs
 from jb_env.gamekit.registry import find, lookup
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError, require
 from jb_env.util.files import PathLike
 from jb_env.util.options import refuse_unknown
@@ -56,7 +56,9 @@ def make_vec_env(
         given.setdefault("max_episode_steps", id.max_episode_steps or -1)
     else:
         given = env_arguments(entry.env_id, given)
-    venv = NativeVecEnv(entry.env_id, n_envs, **given)
+    venv = NativeVecEnv(
+        id.kwargs["env_id"] if isinstance(id, EnvSpec) else entry.env_id, n_envs, **given
+    )
     venv._log_episodes(monitor_dir, start_index, **(monitor_kwargs or {}))
     if seed is not None:
         venv.seed(seed)

@@ -1,6 +1,9 @@
 import os
 import signal
+import sys
 
+import gymnasium
+import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side.
@@ -17,3 +20,17 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=1000)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _ids_and_modules_of_a_test_are_its_own(monkeypatch):
+    from jb_env.gamekit.registry import ENTRIES
+
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    known, modules = set(gymnasium.registry), set(sys.modules)
+    yield
+    for env_id in gymnasium.registry.keys() - known:
+        if ENTRIES.pop(env_id, None) or "jb_env" in str(gymnasium.registry[env_id].entry_point):
+            del gymnasium.registry[env_id]
+    for name in {"maze", "moon", "mine"} & sys.modules.keys() - modules:
+        del sys.modules[name]

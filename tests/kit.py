@@ -15,6 +15,7 @@ from jb_env.gamekit.registry import ENTRIES
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 FIXTURES = TESTS / "fixtures"
+EXAMPLES = ROOT / "docs/examples"
 
 IDS = list(ENTRIES)
 # Ids that differ only in their level run the same code, so one of them stands for the rest.

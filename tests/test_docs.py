@@ -5,7 +5,7 @@ import runpy
 import shlex
 
 import pytest
-from kit import ROOT
+from kit import EXAMPLES, ROOT
 from typer.main import get_command
 
 from jb_env.cli import app
@@ -23,6 +23,7 @@ def blocks(page, language):
 def test_python_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))  # A page may change it.
+    monkeypatch.syspath_prepend(EXAMPLES)
     names = {}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), names)
@@ -35,7 +36,7 @@ def test_every_command_shown_has_flags_that_exist():
         shlex.split(line, comments=True)[1:] for line in lines if line.startswith("jb-env ")
     ]
     assert len(commands) > 20
-    for name, *words in commands:
+    for name, *words in (each[2:] if each[0] == "--import" else each for each in commands):
         get_command(app).commands[name].make_context(name, words)
 
 

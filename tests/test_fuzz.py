@@ -23,9 +23,9 @@ import jb_env
 from jb_agents.training.launch import training
 from jb_agents.training.run import Run
 from jb_env.core.snapshot import Snapshot
-from jb_env.gamekit.hand_play import Controls
 from jb_env.gamekit.level import shipped
 from jb_env.gamekit.registry import lookup
+from jb_env.gamekit.tools.hand_play import Controls
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Storage
 
@@ -148,7 +148,7 @@ def test_the_originals_rankings(env_id, content):
 @given(data=st.data())
 def test_runs(path, data, tmp_path):
     with contextlib.suppress(jb_env.FormatError):
-        assert Run.open(damage_file(data, path, tmp_path / path.name).parent).recipe["steps"] > 0
+        assert Run.open(damage_file(data, path, tmp_path / path.name).parent).recipe.steps > 0
 
 
 @each("*/policy.npz")

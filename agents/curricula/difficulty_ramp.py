@@ -5,7 +5,6 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from jb_env.core.view import view_of
-from jb_env.sb3 import NativeVecEnv
 from jb_env.util.errors import UserError
 
 RISE = 0.25
@@ -16,7 +15,7 @@ SUCCESS = 0.8
 class DifficultyRamp(BaseCallback):
     """Levels come from (0, top). The top rises whenever enough of some episodes are finished."""
 
-    def __init__(self, venv: NativeVecEnv, progress: dict[str, Any]) -> None:
+    def __init__(self, venv: Any, progress: dict[str, Any]) -> None:
         super().__init__()
         if not view_of(venv).generated:
             raise UserError("a curriculum needs generated levels; train on JB-Random-v0")

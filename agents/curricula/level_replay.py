@@ -5,20 +5,21 @@ ACCEL's (Parker-Holder et al. 2022). Levels are scored while the agent trains on
 is spent on scoring alone.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from jb_agents.curricula.level_source import LevelSource
 from jb_env.core.view import views_of
 from jb_env.gamekit.level import BaseLevel
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util import documents
 from jb_env.util.errors import FormatError, UserError
 from jb_env.util.files import PathLike
-from jb_env.util.options import Option, check_seed, one_of, real, resolve, whole
+from jb_env.util.options import Option, check_seed, int_range, one_of, real, resolve
 
 VERSION = 1
 OPTIONS = (
@@ -28,7 +29,7 @@ OPTIONS = (
         one_of("sfl", "plr"),
         "p(1 - p) of a level's success rate, or its mean positive advantage",
     ),
-    Option("size", 1000, whole(2, 100_000), "levels in the pool"),
+    Option("size", 1000, int_range(2, 100_000), "levels in the pool"),
     Option(
         "replay", 0.8, real(0, 1), "the share of episodes on scored levels; the rest try new ones"
     ),
@@ -50,25 +51,40 @@ class _Stored(msgspec.Struct):
 
 
 class LevelReplay:
-    """Chooses the levels of a vector or SB3 env of a generated id. Call `update` as you train.
+    """Chooses the levels of a vector or SB3 env. Call `update` as you train.
 
     `levels` is the pool, and `scores` and `weights` have a number for each.
+
+    Args:
+        envs: A vector or SB3 env of any game that has levels.
+        seed: Fixes the new levels and their mutations.
+        generate: A function from a seed to a level. By default, the game's own generator is used.
+        **options: The settings in the manual's table, such as `score="plr"` and `size=500`.
+
+    Example:
+        >>> envs = jb_env.make_vec("JB-Gauntlet-v0", 64)
+        >>> curriculum = jb_agents.LevelReplay(envs, score="sfl", size=100)
     """
 
-    def __init__(self, envs: Any, *, seed: int = 0, **options: Any) -> None:
+    def __init__(
+        self,
+        envs: Any,
+        *,
+        seed: int = 0,
+        generate: Callable[[int], BaseLevel] | None = None,
+        **options: Any,
+    ) -> None:
         self._options, self._seed = resolve(OPTIONS, options), check_seed(seed)
         self._view, *others = views_of(envs)
-        if others or not self._view.generated:
-            raise UserError(
-                "a LevelReplay needs generated levels in one engine; "
-                "use make_vec or make_vec_env with an id such as JB-Gauntlet-v0"
-            )
+        if others:
+            raise UserError("a LevelReplay needs envs in one engine; use make_vec or make_vec_env")
+        self._source = LevelSource(self._view, generate, mutates=self._options["mutation"] > 0)
         self._envs, self._updates = envs.unwrapped, 0
         self._records = np.zeros(self._options["size"], _RECORD)
         # Each env's present episode: the sum of its positive advantages, and its steps.
         self._running = np.zeros((2, getattr(envs, "num_envs", 1)))
-        self.levels = self._view.generate_levels(self._rng().random(len(self._records)))
-        self._envs.set_levels(level=self.levels, fresh=0)
+        self.levels = self._source.new_levels(self._rng().random(len(self._records)))
+        self._envs.set_levels(level=self.levels, **({"fresh": 0} if self._view.generated else {}))
 
     @property
     def scores(self) -> Array:
@@ -147,11 +163,9 @@ class LevelReplay:
         order = np.lexsort((records["last_played"][scored], records["score"][scored]))
         edits = rng.binomial(count, self._options["mutation"])
         chances = self.weights[scored] + 1e-12
-        parents: list[Any] = [
-            self.levels[n] for n in rng.choice(scored, edits, p=chances / chances.sum())
-        ]
-        new: list[BaseLevel] = [parent.mutate(int(rng.integers(2**62))) for parent in parents]
-        new += self._view.generate_levels(rng.random(count - edits))
+        parents = [self.levels[n] for n in rng.choice(scored, edits, p=chances / chances.sum())]
+        new = [self._source.mutate(parent, int(rng.integers(2**62))) for parent in parents]
+        new += self._source.new_levels(rng.random(count - edits))
         self._envs.replace_levels(worst := scored[order[:count]], new)
         records[worst] = 0
         for index, level in zip(worst.tolist(), new, strict=True):

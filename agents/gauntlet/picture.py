@@ -8,7 +8,7 @@ import numpy as np
 from jb_env.graphics.font import write
 from jb_env.graphics.paint import colour
 from jb_env.graphics.pixels import to_rgb
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.stats import Estimate
 
 _PAGE, _INK, _FAINT = colour(15, 19, 28), colour(232, 237, 245), colour(140, 153, 175)

@@ -1,7 +1,7 @@
 """The test sets, and how an agent is scored on them."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,10 @@ import numpy as np
 import jb_env
 from jb_agents.evaluation import TEST_SEED, Evaluation, evaluate
 from jb_agents.gauntlet.picture import draw_families
-from jb_agents.policies import bind_any, trained_options
+from jb_agents.policies.loading import AgentLike, load, trained_options
 from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.level import gather, shipped
 from jb_env.gamekit.registry import lookup
-from jb_env.util.files import PathLike
 from jb_env.util.options import refuse_unknown
 from jb_env.util.progress import progress_bar
 from jb_env.util.stats import Estimate, estimate
@@ -92,17 +91,15 @@ def _summary(part: Evaluation) -> dict[str, Any]:
     }
 
 
-def run_gauntlet(
-    agent: PathLike | Callable[[Any], Any], *, progress: bool = False, **options: Any
-) -> GauntletResult:
-    """Score an agent: what `load` takes, or a callable from a batch of observations to actions.
+def run_gauntlet(agent: AgentLike, *, progress: bool = False, **options: Any) -> GauntletResult:
+    """Score an agent, which may be anything that `load` takes or gives.
 
     `options` may choose the observation, which for a run is the one that it trained on.
     """
     refuse_unknown(options, OBSERVATION_NAMES, "observation option")
     options = trained_options(agent, OBSERVATION_NAMES) | options
     envs = jb_env.make_vec(ENV_ID, _ENVS, **options)
-    policy = bind_any(agent, envs)
+    policy = load(agent, envs)
     with progress_bar("The Gauntlet", 3, shown=progress) as report:
         play = functools.partial(evaluate, policy, envs)
         unseen = play(levels=UNSEEN_SEEDS, episodes_per_level=_UNSEEN_EPISODES)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util import documents, files
 from jb_env.util.errors import FormatError, UserError
 

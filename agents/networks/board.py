@@ -12,7 +12,7 @@ import numpy as np
 
 from jb_env.gamekit.game import Part
 from jb_env.games.minesweeper.observe import CLOSED_PLANE, FIRST_COUNT_PLANE, FLAGGED_PLANE, PLANES
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import FormatError
 
 CLUES = 5

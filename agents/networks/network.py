@@ -9,7 +9,7 @@ import numpy as np
 
 from jb_agents.networks.arrays import read_arrays, write_arrays
 from jb_env.gamekit.game import Game
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util import documents, files
 from jb_env.util.errors import FormatError
 

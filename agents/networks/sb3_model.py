@@ -19,7 +19,11 @@ class SavedModel(NamedTuple):
 
     def load(self, **settings: Any) -> Any:
         """The model. This unpickles the file, and so runs any code in it."""
-        library = "sb3_contrib" if self.algorithm == "MaskablePPO" else "stable_baselines3"
+        library = (
+            "sb3_contrib"
+            if self.algorithm in ("MaskablePPO", "RecurrentPPO")
+            else "stable_baselines3"
+        )
         algorithm = getattr(require(library, "train"), self.algorithm)
         try:
             return algorithm.load(io.BytesIO(self.content), **settings)
@@ -37,10 +41,7 @@ def read_model(path: Path) -> SavedModel:
     except Exception:  # zipfile, zlib and json raise a dozen kinds.
         raise FormatError(f"{path}: this is not a Stable-Baselines3 model, or is damaged") from None
     if "recurrent" in maker:
-        raise FormatError(
-            f"{path}: a RecurrentPPO model needs its memory carried from step to step; "
-            f"load it with sb3_contrib, and pass its state to its own predict"
-        )
+        return SavedModel(str(path), "RecurrentPPO", content)
     if "maskable" in maker or "board_policy" in maker:
         return SavedModel(str(path), "MaskablePPO", content)
     algorithm = "DQN" if ".dqn" in maker else "PPO" if "clip_range" in data else "A2C"

@@ -9,10 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_agents.studies.episodes import Episode, play, seeds_for, start
-from jb_agents.studies.subject import Subject, prepare
+from jb_agents.studies.episodes import (
+    StudyEpisode,
+    any_actions,
+    play,
+    seeds_for,
+    without_observations,
+)
+from jb_agents.studies.prepared_level import PreparedLevel, prepare
+from jb_env.gamekit.common_options import FRAME_SKIP
 from jb_env.gamekit.level import BaseLevel
-from jb_env.kernels.jit import Array
+from jb_env.gamekit.registry import Entry
+from jb_env.kernels.types import Array
 from jb_env.util.options import check_seed, real
 from jb_env.util.stats import wilson
 
@@ -26,54 +34,57 @@ _STEP_COST = 3  # beside the expert's decision
 class Hardness(NamedTuple):
     value: float
     interval: tuple[float, float]
-    episodes: list[Episode]
+    episodes: list[StudyEpisode]
 
 
 class NoisyExpert:
     """Plays batches of episodes on one level, and keeps what the expert learns about it."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject, self._expert = subject, subject.game.expert()
+    def __init__(self, prepared: PreparedLevel) -> None:
+        self._subject, self._expert = prepared, prepared.game.expert()
 
     def play(
-        self, seeds: Sequence[int], noise: Array | None = None, trace: bool = False
-    ) -> list[Episode]:
+        self, seeds: range, noise: Array | None = None, trace: bool = False
+    ) -> list[StudyEpisode]:
         """Episodes with a chance of a slip each. It gives up those in which it gets no further."""
-        subject = self._subject
-        analyst, level = subject.analyst, subject.level
-        trials, rng = start(subject, seeds), np.random.default_rng(seeds[0])
+        prepared = self._subject
+        analyst, level = prepared.analyst, prepared.level
+        batch, rng = without_observations(prepared, len(seeds)), np.random.default_rng(seeds[0])
+        configs = np.array([batch.views[0].config])
         chances = np.zeros(len(seeds)) if noise is None else noise
 
-        def choose(live: Array, states: Array) -> Array:
+        def choose(live: Array, states: Array, _: object) -> Array:
             slipping, rolls = rng.random(len(live)) < chances[live], rng.random(len(live))
             actions, careful = np.empty(len(live), np.int64), states.compress(~slipping)
             level_of = np.zeros(len(careful), np.int64)
-            actions[~slipping] = self._expert(careful, level.packed, level_of, subject.configs)
+            actions[~slipping] = self._expert(careful, level.packed, level_of, configs)
             slips = analyst.slips(level, states.compress(slipping), rolls[slipping])
             if slips is None:
-                slips = trials.any_actions(live[slipping], rolls[slipping])
+                slips = any_actions(batch, live[slipping], rolls[slipping])
             actions[slipping] = slips
             return actions
 
         # Patience is counted in steps of the default length.
-        stretch = prepare(level).configs["frame_skip"][0] / subject.configs["frame_skip"][0]
+        stretch = FRAME_SKIP / prepared.game.settings.get("frame_skip", FRAME_SKIP)
         patience = analyst.patience(level) * stretch
-        episodes = play(subject, trials, choose, seeds, patience=patience, trace=trace)
+        episodes = play(prepared, batch, choose, seeds, patience=patience, trace=trace)
         for episode, chance in zip(episodes, chances.tolist(), strict=True):
             episode.noise = chance
         return episodes
 
-    def cost(self, episodes: Sequence[Episode]) -> float:
+    def cost(self, episodes: Sequence[StudyEpisode]) -> float:
         decision = self._subject.analyst.decision_cost(self._subject.level)
         return sum(each.steps * (_STEP_COST + (1 - each.noise) * decision) for each in episodes)
 
 
-def measure_hardness(level: BaseLevel, seed: int = 0, effort: float = 1.0) -> Hardness:
+def measure_hardness(
+    level: BaseLevel, seed: int = 0, effort: float = 1.0, entry: Entry | None = None
+) -> Hardness:
     """The same level, seed and effort give the same result. `effort` scales the episodes."""
-    subject, effort = prepare(level), real(0.01, 100).check("effort", effort)
-    expert, noise = NoisyExpert(subject), np.array(subject.analyst.noise, float)
-    rungs: list[list[Episode]] = [[] for _ in noise]
-    budget, most = _BUDGET * effort, subject.analyst.most_games * effort
+    prepared, effort = prepare(level, None, entry), real(0.01, 100).check("effort", effort)
+    expert, noise = NoisyExpert(prepared), np.array(prepared.analyst.noise, float)
+    rungs: list[list[StudyEpisode]] = [[] for _ in noise]
+    budget, most = _BUDGET * effort, prepared.analyst.most_games * effort
 
     def add(counts: Array, name: str) -> None:
         which = np.repeat(np.arange(len(noise)), np.maximum(counts, 0).astype(int))
@@ -95,19 +106,19 @@ def measure_hardness(level: BaseLevel, seed: int = 0, effort: float = 1.0) -> Ha
     return _summarize(rungs)
 
 
-def _losses(rungs: Sequence[Sequence[Episode]]) -> tuple[Array, Array]:
+def _losses(rungs: Sequence[Sequence[StudyEpisode]]) -> tuple[Array, Array]:
     lost = [sum(not episode.success for episode in rung) for rung in rungs]
     return np.array(lost), np.array([len(rung) for rung in rungs])
 
 
-def _variances(rungs: Sequence[Sequence[Episode]]) -> Array:
+def _variances(rungs: Sequence[Sequence[StudyEpisode]]) -> Array:
     """Of one episode's outcome at each chance; never 0, as a few alike prove little."""
     lost, counts = _losses(rungs)
     shares = (lost + 0.25) / (counts + 0.5)
     return np.asarray(shares * (1 - shares))
 
 
-def _summarize(rungs: Sequence[Sequence[Episode]]) -> Hardness:
+def _summarize(rungs: Sequence[Sequence[StudyEpisode]]) -> Hardness:
     """The interval is Wilson's, for the number of evenly spread games that would tell as much.
 
     It takes no credit for how the chances differ, which a few games would overstate.

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 from PIL import Image
 
 from jb_agents.studies import plots
-from jb_agents.studies.episodes import Episode
+from jb_agents.studies.episodes import StudyEpisode
 from jb_agents.studies.players import NOISY_EXPERT
-from jb_agents.studies.subject import prepare
+from jb_agents.studies.prepared_level import prepare
 from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.registry import Entry
 from jb_env.util.errors import UserError
-from jb_env.util.options import refuse_unknown, whole
+from jb_env.util.options import int_range, refuse_unknown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,15 +25,16 @@ class Study:
     def __init__(
         self,
         levels: Sequence[BaseLevel],
+        entry: Entry | None,
         agents: Sequence[str],
         features: Sequence[str],
         rows: list[dict[str, Any]],
-        played: Sequence[Mapping[str, Sequence[Episode]]],
+        played: Sequence[Mapping[str, Sequence[StudyEpisode]]],
     ) -> None:
         self.levels, self.agents, self.features = rows, list(agents), list(features)
-        self._levels, self._played = levels, played
+        self._levels, self._entry, self._played = levels, entry, played
 
-    def _each_episode(self) -> Iterator[tuple[dict[str, Any], Episode]]:
+    def _each_episode(self) -> Iterator[tuple[dict[str, Any], StudyEpisode]]:
         for index, (level, played) in enumerate(zip(self._levels, self._played, strict=True)):
             for agent in (*self.agents, NOISY_EXPERT):
                 for episode in played[agent]:
@@ -62,12 +64,12 @@ class Study:
         if isinstance(level, str):
             refuse_unknown([level], names, "level")
             level = names.index(level)
-        index = whole(0, len(names) - 1).check("level", level)
+        index = int_range(0, len(names) - 1).check("level", level)
         refuse_unknown([agent], [*self.agents, NOISY_EXPERT], "agent")
         failures = [each for episode in self._played[index][agent] for each in episode.failures]
-        subject = prepare(self._levels[index])
+        prepared = prepare(self._levels[index], None, self._entry)
         return Image.fromarray(
-            subject.analyst.picture(subject.level, subject.configs[0], [], failures, [])
+            prepared.analyst.picture(prepared.level, prepared.config, [], failures, [])
         )
 
     def plot_agents(self) -> "Figure":

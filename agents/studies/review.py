@@ -4,24 +4,29 @@ from collections import Counter
 from collections.abc import Sequence
 
 from jb_agents.studies.blind import best_blind
-from jb_agents.studies.episodes import Episode, seeds_for, wins
+from jb_agents.studies.episodes import StudyEpisode, seeds_for, wins
 from jb_agents.studies.hardness import NoisyExpert, measure_hardness
-from jb_agents.studies.subject import prepare
-from jb_env.gamekit.analysis import Failure, Note, Review
-from jb_env.gamekit.level import BaseLevel
+from jb_agents.studies.prepared_level import prepare
+from jb_env.gamekit.level import BaseLevel, Note
+from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.tools.analysis import Failure, Review
 from jb_env.util.stats import wilson
 
 _GAMES, _BLIND_GAMES, _PATHS = 10, 40, 3
 _TOO_MANY_BLIND_WINS = 0.2
 
 
-def review(level: BaseLevel, seed: int = 0, effort: float = 1.0) -> Review:
+def review(
+    level: BaseLevel, seed: int = 0, effort: float = 1.0, entry: Entry | None = None
+) -> Review:
     """Whether a level can be won, how hard it is, where the expert fails and what to fix."""
-    subject = prepare(level)
-    analyst = subject.analyst
-    found, hardness = analyst.findings(level), measure_hardness(level, seed, effort)
-    games = NoisyExpert(subject).play(seeds_for(seed, "play", _GAMES), trace=True)
-    blind_policy, blind = best_blind(subject, seed, _BLIND_GAMES)
+    prepared = prepare(level, None, entry)
+    analyst = prepared.analyst
+    hardness = measure_hardness(level, seed, effort, entry)
+    failures = [each for episode in hardness.episodes for each in episode.failures]
+    found = analyst.findings(level, failures)
+    games = NoisyExpert(prepared).play(seeds_for(seed, "play", _GAMES), trace=True)
+    blind_policy, blind = best_blind(prepared, seed, _BLIND_GAMES)
     winnable = found.has_route or wins([*games, *hardness.episodes, *blind]) > 0
 
     notes = [*found.notes, *analyst.notes(level)]
@@ -32,7 +37,6 @@ def review(level: BaseLevel, seed: int = 0, effort: float = 1.0) -> Review:
                 "need not look; make the level harder"
             )
         )
-    failures = [each for episode in hardness.episodes for each in episode.failures]
     paths = [each.path for each in games[:_PATHS] if each.path is not None]
     low, high = hardness.interval
     verdict = "Winnable:" if wins(games) else "Winnable, though" if winnable else "No win found:"
@@ -56,13 +60,13 @@ def review(level: BaseLevel, seed: int = 0, effort: float = 1.0) -> Review:
     }
     picture = found.picture
     if picture is None:
-        picture = analyst.picture(level, subject.configs[0], paths, failures, notes)
+        picture = analyst.picture(level, prepared.config, paths, failures, notes)
     return Review(
         winnable, hardness.value, (low, high), notes, failures, paths, lines, facts, picture
     )
 
 
-def _rate(episodes: Sequence[Episode]) -> str:
+def _rate(episodes: Sequence[StudyEpisode]) -> str:
     _, low, high = wilson(wins(episodes), len(episodes))
     return f"{wins(episodes) / len(episodes):.0%} ({100 * low:.0f} to {100 * high:.0f})"
 

@@ -5,15 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from jb_agents.parallel.sweeps import sweep
+from jb_agents.policies.user_policy import UserAgent
 from jb_agents.studies.blind import best_blind
-from jb_agents.studies.episodes import Episode, seeds_for, wins
+from jb_agents.studies.episodes import StudyEpisode, seeds_for, wins
 from jb_agents.studies.hardness import measure_hardness
-from jb_agents.studies.players import BLIND, NOISY_EXPERT, Entrant, play_entrant, read_entrants
+from jb_agents.studies.players import BLIND, NOISY_EXPERT, StudyAgent, play_agent, read_agents
+from jb_agents.studies.prepared_level import entry_to_study, prepare, read_levels
 from jb_agents.studies.results import Study
-from jb_agents.studies.subject import prepare, read_levels
-from jb_env.gamekit.generating import difficulty_in
 from jb_env.gamekit.level import BaseLevel
-from jb_env.util.options import FLAG, check_seed, real, whole
+from jb_env.gamekit.registry import Entry
+from jb_env.util.options import FLAG, check_seed, int_range, real
 from jb_env.util.progress import progress_bar
 from jb_env.util.stats import wilson
 
@@ -21,7 +22,8 @@ _MOST_EPISODES = 100_000
 
 
 class _Plan(NamedTuple):
-    entrants: list[Entrant]
+    agents: list[StudyAgent]
+    entry: Entry | None
     episodes: int
     seed: int
     effort: float
@@ -33,6 +35,7 @@ def study(
     levels: Any,
     agents: Any = ("expert",),
     *,
+    env_id: str | None = None,
     episodes: int = 20,
     seed: int = 0,
     effort: float = 1.0,
@@ -43,73 +46,91 @@ def study(
 ) -> Study:
     """Measure the hardness of levels of one game, and let agents and blind policies play them.
 
-    `levels` are levels, files, folders or an env id. `agents` is a list, or a dict by name, of
-    what `load` takes and of functions from a batch of observations to actions. Each plays
-    `episodes` on each level, in an env with these `options`, which never affect hardness.
-    Unless `deterministic`, networks draw their actions as in training. `effort` scales the
-    episodes behind hardness. `ray` is True or a cluster's address.
+    Args:
+        levels: Levels, files, folders or an env id, or a list of them.
+        agents: A list, or a dict by name, of anything that `load` takes or gives.
+        env_id: A variant or a game of your own, whose rules then apply to the agents and to
+            hardness alike.
+        episodes: How often each agent plays each level.
+        seed: Fixes all episodes.
+        effort: Scales the number of episodes behind each hardness.
+        options: Env options for the agents. They never affect hardness.
+        deterministic: If False, networks draw their actions as they do in training.
+        ray: True for a local Ray, or a cluster's address.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The results, as rows for pandas and as plots.
+
+    Example:
+        >>> result = jb_agents.study("JB-Ice-v0", ["ppo"], effort=0.1)
+        >>> result.levels[0]["hardness"], result.levels[0]["ppo_win_rate"]
     """
-    listed, options = read_levels(levels), dict(options or {})
-    entrants = read_entrants(agents, prepare(listed[0], options), options)
+    entry, options = entry_to_study(env_id, levels), dict(options or {})
+    listed = read_levels(levels, entry)
+    prepare(listed[0], options, entry)  # A wrong option is refused before any work is done.
+    players = read_agents(agents, listed[0], options, entry)
     plan = _Plan(
-        [each for each in entrants if each.function is None],
-        whole(1, _MOST_EPISODES).check("episodes", episodes),
+        [each for each in players if not isinstance(each.agent, UserAgent)],
+        entry,
+        int_range(1, _MOST_EPISODES).check("episodes", episodes),
         check_seed(seed),
         real(0.01, 100).check("effort", effort),
         options,
         FLAG.check("deterministic", deterministic),
     )
-    # A user's function may keep a state or refuse to be pickled, so it is called in this thread.
-    functions = [each for each in entrants if each.function is not None]
+    # A user's agent may keep a state or refuse to be pickled, so it is called in this thread.
+    functions = [each for each in players if isinstance(each.agent, UserAgent)]
     total = len(listed) * (1 + bool(functions))
     with progress_bar("Studying", total, shown=FLAG.check("progress", progress)) as report:
         by_functions = []
         for level in listed if functions else ():
-            by_functions.append(_play_entrants(plan._replace(entrants=functions), level))
+            by_functions.append(_play_agents(plan._replace(agents=functions), level))
             report(len(by_functions))
         done = len(by_functions)
         results = sweep(
             functools.partial(_study_level, plan), listed, ray, lambda n, _="": report(done + n)
         )
-    names = [each.name for each in entrants] + [BLIND]
+    names = [each.name for each in players] + [BLIND]
     rows, features, episodes_by_agent = map(list, zip(*results, strict=True))
     extra = by_functions or [{}] * len(listed)
     for row, played, more in zip(rows, episodes_by_agent, extra, strict=True):
         played |= more
         for name in names:
             row |= _scores(name, played[name])
-    return Study(listed, names, features[0], rows, episodes_by_agent)
+    return Study(listed, entry, names, features[0], rows, episodes_by_agent)
 
 
-def _play_entrants(plan: _Plan, level: BaseLevel) -> dict[str, list[Episode]]:
+def _play_agents(plan: _Plan, level: BaseLevel) -> dict[str, list[StudyEpisode]]:
     seeds = seeds_for(plan.seed, "play", plan.episodes)
     return {
-        each.name: play_entrant(each, level, seeds, plan.deterministic) for each in plan.entrants
+        each.name: play_agent(each, level, seeds, plan.deterministic, plan.entry)
+        for each in plan.agents
     }
 
 
 def _study_level(
     plan: _Plan, level: BaseLevel
-) -> tuple[dict[str, Any], list[str], dict[str, list[Episode]]]:
+) -> tuple[dict[str, Any], list[str], dict[str, list[StudyEpisode]]]:
     """The level's row, the names of its features, and each agent's episodes."""
-    subject = prepare(level, plan.options)
-    features = subject.analyst.features(level)
-    hardness = measure_hardness(level, plan.seed, plan.effort)
-    blind_policy, blind = best_blind(subject, plan.seed, plan.episodes)
+    prepared = prepare(level, plan.options, plan.entry)
+    features = prepared.analyst.features(level)
+    hardness = measure_hardness(level, plan.seed, plan.effort, plan.entry)
+    blind_policy, blind = best_blind(prepared, plan.seed, plan.episodes)
     row = {
         "name": level.name,
         "hardness": hardness.value,
         "hardness_low": hardness.interval[0],
         "hardness_high": hardness.interval[1],
-        "difficulty": difficulty_in(level.name),
+        "difficulty": level.origin.difficulty if level.origin else None,
         **features,
         "blind_policy": blind_policy,
     }
-    played = _play_entrants(plan, level) | {BLIND: blind, NOISY_EXPERT: hardness.episodes}
+    played = _play_agents(plan, level) | {BLIND: blind, NOISY_EXPERT: hardness.episodes}
     return row, list(features), played
 
 
-def _scores(name: str, episodes: Sequence[Episode]) -> dict[str, float]:
+def _scores(name: str, episodes: Sequence[StudyEpisode]) -> dict[str, float]:
     _, low, high = wilson(wins(episodes), len(episodes))
     return {
         f"{name}_win_rate": wins(episodes) / len(episodes),

@@ -1,14 +1,21 @@
 """Recipes: small settings files that say how to train."""
 
 import tomllib
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jb_env.gamekit.registry import lookup
+from jb_agents.training.settings import RECIPE_TYPES, FastRecipe, Recipe
+from jb_env.core.settings import recorded
+from jb_env.gamekit.registry import Entry, find
 from jb_env.util import documents, files
 from jb_env.util.errors import FormatError, UserError
-from jb_env.util.options import FLAG, Option, Values, one_of, real, resolve, whole
+from jb_env.util.options import (
+    one_of,
+    refuse_unknown,
+)
+from jb_env.util.structs import decode
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 FAST_LIMITS = (
@@ -18,90 +25,80 @@ FAST_LIMITS = (
 )
 MAX_BUFFER_BYTES = 8 * 2**30
 
-_TABLE = Values("a table", lambda value: isinstance(value, dict))
-KEYS = (
-    Option(
-        "algorithm",
-        "ppo",
-        one_of("fast", "ppo", "dqn", "rllib"),
-        "our own PPO, SB3's PPO or DQN, or RLlib's PPO",
-    ),
-    Option("steps", 1_000_000, whole(1, 10**15), "env steps in all"),
-    Option("n_envs", 256, whole(1, 65_536), "envs that step together"),
-    Option("learning_rate", 1e-3, real(0, 1), "at the start"),
-    Option("anneal", False, FLAG, "whether the rate falls linearly to 0"),
-    Option("curriculum", False, FLAG, "whether difficulty rises with success"),
-    Option("env", {}, _TABLE, "env options"),
-    Option("shaping", {}, _TABLE, "env options for training alone, not for scoring"),
-    Option("fast", {}, _TABLE, "the fast learner's settings"),
-    Option("level_replay", {}, _TABLE, "the arguments of a LevelReplay, if there is to be one"),
-    Option("policy", {}, _TABLE, "SB3's policy_kwargs"),
-    Option("sb3", {}, _TABLE, "the SB3 algorithm's other arguments"),
-    Option("rllib", {}, _TABLE, "RLlib's training settings, and num_env_runners"),
-)
+_KEYS = ["algorithm", *dict.fromkeys(k for t in RECIPE_TYPES.values() for k in t.__struct_fields__)]
+_ALGORITHM = one_of(*RECIPE_TYPES)
+_ONCE_IGNORED = ("fast", "sb3", "rllib")  # Released recipes could hold another learner's table.
 
 
 def load_recipe(
-    env_id: str,
+    env_id: str | Entry,
     name: files.PathLike | None = None,
     overrides: Mapping[str, Any] | None = None,
     *,
     fast: bool = False,
     has_users_level: bool = False,
-) -> dict[str, Any]:
+) -> Recipe:
     """A recipe by name or path, or the id's own, or else its game's, with overrides on top.
 
     An override is a key, "table.key", or else an argument of the algorithm.
     """
-    changes, arguments = _sort_overrides(overrides or {})
+    entry, (changes, arguments) = find(env_id), _sort_overrides(recorded(overrides or {}))
     if name is None:
         wants_fast = fast or changes.get("algorithm") == "fast"
-        name = _default_name(env_id, fast=wants_fast, has_users_level=has_users_level)
+        name = _default_name(entry, fast=wants_fast, has_users_level=has_users_level)
     written = _read(name)
-    recipe = resolve(KEYS, whole_numbers(_merge(written, changes)))
-    if written.get("algorithm") == "fast" != recipe["algorithm"]:
+    kind = _type_of(values := _merge(written, changes))
+    if written.get("algorithm") == "fast" and kind is not FastRecipe:
         raise UserError(
             f"the recipe {name} is for the fast learner, and its settings do not suit "
-            f"{recipe['algorithm']}; choose another, such as --recipe {lookup(env_id).game.name}"
+            f"{values['algorithm']}; choose another, such as --recipe {entry.game.name}"
         )
-    if fast and recipe["algorithm"] != "fast":
+    if fast and kind is not FastRecipe:
         raise UserError(f"the recipe {name} is not for the fast learner. {FAST_LIMITS}")
-    table = {"ppo": "sb3", "dqn": "sb3"}.get(recipe["algorithm"], recipe["algorithm"])
-    return _merge(recipe, {table: arguments})
+    return decode_recipe(_merge(values, {kind.arguments: arguments}))
+
+
+def decode_recipe(values: Mapping[str, Any]) -> Recipe:
+    refuse_unknown(values, _KEYS, "recipe key")
+    kind = _type_of(values)
+    own = {key: value for key, value in values.items() if key in kind.__struct_fields__}
+    for key in (key for key in values if key not in (*own, "algorithm") and values[key]):
+        problem = f"the recipe's {key} has no effect, as its algorithm is {kind().algorithm!r}"
+        if key not in _ONCE_IGNORED:
+            raise UserError(
+                f"{problem}; use level_replay for a curriculum, and net_arch for layers"
+            )
+        warnings.warn(f"{problem}; remove that table", stacklevel=2)
+    return decode(own, kind)
+
+
+def _type_of(values: Mapping[str, Any]) -> type[Recipe]:
+    return RECIPE_TYPES[_ALGORITHM.check("algorithm", values.get("algorithm", "ppo"))]
 
 
 def _sort_overrides(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those of the recipe's own keys, and the algorithm's arguments."""
     changes: dict[str, Any] = {}
-    arguments, known = {}, {key.name for key in KEYS}
+    arguments = {}
     for name, value in overrides.items():
         key, dot, inner = str(name).partition(".")
-        if key in known:
+        if key in _KEYS:
             changes = _merge(changes, {key: {inner: value} if dot else value})
         else:
             arguments[name] = value
     return changes, arguments
 
 
-def _default_name(env_id: str, *, fast: bool, has_users_level: bool) -> str:
-    entry = lookup(env_id)
+def _default_name(entry: Entry, *, fast: bool, has_users_level: bool) -> str:
     # A fixed level's fast recipe is cut to that level, and too short for most others.
     is_unfit = fast and has_users_level and not entry.generated
-    for stem in [entry.game.name] if is_unfit else [env_id, entry.game.name]:
-        if (name := f"fast/{stem}" if fast else stem) in shipped_recipes():
-            return name
-    raise UserError(f"there is no fast recipe for {env_id}. {FAST_LIMITS}")
-
-
-def whole_numbers(recipe: Mapping[str, Any]) -> dict[str, Any]:
-    """The recipe with counts such as 1e6, which TOML and Python read as floats, as ints."""
-    return {
-        key: as_count(value) if key in ("steps", "n_envs") else value
-        for key, value in recipe.items()
-    }
+    stems = [entry.env_id, entry.game.name, "default"][is_unfit:]
+    names = (f"fast/{stem}" if fast else stem for stem in stems)
+    return next(name for name in names if name in shipped_recipes())
 
 
 def as_count(value: Any) -> Any:
+    """A count such as 1e6, which TOML and Python read as a float, as an int."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -124,7 +121,7 @@ def _read(name: files.PathLike, folder: Path = Path(), depth: int = 0) -> dict[s
         base = recipe.pop("base", None)
         if depth > len(shipped):
             raise FormatError("its chain of `base` recipes never ends")
-        resolve(KEYS, whole_numbers(recipe))
+        refuse_unknown(recipe, _KEYS, "recipe key")
     return recipe if base is None else _merge(_read(str(base), path.parent, depth + 1), recipe)
 
 

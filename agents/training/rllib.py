@@ -11,8 +11,10 @@ from ray.rllib.algorithms.ppo import PPOConfig
 
 from jb_agents.networks.network import Network
 from jb_agents.parallel.ray_cluster import connected
+from jb_agents.training.context import TrainingContext
 from jb_agents.training.rllib_env import RUNNER_ID
 from jb_agents.training.run import Run
+from jb_agents.training.settings import RLlibRecipe
 from jb_agents.training.trainer import Learner, Trainer
 from jb_env.core.make import env_arguments
 from jb_env.gamekit.registry import lookup
@@ -20,9 +22,11 @@ from jb_env.util.errors import FormatError, UserError
 
 
 @contextlib.contextmanager
-def rllib_learner(run: Run, where: bool | str) -> Iterator["RLlibLearner"]:
+def rllib_learner(run: Run, context: TrainingContext) -> Iterator["RLlibLearner"]:
+    if context.wrappers or not isinstance(lookup(run.env_id).game_path, str):
+        raise UserError("RLlib's runners have none of your wrappers or games; use --fast or SB3")
     config = _configure(run)
-    with connected(where):
+    with connected(context.ray or True):
         algorithm = config.build_algo()
         try:
             yield RLlibLearner(algorithm, lookup(run.env_id).game.name)
@@ -37,7 +41,7 @@ class RLlibLearner(Learner):
         self._algorithm, self._game = algorithm, game
 
     def learn(self, trainer: Trainer) -> None:
-        while self.steps < trainer.total and trainer.go_on():
+        while self.steps < trainer.total and trainer.checkpoint_and_continue():
             mean = self._algorithm.train()["env_runners"].get("episode_return_mean", math.nan)
             self.steps += self._algorithm.config.total_train_batch_size
             if not math.isnan(mean):
@@ -63,13 +67,14 @@ class RLlibLearner(Learner):
 
 
 def _configure(run: Run) -> Any:
-    recipe, settings = run.recipe, dict(run.recipe["rllib"])
-    is_plain = run.options.get("obs_type", "grid") == "grid" and not recipe["curriculum"]
+    assert isinstance(run.recipe, RLlibRecipe)
+    recipe, settings = run.recipe, dict(run.recipe.rllib)
+    is_plain = run.options.get("obs_type", "grid") == "grid"
     if (
         not is_plain
         or lookup(run.env_id).game.kernels.mask
-        or recipe["anneal"]
-        or recipe["level_replay"]
+        or recipe.anneal
+        or recipe.level_replay is not None
     ):
         raise UserError("RLlib trains on grids, without masks, annealing or a curriculum; use SB3")
     config = (
@@ -80,13 +85,13 @@ def _configure(run: Run) -> Any:
         )
         .env_runners(
             num_env_runners=settings.pop("num_env_runners", 2),
-            num_envs_per_env_runner=recipe["n_envs"],
+            num_envs_per_env_runner=recipe.n_envs,
             gym_env_vectorize_mode="vector_entry_point",
         )
-        .rl_module(model_config=recipe["policy"] | {"fcnet_activation": "relu"})
+        .rl_module(model_config=recipe.policy | {"fcnet_activation": "relu"})
         .debugging(seed=run.seed, log_sys_usage=False)
     )
     try:
-        return config.training(lr=recipe["learning_rate"], **settings)
+        return config.training(lr=recipe.learning_rate, **settings)
     except (TypeError, ValueError) as error:
         raise UserError(f"RLlib refuses these settings: {error}") from None

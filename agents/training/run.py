@@ -16,16 +16,15 @@ from typing import Annotated, Any
 
 import msgspec
 
-from jb_agents.training.recipe import KEYS
-from jb_env.core.make import portable_options
+from jb_agents.training.recipe import decode_recipe
+from jb_agents.training.settings import Recipe
 from jb_env.gamekit.level import gather
 from jb_env.gamekit.registry import lookup
 from jb_env.util import documents, files
 from jb_env.util.errors import UserError
 from jb_env.util.machine import describe_machine
-from jb_env.util.options import resolve
 
-VERSION = 2  # It added the fast learner's and the curricula's recipe keys.
+VERSION = 3  # A recipe holds only its own learner's keys; `variant` and `wrappers` are new.
 RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE = "run.json", "model.zip", "policy.npz", "curve.csv"
 _LOCK_FILE = ".lock"
 _PACKAGES = ("jb-env", "gymnasium", "numba", "numpy", "stable-baselines3", "sb3-contrib", "torch")
@@ -37,6 +36,8 @@ class _Stored(msgspec.Struct):
     recipe: dict[str, Any]
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
     progress: dict[str, Any]
+    variant: str | None = None
+    wrappers: list[str] = []
 
 
 class _Progress(msgspec.Struct):
@@ -52,27 +53,39 @@ class Run:
     folder: Path
     env_id: str
     options: dict[str, Any]
-    recipe: dict[str, Any]
+    recipe: Recipe
     seed: int
     progress: dict[str, Any] = field(
         default_factory=lambda: {"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0, "curve": []}
     )
+    variant: str | None = None  # the id that it was started with, if `env_id` is that id's base
+    wrappers: list[str] = field(default_factory=list)  # their names
 
     @classmethod
     def open(cls, folder: files.PathLike) -> "Run":
         with documents.reading(Path(folder) / RUN_FILE, "run", VERSION) as document:
             stored = documents.convert(document, _Stored)
             documents.convert(stored.progress, _Progress)
-            stored.recipe = resolve(KEYS, stored.recipe)
-        return cls(Path(folder), *msgspec.structs.astuple(stored))
+            if document["version"] < 3:  # An empty table stood for no curriculum.
+                stored.recipe["level_replay"] = stored.recipe.get("level_replay") or None
+            recipe = decode_recipe(stored.recipe)
+        fields: dict[str, Any] = msgspec.structs.asdict(stored) | {"recipe": recipe}
+        return cls(Path(folder), **fields)
+
+    @property
+    def name(self) -> str:
+        """The id as its user knows it."""
+        return self.variant or self.env_id
 
     @property
     def training_options(self) -> dict[str, Any]:
         """The options of the envs that it learns in."""
-        shaping = self.recipe["shaping"]
+        shaping = self.recipe.shaping
         if "level" in self.options:  # The recipe's generator has no say on a user's levels.
             unused = {option.name for option in lookup(self.env_id).generator_options}
             shaping = {name: value for name, value in shaping.items() if name not in unused}
+        if self.recipe.level_replay is not None and lookup(self.env_id).game.levels_form_run:
+            shaping = {"level_order": "random", **shaping}
         return {**shaping, **self.options}
 
     def has(self, options: Mapping[str, Any]) -> bool:
@@ -112,6 +125,7 @@ class Run:
 
     def save(self) -> None:
         stored = {key: getattr(self, key) for key in _Stored.__struct_fields__}
+        stored["recipe"] = msgspec.to_builtins(self.recipe)
         context = {"versions": _versions(), "machine": describe_machine()}
         document = documents.header("run", VERSION) | stored | context
         documents.write(self.folder / RUN_FILE, document, indent=1)
@@ -160,9 +174,8 @@ def _new_folder(env_id: str) -> Path:
             return folder
 
 
-def latest_run(env_id: str, options: Mapping[str, Any]) -> Path:
-    """The id's last run under runs/ that has these options."""
-    wanted = portable_options(env_id, options)
+def latest_run(env_id: str, wanted: Mapping[str, Any]) -> Path:
+    """The id's last run under runs/ that has these portable options."""
     for _, folder in sorted(_numbered_runs(env_id).items(), reverse=True):
         if (folder / RUN_FILE).exists() and Run.open(folder).has(wanted):
             return folder

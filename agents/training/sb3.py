@@ -15,18 +15,22 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
 
 from jb_agents.curricula.difficulty_ramp import DifficultyRamp
 from jb_agents.curricula.level_replay import refuse_without_advantages
 from jb_agents.networks.network import Network
 from jb_agents.networks.sb3_model import read_model
+from jb_agents.training.context import TrainingContext
 from jb_agents.training.recipe import as_count, check_buffer
 from jb_agents.training.run import MODEL_FILE, Run
+from jb_agents.training.settings import SB3Recipe
 from jb_agents.training.trainer import DivergedError, Learner, Trainer, level_replay_for
+from jb_agents.training.wrapped_vec_env import WrappedVecEnv
 from jb_env.core.view import view_of
-from jb_env.sb3 import NativeVecEnv, make_vec_env
+from jb_env.sb3 import make_vec_env
 from jb_env.util.errors import UserError
-from jb_env.util.options import real, whole
+from jb_env.util.options import int_range, real
 
 _SHARES, _COUNTS = ("gamma", "gae_lambda"), ("n_steps", "n_epochs", "batch_size", "train_freq")
 _WIDEST = 8192
@@ -37,8 +41,12 @@ _MADE_ANEW = ["_last_obs", "replay_buffer_class", "replay_buffer_kwargs"]
 
 
 @contextlib.contextmanager
-def sb3_learner(run: Run) -> Iterator["SB3Learner"]:
-    venv = make_vec_env(run.env_id, run.recipe["n_envs"], **run.training_options)
+def sb3_learner(run: Run, context: TrainingContext) -> Iterator["SB3Learner"]:
+    venv: VecEnv
+    if context.wrappers:
+        venv = WrappedVecEnv(context.make_envs(run, autoreset_mode="SameStep"))
+    else:
+        venv = make_vec_env(run.env_id, run.recipe.n_envs, **run.training_options)
     with contextlib.closing(venv), _lean_torch(is_small=_device(venv) == "cpu"):
         yield SB3Learner(run, venv)
 
@@ -46,19 +54,20 @@ def sb3_learner(run: Run) -> Iterator["SB3Learner"]:
 class SB3Learner(Learner):
     suffix, latest_copy = ".zip", MODEL_FILE
 
-    def __init__(self, run: Run, venv: NativeVecEnv) -> None:
-        self._run, self._venv = run, venv
+    def __init__(self, run: Run, venv: VecEnv) -> None:
+        assert isinstance(run.recipe, SB3Recipe)
+        self._run, self._venv, self._has_ramp = run, venv, run.recipe.curriculum
         self.curriculum = level_replay_for(run, venv)
-        if run.recipe["curriculum"]:
+        if self._has_ramp:
             DifficultyRamp(venv, {})  # Refused here, if at all, before anything is written.
         self._model = build_model(run, venv)
         if self.curriculum and isinstance(self._model, DQN):
-            refuse_without_advantages(run.recipe["level_replay"])
+            refuse_without_advantages(run.recipe.level_replay or {})
 
     def learn(self, trainer: Trainer) -> None:
         run, model = self._run, self._model
         callbacks: list[BaseCallback] = [_Reporter(self, trainer, self._rollout_steps())]
-        callbacks += [DifficultyRamp(self._venv, run.progress)] if run.recipe["curriculum"] else []
+        callbacks += [DifficultyRamp(self._venv, run.progress)] if self._has_ramp else []
         callbacks += [self.curriculum.callback()] if self.curriculum else []
         formats = ["tensorboard"] if importlib.util.find_spec("tensorboard") else []
         model.set_logger(configure(str(run.folder / "tensorboard"), formats))
@@ -92,31 +101,33 @@ class SB3Learner(Learner):
         return all(weights.isfinite().all() for weights in self._model.policy.parameters())
 
 
-def build_model(run: Run, venv: NativeVecEnv) -> Any:
+def build_model(run: Run, venv: VecEnv) -> Any:
     recipe, view = run.recipe, view_of(venv)
-    obs_type, is_dqn = view.options["obs_type"], recipe["algorithm"] == "dqn"
+    assert isinstance(recipe, SB3Recipe)
+    is_board = view.game.name == "minesweeper"
+    obs_type, is_dqn = view.options["obs_type"], recipe.algorithm == "dqn"
     if is_dqn and view.has_masks:
         raise UserError("DQN cannot use action masks; train this game with PPO")
     if obs_type == "pixels" and np.min(view.options["screen_size"]) < _SMALLEST_CNN_SIDE:
         raise UserError(f"SB3's CnnPolicy needs a screen_size of {_SMALLEST_CNN_SIDE} or more")
     policy: Any = {"grid": "MlpPolicy", "grid_dict": "MultiInputPolicy", "pixels": "CnnPolicy"}
-    policy, shape = policy[obs_type], {"activation_fn": torch.nn.ReLU, **recipe["policy"]}
-    if view.has_masks and obs_type == "grid":
+    policy, shape = policy[obs_type], {"activation_fn": torch.nn.ReLU, **recipe.policy}
+    if is_board and obs_type == "grid":
         from jb_agents.board_policy import BoardPolicy
 
         policy = BoardPolicy
-        shape = {"board_shape": view.game.parts[0].shape[-2:], **recipe["policy"]}
-    elif view.has_masks:
+        shape = {"board_shape": view.game.parts[0].shape[-2:], **recipe.policy}
+    elif is_board:
         shape = {}  # The recipe's [policy] table describes the board network.
-    rate = recipe["learning_rate"]
+    rate = recipe.learning_rate
     algorithm = DQN if is_dqn else MaskablePPO if view.has_masks else PPO
-    settings = _checked(algorithm, recipe["sb3"], venv)
-    _check_widths(recipe["policy"])
+    settings = _checked(algorithm, recipe.sb3, venv)
+    _check_widths(recipe.policy)
     try:
         return algorithm(
             policy,
             venv,
-            learning_rate=LinearSchedule(rate, 0.0, 1.0) if recipe["anneal"] else rate,
+            learning_rate=LinearSchedule(rate, 0.0, 1.0) if recipe.anneal else rate,
             policy_kwargs=shape,
             seed=run.seed,
             device=_device(venv),
@@ -126,14 +137,14 @@ def build_model(run: Run, venv: NativeVecEnv) -> Any:
         raise UserError(f"Stable-Baselines3 refuses these settings: {error}") from None
 
 
-def _checked(algorithm: type, given: dict[str, Any], venv: NativeVecEnv) -> dict[str, Any]:
+def _checked(algorithm: type, given: dict[str, Any], venv: VecEnv) -> dict[str, Any]:
     """SB3 itself would only stumble over a wrong number, or run out of memory, once it trains."""
     settings, parameters = dict(given), inspect.signature(algorithm).parameters
     for name, parameter in parameters.items():
         if name in settings and type(parameter.default) is float:
             real(0, 1 if name in _SHARES else 1e9).check(name, settings[name])
         elif name in settings and type(parameter.default) is int:
-            allowed = whole(1 if name in _COUNTS else -1, 10**12)
+            allowed = int_range(1 if name in _COUNTS else -1, 10**12)
             settings[name] = allowed.check(name, as_count(settings[name]))
     size = np.asarray(flatten(venv.observation_space, venv.observation_space.sample())).nbytes
     if algorithm is DQN:
@@ -152,10 +163,10 @@ def _check_widths(value: Any) -> None:
         for each in value.values() if isinstance(value, dict) else value:
             _check_widths(each)
     elif type(value) is int:
-        whole(-_WIDEST, _WIDEST).check("a size in the policy table", value)
+        int_range(-_WIDEST, _WIDEST).check("a size in the policy table", value)
 
 
-def _device(venv: NativeVecEnv) -> str:
+def _device(venv: VecEnv) -> str:
     """Small networks run faster on the CPU than they travel to a GPU."""
     return "auto" if view_of(venv).options["obs_type"] == "pixels" else "cpu"
 
@@ -206,7 +217,7 @@ class _Reporter(BaseCallback):
         before, self._learner.steps = self._learner.steps, self.model.num_timesteps
         if self._trainer.has_passed(before, _CURVE_POINTS):
             self._note_curve()
-        self._trainer.go_on()
+        self._trainer.checkpoint_and_continue()
 
     def _on_step(self) -> bool:
         # SB3 would fill its last rollout. One that is whole anyway is still learned from.

@@ -16,7 +16,7 @@ from jb_env.util import files
 from jb_env.util.errors import FormatError, UserError
 from jb_env.util.options import refuse_unknown
 from jb_env.util.progress import Report, progress_bar
-from jb_env.util.signals import deferring
+from jb_env.util.signals import defer_signals
 
 # Gets a way to copy the present policy, and the curve so far.
 Watcher: TypeAlias = Callable[[Callable[[], Any], list[Any]], None]
@@ -36,7 +36,7 @@ class Learner(ABC):
 
     @abstractmethod
     def learn(self, trainer: "Trainer") -> None:
-        """Go on to the recipe's steps. Call `trainer.go_on` wherever a save would be whole."""
+        """Train to the recipe's steps, and call `trainer.checkpoint_and_continue` on the way."""
 
     @abstractmethod
     def save(self, path: Path) -> None: ...
@@ -64,7 +64,7 @@ class Trainer:
     def __init__(self, run: Run, learner: Learner) -> None:
         self.run, self._learner = run, learner
         self.watcher: Watcher | None = None
-        self.total: int = run.recipe["steps"]
+        self.total: int = run.recipe.steps
         self._stops: list[int] = []
         self._report: Report = lambda *_: None
         self._saved_steps = -1
@@ -99,7 +99,7 @@ class Trainer:
     def train(self, *, progress: bool) -> None:
         run, learner = self.run, self._learner
         with (
-            deferring(_PATIENCE) as self._stops,
+            defer_signals(_PATIENCE) as self._stops,
             progress_bar(f"Training {run.folder.name}", self.total, shown=progress) as self._report,
         ):
             if not run.progress["steps"]:
@@ -107,7 +107,7 @@ class Trainer:
             try:
                 self.save()  # Whatever cannot be stored is refused before the work.
                 try:
-                    if learner.steps < self.total and self.go_on():
+                    if learner.steps < self.total and self.checkpoint_and_continue():
                         learner.learn(self)
                 except DivergedError:
                     raise
@@ -124,7 +124,7 @@ class Trainer:
             if not self._stops:
                 self._report(learner.steps, self._note())
 
-    def go_on(self) -> bool:
+    def checkpoint_and_continue(self) -> bool:
         """Show the progress, save if that is due, and say whether the learner should go on."""
         if self.is_stopping:
             return False
@@ -162,7 +162,7 @@ class Trainer:
         run, learner = self.run, self._learner
         if not learner.is_finite():
             raise DivergedError
-        with deferring():
+        with defer_signals():
             if learner.steps != self._saved_steps:
                 self._save_checkpoint()
             clocks = time.perf_counter(), time.process_time()
@@ -195,7 +195,7 @@ class Trainer:
 
 
 def level_replay_for(run: Run, envs: Any) -> LevelReplay | None:
-    if not (arguments := run.recipe["level_replay"]):
+    if (arguments := run.recipe.level_replay) is None:
         return None
     refuse_unknown(arguments, [option.name for option in OPTIONS], "level_replay setting")
     return LevelReplay(envs, **arguments, seed=run.seed)

@@ -4,7 +4,7 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from numba.core import event
@@ -23,7 +23,9 @@ from jb_env.cli.play import play
 from jb_env.cli.record import record
 from jb_env.cli.train import train
 from jb_env.cli.watch import watch
+from jb_env.gamekit.registry import load_plugins
 from jb_env.util.errors import LevelWarning, MissingExtraError, UserError
+from jb_env.util.importing import import_source
 
 USER_ERROR = 2
 
@@ -34,6 +36,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+@app.callback()
+def _before_any_command(
+    modules: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--import",
+            metavar="MODULE",
+            help="First import this module or .py file, which registers your own game.",
+        ),
+    ] = None,
+) -> None:
+    load_plugins()
+    for module in modules or ():
+        import_source(module)
+
+
 app.command("list")(list_ids)
 for _command in (
     train,

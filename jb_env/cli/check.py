@@ -11,8 +11,7 @@ from PIL import Image
 from jb_env.cli.flags import JsonFlag, LevelFlag, LevelsArgument
 from jb_env.cli.output import print_json
 from jb_env.cli.target import load_levels
-from jb_env.gamekit.analysis import Note
-from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.level import BaseLevel, Note
 from jb_env.util.errors import LevelWarning
 from jb_env.util.files import replacing
 
@@ -37,22 +36,26 @@ def check(
 
     Example: jb-env check mine.bmp
     """
+    from jb_agents.studies.prepared_level import prepare
     from jb_agents.studies.review import review
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", LevelWarning)
         targets = [target, *(more or ())]
-        levels = [one for each in targets for one in load_levels(each, level).game.levels]
+        loaded = [load_levels(each, level) for each in targets]
+    levels = [one for some, _ in loaded for one in some]
+    entries = [entry for some, entry in loaded for _ in some]
     notes = [str(each.message) for each in caught if each.category is LevelWarning]
     for note in () if as_json else notes:
         print(f"warning: {note}")
     reports = []
-    for each, picture in zip(levels, _picture_paths(levels, out), strict=True):
-        result = review(each)
+    for each, entry, picture in zip(levels, entries, _picture_paths(levels, out), strict=True):
+        result = review(each, entry=entry)
         with replacing(picture) as scratch:
             Image.fromarray(result.picture).save(scratch)
         facts = {"name": each.name, "winnable": result.winnable, "picture": str(picture)}
-        reports.append(facts | each.describe() | result.facts)
+        own = prepare(each, None, entry).analyst.own_measure(each, 0).check_json if as_json else {}
+        reports.append({**facts, **each.describe(), **result.facts, **own})
         placed = [_placed(note) for note in result.notes]
         notes += [f"{each.name}: {note}" for note in placed]
         if not as_json:

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from jb_env.cli.flags import AddressFlag, JsonFlag, LevelsArgument, RayFlag
+from jb_env.cli.flags import AGENTS, AddressFlag, JsonFlag, LevelFlag, LevelsArgument, RayFlag
 from jb_env.cli.output import print_json, print_table
 from jb_env.cli.target import load_levels
-from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.tools.analysis import OwnMeasure
 
 _LEGEND = """
 hardness: the share of games that the expert loses as it slips more and more often
@@ -22,10 +23,11 @@ def difficulty(
     target: LevelsArgument,
     agent: Annotated[
         list[str] | None,
-        typer.Option(help="Also play this agent: ppo, expert, random or a run. May be repeated."),
+        typer.Option(help=f"Also play this agent; it may be repeated. {AGENTS}"),
     ] = None,
     episodes: Annotated[int, typer.Option(min=1, help="Of each agent on each level.")] = 20,
     seed: Annotated[int, typer.Option(min=0, help="Fixes the action noise.")] = 0,
+    level: LevelFlag = None,
     ray: RayFlag = False,
     address: AddressFlag = None,
     as_json: JsonFlag = False,
@@ -40,33 +42,45 @@ def difficulty(
     from jb_agents import study
     from jb_agents.parallel.sweeps import sweep
 
-    game, where = load_levels(target, None).game, address or ray
-    levels = game.levels
+    (levels, entry), where = load_levels(target, level), address or ray
     result = study(
-        levels, agent or [], episodes=episodes, seed=seed, ray=where, progress=len(levels) > 1
+        levels,
+        agent or [],
+        env_id=entry and entry.env_id,
+        episodes=episodes,
+        seed=seed,
+        ray=where,
+        progress=len(levels) > 1,
     )
-    scores = sweep(functools.partial(_own_score, game.analyst(), seed), levels, where)
+    scores = sweep(functools.partial(_own_measure, entry, seed), levels, where)
     if as_json:
-        print_json([row | facts for row, (facts, _) in zip(result.levels, scores, strict=True)])
+        print_json(
+            [{**row, **own.difficulty_json} for row, own in zip(result.levels, scores, strict=True)]
+        )
         return
-    columns = ["level", "hardness", *(f"{name} wins, %" for name in result.agents), *scores[0][1]]
+    columns = [
+        "level",
+        "hardness",
+        *(f"{name} wins, %" for name in result.agents),
+        *scores[0].difficulty_cells,
+    ]
     rows = [
         [
             row["name"],
             "{hardness:.2f} ({hardness_low:.2f}-{hardness_high:.2f})".format(**row),
             *(_wins(row, name) for name in result.agents),
-            *cells.values(),
+            *own.difficulty_cells.values(),
         ]
-        for row, (_, cells) in zip(result.levels, scores, strict=True)
+        for row, own in zip(result.levels, scores, strict=True)
     ]
     print_table(columns, rows)
     print(_LEGEND)
 
 
-def _own_score(
-    analyst: Analyst[Any], seed: int, level: BaseLevel
-) -> tuple[dict[str, Any], dict[str, str]]:
-    return analyst.score(level, seed)
+def _own_measure(entry: Entry | None, seed: int, level: BaseLevel) -> OwnMeasure:
+    from jb_agents.studies.prepared_level import prepare
+
+    return prepare(level, None, entry).analyst.own_measure(level, seed)
 
 
 def _wins(row: Mapping[str, Any], name: str) -> str:

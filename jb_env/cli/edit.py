@@ -58,7 +58,7 @@ def edit(
         first = None
         if seed is not None or difficulty is not None:
             how_hard = DEFAULT_DIFFICULTY if difficulty is None else difficulty
-            first = document.editing.draft_of(document.game.analyst().generate(seed or 0, how_hard))
+            first = document.editing.draft_of(document.game.generator().make(seed or 0, how_hard))
         arcade.menu(document.game).edit(document, first, agent or "ppo")
 
 

@@ -12,7 +12,9 @@ from jb_env.util.errors import UserError
 
 TargetArgument = Annotated[
     str,
-    typer.Argument(help="An env id, a level file or folder, or a run folder."),
+    typer.Argument(
+        help="An env id (module:Id for your own), a level file or folder, or a run folder."
+    ),
 ]
 LevelFlag = Annotated[
     Path | None, typer.Option("--level", help="A level file or folder in place of the id's own.")
@@ -21,14 +23,11 @@ OptionFlags = Annotated[
     list[str] | None,
     typer.Option("--option", "-O", metavar="NAME=VALUE", help="An env option, such as lives=3."),
 ]
-AgentFlag = Annotated[
-    str | None,
-    typer.Option(
-        "--agent",
-        help="ppo (the shipped policy; the default), expert, random, a run folder, a .npz, "
-        "or an SB3 .zip, whose code is run.",
-    ),
-]
+AGENTS = (
+    "ppo (the shipped policy; the default), expert, random, a run folder, a .npz, an SB3 .zip "
+    "(whose code is run), or your own function or class as file.py:name or module:name."
+)
+AgentFlag = Annotated[str | None, typer.Option("--agent", help=AGENTS)]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RayFlag = Annotated[bool, typer.Option("--ray", help="Work on Ray: a local one, or --address.")]
 AddressFlag = Annotated[

@@ -5,19 +5,14 @@ from typing import Annotated
 
 import typer
 
-from jb_env.cli.flags import JsonFlag
+from jb_env.cli.flags import AGENTS, JsonFlag
 from jb_env.cli.output import print_json
 from jb_env.util.errors import UserError
 from jb_env.util.files import free_name, replacing
 
 
 def gauntlet(
-    agent: Annotated[
-        str,
-        typer.Argument(
-            help="ppo (the shipped policy), expert, random, a run folder, a .npz or an SB3 .zip."
-        ),
-    ] = "ppo",
+    agent: Annotated[str, typer.Argument(help=AGENTS)] = "ppo",
     out: Annotated[
         Path | None,
         typer.Option("--out", "-o", help="The .png of the families; a new one if left out."),

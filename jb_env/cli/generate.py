@@ -1,6 +1,5 @@
 """jb-env generate."""
 
-import functools
 import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,7 +14,7 @@ from jb_env.gamekit.generating import DEFAULT_DIFFICULTY
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import game_named, games_with_suffix, one_entry_per_game
 from jb_env.util.errors import UserError
-from jb_env.util.options import or_none, real, refuse_unknown
+from jb_env.util.options import or_none, real
 from jb_env.util.progress import progress_bar
 
 # A level, and what --json says of it.
@@ -51,7 +50,7 @@ def generate(
     Example: jb-env generate maps/ --game megamania --count 5 --hardness 0.4
     """
     kind = _game_for(game, out)
-    analyst, suffixes = kind.analyst(), kind.level_type.suffixes
+    keywords, suffixes = parse_pairs(options), kind.level_type.suffixes
     is_file = out.suffix.lower() in suffixes
     if is_file and count > 1:
         raise UserError(f"{count} levels need a folder, not the file {out}")
@@ -61,10 +60,9 @@ def generate(
     if hardness is not None and difficulty is not None:
         raise UserError("--hardness chooses the difficulty; give only one of the two")
     or_none(real(0, 1)).check("hardness", hardness)
-    keywords = parse_pairs(options)
-    if keywords and not analyst.generator_options:
+    if keywords and not kind.generator().options:
         raise UserError(f"the generator of {kind.title} has no options; leave out -O")
-    refuse_unknown(keywords, analyst.generator_options, "generator option")
+    generator = kind.generator(**keywords)
 
     def free(path: Path) -> Path:
         if path.exists() and not force:
@@ -73,12 +71,12 @@ def generate(
 
     def placed(made: Iterator[_Made]) -> Iterator[tuple[Path, _Made]]:
         for number, (level, facts) in enumerate(itertools.islice(made, count), 1):
-            name = analyst.file_name(level, facts["seed"], number)
+            name = generator.file_name(level, facts["seed"], number)
             yield free(out if is_file else out / name), (level, facts)
 
     if is_file:
         free(out)
-    make, written = functools.partial(analyst.generate, **keywords), []
+    make, written = generator.make, []
     with progress_bar("Searching", count, shown=hardness is not None) as report:
         if hardness is None:
             # Nothing is written unless all can be. A search is slow, so it keeps what it finds.

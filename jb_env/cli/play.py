@@ -1,6 +1,5 @@
 """jb-env play."""
 
-import functools
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,15 +10,14 @@ import jb_env
 from jb_env.cli.flags import LevelFlag, OptionFlags
 from jb_env.cli.target import is_replay, resolve_target
 from jb_env.core.window import has_screen
-from jb_env.gamekit.hand_play import Course
 from jb_env.gamekit.registry import lookup
+from jb_env.gamekit.tools import hand_play_of
+from jb_env.gamekit.tools.hand_play import Course
 from jb_env.recording.replay import load_replay
 from jb_env.util.errors import LevelWarning, UserError
 
 if TYPE_CHECKING:
     from jb_env.ui.arcade.menus import Arcade
-
-_EFFORT = 0.3  # of `check`'s, so that the editor's check keeps up
 
 RowFlag = Annotated[int | None, typer.Option("--row", help="JumpyBall: start from this row.")]
 DataFlag = Annotated[
@@ -51,6 +49,7 @@ def play(
     if not chosen and (start or level or options or (ghost and not rival_replay)):
         raise UserError("say what to play: give an env id or a level file")
     if chosen:
+        hand_play_of(lookup(chosen.env_id).game)
         with warnings.catch_warnings():  # Mistakes belong in the terminal, warnings on screen.
             warnings.simplefilter("ignore", LevelWarning)
             jb_env.make(chosen.env_id, **chosen.options).reset(options=start)
@@ -72,13 +71,8 @@ def start_options(row: int | None) -> dict[str, Any]:
 
 
 def open_arcade(data: Path | None) -> "Arcade":
-    """The window, with the agents that its screens play and check levels with."""
     if not has_screen():
         raise UserError("there is no screen to open a window on; run this on a desktop")
-
-    import jb_agents
-    from jb_agents.studies.review import review
-    from jb_env.ui.arcade.game_menu import Agents
     from jb_env.ui.arcade.menus import Arcade
 
-    return Arcade(Agents(jb_agents.load, functools.partial(review, effort=_EFFORT)), data)
+    return Arcade(data)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import jb_env
-from jb_env.cli.flags import TARGET_OR_REPLAY, JsonFlag, LevelFlag, OptionFlags, SeedFlag
+from jb_env.cli.flags import AGENTS, TARGET_OR_REPLAY, JsonFlag, LevelFlag, OptionFlags, SeedFlag
 from jb_env.cli.output import print_json
 from jb_env.cli.play import RowFlag, start_options
 from jb_env.cli.target import Target, is_replay, read_replay, resolve_target
@@ -25,8 +25,7 @@ AgentsFlag = Annotated[
     list[str] | None,
     typer.Option(
         "--agent",
-        help="ppo (the shipped policy; the default), expert, random, a run folder, a .npz, or an "
-        "SB3 .zip, whose code is run. Several play side by side.",
+        help=f"{AGENTS} Several play side by side.",
     ),
 ]
 EnvsFlag = Annotated[int, typer.Option("--envs", min=1, help="Show a grid of so many seeds.")]
@@ -45,7 +44,6 @@ def episodes_of(
     options: list[str] | None,
 ) -> tuple[str, "Iterator[list[Episode]]"]:
     """A title, and the rounds of episodes that a viewer shows together."""
-    import jb_agents
     from jb_env.ui.viewer.episode import Episode
     from jb_env.ui.viewer.lineup import Lineup
 
@@ -54,7 +52,7 @@ def episodes_of(
         return "Replay", iter([[Episode.of_replay(read_replay(target, **unused))]])
     env_id, env_options, own_agent = resolve_target(target, level, options)
     names, start = agents or [own_agent], start_options(row)
-    lineup = Lineup(env_id, env_options, names, jb_agents.load, seed=seed, envs=envs, start=start)
+    lineup = Lineup(env_id, env_options, names, seed=seed, envs=envs, start=start)
     return f"{lineup.title} on {Path(target).name}", lineup.rounds()
 
 

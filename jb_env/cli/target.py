@@ -1,14 +1,22 @@
 """What a command's first argument stands for: an id, a level, a run or a replay."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jb_env.cli.flags import parse_pairs
-from jb_env.core.settings import Settings, check_settings
-from jb_env.gamekit.registry import ENTRIES, entry_for_level, find, lookup
+from jb_env.core.settings import check_settings
+from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.registry import (
+    Entry,
+    entry_for_level,
+    find,
+    lookup,
+    lookup_stored,
+    names_id,
+)
 from jb_env.recording.replay import SUFFIX, Replay, load_replay
+from jb_env.util.documents import naming
 from jb_env.util.errors import UserError
 from jb_env.util.options import refuse_unknown
 
@@ -30,12 +38,12 @@ def resolve_target(
 
     path, own_agent = Path(text), "ppo"
     options: dict[str, Any] = {}
-    looks_like_id = text.upper().startswith(("JB-", "JB_ENV:")) and not os.path.lexists(text)
-    if text in ENTRIES or looks_like_id:
+    if names_id(text):
         env_id = find(text).env_id
     elif (path / RUN_FILE).exists():
         run = Run.open(path)
-        env_id, options, own_agent = run.env_id, run.options, text
+        with naming(path):
+            env_id, options, own_agent = lookup_stored(run.env_id).env_id, run.options, text
     else:
         env_id, options = entry_for_level(path).env_id, {"level": path}
     options |= parse_pairs(flags) | ({"level": level} if level else {})
@@ -44,13 +52,17 @@ def resolve_target(
     return Target(env_id, options, agent or own_agent)
 
 
-def load_levels(target: str, level: Path | None) -> Settings:
-    """The settings of an env on the levels that a target stands for."""
+def load_levels(target: str, level: Path | None) -> tuple[list[BaseLevel], Entry | None]:
+    """The levels that a target stands for, and its id if that has rules of the user's own."""
+    from jb_agents.studies.prepared_level import entry_to_study
+
     env_id, options, _ = resolve_target(target, level)
-    settings = check_settings(env_id, {"level": options.get("level")})
+    entry = entry_to_study(None, env_id)
+    chosen = {"level": options["level"]} if "level" in options else {}
+    settings = check_settings(env_id, chosen)
     if not (settings.has_users_level or settings.entry.level):
-        raise UserError(f"{env_id} has no fixed level; give a level file")
-    return settings
+        raise UserError(f"{env_id} has no fixed level; give a level file with --level")
+    return settings.game.levels, entry
 
 
 def is_replay(target: str) -> bool:

@@ -82,7 +82,7 @@ def train(
         out = Path(target)
     if watch or record:
         is_known = not (fast or resume or recipe or settings)  # Else the run itself tells, later.
-        check_watching(record, load_recipe(env_id)["algorithm"] if is_known else "fast")
+        check_watching(record, load_recipe(env_id).algorithm if is_known else "fast")
     trainer = None
     try:
         with (

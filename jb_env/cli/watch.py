@@ -13,6 +13,7 @@ from jb_env.cli.flags import TARGET_OR_REPLAY, LevelFlag, OptionFlags, SeedFlag
 from jb_env.cli.play import DataFlag, RowFlag, open_arcade
 from jb_env.cli.record import AgentsFlag, DetailsFlag, EnvsFlag, episodes_of, record
 from jb_env.core.window import has_screen
+from jb_env.gamekit.registry import lookup
 from jb_env.recording.video import check_writable, write_video
 from jb_env.util.errors import UserError
 from jb_env.util.files import free_name
@@ -75,14 +76,14 @@ def watching_training(
     if not (live or video):
         yield None
         return
-    check_watching(video, run.recipe["algorithm"])
-    from jb_agents.policies import bind
+    check_watching(video, run.recipe.algorithm)
+    lookup(run.env_id).game.require_pictures()
     from jb_env.ui.viewer.learning import LearningWatcher, Training
 
     if live and not has_screen():
-        live, video = False, video or free_name(Path(f"{run.env_id}-learning.gif"))
+        live, video = False, video or free_name(Path(f"{run.name}-learning.gif"))
         print(f"There is no screen, so the training is recorded as {video}.", file=sys.stderr)
-    training = Training(run.env_id, run.options, bind)
+    training = Training(run.name, lookup(run.env_id), run.options)
     with contextlib.closing(LearningWatcher(training, live=live)) as watcher:
         yield watcher.on_update
         watcher.finish()

@@ -8,18 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from jb_env.core.level_bank import LevelBank, Run, as_bytes
+from jb_env.core.level_bank import LevelBank, Stages, as_bytes
 from jb_env.core.level_sampler import LevelSampler
 from jb_env.core.loops.observe import compile_loop, write_masks
 from jb_env.core.loops.step import are_valid, compile_advance, result_dtype
-from jb_env.core.observers import make_observer
+from jb_env.core.observers import Observer, make_observer
 from jb_env.core.settings import check_settings, step_limit
+from jb_env.gamekit.registry import Entry
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.stepping import is_truncated, make_config, step_values
-from jb_env.kernels.jit import Array, Pinned, Record
+from jb_env.kernels.jit import FixedSignatureKernel
 from jb_env.kernels.rng import stream_for
+from jb_env.kernels.types import Array, PackedLevel, State
 from jb_env.util.errors import UserError, brief
-from jb_env.util.options import check_indices, check_seed, whole
+from jb_env.util.options import check_indices, check_seed, int_range
 from jb_env.util.threads import ThreadPool
 
 MAX_ENVS = 2**20
@@ -27,41 +29,44 @@ MAX_THREADS = 256
 _TURNS_PER_SECOND = 4.0
 
 
-class Episode(NamedTuple):
+class EnvState(NamedTuple):
     """All that one env holds."""
 
     state: Array  # one element
-    run: Run  # empty for a generated level, which the state's seed gives back
+    run: Stages  # empty for a generated level, which the state's seed gives back
     frames: bytes  # the frame stack, if there is one
 
 
 class Engine:
     def __init__(
         self,
-        env_id: str,
+        env_id: str | Entry,
         given: Mapping[str, Any],
         num_envs: int = 1,
         num_threads: int = 1,
         max_episode_steps: int | None = None,
         *,
         autoreset: bool = False,
+        observes: bool = True,
     ) -> None:
-        self.size: int = whole(1, MAX_ENVS).check("the number of envs", num_envs)
-        self._threads = ThreadPool(whole(1, MAX_THREADS).check("num_threads", num_threads))
+        """An engine that `observes` nothing serves players that read the states, or are blind."""
+        self.size: int = int_range(1, MAX_ENVS).check("the number of envs", num_envs)
+        self._threads = ThreadPool(int_range(1, MAX_THREADS).check("num_threads", num_threads))
         self.settings = settings = check_settings(env_id, given)
         self.game, options, generated = settings.game, settings.options, settings.generated
         game = self.game
         self.num_actions = len(game.action_names)
         self.has_masks = game.kernels.mask is not None
+        self._observes = observes
         self._compile()
 
         limit = step_limit(max_episode_steps)
-        self.configs = make_config(
-            game, **step_values(options), max_steps=limit, autoreset=autoreset
-        )
+        stepping = step_values(options) | {"max_steps": limit, "autoreset": autoreset}
+        self.configs = make_config(game.config_fields, {**stepping, **game.config()})
         self.states = np.zeros(self.size, game.layout.dtype)
         self.restarts = np.zeros(self.size, bool)  # whose next advance starts an episode
         self.returns = np.zeros((self.size, 2))  # of the present episode, and the one before
+        self.episode_numbers = np.zeros(self.size, np.int64)  # Each rises as an episode starts.
         self.all_envs = np.arange(self.size, dtype=np.uint64)
         self.started = self.is_seeded = False
         self._blank = np.zeros(1, game.layout.dtype)
@@ -72,7 +77,7 @@ class Engine:
         self.sampler = LevelSampler(settings, self.bank)
         # of the last step
         self.results = np.zeros(self.size, result_dtype(game, generated=generated))
-        self._own = self.restarts, self.returns, self.actions, self.results
+        self._own = self.restarts, self.returns, self.episode_numbers, self.actions, self.results
         self._all_info_keys = (self.results.dtype.names or ())[3:]
         # An id with generated levels reports a level_index only once it has had a pool.
         self.info_keys = self._all_info_keys[: -1 if generated else None]
@@ -81,9 +86,11 @@ class Engine:
         # Held by every public call, as no kernel may see arrays that another thread is changing.
         self.lock = threading.RLock()
         game, settings = self.game, self.settings
-        self.observer = make_observer(game, settings.options, self.size)
+        self.observer = (
+            make_observer(game, settings.options, self.size) if self._observes else Observer()
+        )
         self._advance = compile_advance(game, generated=settings.generated)
-        self._are_valid = Pinned(are_valid)
+        self._are_valid = FixedSignatureKernel(are_valid)
         if self.has_masks:
             self._write_masks = compile_loop(write_masks, game)
 
@@ -113,11 +120,12 @@ class Engine:
     def steps_per_second(self) -> float:
         return self.ticks_per_second / int(self.configs["frame_skip"][0])
 
-    def level(self, env: int, state: Record = None) -> Record:
+    def level(self, env: int, state: State | None = None) -> PackedLevel:
         """The packed level of an env's state, or of another state on the same run."""
         stage = (self.states[env] if state is None else state)["stage"]
         first, count = self.bank.placements[env].item()
-        return self.bank.levels[first + min(int(stage), count - 1)]
+        level: PackedLevel = self.bank.levels[first + min(int(stage), count - 1)]
+        return level
 
     def new_rows(self) -> Array:
         return np.empty((self.size, self.observer.row_size), self.observer.dtype)
@@ -162,14 +170,33 @@ class Engine:
         )
 
     def run_loop(self, envs: Array, world: tuple[Array, ...], own: tuple[Array, ...]) -> int:
-        """Step some envs. `own` has the restarts, returns, actions and results, or copies."""
+        """Step some envs. `own` is `_own`, or stands in for it."""
         s = self.sampler
         ended: int = self._advance.call(
             envs, *world, *own, s.requests, s.pool, s.seeds, s.rules, s.style, self._blank
         )
         return ended
 
-    def _advance_some(self, envs: Array, rows: Array) -> int:
+    def ticks_from(self, env: int, state: State, action: int) -> list[State]:
+        """Where each tick of a step would take a state on an env's levels, until the game ends."""
+        own = (
+            np.zeros(1, bool),
+            np.zeros((1, 2)),
+            np.zeros(1, np.int64),
+            np.array([action], np.int64),
+        )
+        configs, results, passed = self.configs.copy(), self.results[:1].copy(), []
+        for ticks in range(1, int(self.configs["frame_skip"][0]) + 1):
+            configs["frame_skip"], states = ticks, np.array([state], self.states.dtype)
+            world = states, self.bank.placements[[env]], self.bank.levels, configs
+            self.run_loop(self.all_envs[:1], world, (*own, results))
+            passed.append(states[0])
+            if results["terminated"][0]:
+                break
+        return passed
+
+    def advance(self, envs: Array, rows: Array) -> int:
+        """Step some envs with `actions`, or restart them if that is due."""
         world = self.states, self.bank.placements, self.bank.levels, self.configs
         ended = self.run_loop(envs, world, self._own)
         self.observer.write(envs, world, rows)
@@ -180,13 +207,13 @@ class Engine:
         if not self.started:
             self.require_started()
         if self._threads.count == 1:
-            return self._advance_some(self.all_envs, rows)
-        return self._threads.total(lambda envs: self._advance_some(envs, rows), self.all_envs)
+            return self.advance(self.all_envs, rows)
+        return self._threads.total(lambda envs: self.advance(envs, rows), self.all_envs)
 
     def restart(self, envs: Array, rows: Array) -> None:
         """Start new episodes, and put their first observations in `rows`."""
         self.restarts[envs] = True
-        self._advance_some(envs, rows)
+        self.advance(envs, rows)
 
     def reset(
         self, envs: Array, seeds: Sequence[Any], options: Sequence[Mapping[str, Any]] = ()
@@ -224,16 +251,16 @@ class Engine:
             streams, np.uint64
         )
 
-    def episode(self, env: int) -> Episode:
+    def episode(self, env: int) -> EnvState:
         self.require_started()
         state = self.states[env : env + 1].copy()
         run, sampler = self.bank.run_of(env), self.sampler
         if not run and not sampler.has_default_style:  # The seed alone would give another level.
             seed, difficulty = state["level_seed"].item(), state["difficulty"].item()
-            run = (self.game.generated_level(seed, difficulty, sampler.style),)
-        return Episode(state, run, self.observer.frames_of(env))
+            run = (sampler.generator.make(seed, difficulty),)
+        return EnvState(state, run, self.observer.frames_of(env))
 
-    def load(self, envs: Array, episodes: Sequence[Episode]) -> None:
+    def load(self, envs: Array, episodes: Sequence[EnvState]) -> None:
         """Put checked episodes, each with its levels, in some envs."""
         self.sampler.store([each.run for each in episodes])
         for env, episode in zip(envs.tolist(), episodes, strict=True):
@@ -244,6 +271,7 @@ class Engine:
         states, config = self.states[envs], self.configs[0]
         has_ended = (states["outcome"] != Outcome.PLAYING) | is_truncated(states, config)
         self.restarts[envs], self.returns[envs] = has_ended & config["autoreset"], 0
+        self.episode_numbers[envs] += states["steps"] == 0
         self.started = self.is_seeded = True
         self._find_in_pool(envs)
 
@@ -260,6 +288,7 @@ class Engine:
         as_bytes(self.states)[targets] = states
         for array in (self.restarts, self.returns):
             array[targets] = array[sources]
+        self.episode_numbers[targets] += self.states["steps"][targets] == 0
         self.observer.copy_frames(sources, targets)
 
     def set_levels(self, changes: Mapping[str, Any]) -> None:

@@ -9,7 +9,7 @@ from jb_env.core import snapshot as snapshots
 from jb_env.core.engine import Engine
 from jb_env.core.mixins import GymnasiumSeeding
 from jb_env.gamekit.common_options import RENDER_MODES
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, State
 from jb_env.util.options import check_seed
 
 
@@ -72,9 +72,13 @@ class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
         self._renderer.close()
 
     @property
-    def state(self) -> Record:
+    def state(self) -> State:
         """A copy of the state record."""
-        return self._view.state()
+        engine = self._engine
+        with engine.lock:
+            engine.require_started()
+            state: State = engine.game.layout.shown(engine.states, engine.settings.options)[0]
+            return state
 
     def get_state(self) -> snapshots.Snapshot:
         """A picklable snapshot of the episode, with its level, random stream and step count."""

@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from jb_env.gamekit.level import BaseLevel
-from jb_env.kernels.jit import Array, Record, subroutine
+from jb_env.kernels.jit import subroutine
+from jb_env.kernels.types import Array, PackedLevel, Record, State
 
 # The levels of one episode: a single one, or the stages that are played in turn.
-Run: TypeAlias = tuple[BaseLevel, ...]
+Stages: TypeAlias = tuple[BaseLevel, ...]
 
 _PLACEMENT = np.dtype([("first", "i8"), ("count", "i8")])
 
@@ -26,11 +27,11 @@ class LevelBank:
         self._end = num_envs if has_own_rows else 0  # No row from here on was ever used.
         self._own_rows = self._end
         self.levels = np.zeros(self._end, dtype)
-        self._first_of: dict[Run, int] = {}
-        self._run_at: dict[int, Run] = {}
+        self._first_of: dict[Stages, int] = {}
+        self._run_at: dict[int, Stages] = {}
         self._free: defaultdict[int, list[int]] = defaultdict(list)  # first rows, by length
 
-    def run_of(self, env: int) -> Run:
+    def run_of(self, env: int) -> Stages:
         """The levels that an env is playing; none if its level is generated."""
         return self._run_at.get(int(self.placements["first"][env]), ())
 
@@ -39,7 +40,7 @@ class LevelBank:
         rows: Array = self.placements["first"] + states["stage"]
         return rows
 
-    def put_on_run(self, env: int, run: Run) -> None:
+    def put_on_run(self, env: int, run: Stages) -> None:
         """Have an env play a run that was just stored."""
         self.placements[env] = self._first_of[run], len(run)
 
@@ -54,7 +55,7 @@ class LevelBank:
         placements["first"][own] = targets[own]
         self.placements[targets] = placements
 
-    def store(self, runs: Sequence[Run], keep: Array) -> list[int]:
+    def store(self, runs: Sequence[Stages], keep: Array) -> list[int]:
         """Each run's first row. To make room, runs that no env plays and `keep` omits may go."""
         homeless = [run for run in runs if run not in self._first_of and not self._put(run)]
         if homeless:
@@ -70,7 +71,7 @@ class LevelBank:
                 self._put(run)
         return [self._first_of[run] for run in runs]
 
-    def _put(self, run: Run) -> bool:
+    def _put(self, run: Stages) -> bool:
         if free := self._free[len(run)]:
             first = free.pop()
         elif self._end + len(run) <= len(self.levels):
@@ -106,5 +107,6 @@ def place(placement: Record, first: int, count: int) -> None:
 
 
 @subroutine
-def level_of(s: Record, placement: Record, levels: Array) -> Record:
-    return levels[np.uint64(placement["first"] + s["stage"])]
+def level_of(s: State, placement: Record, levels: Array) -> PackedLevel:
+    level: PackedLevel = levels[np.uint64(placement["first"] + s["stage"])]
+    return level

@@ -1,11 +1,11 @@
 """Which level each episode gets: the pool, the generator's seeds, and what `reset` asks for."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from jb_env.core.level_bank import LevelBank, Run
+from jb_env.core.level_bank import LevelBank, Stages
 from jb_env.core.loops.draw_level import (
     POOL_ENTRY,
     REQUEST,
@@ -14,15 +14,15 @@ from jb_env.core.loops.draw_level import (
     difficulty_of,
     draw_seed,
 )
-from jb_env.core.settings import Settings
+from jb_env.core.settings import EnvSettings
 from jb_env.gamekit.common_options import DIFFICULTY, GENERATOR_OPTIONS
+from jb_env.gamekit.generating import LEVEL_SEED
 from jb_env.gamekit.level import BaseLevel, gather
 from jb_env.gamekit.state import MAX_RUN
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError, UserError, brief
-from jb_env.util.options import check_indices, real, refuse_unknown, whole
+from jb_env.util.options import check_indices, int_range, real, refuse_unknown
 
-LEVEL_SEED = whole(0, 2**63 - 1)
 _ALL_SEEDS = range(2**31)
 _MOST_SEEDS = 2**53  # as many as one random draw tells apart
 _RANGE = ("start", "stop", "step")
@@ -31,7 +31,7 @@ _RANGE = ("start", "stop", "step")
 class LevelSampler:
     """Nothing changes in a call that is refused."""
 
-    def __init__(self, settings: Settings, bank: LevelBank) -> None:
+    def __init__(self, settings: EnvSettings, bank: LevelBank) -> None:
         self._game, self._bank = settings.game, bank
         self.generated, self._plays_runs = settings.generated, settings.plays_runs
         self.requests = np.full(len(bank.placements), -1, REQUEST)
@@ -42,17 +42,15 @@ class LevelSampler:
         self._seed_list: Sequence[int] = _ALL_SEEDS
         self.style = np.zeros(1)
         if self.generated:
-            game, options = self._game, settings.options
-            self.style = game.generator_style(
-                **{o.name: options[o.name] for o in game.generator_options}
-            )
-            self.has_default_style = self.style.tobytes() == game.generator_style().tobytes()
+            options, self.generator = settings.options, self._game.fitting_generator()
+            self.style = self.generator.style
+            self.has_default_style = self.style.tobytes() == self._game.generator().style.tobytes()
             self.rules["fresh"] = 1
             self.set_levels({each.name: options[each.name] for each in GENERATOR_OPTIONS})
         else:
             self.set_levels({"level": self._game.levels})
 
-    def store(self, runs: Sequence[Run]) -> list[int]:
+    def store(self, runs: Sequence[Stages]) -> list[int]:
         """Put runs in the bank beside the pool, and return where each starts."""
         return self._bank.store(runs, self.pool["first"])
 
@@ -131,7 +129,7 @@ class LevelSampler:
             self._places = None
         return np.array(places)
 
-    def index_of(self, run: Run, likely: int = -1, *, search: bool = True) -> int:
+    def index_of(self, run: Stages, likely: int = -1, *, search: bool = True) -> int:
         """Where in the pool a run of levels starts, or -1. It looks at `likely` first."""
         if not run:
             return -1
@@ -145,9 +143,9 @@ class LevelSampler:
 
     def generate(self, roll: float) -> BaseLevel:
         seed = draw_seed(self.seeds, self.rules[0], roll)
-        return self._game.generated_level(seed, difficulty_of(seed, self.rules[0]), self.style)
+        return cast(BaseLevel, self.generator.make(seed, difficulty_of(seed, self.rules[0])))
 
-    def read(self, given: object) -> Run:
+    def read(self, given: object) -> Stages:
         """The levels that a value of the `level` option stands for, checked for this env."""
         game = self._game
         levels = gather(game.level_type, given, is_run=self._plays_runs)
@@ -192,13 +190,13 @@ class LevelSampler:
         asks_generator = bool(request.keys() & {"level_seed", "difficulty"})
         pooled = [] if asks_generator else self.levels
         if asks_generator or self.rules["fresh"] > 0:
-            return [*pooled, self._game.generated_level(0, 0.0, self.style)]
+            return [*pooled, self.generator.make(0, 0)]
         return pooled
 
-    def _chosen_run(self, given: object) -> tuple[Run, int]:
+    def _chosen_run(self, given: object) -> tuple[Stages, int]:
         if isinstance(given, int | np.integer) and self.levels:
             levels = self.levels
-            index = whole(0, len(levels) - 1).check("a level's index", given)
+            index = int_range(0, len(levels) - 1).check("a level's index", given)
             return (levels[index],), index
         run = self.read(given)
         if len(run) > 1 and not self._plays_runs:
@@ -231,7 +229,7 @@ def _check_seeds(seeds: Any) -> Sequence[int]:
     if seeds is None:
         return _ALL_SEEDS
     if isinstance(seeds, dict) and seeds.keys() == set(_RANGE):  # a stored range
-        start, stop, step = (whole(-(2**63), 2**63).check(key, seeds[key]) for key in _RANGE)
+        start, stop, step = (int_range(-(2**63), 2**63).check(key, seeds[key]) for key in _RANGE)
         seeds = range(start, stop, step or 1)
     if isinstance(seeds, np.ndarray):
         seeds = seeds.tolist()

@@ -1,15 +1,25 @@
 """`make` and `make_vec`: Gymnasium's own, with options recorded in a form that JSON can hold."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
 from jb_env.core.engine import Engine
-from jb_env.core.settings import recorded, refuse_unknown_options, step_limit, with_time_limit
-from jb_env.gamekit.registry import find
+from jb_env.core.settings import (
+    recorded,
+    refuse_unknown_options,
+    step_limit,
+    unused_options,
+    with_time_limit,
+)
+from jb_env.gamekit.registry import Entry, find
 from jb_env.util.errors import UserError
+
+if TYPE_CHECKING:
+    from jb_env.core.env import Env
+    from jb_env.core.vector import VectorEnv
 
 _NOT_THE_ENGINES = {
     "max_episode_steps", "disable_env_checker", "num_threads", "autoreset_mode", "copy",
@@ -17,21 +27,34 @@ _NOT_THE_ENGINES = {
 }  # fmt: skip
 
 
-def make(id: str | EnvSpec, **options: Any) -> gymnasium.Env[Any, Any]:
+if TYPE_CHECKING:
+
+    class WrappedEnv(gymnasium.Env[Any, Any]):
+        """Our env inside Gymnasium's wrappers."""
+
+        @property
+        def unwrapped(self) -> Env: ...
+
+
+def make(id: str | EnvSpec, **options: Any) -> "WrappedEnv":
     """One env, as `gymnasium.make` builds it."""
-    return gymnasium.make(id, **env_arguments(id, options))
+    return cast("WrappedEnv", gymnasium.make(_for_gymnasium(id), **env_arguments(id, options)))
 
 
-def make_vec(
-    id: str | EnvSpec, num_envs: int = 1, **options: Any
-) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
+def make_vec(id: str | EnvSpec, num_envs: int = 1, **options: Any) -> "VectorEnv":
     """Many envs that step in one compiled call. Also takes `num_threads` and `autoreset_mode`."""
-    return gymnasium.make_vec(id, num_envs, **env_arguments(id, options))
+    envs = gymnasium.make_vec(_for_gymnasium(id), num_envs, **env_arguments(id, options))
+    return cast("VectorEnv", envs)
 
 
-def env_arguments(env_id: str | EnvSpec, options: Mapping[str, Any]) -> dict[str, Any]:
+def _for_gymnasium(given: str | EnvSpec) -> str | EnvSpec:
+    """Gymnasium cannot import a file, and knows nothing of our entry points."""
+    return given if isinstance(given, EnvSpec) else find(given).env_id
+
+
+def env_arguments(env_id: str | EnvSpec | Entry, options: Mapping[str, Any]) -> dict[str, Any]:
     """Recorded options, with those checked that Gymnasium would take for itself."""
-    entry, plain = find(env_id), recorded(options)
+    entry, plain = env_id if isinstance(env_id, Entry) else find(env_id), recorded(options)
     if "env_id" in plain:
         raise UserError("env_id is not an option; give the id as the first argument")
     refuse_unknown_options(entry, plain.keys() - _NOT_THE_ENGINES)
@@ -40,9 +63,34 @@ def env_arguments(env_id: str | EnvSpec, options: Mapping[str, Any]) -> dict[str
     return with_time_limit(entry, plain)
 
 
-def portable_options(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Checked options in their JSON form, with levels spelled out so that no file is needed."""
+def portable(env_id: str | EnvSpec, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """An id and checked options in their JSON form, which need no file and no variant's module.
+
+    Levels are spelled out, and a variant becomes its base id with more options.
+    """
+    entry = find(env_id)
+    spec = env_id if isinstance(env_id, EnvSpec) else gymnasium.spec(entry.env_id)
+    if spec.additional_wrappers:
+        raise UserError(
+            f"{spec.id} has wrappers, which this would leave out; use an id without them. "
+            f"For training, give vector wrappers to jb_agents.train as wrappers=[...]"
+        )
     own = {name: value for name, value in options.items() if name != "max_episode_steps"}
-    settings = Engine(env_id, own, max_episode_steps=options.get("max_episode_steps")).settings
+    settings = Engine(entry, own, max_episode_steps=options.get("max_episode_steps")).settings
     levels = {"level": settings.game.levels} if settings.has_users_level else {}
-    return recorded({**options, **levels})
+    return entry.root.env_id, recorded({**variant_options(entry, options), **options, **levels})
+
+
+def variant_options(entry: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What a variant changes in its base id, as far as it still applies beside given options."""
+    root = entry.root
+    in_effect = {each.name: each.default for each in entry.options} | dict(given)
+    changes = {
+        name: value
+        for name, value in recorded(entry.defaults).items()
+        if name not in unused_options(entry, in_effect)
+        and (name, value) not in recorded(root.defaults).items()
+    }
+    if entry.max_episode_steps != root.max_episode_steps:
+        changes["max_episode_steps"] = entry.max_episode_steps or -1
+    return changes

@@ -9,7 +9,7 @@ from jb_env.core import snapshot
 from jb_env.core.engine import Engine
 from jb_env.core.render import Renderer
 from jb_env.core.view import EnvView
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError
 
 
@@ -75,7 +75,7 @@ class VectorMixin(EnvMixin):
         """A copy of the state records."""
         with self._engine.lock:
             self._engine.require_started()
-            return self._engine.states.copy()
+            return self._engine.game.layout.shown(self._engine.states, self._view.options)
 
     def get_state(self, indices: Any = None) -> list[snapshot.Snapshot]:
         """Picklable snapshots of the chosen envs, or of all."""

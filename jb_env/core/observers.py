@@ -10,23 +10,25 @@ from gymnasium import spaces
 from jb_env.core.loops import observe as loops
 from jb_env.gamekit.game import Game
 from jb_env.graphics.frames import stack
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError
 
 MAX_BATCH_BYTES = 4 * 2**30
 
 
 class Observer:
-    """Writes observations as rows of one flat array, and presents them in their space's form."""
+    """Writes observations as rows of one flat array, and presents them in their space's form.
 
-    space: spaces.Space[Any]
-    row_size: int
-    dtype: type[np.generic]
+    This base class observes nothing.
+    """
+
+    space: spaces.Space[Any] = spaces.Box(0, 0, (0,))
+    row_size = 0
+    dtype: type[np.generic] = np.float32
     frame_bytes = 0  # of the frame stack, the one thing that an observer may remember
 
     def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
         """Fill the rows of envs that just advanced. `world` is `Engine.world`."""
-        raise NotImplementedError
 
     def repeat(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
         """Fill the rows of envs that have not advanced since their last observation."""
@@ -47,8 +49,6 @@ class Observer:
 
 
 class GridObserver(Observer):
-    dtype = np.float32
-
     def __init__(self, game: Game) -> None:
         self._loop = loops.compile_loop(loops.write_grids, game)
         self._boxes = {

@@ -6,7 +6,7 @@ from jb_env.core.view import EnvView
 from jb_env.core.window import Window
 from jb_env.gamekit.common_options import RENDER_MODES
 from jb_env.graphics.pixels import to_rgb
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, State
 from jb_env.util.options import one_of, or_none
 
 
@@ -21,6 +21,8 @@ class Renderer:
 
     def set_mode(self, mode: Any) -> None:
         if or_none(one_of(*RENDER_MODES)).check("render_mode", mode) != self.mode:
+            if mode in ("human", "rgb_array"):
+                self._view.game.require_pictures()
             window = Window(self._view.game.title) if mode == "human" else None
             self.close()
             self.mode, self.window = mode, window
@@ -30,7 +32,7 @@ class Renderer:
             return to_rgb(self._view.paint(env))
         return self._view.text(env) if self.mode == "ansi" else None
 
-    def show(self, state: Record = None) -> None:
+    def show(self, state: State | None = None) -> None:
         view, window = self._view, self.window
         if window is not None and not window.dismissed:
             window.show(view.paint(0, state, view.window_scale), view.ticks_per_second)

@@ -12,10 +12,10 @@ from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel, gather, shipped
 from jb_env.gamekit.registry import Entry, lookup
 from jb_env.util.errors import UnknownOptionError, UserError, brief
-from jb_env.util.options import refuse_unknown, resolve, whole
+from jb_env.util.options import int_range, refuse_unknown, resolve
 
 
-class Settings(NamedTuple):
+class EnvSettings(NamedTuple):
     entry: Entry
     options: dict[str, Any]  # a value for each but `level`
     game: Game  # under these options, with the levels that they name
@@ -32,18 +32,22 @@ class Settings(NamedTuple):
         return self.options.get("level_order") == "run"
 
 
-def check_settings(env_id: str, given: Mapping[str, Any]) -> Settings:
+def check_settings(env_id: str | Entry, given: Mapping[str, Any]) -> EnvSettings:
     """Check an id's options, and load the levels that they name."""
-    entry = lookup(env_id)
+    entry = env_id if isinstance(env_id, Entry) else lookup(env_id)
     refuse_unknown_options(entry, given)
     options = resolve(entry.options, given)
     _refuse_unused(entry, options)
-    kind, users_level = entry.game, options.pop("level")
+    kind, users_level = entry.game, options.pop("level", None)
+    if options["obs_type"] == "pixels":
+        kind.require_pictures()
     level = shipped(entry.level) if users_level is None and entry.level else users_level
     is_run = options.get("level_order") == "run"
     levels = [] if level is None else gather(kind.level_type, level, is_run=is_run)
-    game = kind({each.name: options[each.name] for each in kind.options}, levels)
-    return Settings(entry, options, game, users_level is not None)
+    game = kind(options, levels)
+    if not (game.levels or entry.generated):
+        raise UserError(f"{entry.env_id} has no level of its own; give one as level=...")
+    return EnvSettings(entry, options, game, users_level is not None)
 
 
 def refuse_unknown_options(entry: Entry, given: Iterable[str]) -> None:
@@ -56,28 +60,31 @@ def refuse_unknown_options(entry: Entry, given: Iterable[str]) -> None:
             ) from None
 
 
+def unused_options(entry: Entry, options: Mapping[str, Any]) -> dict[str, str]:
+    """The options that have no effect beside these, each with the reason."""
+    unused: dict[str, str] = {}
+    if options.get("obs_type") != "pixels":
+        names = (option.name for option in PIXEL_OPTIONS)
+        unused |= dict.fromkeys(names, 'applies to pixels only; add obs_type="pixels"')
+    if options.get("level") is not None:
+        names = (option.name for option in entry.generator_options)
+        unused |= dict.fromkeys(names, "applies to generated levels only; leave out level")
+    return unused
+
+
 def _refuse_unused(entry: Entry, options: Mapping[str, Any]) -> None:
     """An option that would be ignored is more likely a mistake than meant."""
-    changed = {
-        o.name
-        for o in entry.options
-        # NumPy would spell out a range of a billion seeds.
-        if options[o.name] is not None
-        and (o.default is None or not np.array_equal(options[o.name], o.default))
-    }
-    for option in PIXEL_OPTIONS:
-        if option.name in changed and options["obs_type"] != "pixels":
-            raise UserError(f'{option.name} applies to pixels only; add obs_type="pixels"')
-    for option in entry.generator_options:
-        if option.name in changed and options["level"] is not None:
-            raise UserError(f"{option.name} applies to generated levels only; leave out level")
+    defaults = {option.name: option.default for option in entry.options}
+    for name, reason in unused_options(entry, options).items():
+        if options[name] is not None and _plain(options[name]) != _plain(defaults[name]):
+            raise UserError(f"{name} {reason}")
 
 
 def step_limit(steps: Any) -> int:
     """`max_episode_steps`, checked; 0 for no limit."""
     if steps is None or (isinstance(steps, int) and steps == -1):
         return 0
-    return int(whole(1, 2**62).check("max_episode_steps (-1 for no limit)", steps))
+    return int(int_range(1, 2**62).check("max_episode_steps (-1 for no limit)", steps))
 
 
 def with_time_limit(entry: Entry, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -103,6 +110,8 @@ def _plain(value: Any) -> Any:
         return value.value
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
+    if isinstance(value, dict):
+        return recorded(value)
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return value

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from jb_env.core.engine import Engine, Episode
-from jb_env.gamekit.registry import lookup
+from jb_env.core.engine import Engine, EnvState
+from jb_env.gamekit.registry import lookup, lookup_stored
 from jb_env.gamekit.state import MAX_RUN
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.documents import check_header, convert, header
 from jb_env.util.errors import FormatError, UserError, brief
 from jb_env.util.options import check_seed
@@ -28,7 +28,7 @@ class _Stored(msgspec.Struct):
 class Snapshot:
     """Made by `get_state`. It pickles as its JSON form, which is checked when read back."""
 
-    def __init__(self, env_id: str, episode: Episode) -> None:
+    def __init__(self, env_id: str, episode: EnvState) -> None:
         self._env_id, self._episode = env_id, episode
 
     def to_json(self) -> dict[str, Any]:
@@ -53,8 +53,8 @@ def _load(document: object) -> Snapshot:
     check_header(document, "snapshot", VERSION)
     stored = convert(document, _Stored)
     env_id, levels = stored.env_id, stored.levels
+    game = lookup_stored(env_id).game
     try:
-        game = lookup(env_id).game
         state = game.layout.from_json(stored.state)
         run = tuple(map(game.level_type.from_json, levels[:MAX_RUN]))
         frames = base64.b64decode(stored.frames, validate=True)
@@ -64,11 +64,13 @@ def _load(document: object) -> Snapshot:
     most = MAX_RUN if game.levels_form_run else 1
     if not (is_generated or run) or len(levels) > most or state["stage"][0] >= max(len(run), 1):
         raise FormatError("the snapshot is damaged: its state does not fit its levels")
-    return Snapshot(env_id, Episode(state, run, frames))
+    return Snapshot(env_id, EnvState(state, run, frames))
 
 
 def take(engine: Engine, envs: Array) -> list[Snapshot]:
-    return [Snapshot(engine.settings.entry.env_id, engine.episode(env)) for env in envs.tolist()]
+    return [
+        Snapshot(engine.settings.entry.root.env_id, engine.episode(env)) for env in envs.tolist()
+    ]
 
 
 def restore(engine: Engine, given: Any, envs: Array, seed: Any = None) -> None:
@@ -89,14 +91,14 @@ def restore(engine: Engine, given: Any, envs: Array, seed: Any = None) -> None:
         engine.seed(envs, [seed + env for env in envs.tolist()])
 
 
-def _checked(engine: Engine, snapshot: object) -> Episode:
+def _checked(engine: Engine, snapshot: object) -> EnvState:
     """The snapshot's episode with its levels spelled out, once it is known to fit this engine."""
     if not isinstance(snapshot, Snapshot):
         raise UserError(f"set_state needs a snapshot from get_state, not {brief(snapshot)}")
     game, state = engine.game, snapshot._episode.state[0]
     _, run, frames = snapshot._episode
     origin, own = lookup(snapshot._env_id), engine.settings.entry
-    if origin.game_path != own.game_path or not (run or engine.settings.generated):
+    if origin.game is not own.game or not (run or engine.settings.generated):
         raise FormatError(
             f"this snapshot is from {origin.env_id} and does not fit this {own.env_id}; "
             f"restore it into an env of the same id and options"
@@ -109,6 +111,6 @@ def _checked(engine: Engine, snapshot: object) -> Episode:
         game.check_level(level)
     if not run:
         seed, difficulty = int(state["level_seed"]), float(state["difficulty"])
-        run = (game.generated_level(seed, difficulty, game.generator_style()),)
+        run = (game.generator().make(seed, difficulty),)
     game.check_state(state, run[state["stage"]].packed[0])
     return snapshot._episode._replace(run=run)

@@ -9,7 +9,7 @@ import gymnasium
 from jb_env.core.mixins import VectorMixin
 from jb_env.core.settings import recorded
 from jb_env.gamekit.common_options import RENDER_MODES
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError
 
 _METHODS = ("action_masks", "get_state", "set_state", "render", "set_levels", "replace_levels")

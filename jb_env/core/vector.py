@@ -18,7 +18,7 @@ from jb_env.core.settings import step_limit
 from jb_env.core.sub_envs import SubEnvs
 from jb_env.gamekit.common_options import RENDER_MODES
 from jb_env.gamekit.registry import lookup
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError
 from jb_env.util.options import FLAG, check_seed, one_of
 

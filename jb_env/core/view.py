@@ -7,9 +7,9 @@ import gymnasium
 import numpy as np
 
 from jb_env.core.engine import Engine
-from jb_env.core.level_bank import Run
+from jb_env.core.level_bank import Stages
 from jb_env.gamekit.level import BaseLevel
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, Config, PackedLevel, State
 from jb_env.util.errors import UserError, brief
 
 _WINDOW_SIDE = 640  # A window's frames are enlarged by a whole factor, to about this.
@@ -29,14 +29,38 @@ class EnvView:
         return self._engine.observer.space
 
     @property
+    def config(self) -> Config:
+        config: Config = self._engine.configs[0]
+        return config
+
+    @property
     def pool(self) -> list[BaseLevel]:
         return list(self._engine.sampler.levels)
 
-    def state(self, env: int = 0) -> Record:
+    def state(self, env: int = 0) -> State:
         """A copy of one env's state."""
         with self._engine.lock:
             self._engine.require_started()
-            return self._engine.states[env : env + 1].copy()[0]
+            state: State = self._engine.states[env : env + 1].copy()[0]
+            return state
+
+    def states(self, envs: Array) -> Array:
+        """A copy of some envs' states."""
+        with self._engine.lock:
+            return self._engine.states.take(envs)
+
+    def ticks_from(self, env: int, state: State, action: int) -> list[State]:
+        """Where each tick of a step with a valid action would take a state of this episode."""
+        with self._engine.lock:
+            return self._engine.ticks_from(env, state, action)
+
+    def episode_numbers(self) -> Array:
+        """For each env, a number that changes whenever an episode starts."""
+        with self._engine.lock:
+            return self._engine.episode_numbers.copy()
+
+    def shares_envs_with(self, other: "EnvView") -> bool:
+        return self._engine is other._engine
 
     def true_returns(self) -> Array:
         """Each env's return before any wrapper; just after a restart, the last episode's."""
@@ -44,12 +68,12 @@ class EnvView:
         with engine.lock:
             return np.where(engine.states["steps"] > 0, engine.returns[:, 0], engine.returns[:, 1])
 
-    def run(self, env: int = 0) -> Run:
+    def run(self, env: int = 0) -> Stages:
         """The levels that an env is playing; none if its seed gives its level back."""
         with self._engine.lock:
             return self._engine.episode(env).run
 
-    def level(self, env: int = 0, state: Record = None) -> Record:
+    def level(self, env: int = 0, state: State | None = None) -> PackedLevel:
         """The packed level of an env's state, or of another state on the same run."""
         with self._engine.lock:
             return self._engine.level(env, state)
@@ -75,9 +99,11 @@ class EnvView:
 
         return actions
 
-    def paint(self, env: int = 0, state: Record = None, scale: int = 1) -> Array:
+    def paint(self, env: int = 0, state: State | None = None, scale: int = 1) -> Array:
         """A canvas with the score display, of an env's state or of another on the same run."""
         game, engine = self.game, self._engine
+        game.require_pictures()
+        assert game.kernels.draw
         size = game.frame_size[0] * scale, game.frame_size[1] * scale
         canvas = np.empty(size, np.uint32)
         with engine.lock:
@@ -91,28 +117,14 @@ class EnvView:
         with self._engine.lock:
             return self.game.as_text(self.state(env), self.level(env))
 
-    def preview(self, action: int, env: int = 0) -> list[Record]:
+    def preview(self, action: int, env: int = 0) -> list[State]:
         """The states that one env will pass through within its next step, the last left out."""
-        with self._engine.lock:
-            return self._preview(action, env)
-
-    def _preview(self, action: int, env: int) -> list[Record]:
         engine = self._engine
-        engine.require_started()
-        if engine.restarts[env]:
-            return []
-        actions = engine.check_actions([action] * engine.size)
-        configs, results, passed = engine.configs.copy(), engine.results[:1].copy(), []
-        for ticks in range(1, int(engine.configs["frame_skip"][0])):
-            configs["frame_skip"] = ticks
-            world = engine.states[[env]], engine.bank.placements[[env]], engine.bank.levels, configs
-            engine.run_loop(
-                engine.all_envs[:1], world, (np.zeros(1, bool), np.zeros((1, 2)), actions, results)
-            )
-            if results["terminated"][0]:
-                break
-            passed.append(world[0][0])
-        return passed
+        with engine.lock:
+            state, checked = self.state(env), engine.check_actions([action] * engine.size)[0]
+            if engine.restarts[env] or engine.configs["frame_skip"][0] == 1:
+                return []
+            return engine.ticks_from(env, state, checked)[:-1]
 
 
 def views_of(env: Any) -> list[EnvView]:

@@ -5,10 +5,13 @@ import sys
 import time
 import warnings
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import require
+
+if TYPE_CHECKING:
+    import pygame
 
 _NO_SCREEN = ("offscreen", "dummy")
 _SIGNS_OF_A_SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
@@ -26,7 +29,9 @@ def load_pygame() -> ModuleType:
 def has_screen() -> bool:
     if sys.platform == "linux" and not any(map(os.environ.get, _SIGNS_OF_A_SCREEN)):
         return False
-    pygame = load_pygame()
+    load_pygame()
+    import pygame
+
     was_open = pygame.display.get_init()
     try:
         pygame.display.init()
@@ -36,6 +41,15 @@ def has_screen() -> bool:
     finally:
         if not was_open:
             pygame.display.quit()
+
+
+def display_surface() -> "pygame.Surface":
+    """The surface of the window, which must be open."""
+    import pygame
+
+    surface = pygame.display.get_surface()
+    assert surface is not None
+    return surface
 
 
 def fit(size: tuple[int, int], room: tuple[float, float]) -> tuple[int, int]:
@@ -51,7 +65,7 @@ class Window:
     _size_to_restore: ClassVar[tuple[int, int] | None] = None  # while it fills the screen
 
     def __init__(self, title: str) -> None:
-        self._pygame = load_pygame()
+        load_pygame()
         self._title = title
         self._due, self._f11_is_down = 0.0, False
         self.dismissed = False  # the person closed it
@@ -59,9 +73,11 @@ class Window:
     def __reduce__(self) -> tuple[Any, ...]:
         return Window, (self._title,)
 
-    def surface(self, width: int, height: int) -> Any:
+    def surface(self, width: int, height: int) -> "pygame.Surface":
         """The display, opened at about this size if it is not open yet."""
-        display = self._pygame.display
+        import pygame
+
+        display = pygame.display
         Window._users.add(self)
         if not display.get_init() or display.get_surface() is None:
             display.init()
@@ -73,58 +89,66 @@ class Window:
             wide, high = (side * _DESKTOP_SHARE for side in display.get_desktop_sizes()[0])
             size = fit((width, height), (min(width, wide), min(height, high)))
             display.set_icon(self._icon())
-            display.set_mode(size, self._pygame.RESIZABLE)
+            display.set_mode(size, pygame.RESIZABLE)
             display.set_caption(self._title)
             Window._size_to_restore = None
-        return display.get_surface()
+        return display_surface()
 
-    def _icon(self) -> Any:
-        icon = self._pygame.Surface((64, 64), self._pygame.SRCALPHA)
-        self._pygame.draw.circle(icon, (255, 202, 64), (32, 32), 30)
-        self._pygame.draw.circle(icon, (255, 240, 190), (23, 22), 9)
+    def _icon(self) -> "pygame.Surface":
+        import pygame
+
+        icon = pygame.Surface((64, 64), pygame.SRCALPHA)
+        pygame.draw.circle(icon, (255, 202, 64), (32, 32), 30)
+        pygame.draw.circle(icon, (255, 240, 190), (23, 22), 9)
         return icon
 
-    def events(self) -> list[Any]:
-        events: list[Any] = self._pygame.event.get()
-        if any(event.type == self._pygame.QUIT for event in events):
+    def events(self) -> "list[pygame.event.Event]":
+        import pygame
+
+        events = pygame.event.get()
+        if any(event.type == pygame.QUIT for event in events):
             for user in list(Window._users):
                 user.dismissed = True
         for event in events:
-            if getattr(event, "key", None) == self._pygame.K_F11:
-                is_down = event.type == self._pygame.KEYDOWN
+            if getattr(event, "key", None) == pygame.K_F11:
+                is_down = event.type == pygame.KEYDOWN
                 if is_down and not self._f11_is_down:
                     self._toggle_full_screen()
                 self._f11_is_down = is_down
         return events
 
     def _toggle_full_screen(self) -> None:
-        pygame, surface = self._pygame, self._pygame.display.get_surface()
+        import pygame
+
         if Window._size_to_restore:
             pygame.display.set_mode(Window._size_to_restore, pygame.RESIZABLE)
             Window._size_to_restore = None
         else:
-            Window._size_to_restore = surface.get_size()
+            Window._size_to_restore = display_surface().get_size()
             pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
 
-    def place(self, canvas: Array, room: Any) -> Any:
+    def place(self, canvas: Array, room: "pygame.Rect") -> "pygame.Rect":
         """Draw a canvas in the middle of a rectangle, as large as fits. Returns where it went."""
-        pygame = self._pygame
-        picture = pygame.image.frombuffer(canvas, canvas.shape[::-1], "RGBX")
+        import pygame
+
+        picture = pygame.image.frombuffer(canvas.data, canvas.shape[::-1], "RGBX")
         target = pygame.Rect((0, 0), fit(picture.get_size(), room.size))
         target.center = room.center
         if target.size != picture.get_size():
             picture = pygame.transform.smoothscale(picture, target.size)
-        pygame.display.get_surface().blit(picture, target)
+        display_surface().blit(picture, target)
         return target
 
     def flip(self, per_second: float) -> None:
         """Show what was drawn, once it is due. pygame's own clock only counts milliseconds."""
+        import pygame
+
         now = time.perf_counter()
         self._due = (
             self._due + 1 / per_second if now - self._due < _MOST_LAG + 1 / per_second else now
         )
         time.sleep(max(self._due - now, 0))
-        self._pygame.display.flip()
+        pygame.display.flip()
 
     def show(self, canvas: Array, per_second: float) -> None:
         """Fill the window with one frame. After the person closes it, this does nothing."""
@@ -134,7 +158,7 @@ class Window:
         if self.dismissed:
             self.close()
             return
-        surface = self._pygame.display.get_surface()
+        surface = display_surface()
         surface.fill("black")
         self.place(canvas, surface.get_rect())
         self.flip(per_second)
@@ -143,4 +167,6 @@ class Window:
         if self in Window._users:
             Window._users.remove(self)
             if not Window._users:
-                self._pygame.display.quit()
+                import pygame
+
+                pygame.display.quit()

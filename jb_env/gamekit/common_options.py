@@ -1,6 +1,6 @@
 """The options that the engine gives to every game."""
 
-from jb_env.util.options import FLAG, Option, Values, one_of, one_or_pair, or_none, real, whole
+from jb_env.util.options import FLAG, Option, Values, int_range, one_of, one_or_pair, or_none, real
 
 RENDER_MODES = ("human", "rgb_array", "ansi")
 _CHECKED_LATER = Values("", lambda _: True)
@@ -8,10 +8,10 @@ _CHECKED_LATER = Values("", lambda _: True)
 DIFFICULTY = one_or_pair(real(0, 1), "(lowest, highest)")
 PIXEL_OPTIONS = (
     Option(
-        "screen_size", 64, one_or_pair(whole(16, 2048), "(height, width)"), "size of the pixels"
+        "screen_size", 64, one_or_pair(int_range(16, 2048), "(height, width)"), "size of the pixels"
     ),
     Option("grayscale", False, FLAG, "one channel a frame instead of three"),
-    Option("frame_stack", 1, whole(1, 16), "frames stacked along the channels, oldest first"),
+    Option("frame_stack", 1, int_range(1, 16), "frames stacked along the channels, oldest first"),
 )
 OBSERVATION_NAMES = ("obs_type", *(option.name for option in PIXEL_OPTIONS))
 COMMON_OPTIONS = (
@@ -31,7 +31,7 @@ LEVEL_ORDER = Option(
 TIME_LIMIT = Option("time_limit", True, FLAG, "whether the game's own time limit truncates")
 FRAME_SKIP, STICKY_ACTIONS = 4, 0.1
 TICK_OPTIONS = (
-    Option("frame_skip", FRAME_SKIP, whole(1, 64), "ticks in a step"),
+    Option("frame_skip", FRAME_SKIP, int_range(1, 64), "ticks in a step"),
     Option(
         "sticky_actions", STICKY_ACTIONS, real(0, 1), "chance that a step repeats the last action"
     ),

@@ -1,18 +1,19 @@
-"""What a game gives the engine: data layouts, a few kernels, and a few plain methods."""
+"""What a game gives the engine: a state layout, an observation, actions and three kernels."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import ABC
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jb_env.gamekit.analysis import Analyst
-from jb_env.gamekit.hand_play import HandPlay
-from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.generating import LevelGenerator
+from jb_env.gamekit.level import BaseLevel, NoLevel
 from jb_env.gamekit.state import Layout
-from jb_env.kernels.jit import Array, Kernel, Record
+from jb_env.kernels.jit import kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
+from jb_env.util.errors import UnsupportedError
 from jb_env.util.options import Option
 
 # expert(states, levels, level_of, configs) -> an int64 action per env. Env i is on the packed
@@ -21,25 +22,31 @@ from jb_env.util.options import Option
 Expert: TypeAlias = Callable[[Array, Array, Array, Array], Array]
 
 
-class Kernels(NamedTuple):
-    """A game's kernels. All but `generate` start with the records (state, level, config)."""
+@kernel
+def _report_nothing(s: State, level: PackedLevel, config: Config, info: Record) -> None:
+    pass
 
-    # () as each level starts. On the first (`stage` 0) the game's own fields are all zero.
-    begin: Kernel
-    # (action) -> float reward, once a step.
-    act: Kernel
-    # (info): fill the record with the values that `Game.info` names.
-    report: Kernel
-    # (out): write every float32 of the flattened parts; `out` starts as garbage.
-    observe: Kernel
-    # (art, canvas): paint every pixel of a canvas of the size that `art` was made for.
-    draw: Kernel
-    # () -> float reward, `frame_skip` times a step. None in a turn-based game.
-    tick: Kernel | None = None
-    # (out): write one bool per action, True if it is allowed.
-    mask: Kernel | None = None
-    # (level, seed, difficulty, style): overwrite a packed level; see `Game.generator_style`.
-    generate: Kernel | None = None
+
+class Kernels(NamedTuple):
+    """A game's rules as compiled functions. Each starts with the arguments (state, level, config).
+
+    Only the first three are required.
+    """
+
+    # Starts a level. On an episode's first level, the game's own fields are all zero.
+    begin: Callable[[State, PackedLevel, Config], None]
+    # Takes the step's action, and returns a reward.
+    act: Callable[[State, PackedLevel, Config, int], float]
+    # Writes every float32 of the flattened parts into an array that starts as garbage.
+    observe: Callable[[State, PackedLevel, Config, Array], None]
+    # Fills a record with the values that `Game.info` names.
+    report: Callable[[State, PackedLevel, Config, Record], None] = _report_nothing
+    # Takes the result of `Game.art` and a canvas of that size, and paints every pixel.
+    draw: Callable[[State, PackedLevel, Config, tuple[Array, ...], Array], None] | None = None
+    # In a real-time game, this runs `frame_skip` times after each action, and returns a reward.
+    tick: Callable[[State, PackedLevel, Config], float] | None = None
+    # Writes one bool for each action, which is True if the action is allowed.
+    mask: Callable[[State, PackedLevel, Config, Array], None] | None = None
 
 
 class Part(NamedTuple):
@@ -49,7 +56,7 @@ class Part(NamedTuple):
     shape: tuple[int, ...]
     low: ArrayLike
     high: ArrayLike
-    meaning: str
+    meaning: str = ""
     nearest_first: bool = False  # its rows run away from the player, so a viewer turns it over
 
 
@@ -81,71 +88,97 @@ def split_parts(parts: Sequence[Part]) -> tuple[dict[str, Array], dict[str, Arra
 
 
 class Game(ABC):
-    """One game under one set of options. It holds nothing that changes during play."""
+    """One game under one set of options. It holds nothing that changes during play.
 
-    name: ClassVar[str]  # stored in policy files; it names the recipe and the data folder
-    title: ClassVar[str]
+    A subclass must set `name`, `layout`, `parts`, `action_names` and `kernels`. All else is
+    optional, and a tool that needs a missing part says so. `gamekit.tools` has the adapters for
+    the studies, the viewer, the editor and the arcade.
+    """
+
+    name: ClassVar[str]  # Policy files store it, and it names the recipe and the data folder.
     layout: ClassVar[Layout]
-    level_type: ClassVar[type[BaseLevel]]
+    parts: tuple[Part, ...]
+    action_names: Sequence[str]
     kernels: ClassVar[Kernels]
+
+    title: ClassVar[str]  # The class's name stands in for it.
     options: ClassVar[tuple[Option, ...]] = ()
-    generator_options: ClassVar[tuple[Option, ...]] = ()  # of an id with generated levels
-    # The kernels' config record beyond the engine's fields, as (name, dtype); see `config`.
+    # The fields of the kernels' config record, as (name, dtype). See `config`.
     config_fields: ClassVar[tuple[tuple[str, str], ...]] = ()
-    # The info keys beyond the engine's, each int, float or bool.
-    info: ClassVar[Mapping[str, type]]
-    # What earns what, for the manual.
-    rewards: ClassVar[Mapping[str, str]]
-    ticks_per_second: ClassVar[float | None]  # None in a turn-based game
-    # Whether several levels are played one after another, rather than one drawn per episode.
-    levels_form_run: ClassVar[bool] = False
+    # The keys that `Kernels.report` adds to the info, each an int, a float or a bool.
+    info: ClassVar[Mapping[str, type]] = {}
+    rewards: ClassVar[Mapping[str, str]] = {}  # what earns what, for the manual
+    ticks_per_second: ClassVar[float | None] = None  # None in a turn-based game
     has_time_limit: ClassVar[bool] = False  # whether its rules set the state's `overdue`
     # The reset option that `check_start` and `start_at` serve, if there is one.
     start_option: ClassVar[str | None] = None
 
-    parts: tuple[Part, ...]
-    action_names: Sequence[str]
-    frame_size: tuple[int, int]  # height and width of rendered frames
+    level_type: ClassVar[type[BaseLevel]] = NoLevel
+    # Whether several levels are played one after another, rather than one drawn per episode.
+    levels_form_run: ClassVar[bool] = False
+    generator_type: ClassVar[type[LevelGenerator[Any]] | None] = None
+
+    frame_size: tuple[int, int] = (256, 256)  # the height and width of what `Kernels.draw` paints
+
+    def __init_subclass__(cls) -> None:
+        if not hasattr(cls, "title"):
+            cls.title = cls.__name__
 
     def __init__(self, options: Mapping[str, Any], levels: Sequence[BaseLevel]) -> None:
-        """`options` has a checked value for each of `Game.options`; `levels` may be empty."""
+        """`options` has a checked value for each of the env's options. `levels` may be empty."""
         self.settings = dict(options)
-        self.levels = list(levels)
+        self.levels: list[BaseLevel] = [NoLevel()] if self.level_type is NoLevel else list(levels)
+
+    @classmethod
+    def refuse(cls, missing: str, use: str) -> NoReturn:
+        """Say that something cannot be done, because the game lacks an optional part."""
+        raise UnsupportedError(f"{cls.title} has no {missing}, so {use}")
 
     def config(self) -> Mapping[str, Any]:
-        """A value for each of `config_fields`."""
-        return {name: self.settings[name] for name, _ in self.config_fields}
+        """A value for each of `config_fields`. By default it is the option of the same name."""
+        return {
+            name: self.settings[name] for name, _ in self.config_fields if name in self.settings
+        }
 
-    @abstractmethod
+    def as_text(self, state: State, level: PackedLevel) -> str:
+        """The frame of `render_mode="ansi"`. By default it lists the state's fields."""
+        return "\n".join(f"{field.name}: {state[field.name]}" for field in self.layout.own_fields)
+
+    @classmethod
+    def require_pictures(cls) -> None:
+        if cls.kernels.draw is None:
+            cls.refuse(
+                "draw kernel",
+                'it has no pixels, window or video; render_mode="ansi" gives its frames as text',
+            )
+
     def art(self, height: int, width: int) -> tuple[Array, ...]:
         """The arrays that `draw` needs at this size. Their types never depend on the size."""
+        return ()
 
-    @abstractmethod
-    def annotate(self, canvas: Array, state: Record, level: Record) -> None:
+    def annotate(self, canvas: Array, state: State, level: PackedLevel) -> None:  # noqa: B027
         """Add the score display to a rendered frame of any size. Observations go without."""
 
-    @abstractmethod
-    def as_text(self, state: Record, level: Record) -> str:
-        """The "ansi" frame."""
-
-    @abstractmethod
     def expert(self) -> Expert:
         """A new expert, for one batch of envs."""
+        self.refuse("expert", 'choose another agent, such as "random" or a run folder')
 
     @classmethod
-    @abstractmethod
-    def hand_play(cls) -> type[HandPlay]:
-        """How a person plays this game."""
+    def generator(cls, **options: Any) -> LevelGenerator[Any]:
+        """The game's level generator, with some of its options."""
+        if cls.generator_type is None:
+            cls.refuse("level generator", "its levels cannot be generated or mutated")
+        return cls.generator_type(**options)
 
     @classmethod
-    def generator_style(cls, **options: Any) -> Array:
-        """The one-element array that tells `Kernels.generate` the checked `generator_options`."""
-        raise NotImplementedError
+    def can_generate_in_step(cls) -> bool:
+        """Whether its generator is compiled, so that every episode can get a new level."""
+        return cls.generator_type is not None and cls.generator_type.kernel is not None
 
-    @classmethod
-    def generated_level(cls, seed: int, difficulty: float, style: Array) -> BaseLevel:
-        """The level that `Kernels.generate` makes."""
-        raise NotImplementedError
+    def fitting_generator(self) -> LevelGenerator[Any]:
+        """A generator whose levels this env can play, with those options that the env has."""
+        names = [option.name for option in self.generator().options]
+        return self.generator(**{k: v for k, v in self.settings.items() if k in names})
 
     def symmetry(self) -> Symmetry | None:
         """How left and right trade places, if the game plays about the same in a mirror."""
@@ -154,18 +187,13 @@ class Game(ABC):
     def check_level(self, level: BaseLevel) -> None:  # noqa: B027
         """Raise LevelError if a level, valid in itself, does not fit this env."""
 
-    def check_state(self, state: Record, level: Record) -> None:  # noqa: B027
+    def check_state(self, state: State, level: PackedLevel) -> None:  # noqa: B027
         """Raise FormatError if stored fields, each within bounds, are impossible together."""
 
     def check_start(self, value: Any, levels: Sequence[BaseLevel]) -> Any:
         """The `start_option`, checked against each level that may come (none: generated)."""
         raise NotImplementedError
 
-    def start_at(self, state: Record, level: Record, value: Any) -> None:
+    def start_at(self, state: State, level: PackedLevel, value: Any) -> None:
         """Apply a checked `start_option` to a state that has just begun."""
         raise NotImplementedError
-
-    @classmethod
-    @abstractmethod
-    def analyst(cls) -> Analyst[Any]:
-        """How this game's levels are checked and studied."""

@@ -1,29 +1,60 @@
-"""What the level generators share: their arguments, their names and their dice."""
+"""The contract of a level generator, and the dice that generators written in Python share."""
 
 import random
-import re
-from collections.abc import Sequence
-from typing import TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Generic, TypeVar
 
-from jb_env.util.options import real, whole
+import numpy as np
+
+from jb_env.gamekit.level import BaseLevel, Origin
+from jb_env.kernels.types import Array, PackedLevel, Record
+from jb_env.util.options import Option, int_range, real, refuse_unknown, resolve
 
 DEFAULT_DIFFICULTY = 0.5
+LEVEL_SEED = int_range(0, 2**63 - 1)
+_MUTATED = ", mutated"
 _T = TypeVar("_T")
+_L = TypeVar("_L", bound=BaseLevel)
 
 
-def check_arguments(seed: int, difficulty: float) -> tuple[int, float]:
-    seed = whole(0, 2**63 - 1).check("seed", seed)
-    return seed, float(real(0, 1).check("difficulty", difficulty))
+class LevelGenerator(ABC, Generic[_L]):
+    """Makes and mutates one game's levels under one set of options, the same on every platform."""
+
+    options: ClassVar[tuple[Option, ...]] = ()
+    file_stem: ClassVar[str] = "level"  # what a level's file is called in a folder
+    # A generator may also be compiled, so that an env can make a new level for every episode.
+    # The kernel overwrites a packed level, given a seed, a difficulty and the record in `style`.
+    kernel: ClassVar[Callable[[PackedLevel, int, float, Record], None] | None] = None
+    style: Array = np.zeros(1)
+
+    def __init__(self, **options: Any) -> None:
+        refuse_unknown(options, [option.name for option in self.options], "generator option")
+        self.settings = resolve(self.options, options)
+
+    def make(self, seed: int, difficulty: float = DEFAULT_DIFFICULTY) -> _L:
+        """The level of this seed and difficulty (0 to 1), which it records as its `origin`."""
+        origin = Origin(
+            LEVEL_SEED.check("seed", seed), float(real(0, 1).check("difficulty", difficulty))
+        )
+        level = self._make(*origin)
+        level.name, level.origin = origin.name, origin
+        return level
+
+    @abstractmethod
+    def _make(self, seed: int, difficulty: float) -> _L: ...
+
+    @abstractmethod
+    def mutate(self, level: _L, seed: int) -> _L:
+        """A nearby level, which the seed fixes. It may not be winnable."""
+
+    def file_name(self, level: _L, seed: int, number: int) -> str:
+        """Of a generated level in a folder. A run of stages must be numbered from 1."""
+        return f"{self.file_stem}_{number}{level.suffixes[0]}"
 
 
-def generated_name(seed: int, difficulty: float) -> str:
-    return f"seed {seed}, difficulty {difficulty:g}"
-
-
-def difficulty_in(name: str) -> float | None:
-    """The generator's setting, if this is the name of a generated level."""
-    found = re.fullmatch(r"seed [0-9]+, difficulty ([01](\.[0-9]+)?)", name)
-    return float(found[1]) if found else None
+def mutated_name(level: BaseLevel) -> str:
+    return level.name.removesuffix(_MUTATED) + _MUTATED
 
 
 class Dice:

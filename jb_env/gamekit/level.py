@@ -1,17 +1,51 @@
 """What every game's level provides, and how the `level` option becomes a list of them."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, Self, TypeVar
 
+import msgspec
 import numpy as np
 
 from jb_env.gamekit.level_folder import level_files
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, Record
 from jb_env.util.errors import LevelError, brief
 from jb_env.util.files import PathLike
+
+
+class Note(NamedTuple):
+    """A warning for a level's author, at a place if it has one."""
+
+    message: str
+    row: int | None = None
+    column: int | None = None
+
+
+class Origin(NamedTuple):
+    """The arguments that a level was generated from."""
+
+    seed: Annotated[int, msgspec.Meta(ge=0)]
+    difficulty: Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+    @property
+    def name(self) -> str:
+        return f"seed {self.seed}, difficulty {self.difficulty:g}"
+
+
+class StoredLevel(msgspec.Struct, kw_only=True):
+    """What the JSON form of every game's level holds."""
+
+    name: str
+    origin: Origin | None = None
+
+    def __post_init__(self) -> None:
+        # Up to release 0.2.0, only the name told where a level came from.
+        found = re.fullmatch(r"seed ([0-9]{1,19}), difficulty (1|0(?:\.[0-9]+)?)", self.name)
+        if found and self.origin is None:
+            self.origin = Origin(int(found[1]), float(found[2]))
 
 
 class BaseLevel(ABC):
@@ -20,6 +54,7 @@ class BaseLevel(ABC):
     dtype: ClassVar[np.dtype[Any]]  # the fixed-size record that kernels read
     suffixes: ClassVar[tuple[str, ...]]  # the files that count in a folder, in lower case
     name: str
+    origin: Origin | None = None  # None unless it was generated
     packed: Array  # the level as kernels read it: one record of `dtype`, not to be written to
 
     @classmethod
@@ -45,6 +80,10 @@ class BaseLevel(ABC):
     def describe(self) -> dict[str, Any]:
         """Plain facts for the level's author."""
 
+    def _label(self) -> dict[str, Any]:
+        """The entries of a `StoredLevel`, for `to_json`."""
+        return {"name": self.name} | ({"origin": list(self.origin)} if self.origin else {})
+
     def _keep(self, pack: Callable[[Record], None]) -> None:
         """Every constructor ends with this. `pack` fills a zeroed record of `dtype`."""
         self.packed = np.zeros(1, self.dtype)
@@ -53,7 +92,7 @@ class BaseLevel(ABC):
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Kernels trust what was checked when the level was read.
-        if name != "name" and hasattr(self, name):
+        if name != "name" and name in vars(self):
             raise AttributeError(f"a level is read-only; for another {name}, make a new Level")
         super().__setattr__(name, value)
 
@@ -68,6 +107,35 @@ class BaseLevel(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
+
+
+class NoLevel(BaseLevel):
+    """The one empty level of a game that has no levels."""
+
+    dtype = np.dtype([("unused", "u1")])
+    suffixes = ()
+
+    def __init__(self) -> None:
+        self.name = "no level"
+        self._keep(lambda record: None)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        raise LevelError(f"{path}: this game has no levels; leave out the level")
+
+    @classmethod
+    def resembles(cls, path: Path) -> bool:
+        return False
+
+    @classmethod
+    def from_json(cls, document: object) -> Self:
+        return cls()
+
+    def to_json(self) -> dict[str, Any]:
+        return {}
+
+    def describe(self) -> dict[str, Any]:
+        return {}
 
 
 _L = TypeVar("_L", bound=BaseLevel)

@@ -1,6 +1,9 @@
 """The env ids. Each is a game, its levels and its default options."""
 
 import importlib
+import os
+import re
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,37 +19,50 @@ from jb_env.gamekit.common_options import (
     TIME_LIMIT,
 )
 from jb_env.gamekit.game import Game
+from jb_env.gamekit.level import NoLevel
 from jb_env.gamekit.level_folder import level_files
-from jb_env.util.errors import LevelError
-from jb_env.util.options import (
-    Option,
-    refuse_unknown,
-)
+from jb_env.util.errors import FormatError, LevelError, UserError, brief
+from jb_env.util.importing import import_source, is_source
+from jb_env.util.options import Option, refuse_unknown
+
+# Stored env specs hold these entry points and the keyword env_id, so they can never move.
+_ENTRY_POINT, _VECTOR_ENTRY_POINT = "jb_env.core.env:Env", "jb_env.core.vector:VectorEnv"
+_PLUGINS = "jb_env.ids"  # the entry-point group of packages that register ids
 
 
 class Entry(NamedTuple):
     env_id: str
-    game_path: str  # "module:Class", imported only when the id is used
+    game_path: str | type[Game]  # Ours are "module:Class", and are imported only when used.
     summary: str
     level: str | None = None  # a shipped file or folder
     generated: bool = False
     max_episode_steps: int | None = None
     defaults: Mapping[str, Any] = {}  # in place of the options' own
+    base: "Entry | None" = None  # of a variant: the id that it only sets options of
 
     @property
     def game(self) -> type[Game]:
+        if not isinstance(self.game_path, str):
+            return self.game_path
         module, name = self.game_path.split(":")
         game: type[Game] = getattr(importlib.import_module(module), name)
         return game
 
     @property
+    def root(self) -> "Entry":
+        """The id that stored files name, so that they open where a variant is not registered."""
+        return self.base or self
+
+    @property
     def generator_options(self) -> tuple[Option, ...]:
-        return GENERATOR_OPTIONS + self.game.generator_options if self.generated else ()
+        kind = self.game.generator_type
+        return GENERATOR_OPTIONS + kind.options if kind and self.generated else ()
 
     @property
     def options(self) -> tuple[Option, ...]:
+        has_levels = self.game.level_type is not NoLevel
         options = (
-            COMMON_OPTIONS
+            tuple(each for each in COMMON_OPTIONS if has_levels or each.name != "level")
             + (TICK_OPTIONS if self.game.ticks_per_second else ())
             + self.generator_options
             + ((LEVEL_ORDER,) if self.game.levels_form_run else ())
@@ -55,43 +71,131 @@ class Entry(NamedTuple):
         )
         return tuple(o._replace(default=self.defaults.get(o.name, o.default)) for o in options)
 
+    def variant(self, env_id: str, options: Mapping[str, Any]) -> "Entry":
+        """Another id for this one with some options, which are not checked here."""
+        defaults = {**self.defaults, **options}
+        limit = defaults.pop("max_episode_steps", None) or self.max_episode_steps
+        changes = (k if k == "level" else f"{k}={brief(v)}" for k, v in options.items())
+        return self._replace(
+            env_id=env_id,
+            summary=self.env_id + " with " * bool(options) + ", ".join(changes),
+            max_episode_steps=None if limit == -1 else limit,
+            defaults=defaults,
+            base=self.root,
+        )
+
 
 ENTRIES: dict[str, Entry] = {}
 
 
-def register(entry: Entry) -> None:
-    ENTRIES[entry.env_id] = entry
-    # Stored env specs hold these entry points and this keyword, so they can never move.
+def add(entry: Entry) -> None:
+    """Make an id known to us and to Gymnasium, in place of any earlier one of that name."""
+    gymnasium.registry.pop(entry.env_id, None)
     gymnasium.register(
         entry.env_id,
-        entry_point="jb_env.core.env:Env",
-        vector_entry_point="jb_env.core.vector:VectorEnv",
+        entry_point=_ENTRY_POINT,
+        vector_entry_point=_VECTOR_ENTRY_POINT,
         max_episode_steps=entry.max_episode_steps,
         kwargs={"env_id": entry.env_id},
     )
+    ENTRIES[entry.env_id] = entry
 
 
 def lookup(env_id: str) -> Entry:
+    """The entry of an id that is registered, with us or with Gymnasium. This imports nothing."""
+    if isinstance(env_id, str) and env_id not in ENTRIES and env_id in gymnasium.registry:
+        return _entry_of(gymnasium.registry[env_id])
     refuse_unknown([env_id], list(ENTRIES), "env id")
     return ENTRIES[env_id]
 
 
+def lookup_stored(env_id: str) -> Entry:
+    """The entry of the id that a file names."""
+    if env_id not in ENTRIES:
+        raise FormatError(
+            f"it needs the env id {brief(env_id)}, which is not registered. Import the module "
+            f"that registers it first; on the command line, begin with `jb-env --import MODULE`"
+        )
+    return ENTRIES[env_id]
+
+
+def _entry_of(spec: EnvSpec) -> Entry:
+    """A spec of ours, or one that a user gave to `gymnasium.register`, as a variant."""
+    options = dict(spec.kwargs)
+    point = spec.entry_point or spec.vector_entry_point
+    if isinstance(point, type):
+        point = f"{point.__module__}:{point.__qualname__}"
+    if point not in (_ENTRY_POINT, _VECTOR_ENTRY_POINT) or options.get("env_id") not in ENTRIES:
+        raise UserError(
+            f"{spec.id} is registered with Gymnasium, but its entry point is not jb_env's, so its "
+            f'game and options are unknown; use jb_env.register("{spec.id}", base=..., ...)'
+        )
+    base = ENTRIES[options.pop("env_id")]
+    names = {option.name for option in base.options}
+    own = {name: value for name, value in options.items() if name in names}
+    return base.variant(spec.id, own | {"max_episode_steps": spec.max_episode_steps or -1})
+
+
 def find(given: Any) -> Entry:
-    """The entry of anything that `gymnasium.make` takes: a spec, "jb_env:" or no version too."""
-    if isinstance(given, str):
-        name = given.removeprefix("jb_env:")
-        versions = [each for each in ENTRIES if each.rpartition("-v")[0] == name]
-        given = versions[-1] if versions else gymnasium.registry.get(name, name)
+    """The entry of anything that `gymnasium.make` takes: a spec, "module:Id", or no version.
+
+    An `Entry` is registered if need be, so that it can travel to another process.
+    """
+    if isinstance(given, Entry):
+        if given.env_id not in gymnasium.registry:
+            add(given)
+        return given
     if isinstance(given, EnvSpec):
-        given = given.kwargs.get("env_id", given.id)
-    return lookup(given)
+        return _entry_of(given)
+    if not isinstance(given, str):
+        return lookup(given)
+    source, _, name = given.rpartition(":")
+    if source and is_source(source):
+        import_source(source)
+    if not _registered_name(name):
+        load_plugins()
+    return lookup(_registered_name(name) or name)
+
+
+def names_id(text: str) -> bool:
+    """Whether a user's text is meant as an env id, and not as a path."""
+    if text in ENTRIES:
+        return True
+    source, _, name = text.rpartition(":")
+    has_form = re.fullmatch(r"(?i)JB-.*|[\w.-]+-v[0-9]+", name) or _registered_name(name)
+    return not os.path.lexists(text) and (is_source(source) or not source) and bool(has_form)
+
+
+def _registered_name(name: str) -> str | None:
+    """The id as it is registered; without a version, the latest."""
+    if name in gymnasium.registry:
+        return name
+    versions = [spec for spec in gymnasium.registry.values() if spec.id.rpartition("-v")[0] == name]
+    return max(versions, key=lambda spec: spec.version or 0).id if name and versions else None
+
+
+_loaded_plugins: set[str] = set()
+
+
+def load_plugins() -> None:
+    """Import the installed packages that register ids, and call any function that they name."""
+    from importlib.metadata import entry_points
+
+    for point in entry_points(group=_PLUGINS):
+        if point.value not in _loaded_plugins:
+            _loaded_plugins.add(point.value)
+            try:
+                if callable(loaded := point.load()):
+                    loaded()
+            except Exception as error:  # Another package's fault must not stop our own ids.
+                warnings.warn(f"the ids of {point.value} are missing: {error}", stacklevel=2)
 
 
 def one_entry_per_game() -> list[Entry]:
-    """Each game's first id."""
+    """The first id of each game, without the subclasses of a game that is listed before."""
     firsts: dict[str, Entry] = {}
     for entry in ENTRIES.values():
-        firsts.setdefault(entry.game_path, entry)
+        firsts.setdefault(entry.game.name, entry)
     return list(firsts.values())
 
 

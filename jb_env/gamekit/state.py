@@ -1,11 +1,12 @@
 """State records: named fields with true bounds, so that stored states can be checked."""
 
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, State
 from jb_env.util.errors import FormatError
 
 COUNTER_LIMIT = 2**62
@@ -21,13 +22,18 @@ class Outcome(IntEnum):
 
 
 class Field(NamedTuple):
-    """One field of a state. Every value that play can reach lies within `low`..`high`."""
+    """One field of a state. Every value that play can reach lies within `low`..`high`.
+
+    A field that serves an `option` stays 0 while that option is None. It is then left out of the
+    states that users see and store, so a new option changes neither.
+    """
 
     name: str
     dtype: str
     low: float = 0
     high: float = 1
     shape: tuple[int, ...] = ()
+    option: str | None = None
 
 
 # These come first in every game's state, so the engine's kernels find them at fixed places.
@@ -48,18 +54,28 @@ class Layout:
     """The fields of a game's state, after the engine's own."""
 
     def __init__(self, *fields: Field) -> None:
-        self.fields = _ENGINE_FIELDS + fields
+        self.own_fields, self.fields = fields, _ENGINE_FIELDS + fields
         self.dtype = np.dtype([(f.name, f.dtype, f.shape) for f in self.fields], align=True)
 
-    def to_json(self, state: Record) -> dict[str, Any]:
-        return {field.name: state[field.name].tolist() for field in self.fields}
+    def to_json(self, state: State) -> dict[str, Any]:
+        used = (field for field in self.fields if not field.option or state[field.name].any())
+        return {field.name: state[field.name].tolist() for field in used}
+
+    def shown(self, states: Array, options: Mapping[str, Any]) -> Array:
+        """A copy of some states, without the fields of options that are off."""
+        names = [f.name for f in self.fields if not f.option or options[f.option] is not None]
+        return states.copy() if len(names) == len(self.fields) else states.copy()[names]
 
     def from_json(self, values: object) -> Array:
         """A one-element state array from stored values, each checked against its bounds."""
-        if not isinstance(values, dict) or values.keys() != {f.name for f in self.fields}:
+        names, required = (
+            {f.name for f in self.fields},
+            {f.name for f in self.fields if not f.option},
+        )
+        if not isinstance(values, dict) or not required <= values.keys() <= names:
             raise FormatError("the state does not have this game's fields")
         state = np.zeros(1, self.dtype)
-        for field in self.fields:
+        for field in (each for each in self.fields if each.name in values):
             if not _fits(values[field.name], field, field.shape):
                 raise FormatError(
                     f"the state's {field.name} is impossible: "
@@ -77,6 +93,6 @@ def _fits(value: object, field: Field, shape: tuple[int, ...]) -> bool:
             and len(value) == shape[0]
             and all(_fits(item, field, shape[1:]) for item in value)
         )
-    if isinstance(value, float) and not field.dtype.startswith("f"):
+    if isinstance(value, float) and np.dtype(field.dtype).kind != "f":
         return False
     return isinstance(value, int | float) and field.low <= value <= field.high

@@ -5,10 +5,8 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import msgspec
-
-from jb_env.gamekit.level import BaseLevel
-from jb_env.kernels.jit import Record
+from jb_env.gamekit.level import BaseLevel, StoredLevel
+from jb_env.kernels.types import Record
 from jb_env.util.documents import convert
 from jb_env.util.errors import LevelError
 from jb_env.util.files import PathLike, read_text, write_bytes
@@ -24,8 +22,7 @@ def split_lines(text: str) -> list[str]:
     return [] if lines == [""] else [line.rstrip() for line in lines]
 
 
-class _Stored(msgspec.Struct):
-    name: str
+class _Stored(StoredLevel):
     text: str
 
 
@@ -37,7 +34,7 @@ class TextLevel(BaseLevel):
     def __init__(self, text: str, name: str = "level") -> None:
         if not isinstance(text, str) or len(text) > MAX_TEXT_BYTES:
             raise LevelError(f"{name}: a level is text of at most 1 MB; for a file use load_level")
-        self._origin = name
+        self._source = name
         file = Path(name)
         self.name = file.stem if file.suffix.lower() in self.suffixes else file.name
         self.lines = tuple(split_lines(text))
@@ -62,7 +59,9 @@ class TextLevel(BaseLevel):
     def _error(self, cause: str, line: int | None = None, column: int | None = None) -> LevelError:
         """An error at a line and column, both counted from 1 as editors do."""
         place = (f", line {line}" if line else "") + (f", column {column}" if column else "")
-        return LevelError(f"{self._origin}{place}: {cause}")
+        error = LevelError(f"{self._source}{place}: {cause}")
+        error.cause, error.line, error.column = cause, line, column
+        return error
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -82,10 +81,12 @@ class TextLevel(BaseLevel):
     @classmethod
     def from_json(cls, document: object) -> Self:
         stored = convert(document, _Stored)
-        return cls(stored.text, stored.name)
+        level = cls(stored.text, stored.name)
+        level.origin = stored.origin
+        return level
 
     def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "text": "\n".join(self.lines)}
+        return {**self._label(), "text": "\n".join(self.lines)}
 
     def save(self, path: PathLike) -> None:
         write_bytes(path, "\n".join([*self.lines, ""]).encode())

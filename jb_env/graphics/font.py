@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from jb_env.graphics.paint import blit, colour
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 GLYPH_HEIGHT = 7
 _SHADOW = colour(0, 0, 0, 110)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from jb_env.kernels.intrinsics import BLOCK, copy, interleave_four, pack_rgb_block
-from jb_env.kernels.jit import Array, kernel, subroutine
+from jb_env.kernels.jit import kernel, subroutine
+from jb_env.kernels.types import Array
 
 
 @kernel

@@ -6,7 +6,7 @@ There are three hashes, as each is frozen in the pixel observations of a release
 import numpy as np
 
 from jb_env.graphics.shading import centres, ramp
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 
 def scatter(seed: int, *shape: int) -> Array:

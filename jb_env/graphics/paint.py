@@ -6,7 +6,8 @@ A canvas or a sprite is a 2-D uint32 array of 0xAABBGGRR. A canvas's alpha means
 import numpy as np
 
 from jb_env.kernels.intrinsics import copy
-from jb_env.kernels.jit import Array, inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel
+from jb_env.kernels.types import Array
 
 
 def colour(red: int, green: int, blue: int, alpha: int = 255) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 
 def pack(picture: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 Colour: TypeAlias = tuple[int, int, int]
 

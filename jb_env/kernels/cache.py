@@ -21,7 +21,7 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 
-from jb_env.util.signals import deferring
+from jb_env.util.signals import defer_signals
 
 
 class _Checksummed(CompileResultCacheImpl):  # type: ignore[misc]
@@ -83,7 +83,7 @@ def _import_compiler() -> None:
         return
     if _imports["begun"]:
         raise RuntimeError("the import of Numba's compiler was interrupted; restart Python")
-    with deferring():
+    with defer_signals():
         _imports["begun"] = True
         cpu_target.typing_context.refresh()
         cpu_target.target_context.refresh()
@@ -114,6 +114,9 @@ def _describe(value: Any, seen: set[Any], names: tuple[str, ...]) -> Iterator[by
             yield from _describe_function(value, seen)
         else:
             yield from _describe_names(vars(value), seen, names)
+    elif isinstance(value, types.CodeType):
+        yield value.co_code + repr(value.co_names).encode()
+        yield from _describe(value.co_consts, seen, names)
     elif isinstance(value, np.ndarray):
         yield repr((value.dtype, value.shape)).encode() + value.tobytes()
     elif isinstance(value, enum.EnumType):
@@ -130,7 +133,10 @@ def _describe_function(function: types.FunctionType, seen: set[Any]) -> Iterator
         return
     seen.add(function)
     yield function.__name__.encode() + _source_digest(Path(inspect.getfile(function)))
+    # A kernel from a notebook's cell has no file.
+    yield from _describe(function.__code__, seen, ())
     yield from _describe(function.__defaults__, seen, ())
+    yield from _describe(tuple(c.cell_contents for c in function.__closure__ or ()), seen, ())
     yield from _describe_names(function.__globals__, seen, tuple(_names_in(function.__code__)))
 
 

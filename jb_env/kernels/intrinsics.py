@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 BLOCK = 16
 

@@ -2,20 +2,18 @@
 
 import functools
 import hashlib
+import inspect
 import types
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias, TypeVar, cast
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
-from jb_env.kernels.cache import Cache
+from jb_env.kernels.cache import Cache, digest
+from jb_env.kernels.types import Kernel
 
-# One element of a structured array. Write s["x"]: s.x fails when the JIT is off.
-Record: TypeAlias = Any
-Array: TypeAlias = NDArray[Any]
-Kernel: TypeAlias = Callable[..., Any]
 _F = TypeVar("_F", bound=Kernel)
 
 
@@ -65,7 +63,27 @@ def placeholder(*_: Any) -> Any:
     raise NotImplementedError("specialize puts a game's kernel in this place")
 
 
-class Pinned:
+def is_compiled(function: object) -> bool:
+    """Whether kernels can call this, or would be able to if the JIT were on."""
+    return isinstance(function, _Compiled) or bool(numba.config.DISABLE_JIT)
+
+
+def uncompiled(function: Kernel, copies: dict[Kernel, Kernel] | None = None) -> Kernel:
+    """A copy of a kernel, and of those that it calls, that runs as Python and so checks indices."""
+    copies = {} if copies is None else copies
+    plain = inspect.unwrap(function)
+    if plain not in copies:
+        scope = dict(plain.__globals__)
+        copies[plain] = types.FunctionType(
+            plain.__code__, scope, None, plain.__defaults__, plain.__closure__
+        )
+        for name in plain.__code__.co_names:
+            if isinstance(scope.get(name), _Compiled):
+                scope[name] = uncompiled(scope[name], copies)
+    return copies[plain]
+
+
+class FixedSignatureKernel:
     """A kernel for a caller whose argument types never change; use `call`.
 
     The first call fixes the types. Numba's look-up by type would cost more than an env's step.
@@ -109,6 +127,9 @@ class _Compiled:
 
     @functools.cached_property
     def _callee(self) -> Any:
+        if not Path(inspect.getfile(self.__wrapped__)).is_file():
+            # A notebook can define one name twice, and cached code is linked by name.
+            self.__wrapped__.__qualname__ += "_" + digest(self.__wrapped__)
         return self._jit(no_cpython_wrapper=True)(self.__wrapped__)
 
     @property

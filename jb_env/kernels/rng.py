@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from jb_env.kernels.jit import Record, inline_kernel
+from jb_env.kernels.jit import inline_kernel
+from jb_env.kernels.types import Record
 
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)

@@ -3,19 +3,20 @@
 import os
 import shutil
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from unittest import mock
 
 import numpy as np
 
 from jb_env.core.make import make, make_vec
+from jb_env.core.rollout import Rollout
 from jb_env.core.view import view_of
 from jb_env.gamekit.common_options import FRAME_SKIP, OBSERVATION_NAMES
 from jb_env.gamekit.registry import Entry, lookup
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.recording.replay import Replay
-from jb_env.util.errors import UserError, require
+from jb_env.util.errors import UnsupportedError, UserError, require
 from jb_env.util.files import write_bytes
 
 _NOT_RULES = (*OBSERVATION_NAMES, "render_mode")
@@ -50,7 +51,7 @@ def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[s
         )
         for replay, start in zip(replays, starts, strict=True)
     ]
-    lowest, highest = _reference_scores(entry, chosen)
+    scores = _reference_scores(entry, chosen)
     write_bytes(unfinished, b"")  # If this process is killed, the next one starts over.
     shutil.rmtree(folder, ignore_errors=True)
     try:
@@ -64,8 +65,7 @@ def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[s
                 env,
                 requirements=["jb-env"],
                 jpeg_encoding=False,
-                ref_min_score=lowest,
-                ref_max_score=highest,
+                **scores,
             )
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
@@ -75,7 +75,7 @@ def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[s
     return str(folder)
 
 
-def _reference_scores(entry: Entry, options: Mapping[str, Any]) -> list[float]:
+def _reference_scores(entry: Entry, options: Mapping[str, Any]) -> dict[str, float]:
     """The mean returns of random play and of the expert, for Minari's normalized scores."""
     rules = {k: v for k, v in options.items() if k not in _NOT_RULES}
     if entry.max_episode_steps and rules["max_episode_steps"] == -1:  # Random play might never end.
@@ -87,21 +87,22 @@ def _reference_scores(entry: Entry, options: Mapping[str, Any]) -> list[float]:
         del rules["time_limit"]
     # The experts of the action games are slow, and their returns vary little.
     envs = make_vec(entry.env_id, 10 if entry.game.ticks_per_second else 200, **rules)
-    view, rng, scores = view_of(envs), np.random.default_rng(0), []
+    view, rng = view_of(envs), np.random.default_rng(0)
 
     def random_play() -> Array:
         masks = view.masks()
         return np.asarray((masks + rng.random(masks.shape)).argmax(axis=1))
 
-    for policy in (random_play, view.expert()):
-        envs.reset(seed=0)
-        playing, total = np.ones(envs.num_envs, bool), 0.0
-        while playing.any():
-            _, rewards, terminated, truncated, _ = envs.step(policy())
-            total += rewards @ playing
-            playing &= ~(terminated | truncated)
-        scores.append(float(total / envs.num_envs))
-    return scores
+    def mean_return(choose: Callable[[], Array]) -> float:
+        rollout = Rollout(envs, 0)
+        rollout.finish(lambda _: choose())
+        return float(rollout.returns.mean())
+
+    try:
+        expert = view.expert()
+    except UnsupportedError:
+        return {}
+    return {"ref_min_score": mean_return(random_play), "ref_max_score": mean_return(expert)}
 
 
 def _limit(replays: Sequence[Replay]) -> int | None:
@@ -115,21 +116,18 @@ def _one_env_for(
     replays: Sequence[Replay], plays_runs: bool
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The options of an env that can play every replay, and each one's reset options there."""
-    shared, starts = dict(replays[0].options), [dict(each.reset_options) for each in replays]
+    shared, starts = replays[0].all_options(), [dict(each.reset_options) for each in replays]
     pools = "level" in shared and not plays_runs
     if pools:
         shared["level"] = []
     for number, (replay, start) in enumerate(zip(replays, starts, strict=True), 1):
-        options = dict(replay.options)
+        options = replay.all_options()
         if pools and "level" in options:
             if options["level"][0] not in shared["level"]:
                 shared["level"].append(options["level"][0])
             start["level"] = shared["level"].index(options["level"][0])
             options["level"] = shared["level"]
-        if (
-            lookup(replay.env_id).game_path != lookup(replays[0].env_id).game_path
-            or options != shared
-        ):
+        if lookup(replay.env_id).game is not lookup(replays[0].env_id).game or options != shared:
             raise UserError(
                 f"replay {number} has another game, options or stages than the first; "
                 f"a dataset has one env, so give it a dataset of its own"
@@ -140,13 +138,13 @@ def _one_env_for(
 
 
 def _play(env: Any, replay: Replay, start: dict[str, Any]) -> dict[str, Any]:
-    first_obs, first_info = env.reset(seed=replay.seed, options=start)
-    results = []
-    for action in replay.actions:
-        results.append(env.step(action))
-        if results[-1][2]:
-            break
-    obs, rewards, terminations, _, infos = zip(*results, strict=True)
+    rollout = Rollout(env, replay.seed, [start], truncates=False)
+    first_obs, first_info = rollout.obs, rollout.first_info
+    results = [
+        (step.obs, step.rewards.item(), step.terminated.item(), step.info_of(0))
+        for step in rollout.replay(replay.actions)
+    ]
+    obs, rewards, terminations, infos = zip(*results, strict=True)
     return {
         "observations": _stack([first_obs, *obs]),
         "actions": np.array(replay.actions[: len(rewards)]),

@@ -6,24 +6,26 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
-import gymnasium
 import msgspec
 import numpy as np
 
 from jb_env.core.engine import Engine
-from jb_env.core.env import Env
 from jb_env.core.make import make
+from jb_env.core.rollout import Rollout
 from jb_env.core.settings import recorded
 from jb_env.core.view import EnvView, view_of
 from jb_env.gamekit.common_options import TICK_OPTIONS
-from jb_env.gamekit.registry import Entry, lookup
-from jb_env.kernels.jit import Array, Record
+from jb_env.gamekit.registry import Entry, lookup, lookup_stored
+from jb_env.kernels.types import Array, State
 from jb_env.recording.video import check_suffix, cut, game_frames, write_gif, write_video
 from jb_env.util import documents, files
 from jb_env.util.errors import FormatError
 from jb_env.util.options import refuse_unknown
+
+if TYPE_CHECKING:
+    from jb_env.core.make import WrappedEnv
 
 VERSION = 1
 SUFFIX = ".replay"
@@ -50,9 +52,13 @@ class Replay:
     reset_options: dict[str, Any]
     actions: list[int] = field(repr=False)
 
-    def make_env(self, **options: Any) -> gymnasium.Env[Any, Any]:
+    def make_env(self, **options: Any) -> "WrappedEnv":
         """The env that it was played in, with no time limit. Add `obs_type` or `render_mode`."""
         return make(self.env_id, **{"max_episode_steps": -1, **self.options, **options})
+
+    def all_options(self) -> dict[str, Any]:
+        """Its options, and the defaults of those that the game has gained since it was stored."""
+        return {each.name: each.default for each in lookup(self.env_id).game.options} | self.options
 
     def save(self, path: files.PathLike, seconds: float | None = None) -> None:
         """Write a .replay file, or a .gif or .mp4 of the first `seconds` (by default, all)."""
@@ -63,13 +69,16 @@ class Replay:
             documents.write(path, document)
         else:
             check_suffix(Path(path), SUFFIX)
+            lookup(self.env_id).game.require_pictures()
             write_video(self._frames, Path(path), seconds)
 
     def _frames(self, rate: float, enlarged: bool) -> Iterator[Array]:
         return game_frames(*every_tick(self), rate, enlarged)
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         """An animation for a notebook, which stores it; so it is short and has few frames."""
+        if lookup(self.env_id).game.kernels.draw is None:
+            return None
         gif = io.BytesIO()
         write_gif(cut(self._frames, _INLINE_SECONDS), gif, _INLINE_RATE)
         source = f"data:image/gif;base64,{base64.b64encode(gif.getvalue()).decode()}"
@@ -88,7 +97,7 @@ class Replay:
     def from_json(cls, document: object) -> "Replay":
         documents.check_header(document, "replay", VERSION)
         stored = documents.convert(document, _Stored)
-        entry, options, start = lookup(stored.env_id), stored.options, stored.reset_options
+        entry, options, start = lookup_stored(stored.env_id), stored.options, stored.reset_options
         refuse_unknown(options, [*_rule_options(entry), "level"], "option")
         # A stranger's replay must not make us open the files that it names.
         levels = documents.convert(options.get("level", []), list[Any])
@@ -117,23 +126,21 @@ def begin_replay(
             options["level"] = run
     else:
         start |= {name: view.state()[name].item() for name in ("level_seed", "difficulty")}
-    return Replay(view.entry.env_id, recorded(options), seed, recorded(start), [])
+    return Replay(view.entry.root.env_id, recorded(options), seed, recorded(start), [])
 
 
-def every_tick(replay: Replay) -> tuple[EnvView, Iterator[Record]]:
+def every_tick(replay: Replay) -> tuple[EnvView, Iterator[State]]:
     """A view of an env that plays the replay, and its state at the start and after each tick."""
-    env = cast(Env, replay.make_env().unwrapped)
-    env.reset(seed=replay.seed, options=replay.reset_options)
-    view = view_of(env)
+    env = replay.make_env().unwrapped
+    rollout, view = Rollout(env, replay.seed, [replay.reset_options], truncates=False), view_of(env)
 
-    def states() -> Iterator[Record]:
-        yield env.state
-        for action in replay.actions:
-            yield from view.preview(action)
-            terminated = env.step(action)[2]
-            yield env.state
-            if terminated:
-                return
+    def states() -> Iterator[State]:
+        yield view.state()
+        steps = rollout.replay(replay.actions)
+        while rollout.playing[0] and replay.actions:
+            yield from view.preview(replay.actions[rollout.steps])
+            next(steps)
+            yield view.state()
 
     return view, states()
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from jb_env.core.view import EnvView
 from jb_env.graphics.pixels import to_rgb
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, State
 from jb_env.util.errors import UserError, require
 from jb_env.util.files import replacing
 from jb_env.util.options import real
@@ -60,7 +60,7 @@ def cut(frames: Frames, seconds: float | None) -> Frames:
 
 
 def game_frames(
-    view: EnvView, states: Iterator[Record], rate: float, large: bool
+    view: EnvView, states: Iterator[State], rate: float, large: bool
 ) -> Iterator[Array]:
     """The frames of an env that passes through these states, a tick apart."""
     pace, scale, shown = view.ticks_per_second, view.window_scale if large else 1, 0

@@ -12,6 +12,11 @@ class UserError(ValueError):
 class LevelError(UserError):
     """A level that cannot be played."""
 
+    # In a text level: the message without the file's name, and its line and column from 1.
+    cause: str = ""
+    line: int | None = None
+    column: int | None = None
+
 
 class FormatError(UserError):
     """A snapshot, replay, save, ranking, run or policy that cannot be read."""
@@ -19,6 +24,10 @@ class FormatError(UserError):
 
 class UnknownOptionError(UserError, TypeError):
     """Also a TypeError in Python's own words, as libraries probe for an env's keywords by it."""
+
+
+class UnsupportedError(UserError):
+    """A tool needs an optional part of a game, which this game does not have."""
 
 
 class LevelWarning(UserWarning):

@@ -36,7 +36,7 @@ class Option(NamedTuple):
 FLAG = Values("True or False", lambda value: isinstance(value, bool))
 
 
-def whole(low: int, high: int) -> Values:
+def int_range(low: int, high: int) -> Values:
     return Values(
         f"a whole number from {low:,} to {high:,}",
         lambda v: isinstance(v, int) and not isinstance(v, bool) and low <= v <= high,
@@ -107,5 +107,5 @@ def check_indices(given: Any, count: int, name: str) -> NDArray[np.int64]:
         if indices.view(np.uint64).max(initial=0) < count:
             return indices
     listed = list(given) if np.ndim(given) else [given]
-    allowed = whole(0, count - 1)
+    allowed = int_range(0, count - 1)
     return np.array([allowed.check(name, each) for each in listed], np.int64)

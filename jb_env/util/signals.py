@@ -12,7 +12,7 @@ STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if h
 
 
 @contextlib.contextmanager
-def deferring(patience: float = math.inf) -> Iterator[list[int]]:
+def defer_signals(patience: float = math.inf) -> Iterator[list[int]]:
     """Stop signals are collected in the list, and the first is delivered at the end.
 
     One that comes more than `patience` seconds after the first raises KeyboardInterrupt at once.

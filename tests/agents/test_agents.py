@@ -1,6 +1,7 @@
 import json
 import shutil
 import signal
+import warnings
 
 import gymnasium
 import numpy as np
@@ -8,7 +9,6 @@ import pytest
 from formats import FORMATS
 from gymnasium.vector import SyncVectorEnv
 from kit import IDS, assert_same, every_id, every_kind
-from sb3_contrib import RecurrentPPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -16,9 +16,11 @@ import jb_agents
 import jb_env
 from jb_agents.curricula import difficulty_ramp as curriculum
 from jb_agents.parallel.sweeps import sweep
-from jb_agents.policies import WEIGHTS
-from jb_agents.training import sb3 as training
+from jb_agents.policies.loading import WEIGHTS
+from jb_agents.training import sb3
+from jb_agents.training.launch import training
 from jb_agents.training.recipe import load_recipe, shipped_recipes
+from jb_env.gamekit.registry import ENTRIES, one_entry_per_game
 from jb_env.games.jumpyball import generate_level
 from jb_env.sb3 import make_vec_env
 
@@ -56,7 +58,7 @@ def test_the_shipped_weights_cover_every_id_in_under_10_mb():
 
 @every_id
 def test_each_shipped_policy_plays_well(env_id):
-    options = load_recipe(env_id)["env"]
+    options = load_recipe(env_id).env
     envs = jb_env.make_vec(env_id, 30, **options)
     trained, blind = (
         jb_agents.evaluate(jb_agents.load(a, envs), envs, 30) for a in ("ppo", "random")
@@ -154,7 +156,7 @@ def test_a_run_records_itself_and_is_never_overwritten(tmp_path):
 
 
 def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monkeypatch):
-    def interrupt(reporter, on_step=training._Reporter._on_step):
+    def interrupt(reporter, on_step=sb3._Reporter._on_step):
         if reporter.num_timesteps > 70:
             signal.raise_signal(signal.SIGINT)
         return on_step(reporter)
@@ -162,7 +164,7 @@ def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monke
     generate_level(0).save(tmp_path / "levels" / "mine.bmp")
     monkeypatch.chdir(tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(training._Reporter, "_on_step", interrupt)
+        patch.setattr(sb3._Reporter, "_on_step", interrupt)
         with pytest.raises(KeyboardInterrupt):
             train("JB-Ice-v0", None, 200, level="levels")
     shutil.rmtree(tmp_path / "levels")
@@ -174,8 +176,8 @@ def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monke
 
 
 def test_a_small_network_trains_on_one_thread_and_gives_the_others_back(tmp_path, monkeypatch):
-    torch, seen = training.torch, set()
-    monkeypatch.setattr(training._Reporter, "_on_step", lambda _: seen.add(torch.get_num_threads()))
+    torch, seen = sb3.torch, set()
+    monkeypatch.setattr(sb3._Reporter, "_on_step", lambda _: seen.add(torch.get_num_threads()))
     torch.set_num_threads(2)
     train("JB-Ice-v0", tmp_path)
     assert (seen, torch.get_num_threads()) == ({1}, 2)
@@ -185,8 +187,8 @@ def test_a_small_network_trains_on_one_thread_and_gives_the_others_back(tmp_path
 def test_the_curriculum_rises_only_with_success():
     venv, progress = make_vec_env("JB-Random-v0", 200, seed=0), {}
     teacher = curriculum.DifficultyRamp(venv, progress)
-    teacher.init_callback(training.PPO("MlpPolicy", venv, device="cpu", n_steps=8))
-    teacher.model.set_logger(training.configure(format_strings=[]))
+    teacher.init_callback(sb3.PPO("MlpPolicy", venv, device="cpu", n_steps=8))
+    teacher.model.set_logger(sb3.configure(format_strings=[]))
     for share, top in ((0.5, 0.25), (0.9, 0.5), (1, 0.75), (1, 1), (1, 1)):
         infos = [{"is_success": index < 50 * share} for index in range(50)]
         teacher.update_locals({"dones": np.ones(50, bool), "infos": infos})
@@ -195,17 +197,53 @@ def test_the_curriculum_rises_only_with_success():
         assert top - 0.1 < venv.state["difficulty"].max() <= top == progress["difficulty"]
 
 
+def _id_for(recipe):
+    """An id that a shipped recipe is meant for."""
+    stem = recipe.rpartition("/")[2]
+    firsts = {entry.game.name: entry.env_id for entry in one_entry_per_game()}
+    is_general = stem in ("dqn", "pixels", "rllib", "default", "jumpyball_long")
+    return (
+        stem
+        if stem in ENTRIES
+        else firsts.get(stem, "JB-Ice-v0" if is_general else "JB-Gauntlet-v0")
+    )
+
+
 @pytest.mark.parametrize("name", shipped_recipes())
-def test_every_recipe_loads_and_flags_override_it(name):
-    assert load_recipe("JB-Ice-v0", name, {"steps": 5})["steps"] == 5
+def test_every_shipped_recipe_is_valid_in_full(name, tmp_path):
+    """Its learner is built, which checks the env, the shaping, the curriculum and the network."""
+    assert load_recipe(_id_for(name), name, {"steps": 5}).steps == 5
+    if name != "rllib":  # The tests on Ray train with that one.
+        with (
+            warnings.catch_warnings(action="error"),
+            training(_id_for(name), None, {}, recipe=name, folder=tmp_path) as trainer,
+        ):
+            assert trainer.total >= 100_000
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"gamma": 2}, "gamma must be a number from 0 to 1, not 2"),
+        ({"gamma": float("nan")}, "gamma must be a number from 0 to 1, not nan"),
+        ({"gama": 0.5}, "unknown fast setting 'gama' .did you mean 'gamma'"),
+        ({"net_arch": [8, 1]}, "net_arch must be a list of 1 to 8 entries, each an integer from 2"),
+        ({"n_envs": 1.5}, "n_envs must be an integer from 1 to 65,536, not 1.5"),
+        ({"shaping": 3}, "shaping must be a table, not 3"),
+        ({"curriculum": True}, "curriculum has no effect"),
+    ],
+)
+def test_a_wrong_setting_is_named_with_what_it_allows(settings, message):
+    with pytest.raises(ValueError, match=message):
+        load_recipe("JB-Ice-v0", None, settings, fast=True)
 
 
 def test_a_users_recipe_builds_on_a_shipped_one(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_text('\ufeffbase = "jumpyball"\r\n[sb3]\r\ngamma = 0.5\r\n', encoding="utf-8")
-    assert load_recipe("JB-Ice-v0", path)["sb3"] == load_recipe("JB-Ice-v0")["sb3"] | {"gamma": 0.5}
+    assert load_recipe("JB-Ice-v0", path).sb3 == load_recipe("JB-Ice-v0").sb3 | {"gamma": 0.5}
     (other := tmp_path / "other.toml").write_text('base = "mine.toml"\n[env]\nlifes = 1')
-    assert load_recipe("JB-Ice-v0", other)["sb3"]["gamma"] == 0.5
+    assert load_recipe("JB-Ice-v0", other).sb3["gamma"] == 0.5
     with pytest.raises(ValueError, match="did you mean 'lives'"):
         train("JB-Ice-v0", tmp_path / "run", recipe=other)
     path.write_text("step = 5")
@@ -259,14 +297,6 @@ def test_listed_levels_are_played_equally_often_on_every_kind_of_env():
     assert all(other.episodes == first.episodes for other in others)
     with pytest.raises(ValueError, match="needs levels"):
         jb_agents.evaluate(int, single, episodes_per_level=2)
-
-
-def test_a_recurrent_model_is_refused(tmp_path):
-    RecurrentPPO(
-        "MlpLstmPolicy", make_vec_env("JB-Ice-v0"), n_steps=8, policy_kwargs={"lstm_hidden_size": 2}
-    ).save(tmp_path / "a.zip")
-    with pytest.raises(jb_env.FormatError, match="memory"):
-        jb_agents.load(tmp_path / "a.zip", jb_env.make("JB-Ice-v0"))
 
 
 @pytest.mark.parametrize("agent", ["ppo", "random", FORMATS / "0.1.0/JB-Ice-v0/model.zip"])

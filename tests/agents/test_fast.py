@@ -16,13 +16,13 @@ from jb_agents.networks.arrays import read_arrays
 from jb_agents.training.fast import loss
 from jb_agents.training.fast.mlp import MLP
 from jb_agents.training.fast.optimizer import Optimizer, orthogonalize
-from jb_agents.training.fast.ppo import PPO, SETTINGS
+from jb_agents.training.fast.ppo import PPO
 from jb_agents.training.launch import training
 from jb_agents.training.recipe import load_recipe
+from jb_agents.training.settings import FastSettings
 from jb_env.core.snapshot import Snapshot
 from jb_env.core.view import view_of
 from jb_env.games.jumpyball import Level, generate_level
-from jb_env.util.options import resolve
 
 
 def train(env_id, steps, folder, **rest):
@@ -68,7 +68,7 @@ def test_the_advantages_are_sb3s_across_falls_truncations_and_resets():
     )
     ppo = PPO(
         envs,
-        resolve(SETTINGS, {"n_steps": 600, "gamma": 0.9, "gae_lambda": 0.7}),
+        FastSettings(n_steps=600, gamma=0.9, gae_lambda=0.7),
         np.random.default_rng(0),
     )
     ppo.net.weights[-1][:, -1] *= 300
@@ -224,9 +224,9 @@ def test_another_learner_does_not_get_a_fast_recipes_settings():
 def test_an_override_can_name_one_entry_of_a_table():
     changes = {"level_replay.size": 7, "shaping.rows": 100, "gamma": 0.5}
     recipe = load_recipe("JB-Gauntlet-v0", "fast/plr", changes)
-    assert recipe["level_replay"] == {"score": "plr", "size": 7}
-    assert (recipe["shaping"]["rows"], recipe["shaping"]["fall_penalty"]) == (100, 4)
-    assert recipe["fast"]["gamma"] == 0.5
+    assert recipe.level_replay == {"score": "plr", "size": 7}
+    assert (recipe.shaping["rows"], recipe.shaping["fall_penalty"]) == (100, 4)
+    assert recipe.fast.gamma == 0.5
 
 
 @pytest.mark.parametrize("name", ["rows", "num_envs", "autoreset_mode"])

@@ -115,13 +115,13 @@ def test_a_folder_in_use_refuses_a_second_trainer(tmp_path):
 
 @each_learner
 def test_a_second_ctrl_c_waits_for_the_save(fast, tmp_path, monkeypatch):
-    def go_on(trainer, real=Trainer.go_on):
+    def checkpoint_and_continue(trainer, real=Trainer.checkpoint_and_continue):
         if trainer._learner.steps == 96:
             signal.raise_signal(signal.SIGINT)
             monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGINT))
         return real(trainer)
 
-    monkeypatch.setattr(Trainer, "go_on", go_on)
+    monkeypatch.setattr(Trainer, "checkpoint_and_continue", checkpoint_and_continue)
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path, 10_000, fast=fast)
     run = Run.open(tmp_path)
@@ -177,14 +177,14 @@ def test_a_run_on_15000_full_levels_can_be_read(tmp_path):
     "settings", [{"n_steps": 10**9}, {"policy": {"net_arch": [10**9]}}, {"net_arch": [10**9]}]
 )
 def test_huge_settings_are_refused_before_any_work(fast, settings, tmp_path):
-    with pytest.raises(ValueError, match=r"limit of|must be|SB3's keys|refuses"):
+    with pytest.raises(ValueError, match=r"limit of|must be|has no effect|refuses"):
         train(tmp_path / "run", settings=settings, fast=fast)
     assert not list(tmp_path.iterdir())
 
 
 @each_learner
 def test_numbers_that_stop_being_finite_leave_the_last_good_checkpoint(fast, tmp_path, monkeypatch):
-    def go_on(trainer, real=Trainer.go_on):
+    def checkpoint_and_continue(trainer, real=Trainer.checkpoint_and_continue):
         going, learner = real(trainer), trainer._learner
         if learner.steps == 96:
             weights = (
@@ -195,7 +195,7 @@ def test_numbers_that_stop_being_finite_leave_the_last_good_checkpoint(fast, tmp
             weights[0] = float("nan")
         return going
 
-    monkeypatch.setattr(Trainer, "go_on", go_on)
+    monkeypatch.setattr(Trainer, "checkpoint_and_continue", checkpoint_and_continue)
     with pytest.raises(ValueError, match=r"stopped being finite.*checkpoint at 64"):
         train(tmp_path, 320, fast=fast)
     monkeypatch.undo()

@@ -8,15 +8,12 @@ from unittest import mock
 
 import numpy as np
 
-import jb_agents
-from jb_agents.studies.review import review
 from jb_env.gamekit.registry import lookup, one_entry_per_game
-from jb_env.ui.arcade.game_menu import Agents
 from jb_env.ui.arcade.menus import Arcade
 from jb_env.ui.toolkit import screen as screens
 from jb_env.ui.toolkit.painter import SIZE
 from jb_env.ui.toolkit.screen import QuitError
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 
 GAME_IDS = [entry.env_id for entry in one_entry_per_game()]
 _MODIFIERS = {"ctrl": pygame.KMOD_CTRL, "shift": pygame.KMOD_SHIFT}
@@ -35,7 +32,7 @@ class Driver:
     """A script is a generator, which yields to let a frame be drawn. The clock is its own."""
 
     def __init__(self, folder):
-        self.arcade = Arcade(Agents(jb_agents.load, review), folder)
+        self.arcade = Arcade(folder)
         self.screen, self.frame_seconds, self._now = self.arcade.screen, 1 / 60, 0.0
         pygame.display.set_mode(SIZE)
         self.texts, self.title = {}, ""  # each text of this frame, with its place

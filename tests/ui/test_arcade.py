@@ -10,15 +10,15 @@ from ui.driver import GAME_IDS, game_of
 
 import jb_agents
 import jb_env
-from jb_env.gamekit.hand_play import Controls, Course, Sound
 from jb_env.gamekit.level import shipped
+from jb_env.gamekit.tools.hand_play import Controls, Course, Sound
 from jb_env.games.jumpyball import Level
 from jb_env.ui.arcade import levels
 from jb_env.ui.arcade.game_screens import open_speaker
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Storage
+from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.toolkit.sound import RATE, Speaker, synthesise
-from jb_env.ui.toolkit.text import pygame
 
 JUMPYBALL, MARIO, MEGAMANIA, MINESWEEPER = map(game_of, GAME_IDS)
 every_game = pytest.mark.parametrize("env_id", GAME_IDS)
@@ -108,7 +108,7 @@ def test_the_next_numbered_files_extend_new_game(game, source, driver, tmp_path)
     assert levels.courses_of(game, folder) == [own]
     for _ in range(2):
         shutil.copy(shipped(game.name) / source, levels.next_own_file(game, folder))
-    (folder / f"{game.analyst().file_stem}_{count + 1} (1).txt").write_text("an old copy")
+    (folder / f"{game.generator().file_stem}_{count + 1} (1).txt").write_text("an old copy")
 
     def script():
         yield from driver.press("return return")

@@ -1,7 +1,6 @@
 """The editor: drafts, files, rescue copies and the background check."""
 
 import contextlib
-import functools
 import json
 import shutil
 import time
@@ -16,10 +15,8 @@ from test_fuzz import damage_file
 from ui.driver import GAME_IDS, game_of, post
 
 import jb_env
-from jb_agents.studies.review import review
 from jb_env.cli import main
-from jb_env.gamekit.analysis import Note
-from jb_env.gamekit.level import shipped
+from jb_env.gamekit.level import Note, shipped
 from jb_env.gamekit.registry import entry_for_level
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.editor import controls, dialogs
@@ -27,7 +24,7 @@ from jb_env.ui.editor.checker import Checker
 from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.rescue import read_rescue, rescue_path, write_rescue
 from jb_env.ui.editor.strokes import Stroke, box, line
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 
 JUMPYBALL, MARIO, MEGAMANIA, MINESWEEPER = GAMES = list(map(game_of, GAME_IDS))
 SHIPPED = sorted(path for path in shipped("").glob("*/**/*") if path.suffix in (".bmp", ".txt"))
@@ -56,8 +53,8 @@ def test_opening_and_saving_a_shipped_level_leaves_it_the_same(tmp_path):
 
 @every_game
 def test_a_generated_level_keeps_its_shape_in_the_editor(game):
-    editing = game.hand_play().editing()
-    level = game.analyst().generate(4, 0.7)
+    editing = game.editing()()
+    level = game.generator().make(4, 0.7)
     assert editing.level_of(editing.draft_of(level), getattr(level, "theme", "mine")) == level
 
 
@@ -280,7 +277,7 @@ def test_a_damaged_rescue_copy_is_set_aside(driver, session, tmp_path):
 @pytest.mark.filterwarnings("ignore::jb_env.LevelWarning")
 def test_frozen_drafts_open_whole(game, tmp_path):
     file = DRAFTS / f"{game.name}.json"
-    editing = game.hand_play().editing()
+    editing = game.editing()()
     path, draft, based_on = read_rescue(file, editing)
     assert editing.level_of(draft, "mine") == game.level_type.load(file.with_suffix(path.suffix))
     write_rescue(tmp_path / "again.json", path, draft, based_on)
@@ -300,7 +297,7 @@ def test_a_damaged_draft_is_refused_or_works(game, data, tmp_path):
 
 def test_the_check_comes_from_another_process_and_is_of_the_latest_draft(tmp_path):
     document = Document(MEGAMANIA, FIXTURES / "levels/piled_up.txt")
-    with contextlib.closing(Checker(MEGAMANIA, functools.partial(review, effort=0.1))) as checker:
+    with contextlib.closing(Checker()) as checker:
         checker.ask(Note("not a level yet"))
         checker.ask(document.level())
         while not (checker.is_current or checker.failure):

@@ -8,7 +8,7 @@ from jb_env.ui.arcade.bindings import Bindings
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.keys import is_key, key_of
 from jb_env.ui.toolkit.screen import Screen
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 
 DEFAULTS = {"left": ["left", "a"], "fire": ["space"]}
 

@@ -11,9 +11,9 @@ from ui.desktop import needs_desktop
 import jb_agents
 import jb_env
 from jb_env.core.window import fit
-from jb_env.gamekit.hand_play import Controls
 from jb_env.gamekit.registry import lookup
 from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.tools.hand_play import Controls
 from jb_env.games.jumpyball import Level
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Ranked, Storage

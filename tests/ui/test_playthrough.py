@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from kit import environment, every_kind
 
-from jb_env.gamekit.hand_play import Controls
 from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.tools.hand_play import Controls
 from jb_env.ui.arcade.bindings import Bindings
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Ranked, Storage

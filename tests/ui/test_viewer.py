@@ -15,7 +15,7 @@ import jb_agents
 import jb_env
 from jb_env.cli import main
 from jb_env.core.view import view_of
-from jb_env.gamekit.hand_play import Controls
+from jb_env.gamekit.tools.hand_play import Controls
 from jb_env.recording.replay import every_tick
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.toolkit.area import Area
@@ -35,10 +35,10 @@ def played(env_id, actions, seed=0, **options):
     """The state, observation and return before each action and after the last, by plain play."""
     env, total = jb_env.make(env_id, **options), 0.0
     obs, _ = env.reset(seed=seed)
-    seen = [(env.unwrapped.state, obs, total)]
+    seen = [(view_of(env).state(), obs, total)]
     for action in actions:
         obs, reward, *_ = env.step(action)
-        seen.append((env.unwrapped.state, obs, total := total + reward))
+        seen.append((view_of(env).state(), obs, total := total + reward))
     return seen
 
 
@@ -111,7 +111,7 @@ def test_a_bar_is_drawn_as_long_as_its_probability():
 @pytest.mark.parametrize("env_id", GAME_IDS)
 def test_every_part_of_the_observation_has_its_names(env_id):
     game = view_of(jb_env.make(env_id)).game
-    labels = game.hand_play().inspector.labels
+    labels = game.inspector().labels
     assert list(labels) == [part.name for part in game.parts]
     for part in game.parts:
         own, (planes, rows, columns) = labels[part.name], (1, 1, *part.shape)[-3:]
@@ -132,7 +132,7 @@ def test_the_risks_on_a_board_add_up_to_its_mines_and_are_right_where_certain():
 
 
 def test_agents_side_by_side_share_their_levels_and_seeds():
-    lineup = Lineup("JB-Random-v0", {}, ["ppo", "expert"], jb_agents.load, seed=5, envs=2)
+    lineup = Lineup("JB-Random-v0", {}, ["ppo", "expert"], seed=5, envs=2)
     rounds = lineup.rounds()
     episodes = next(rounds)
     assert [(each.name, each.replay.seed) for each in episodes] == [
@@ -175,12 +175,12 @@ def test_taking_over_goes_on_from_the_state_shown(env_id):
     episode = episode_of(env_id, "expert")
     shown = episode.moment(9 * episode.ticks_per_step).state
     practice = Playthrough.practice(episode.replay, episode.snapshot(9))
-    assert practice.env.state == shown
+    assert practice.view.state() == shown
     for _ in range(3):
         practice.advance(Controls({"left"}, ("flag", "left")), 0.016)
     assert practice.env.state["steps"] > 9
     assert not practice.has_replay
-    assert practice.again().env.state == shown
+    assert practice.again().view.state() == shown
 
 
 def test_a_slow_machine_shows_the_same_moment_in_fewer_frames(driver):

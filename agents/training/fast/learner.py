@@ -1,6 +1,7 @@
 """The fast learner as a run's learner: its checks, checkpoints and learning curve."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,18 +13,20 @@ import numpy as np
 import jb_env
 from jb_agents.networks.arrays import MAX_BYTES, read_arrays, write_arrays
 from jb_agents.networks.network import Network
+from jb_agents.training.context import TrainingContext
 from jb_agents.training.fast.mirror import Mirror
-from jb_agents.training.fast.ppo import PPO, SETTINGS
-from jb_agents.training.recipe import FAST_LIMITS, as_count, check_buffer
+from jb_agents.training.fast.ppo import PPO
+from jb_agents.training.recipe import FAST_LIMITS, check_buffer
 from jb_agents.training.run import Run
 from jb_agents.training.scalar_log import ScalarLog
+from jb_agents.training.settings import FastRecipe
 from jb_agents.training.trainer import DivergedError, Learner, Trainer, level_replay_for
+from jb_env.core.rollout import Rollout
 from jb_env.core.view import view_of
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util import documents
 from jb_env.util.errors import FormatError, UserError
 from jb_env.util.machine import one_blas_thread
-from jb_env.util.options import resolve
 
 VERSION = 1
 # The curve plays the greedy policy, without shaping, on seeds apart from the test's.
@@ -38,8 +41,8 @@ class _Header(msgspec.Struct):
 
 
 @contextlib.contextmanager
-def fast_learner(run: Run) -> Iterator["FastLearner"]:
-    envs = jb_env.make_vec(run.env_id, run.recipe["n_envs"], **run.training_options)
+def fast_learner(run: Run, context: TrainingContext) -> Iterator["FastLearner"]:
+    envs = context.make_envs(run)
     # The number of threads would also change the result.
     with contextlib.closing(envs), one_blas_thread(), np.errstate(all="ignore"):
         yield FastLearner(run, envs)
@@ -52,19 +55,14 @@ class FastLearner(Learner):
         view, recipe = view_of(envs), run.recipe
         if view.has_masks or view.options["obs_type"] != "grid":
             raise UserError(FAST_LIMITS)
-        if recipe["curriculum"] or recipe["policy"]:
-            raise UserError(
-                "curriculum and policy are SB3's keys; here use level_replay and net_arch"
-            )
-        counts = {option.name for option in SETTINGS if type(option.default) is int}
-        given = {k: as_count(v) if k in counts else v for k, v in recipe["fast"].items()}
-        settings = resolve(SETTINGS, given)
+        assert isinstance(recipe, FastRecipe)
+        settings = recipe.fast
         size = envs.single_observation_space.low.nbytes
-        check_buffer("a rollout of n_envs x n_steps", envs.num_envs * settings["n_steps"], size)
-        batch = min(settings["batch_size"], envs.num_envs * settings["n_steps"])
-        check_buffer("a minibatch", batch, size + 8 * sum(settings["net_arch"]))
+        check_buffer("a rollout of n_envs x n_steps", envs.num_envs * settings.n_steps, size)
+        batch = min(settings.batch_size, envs.num_envs * settings.n_steps)
+        check_buffer("a minibatch", batch, size + 8 * sum(settings.net_arch))
         symmetry = view.game.symmetry()
-        if settings["mirror"] and not symmetry:
+        if settings.mirror and not symmetry:
             raise UserError(f"{view.game.title} has no left-right symmetry; leave out mirror")
         self._run, self._game = run, view.game
         self.curriculum = level_replay_for(run, envs)
@@ -80,21 +78,19 @@ class FastLearner(Learner):
         with self._curve_writer(trainer) as add_point:
             if not self._run.progress["curve"]:
                 add_point()
-            while self.steps < total and trainer.go_on():
+            while self.steps < total and trainer.checkpoint_and_continue():
                 before, left = self.steps, total - self.steps
                 # A large penalty from the start would teach the agent to stand still.
-                penalty_scale = 1 + (ppo.settings["penalty_scale"] - 1) * min(2 * before / total, 1)
+                penalty_scale = 1 + (ppo.settings.penalty_scale - 1) * min(2 * before / total, 1)
                 rollout = ppo.collect(
-                    min(ppo.settings["n_steps"], math.ceil(left / count)), penalty_scale
+                    min(ppo.settings.n_steps, math.ceil(left / count)), penalty_scale
                 )
                 rollout.is_real.flat[left:] = False  # The last step may not need every env.
-                share = left / total if recipe["anneal"] else 1
+                share = left / total if recipe.anneal else 1
                 self.steps += min(rollout.is_real.size, left)
                 if not np.isfinite(rollout.returns).all():
                     raise DivergedError
-                ppo.update(
-                    rollout, share * recipe["learning_rate"], share * ppo.settings["adam_rate"]
-                )
+                ppo.update(rollout, share * recipe.learning_rate, share * ppo.settings.adam_rate)
                 if self.curriculum:
                     levels, wins = (
                         [info[key] for info in rollout.infos]
@@ -119,19 +115,11 @@ class FastLearner(Learner):
 
     def _play(self, envs: Any) -> tuple[float, float]:
         """The mean return and the success rate of one greedy episode in each env."""
-        obs, playing = envs.reset(seed=_CURVE_SEED)[0], np.ones(envs.num_envs, bool)
-        total, wins = 0.0, 0
-        for _ in range(_LONGEST_EPISODE):
-            obs, rewards, terminated, truncated, info = envs.step(
-                self._ppo.net.forward(obs)[-1][:-1].argmax(axis=0)
-            )
-            total += rewards @ playing
-            if (ended := terminated | truncated).any():
-                wins += (info["is_success"] & playing).sum()
-                playing &= ~ended
-                if not playing.any():
-                    break
-        return total / envs.num_envs, wins / envs.num_envs
+        rollout, wins = Rollout(envs, _CURVE_SEED), 0
+        steps = rollout.play(lambda obs: self._ppo.net.forward(obs)[-1][:-1].argmax(axis=0))
+        for step in itertools.islice(steps, _LONGEST_EPISODE):
+            wins += sum(step.info_of(env)["is_success"] for env in rollout.ending)
+        return rollout.returns.mean(), wins / envs.num_envs
 
     def _arrays(self) -> dict[str, Array]:
         net, optimizer = self._ppo.net, self._ppo.optimizer

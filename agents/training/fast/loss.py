@@ -5,7 +5,8 @@ Logits and probabilities are (actions, batch).
 
 import numpy as np
 
-from jb_env.kernels.jit import Array, kernel
+from jb_env.kernels.jit import kernel
+from jb_env.kernels.types import Array
 
 _LOWEST_LOGIT = -30  # below the best. Smaller chances would be denormal numbers, which are slow.
 

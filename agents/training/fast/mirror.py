@@ -8,7 +8,7 @@ gradients are made so too. The result is an ordinary network.
 import numpy as np
 
 from jb_env.gamekit.game import Symmetry
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 
 class Mirror:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jb_env.kernels.jit import Array, kernel
+from jb_env.kernels.jit import kernel
+from jb_env.kernels.types import Array
 
 
 class MLP:

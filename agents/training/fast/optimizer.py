@@ -3,7 +3,8 @@
 import numpy as np
 
 from jb_agents.training.fast.mlp import MLP
-from jb_env.kernels.jit import Array, kernel
+from jb_env.kernels.jit import kernel
+from jb_env.kernels.types import Array
 
 _MOMENTUM = 0.9
 _BETAS = 0.9, 0.99

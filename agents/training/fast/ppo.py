@@ -9,52 +9,15 @@ from jb_agents.training.fast import loss
 from jb_agents.training.fast.mirror import Mirror
 from jb_agents.training.fast.mlp import MLP
 from jb_agents.training.fast.optimizer import Optimizer
-from jb_env.kernels.jit import Array
-from jb_env.util.options import FLAG, Option, Values, real, whole
+from jb_agents.training.settings import FastSettings
+from jb_env.kernels.types import Array
 
-_WIDTHS = Values(
-    "a list of 1 to 8 widths, each from 2 to 2,048",
-    lambda v: (
-        isinstance(v, list | tuple) and 1 <= len(v) <= 8 and all(map(whole(2, 2048).accepts, v))
-    ),
-)
-SETTINGS = (
-    Option("net_arch", [128, 128], _WIDTHS, "the hidden layers"),
-    Option("n_steps", 32, whole(1, 10**9), "each env's steps in a rollout"),
-    Option("batch_size", 2048, whole(1, 10**9), "samples in a minibatch"),
-    Option("n_epochs", 1, whole(1, 100), "passes over a rollout"),
-    Option("gamma", 0.99, real(0, 1), "the discount"),
-    Option("gae_lambda", 0.8, real(0, 1), "how far an advantage looks ahead"),
-    Option("clip_range", 0.2, real(0, 1e9), "how far an action's chance may move in an update"),
-    Option("ent_coef", 0.003, real(0, 1e9), "the weight of the entropy bonus"),
-    Option("vf_coef", 0.5, real(0, 1e9), "the weight of the value loss"),
-    Option(
-        "adam_rate",
-        0.003,
-        real(0, 1),
-        "for the output layer and the biases; learning_rate is Muon's",
-    ),
-    Option("weight_decay", 0.0, real(0, 1), "of the hidden layers, as a share of Muon's rate"),
-    Option(
-        "whitening",
-        0.3,
-        real(0, 1),
-        "how far the first layer's updates undo the inputs' correlations",
-    ),
-    Option(
-        "penalty_scale",
-        1.0,
-        real(0, 1e6),
-        "what rewards below -0.5 are multiplied by; it grows from 1 over the first half of the run",
-    ),
-    Option("mirror", False, FLAG, "whether what is learned for left also holds for right"),
-)
 _FIT_SAMPLES, _FIT_EVERY = 2048, 400  # updates
 _PENALTY = -0.5
 
 
 @dataclass
-class Rollout:
+class Experience:
     """Arrays of (steps, envs)."""
 
     obs: Array
@@ -71,26 +34,26 @@ class PPO:
     def __init__(
         self,
         envs: Any,
-        settings: dict[str, Any],
+        settings: FastSettings,
         rng: np.random.Generator,
         mirror: Mirror | None = None,
     ) -> None:
         self.envs, self.settings, self.rng = envs, settings, rng
         inputs, actions = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
-        self.net = MLP([inputs, *settings["net_arch"], actions + 1], rng)
-        self.mirror = mirror if settings["mirror"] else None
+        self.net = MLP([inputs, *settings.net_arch, actions + 1], rng)
+        self.mirror = mirror if settings.mirror else None
         if self.mirror:
             self.mirror.tie(self.net.weights, self.net.biases)
         self.optimizer = Optimizer(self.net)
         self.value_scale = 1.0  # The network's value is in units of this.
-        self._obs = np.empty((settings["n_steps"] + 1, envs.num_envs, inputs), np.float32)
+        self._obs = np.empty((settings.n_steps + 1, envs.num_envs, inputs), np.float32)
         self._next_fit = 0
 
     def reset(self) -> None:
         self._obs[-1] = self.envs.reset(seed=int(self.rng.integers(2**62)))[0]
         self._was_done = np.zeros(self.envs.num_envs, bool)
 
-    def collect(self, steps: int, penalty_scale: float = 1) -> Rollout:
+    def collect(self, steps: int, penalty_scale: float = 1) -> Experience:
         """Play so many steps in every env with the present policy."""
         shape, obs, infos = (steps, self.envs.num_envs), self._obs[-steps - 1 :], []
         actions = np.empty(shape, int)
@@ -113,12 +76,12 @@ class PPO:
 
         is_real = ~np.vstack([self._was_done, done[:-1]])
         self._was_done = done[-1]
-        gamma, gae_lambda = self.settings["gamma"], self.settings["gae_lambda"]
+        gamma, gae_lambda = self.settings.gamma, self.settings.gae_lambda
         advantages = loss.advantages(rewards, values, terminated, done, gamma, gae_lambda) * is_real
         returns = advantages + values[:-1]
-        return Rollout(obs[:-1], actions, log_probs, is_real, advantages, returns, done, infos)
+        return Experience(obs[:-1], actions, log_probs, is_real, advantages, returns, done, infos)
 
-    def update(self, rollout: Rollout, muon_rate: float, adam_rate: float) -> None:
+    def update(self, rollout: Experience, muon_rate: float, adam_rate: float) -> None:
         """Learn from a rollout, one shuffled minibatch at a time."""
         settings, samples = self.settings, np.flatnonzero(rollout.is_real)
         if not len(samples):
@@ -128,7 +91,7 @@ class PPO:
             seen = obs[self.rng.choice(samples, _FIT_SAMPLES)]
             self.optimizer.fit_inputs(
                 np.vstack([seen, self.mirror.obs(seen)]) if self.mirror else seen,
-                settings["whitening"],
+                settings.whitening,
             )
             self._next_fit = min(
                 2 * self.optimizer.updates + 8, self.optimizer.updates + _FIT_EVERY
@@ -138,8 +101,8 @@ class PPO:
         self._follow_returns(rollout.returns.ravel()[samples])
         actions, log_probs = rollout.actions.ravel(), rollout.log_probs.ravel()
         returns = rollout.returns.ravel() / self.value_scale
-        minibatches = max(round(len(samples) / settings["batch_size"]), 1)
-        for _ in range(settings["n_epochs"]):
+        minibatches = max(round(len(samples) / settings.batch_size), 1)
+        for _ in range(settings.n_epochs):
             for batch in np.array_split(self.rng.permutation(samples), minibatches):
                 layers = self.net.forward(obs[batch])
                 gradient = loss.loss_gradient(
@@ -148,14 +111,14 @@ class PPO:
                     log_probs[batch],
                     advantages[batch],
                     returns[batch],
-                    settings["clip_range"],
-                    settings["ent_coef"],
-                    settings["vf_coef"],
+                    settings.clip_range,
+                    settings.ent_coef,
+                    settings.vf_coef,
                 )
                 gradients = self.net.backward(layers, gradient)
                 if self.mirror:
                     self.mirror.tie(*gradients)
-                self.optimizer.step(*gradients, muon_rate, adam_rate, settings["weight_decay"])
+                self.optimizer.step(*gradients, muon_rate, adam_rate, settings.weight_decay)
 
     def _follow_returns(self, returns: Array) -> None:
         """Keep the value's targets near 1 whatever the rewards, without changing its values."""

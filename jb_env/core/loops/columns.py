@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from jb_env.kernels.intrinsics import copy
-from jb_env.kernels.jit import Array, Pinned, kernel
+from jb_env.kernels.jit import FixedSignatureKernel, kernel
+from jb_env.kernels.types import Array
 
 _BYTE = np.dtype(np.uint8)
 _FLAGS = 3  # The reward and the two flags come first, and have no mask.
@@ -42,7 +43,7 @@ class Columns:
             ]
         )
         self._source = records.view(np.uint8).reshape(len(records), -1)
-        self._fill = Pinned(_fill)
+        self._fill = FixedSignatureKernel(_fill)
 
     def __call__(self) -> tuple[Array, ...]:
         """The rewards, terminated and truncated, then the array for each of `names`."""

@@ -3,8 +3,9 @@
 import numpy as np
 
 from jb_env.gamekit.game import Game
-from jb_env.kernels.jit import Array, Kernel, Record, kernel, placeholder, specialize, subroutine
+from jb_env.kernels.jit import kernel, placeholder, specialize, subroutine
 from jb_env.kernels.rng import mix
+from jb_env.kernels.types import Array, Kernel, PackedLevel, Record, State
 
 # a run in the bank
 POOL_ENTRY = np.dtype([("share_so_far", "f8"), ("first", "i8"), ("count", "i8")])
@@ -31,13 +32,13 @@ generate = placeholder
 
 def level_drawer(game: Game, *, generated: bool) -> Kernel:
     """`_draw_level` for this game. An env without generated levels compiles no generator."""
-    generator = game.kernels.generate if generated else None
+    generator = game.generator_type.kernel if game.generator_type and generated else None
     return specialize(_draw_level, {"generate": generator or _no_generator})
 
 
 def _draw_level(
     env: int,
-    s: Record,
+    s: State,
     levels: Array,
     request: Record,
     pool: Array,
@@ -81,7 +82,7 @@ def difficulty_of(seed: int, rules: Record) -> float:
 
 
 @subroutine
-def _no_generator(level: Record, seed: int, difficulty: float, style: Record) -> None:
+def _no_generator(level: PackedLevel, seed: int, difficulty: float, style: Record) -> None:
     pass
 
 

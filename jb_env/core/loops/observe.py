@@ -3,21 +3,18 @@
 from jb_env.core.level_bank import level_of
 from jb_env.gamekit.game import Game
 from jb_env.graphics.frames import stack, write_frame
-from jb_env.kernels.jit import (
-    Array,
-    Kernel,
-    Pinned,
-    placeholder,
-    specialize,
-)
+from jb_env.kernels.jit import FixedSignatureKernel, placeholder, specialize
+from jb_env.kernels.types import Array, Kernel
 
 observe = draw = mask = placeholder
 
 
-def compile_loop(loop: Kernel, game: Game) -> Pinned:
+def compile_loop(loop: Kernel, game: Game) -> FixedSignatureKernel:
     """`loop` over this game's kernels. Only those that it calls are ever compiled."""
     kernels = game.kernels._asdict()
-    return Pinned(specialize(loop, {n: kernels[n] for n in loop.__code__.co_names if n in kernels}))
+    return FixedSignatureKernel(
+        specialize(loop, {n: kernels[n] for n in loop.__code__.co_names if n in kernels})
+    )
 
 
 def write_grids(

@@ -8,22 +8,15 @@ from jb_env.core.level_bank import level_of, place
 from jb_env.core.loops.draw_level import level_drawer
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.state import Outcome
-from jb_env.gamekit.stepping import is_truncated, start_step, tick_loop
-from jb_env.kernels.jit import (
-    Array,
-    Pinned,
-    Record,
-    inline_kernel,
-    kernel,
-    placeholder,
-    specialize,
-)
+from jb_env.gamekit.stepping import action_sticks, is_truncated, step_routine, tick_loop
+from jb_env.kernels.jit import FixedSignatureKernel, inline_kernel, kernel, placeholder, specialize
 from jb_env.kernels.rng import uniform
+from jb_env.kernels.types import Array, Config, Kernel, Record, State
 
 _RESULTS = {"reward": float, "terminated": bool, "truncated": bool}
 _ENGINE_INFO = {"is_success": bool, "executed_action": int}
 
-begin = act = play_ticks = report = placeholder
+begin = step = play_ticks = next_stages = report = placeholder
 draw_level = report_level = placeholder
 
 
@@ -34,27 +27,50 @@ def result_dtype(game: Game, *, generated: bool) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
-def compile_advance(game: Game, *, generated: bool) -> Pinned:
+def compile_advance(game: Game, *, generated: bool) -> FixedSignatureKernel:
     kernels = game.kernels
-    callees = {
+    next_stages: Kernel = _no_next_stage
+    if game.levels_form_run:
+        rules: dict[str, Kernel] = {"begin": kernels.begin, "play_ticks": tick_loop(kernels.tick)}
+        next_stages = specialize(_next_stages, rules)
+    callees: dict[str, Kernel] = {
         "begin": kernels.begin,
-        "act": kernels.act,
-        "play_ticks": tick_loop(kernels.tick),
+        "step": step_routine(kernels.act, kernels.tick),
+        "next_stages": next_stages,
         "report": kernels.report,
         "draw_level": level_drawer(game, generated=generated),
         "report_level": _report_generated if generated else _report_pooled,
     }
-    return Pinned(specialize(advance, callees))
+    return FixedSignatureKernel(specialize(advance, callees))
 
 
 @inline_kernel
-def _report_pooled(s: Record, info: Record) -> None:
+def _report_pooled(s: State, info: Record) -> None:
     pass
 
 
 @inline_kernel
-def _report_generated(s: Record, info: Record) -> None:
+def _report_generated(s: State, info: Record) -> None:
     info["level_seed"], info["difficulty"] = s["level_seed"], s["difficulty"]
+
+
+def _next_stages(
+    s: State, placement: Record, levels: Array, config: Config, ticks: int, reward: float
+) -> float:
+    """Go on from a cleared stage, and play the rest of the step's ticks on the next."""
+    while s["outcome"] == Outcome.CLEARED and s["stage"] + 1 < placement["count"]:
+        s["stage"] += 1
+        s["outcome"] = Outcome.PLAYING
+        begin(s, level_of(s, placement, levels), config)
+        ticks, reward = play_ticks(s, level_of(s, placement, levels), config, ticks, reward)
+    return reward
+
+
+@inline_kernel
+def _no_next_stage(
+    s: State, placement: Record, levels: Array, config: Config, ticks: int, reward: float
+) -> float:
+    return reward
 
 
 def advance(
@@ -65,6 +81,7 @@ def advance(
     configs: Array,
     restarts: Array,
     returns: Array,
+    episode_numbers: Array,
     actions: Array,
     results: Array,
     requests: Array,
@@ -86,22 +103,17 @@ def advance(
             states[env] = blank[0]
             s["rng"] = stream
             returns[env, 1], returns[env, 0] = returns[env, 0], 0.0
+            episode_numbers[env] += 1
             first, count = draw_level(
                 np.int64(env), s, levels, requests[env], pool, seeds, rules[0], style[0], roll
             )
             place(placement, first, count)
             begin(s, level_of(s, placement, levels), config)
         elif s["outcome"] == Outcome.PLAYING:
-            action = start_step(s, config, actions[env])
-            reward = np.float64(act(s, level_of(s, placement, levels), config, action))
-            ticks = config["frame_skip"]
-            while True:
-                ticks, reward = play_ticks(s, level_of(s, placement, levels), config, ticks, reward)
-                if s["outcome"] != Outcome.CLEARED or s["stage"] + 1 == placement["count"]:
-                    break
-                s["stage"] += 1
-                s["outcome"] = Outcome.PLAYING
-                begin(s, level_of(s, placement, levels), config)
+            action = np.int64(s["executed_action"]) if action_sticks(s, config) else actions[env]
+            ticks, reward = step(s, level_of(s, placement, levels), config, action)
+            if s["outcome"] == Outcome.CLEARED and s["stage"] + 1 < placement["count"]:
+                reward = next_stages(s, placement, levels, config, ticks, reward)
 
         over, late = s["outcome"] != Outcome.PLAYING, is_truncated(s, config)
         returns[env, 0] += reward

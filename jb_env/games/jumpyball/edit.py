@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from jb_env.gamekit.editing import Brush, Cell, Draft, Editing, Setting, Start
-from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.level import BaseLevel, Note
+from jb_env.gamekit.tools.editing import Brush, Cell, Draft, Editing, Setting, Start
 from jb_env.games.jumpyball.level import Level, theme_in
 from jb_env.games.jumpyball.level_files.reader import odd_layout
 from jb_env.games.jumpyball.render.strokes import TRACK_TILES
@@ -15,7 +15,7 @@ from jb_env.games.jumpyball.render.textures import SURFACES, checkpoint
 from jb_env.games.jumpyball.state import COLUMNS, MAX_ROWS
 from jb_env.games.jumpyball.tiles import MAX_CHECKPOINTS, MIN_ROWS, Tile
 from jb_env.graphics.pixels import pack, resize
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError
 
 _BLANK_ROWS, _START_ROWS = 100, 6
@@ -54,7 +54,7 @@ class JumpyBallEditing(Editing):
             raise LevelError(f"a level has at most {MAX_CHECKPOINTS} checkpoints; erase one first")
         return painted
 
-    def warnings(self, draft: Draft) -> Iterable[str]:
+    def warnings(self, draft: Draft) -> Iterable[Note]:
         return odd_layout(draft.cells) if draft.cells.any() else ()
 
     def marks(self, draft: Draft) -> Mapping[Cell, str]:

@@ -21,9 +21,10 @@ from jb_env.games.jumpyball.rules import (
     tick,
 )
 from jb_env.games.jumpyball.state import COLUMNS, LAYOUT, LEVEL_DTYPE, MAX_ROWS, SIGHT
-from jb_env.kernels.jit import Array, Record, kernel
+from jb_env.kernels.jit import kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
 
-_LONGEST_FLIGHT = 100  # ticks
+_LONGEST_FLIGHT = 100  # ticks, under the original's gravity
 # A plan is (key, ticks to hold it, next key). It serves for steering and for the throttle alike:
 # key 1 is left or forward, and key 2 is right or brake.
 _PLANS = np.array(
@@ -35,6 +36,8 @@ _PLANS = np.array(
         for ticks in (4, 8, 12, 20, 28, 40)
     ]
 )
+_REACH = 7  # columns that the original ball can steer in one jump
+_SLOWER = 0.3  # the share of its speed that a ball which cannot steer gives up
 _RUNWAY = 300  # Trial flights start in this row of an empty level, far from both ends.
 
 # The view is the rows in sight within a border of holes, and then rows that stand for the unseen.
@@ -48,6 +51,7 @@ _UNSEEN_VALUE = 0.75  # The most that an unseen tile is worth; track is worth 1 
 _PER_SPEED = 0.01
 _FOR_A_NEXT_LANDING = 0.15
 _FOR_ROOM = 0.05
+_FOR_LINING_UP = 0.6
 _PER_DRIFT = 0.012
 _PER_COLUMN_OFF_CENTRE = 0.003
 
@@ -56,6 +60,7 @@ _WORK = np.dtype(
         ("view", "f8", (_VIEW_ROWS, _VIEW_COLUMNS)),
         ("best_in_row", "f8", (_VIEW_ROWS,)),
         ("track_chance", "f8", (_VIEW_COLUMNS,)),
+        ("further", "f8", (_VIEW_COLUMNS,)),
         # Where in the view each plan comes down, and at which speeds.
         *((name, "f8", (len(_PLANS),)) for name in ("along", "across", "vz", "vx")),
     ],
@@ -87,14 +92,14 @@ def make_scratch() -> Scratch:
 
 @kernel
 def _choose_all(
-    states: Array, levels: Array, level_of: Array, config: Record, scratch: Scratch, actions: Array
+    states: Array, levels: Array, level_of: Array, config: Config, scratch: Scratch, actions: Array
 ) -> None:
     for env in range(len(states)):
         actions[env] = choose(states[env], levels[level_of[env]], config, scratch)
 
 
 @kernel
-def choose(s: Record, level: Record, config: Record, scratch: Scratch) -> int:
+def choose(s: State, level: PackedLevel, config: Config, scratch: Scratch) -> int:
     """The first action of the pair of plans with the best landing."""
     if s["falling"]:
         return THROTTLE_STRIDE * Throttle.FORWARD.value
@@ -105,6 +110,11 @@ def choose(s: Record, level: Record, config: Record, scratch: Scratch) -> int:
     # The longer that a change of keys takes, the slower it goes and the wider its margins.
     lag = config["frame_skip"] / max(1 - config["sticky_actions"], 0.01)
     cruise, error = min(max(29 - 0.7 * lag, 10.0), 26.0), min(0.3 + 0.12 * lag, 1.0)
+    seconds = config["flight_seconds"]
+    # How far it can steer in a jump, as a share of what the original ball can, which is enough
+    # to reach any column. With less, it slows down to see the next jump too, and lines up for it.
+    agility = min(config["steering"] * seconds**2, 1.0)
+    cruise *= (1 - _SLOWER * (1 - agility)) / max(seconds, 1.0)  # Jumps must end within sight.
     view, track_chance = work["view"], work["track_chance"]
     best, action = -np.inf, 0
     for throttle in range(len(_PLANS)):
@@ -117,9 +127,15 @@ def choose(s: Record, level: Record, config: Record, scratch: Scratch) -> int:
                 + far * view[row + 1, column]
             )
         pace = _PER_SPEED * (cruise - abs(vz - cruise))
-        pace += _FOR_A_NEXT_LANDING * _next_landing(work, along + vz)
+        pace += _FOR_A_NEXT_LANDING * _next_landing(work, along + vz * seconds)
+        if agility < 1:
+            _look_further(work, along + vz * seconds)
         for steer in range(len(_PLANS)):
             value = pace + _sideways_value(work, row, steer, error)
+            if agility < 1:
+                coasting_to = work["across"][steer] - work["vx"][steer] * seconds
+                lined_up = _within_reach(work, coasting_to, _REACH * agility)
+                value += _FOR_LINING_UP * (1 - agility) * lined_up
             if value > best:
                 best = value
                 action = _PLANS[steer, 0] + THROTTLE_STRIDE * _PLANS[throttle, 0] + JUMP
@@ -127,7 +143,7 @@ def choose(s: Record, level: Record, config: Record, scratch: Scratch) -> int:
 
 
 @kernel
-def _look(s: Record, level: Record, work: Record) -> None:
+def _look(s: State, level: PackedLevel, work: Record) -> None:
     """Fill the view. Nothing else here reads the level."""
     view, best_in_row = work["view"], work["best_in_row"]
     for place in range(_BORDER, _HORIZON):
@@ -149,21 +165,21 @@ def _look(s: Record, level: Record, work: Record) -> None:
 
 
 @kernel
-def _fly(s: Record, config: Record, work: Record, empty_level: Record, balls: Array) -> None:
+def _fly(s: State, config: Config, work: Record, empty_level: PackedLevel, balls: Array) -> None:
     """Play every plan until the ball comes down."""
     here = _BORDER + np.float64(s["row"]) + CONTACT_AHEAD - row_under(s["row"])
-    ball = balls[0]
+    ball, stretch = balls[0], max(config["flight_seconds"], 1.0)
     for plan in range(len(_PLANS)):
         balls[0] = s
         ball["row"], ball["outcome"] = _RUNWAY, Outcome.PLAYING
         x = ball["last_x"]
-        for ticks in range(_LONGEST_FLIGHT):
+        for ticks in range(int(_LONGEST_FLIGHT * stretch)):
             if ticks % config["frame_skip"] == 0:
-                key = _PLANS[plan, 0] if ticks < _PLANS[plan, 1] else _PLANS[plan, 2]
+                key = _PLANS[plan, 0] if ticks < _PLANS[plan, 1] * stretch else _PLANS[plan, 2]
                 act(ball, empty_level, config, key + THROTTLE_STRIDE * key + JUMP)
             x = ball["last_x"]
             tick(ball, empty_level, config)
-            if ball["falling"]:
+            if ball["falling"] or ball["row"] >= MAX_ROWS:
                 break
         work["along"][plan] = here + (np.float64(ball["row"]) - _RUNWAY)
         work["across"][plan] = _VIEW_COLUMNS / 2 - np.float64(x)
@@ -185,6 +201,27 @@ def _next_landing(work: Record, coasting_to: float) -> float:
     best = 0.0
     for row in range(int(coasting_to) - 4, int(coasting_to) + 3):
         best = max(best, work["best_in_row"][min(max(row, 0), _VIEW_ROWS - 1)])
+    return best
+
+
+@kernel
+def _look_further(work: Record, coasting_to: float) -> None:
+    """Note how much track each column has around the row of the landing after this one."""
+    for column in range(_VIEW_COLUMNS):
+        most = total = 0.0
+        for row in range(int(coasting_to) - 2, int(coasting_to) + 2):
+            tile = work["view"][min(max(row, 0), _VIEW_ROWS - 1), column]
+            most, total = max(most, tile), total + tile
+        work["further"][column] = 0.6 * most + 0.1 * total
+
+
+@kernel
+def _within_reach(work: Record, coasting_to: float, reach: float) -> float:
+    """The best of those columns, each worth less the more steering it takes."""
+    best = 0.0
+    for column in range(_VIEW_COLUMNS):
+        effort = abs(column + 0.5 - coasting_to) / (reach + 0.5)
+        best = max(best, work["further"][column] * (1 - 0.5 * effort**2))
     return best
 
 

@@ -3,31 +3,24 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.game import Expert, Game, Kernels, Symmetry
-from jb_env.gamekit.hand_play import HandPlay
 from jb_env.gamekit.level import BaseLevel
-from jb_env.games.jumpyball.generate import OPTIONS, level_in_style, make_style
-from jb_env.games.jumpyball.generator.compose import generate
+from jb_env.gamekit.tools.analysis import Analyst
+from jb_env.gamekit.tools.editing import Editing
+from jb_env.gamekit.tools.hand_play import HandPlay
+from jb_env.gamekit.tools.inspection import Inspector
+from jb_env.games.jumpyball.generate import JumpyBallGenerator
 from jb_env.games.jumpyball.level import Level
-from jb_env.games.jumpyball.observe import INFO, PARTS, observe, report, symmetry
+from jb_env.games.jumpyball.observe import INFO, make_parts, observe, report, symmetry
+from jb_env.games.jumpyball.physics import PHYSICS_OPTIONS, TICK_SECONDS, Physics
 from jb_env.games.jumpyball.render.art import make_art
 from jb_env.games.jumpyball.render.draw import draw
 from jb_env.games.jumpyball.render.hud import annotate, as_text
-from jb_env.games.jumpyball.rules import (
-    TICK_SECONDS,
-    Steer,
-    Throttle,
-    act,
-    begin,
-    drop_on,
-    finish_row,
-    tick,
-)
+from jb_env.games.jumpyball.rules import Steer, Throttle, act, begin, drop_on, finish_row, tick
 from jb_env.games.jumpyball.state import COLUMNS, CONFIG_FIELDS, LAYOUT, MAX_ROWS
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 from jb_env.util.errors import FormatError
-from jb_env.util.options import FLAG, Option, or_none, real, whole
+from jb_env.util.options import FLAG, Option, int_range, or_none, real
 
 _ACTION_NAMES = tuple(
     " + ".join([key.name.lower() for key in (steer, throttle) if key] + jump) or "nothing"
@@ -42,38 +35,55 @@ class JumpyBall(Game):
     title = "JumpyBall"
     layout = LAYOUT
     level_type = Level
-    kernels = Kernels(begin, act, report, observe, draw, tick=tick, generate=generate)
+    generator_type = JumpyBallGenerator
+    kernels = Kernels(begin, act, observe, report, draw, tick=tick)
     options = (
         Option("auto_jump", True, FLAG, "a ball that rolls off an edge jumps by itself"),
-        Option("lives", None, or_none(whole(1, 10**9)), "falls that end the episode"),
+        Option("lives", None, or_none(int_range(1, 10**9)), "falls that end the episode"),
         Option("fall_penalty", 1.0, real(0, 1e6), "reward lost as a fall begins"),
         Option("time_penalty", 0.1, real(0, 1e6), "reward lost per second"),
+        *PHYSICS_OPTIONS,
+        Option(
+            "patience",
+            None,
+            or_none(int_range(1, 10**7)),
+            "steps without reaching a new row that end the episode as a loss",
+        ),
     )
-    generator_options = OPTIONS
     config_fields = CONFIG_FIELDS
     info = INFO
     rewards = {
         "touching track beyond the furthest row so far": "100 x rows gained / finish row",
         "each second": "-`time_penalty`",
-        "a fall": "-`fall_penalty`",
+        "a fall, or running out of `patience`": "-`fall_penalty`",
     }
     ticks_per_second = 1 / TICK_SECONDS
     start_option = "start_row"
 
-    parts = PARTS
     action_names = _ACTION_NAMES
     frame_size = (320, 240)
 
+    def __init__(self, options: Mapping[str, Any], levels: Sequence[BaseLevel]) -> None:
+        super().__init__(options, levels)
+        self.physics = Physics.of(options)
+        self.parts = make_parts(self.physics)
+
     def config(self) -> Mapping[str, Any]:
-        return {**super().config(), "lives": self.settings["lives"] or 0}
+        settings = self.settings
+        return {
+            **super().config(),
+            **self.physics.config(),
+            "lives": settings["lives"] or 0,
+            "patience_ticks": (settings["patience"] or 0) * settings["frame_skip"],
+        }
 
     def art(self, height: int, width: int) -> tuple[Array, ...]:
         return make_art(height, width)
 
-    def annotate(self, canvas: Array, state: Record, level: Record) -> None:
+    def annotate(self, canvas: Array, state: State, level: PackedLevel) -> None:
         annotate(canvas, state, level)
 
-    def as_text(self, state: Record, level: Record) -> str:
+    def as_text(self, state: State, level: PackedLevel) -> str:
         return as_text(state, level)
 
     def expert(self) -> Expert:
@@ -88,33 +98,51 @@ class JumpyBall(Game):
         return JumpyBallPlay
 
     @classmethod
-    def analyst(cls) -> Analyst[Level]:
+    def analyst(cls) -> type[Analyst[Level]]:
         from jb_env.games.jumpyball.analysis.analyst import JumpyBallAnalyst
 
-        return JumpyBallAnalyst()
+        return JumpyBallAnalyst
 
     @classmethod
-    def generator_style(cls, **options: Any) -> Array:
-        return make_style(**options)
+    def inspector(cls) -> type[Inspector]:
+        from jb_env.games.jumpyball.inspection import JumpyBallInspector
+
+        return JumpyBallInspector
 
     @classmethod
-    def generated_level(cls, seed: int, difficulty: float, style: Array) -> Level:
-        return level_in_style(seed, difficulty, style)
+    def editing(cls) -> type[Editing]:
+        from jb_env.games.jumpyball.edit import JumpyBallEditing
+
+        return JumpyBallEditing
 
     def symmetry(self) -> Symmetry:
         return symmetry()
 
-    def check_state(self, state: Record, level: Record) -> None:
-        if max(state["row"], state["furthest"]) > finish_row(level) + 3:
+    def check_state(self, state: State, level: PackedLevel) -> None:
+        limits = self.physics.limits()
+        if (
+            state["y"] > limits.height
+            or abs(state["vx"]) > limits.side_speed
+            or -state["vy"] > limits.fall_speed
+            or abs(state["vz"]) > limits.speed
+        ):
+            raise FormatError(
+                "the state is impossible: the ball is too high or too fast for this env's "
+                "gravity, steering and thrust"
+            )
+        if (
+            max(state["row"], state["furthest"])
+            > finish_row(level) + 1 + limits.speed * TICK_SECONDS
+        ):
             raise FormatError("the state is impossible: the ball is beyond its level's finish")
         if state["vy"] == 0 and state["y"] > 0:
             raise FormatError("the state is impossible: the ball hangs in the air")
 
     def check_start(self, value: Any, levels: Sequence[BaseLevel]) -> Any:
         rows = min((int(level.packed["rows"][0]) for level in levels), default=MAX_ROWS)
-        return whole(0, rows - 1).check("start_row", value)
+        return int_range(0, rows - 1).check("start_row", value)
 
-    def start_at(self, state: Record, level: Record, value: Any) -> None:
+    def start_at(self, state: State, level: PackedLevel, value: Any) -> None:
         """Drop the ball on the nearest row with track, in the middle of its widest piece."""
         rows = level["track"].nonzero()[0]
         row = int(rows[abs(rows - value).argmin()])

@@ -1,21 +1,15 @@
 """Generated levels, as `Level`s, and the generator's options."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, check_arguments, generated_name
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, LevelGenerator
 from jb_env.games.jumpyball.generator.compose import FEWEST_ROWS, STYLE, generate
 from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.state import LEVEL_DTYPE, MAX_ROWS, OBSTACLES, THEMES
-from jb_env.kernels.jit import Array
-from jb_env.util.options import Option, or_none, resolve, some_of, whole
-
-OPTIONS = (
-    Option("obstacles", None, or_none(some_of(*OBSTACLES)), "the kinds to use; None for all"),
-    Option("themes", None, or_none(some_of(*THEMES)), "the looks to use; None for all"),
-    Option("rows", MAX_ROWS, whole(FEWEST_ROWS, MAX_ROWS), "a generated level's length"),
-)
+from jb_env.util.options import Option, int_range, or_none, some_of
 
 
 def generate_level(
@@ -27,29 +21,37 @@ def generate_level(
     rows: int = MAX_ROWS,
 ) -> Level:
     """The level that `JB-Random-v0` plays for this seed, difficulty (0 to 1) and options."""
-    seed, difficulty = check_arguments(seed, difficulty)
-    options = resolve(OPTIONS, {"obstacles": obstacles, "themes": themes, "rows": rows})
-    return level_in_style(seed, difficulty, make_style(**options))
+    return JumpyBallGenerator(obstacles=obstacles, themes=themes, rows=rows).make(seed, difficulty)
 
 
-def make_style(
-    obstacles: Sequence[str] | None = None,
-    themes: Sequence[str] | None = None,
-    rows: int = MAX_ROWS,
-) -> Array:
-    style = np.zeros(1, STYLE)
-    style["rows"] = rows
-    for field, names, chosen in (("kind", OBSTACLES, obstacles), ("theme", THEMES, themes)):
-        numbers = [number for number, name in enumerate(names) if not chosen or name in chosen]
-        style[f"{field}_count"], style[f"{field}s"][0, : len(numbers)] = len(numbers), numbers
-    return style
+class JumpyBallGenerator(LevelGenerator[Level]):
+    options = (
+        Option("obstacles", None, or_none(some_of(*OBSTACLES)), "the kinds to use; None for all"),
+        Option("themes", None, or_none(some_of(*THEMES)), "the looks to use; None for all"),
+        Option("rows", MAX_ROWS, int_range(FEWEST_ROWS, MAX_ROWS), "a generated level's length"),
+    )
+    kernel = generate
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        style = self.style = np.zeros(1, STYLE)
+        style["rows"] = self.settings["rows"]
+        for field, names, option in (("kind", OBSTACLES, "obstacles"), ("theme", THEMES, "themes")):
+            chosen = self.settings[option] or names
+            numbers = [number for number, name in enumerate(names) if name in chosen]
+            style[f"{field}_count"], style[f"{field}s"][0, : len(numbers)] = len(numbers), numbers
 
-def level_in_style(seed: int, difficulty: float, style: Array) -> Level:
-    record, own = np.zeros(1, LEVEL_DTYPE)[0], style.copy()[0]
-    own["lists_sections"] = True
-    generate(record, seed, difficulty, own)
-    sections = [
-        (start, end, OBSTACLES[kind]) for start, end, kind in own["sections"].tolist() if end
-    ]
-    return Level.from_packed(record, generated_name(seed, difficulty))._with(sections)
+    def _make(self, seed: int, difficulty: float) -> Level:
+        record, own = np.zeros(1, LEVEL_DTYPE)[0], self.style.copy()[0]
+        own["lists_sections"] = True
+        generate(record, seed, difficulty, own)
+        sections = [
+            (start, end, OBSTACLES[kind]) for start, end, kind in own["sections"].tolist() if end
+        ]
+        return Level.from_packed(record)._with(sections)
+
+    def mutate(self, level: Level, seed: int) -> Level:
+        return level.mutate(seed)
+
+    def file_name(self, level: Level, seed: int, number: int) -> str:
+        return f"{seed}-{level.theme}.bmp"  # The theme is read back from the name.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from jb_env.gamekit.inspection import Inspector, Labels
+from jb_env.gamekit.tools.inspection import Inspector, Labels
 from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.rules import CONTACT_AHEAD
 from jb_env.games.jumpyball.state import COLUMNS, RUN_OUT
 from jb_env.graphics.pixels import pack
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 
 _STRIP_COLOURS = pack(np.array([(20, 25, 46), (88, 102, 146), (255, 255, 255)]))  # by Tile
 
@@ -28,12 +28,12 @@ class JumpyBallInspector(Inspector):
     }  # fmt: skip
     failure = "fall"
 
-    def failed(self, before: Record, after: Record) -> bool:
+    def failed(self, before: State, after: State) -> bool:
         return bool(after["falls"] > before["falls"])
 
-    def strip(self, level: Record) -> Array:
+    def strip(self, level: PackedLevel) -> Array:
         tiles = np.pad(Level.from_packed(level).tiles, ((0, RUN_OUT + 1), (0, 0)))
         return np.asarray(_STRIP_COLOURS[tiles.T])
 
-    def place(self, state: Record) -> tuple[float, float]:
+    def place(self, state: State) -> tuple[float, float]:
         return float(state["row"]) + CONTACT_AHEAD, COLUMNS / 2 - float(state["x"])

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.generating import mutated_name
+from jb_env.gamekit.level import BaseLevel, StoredLevel
 from jb_env.games.jumpyball.generator.mutate import mutate
 from jb_env.games.jumpyball.level_files.reader import read_tiles
 from jb_env.games.jumpyball.state import COLUMNS, LEVEL_DTYPE, MAX_ROWS, OBSTACLES, THEMES
 from jb_env.games.jumpyball.tiles import MAX_CHECKPOINTS, MIN_ROWS, TILE_COLOURS, Tile
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, Record
 from jb_env.util.documents import convert
 from jb_env.util.errors import LevelError, brief
 from jb_env.util.files import PathLike, write_bytes
@@ -27,12 +27,10 @@ if TYPE_CHECKING:
 
 _FORMATS = {".bmp": "BMP", ".png": "PNG", ".gif": "GIF"}
 _ORIGINALS = {"309": "ice", "333": "desert", "334": "grass"}
-_MUTANT = ", mutated"
 _HEX_ROWS = re.compile(f"(?:[0-9a-f]{{4}}){{{MIN_ROWS},{MAX_ROWS}}}")
 
 
-class _Stored(msgspec.Struct):
-    name: str
+class _Stored(StoredLevel):
     theme: str
     track: str
     checkpoints: list[int]
@@ -81,8 +79,7 @@ class Level(BaseLevel):
     def mutate(self, seed: int) -> Self:
         """A nearby level: five small edits, fixed by the seed. It may not be winnable."""
         tiles = mutate(self.tiles, check_seed(seed))
-        name = self.name.removesuffix(_MUTANT) + _MUTANT
-        return type(self)(tiles, self.theme, name)._with(self._obstacles)
+        return type(self)(tiles, self.theme, mutated_name(self))._with(self._obstacles)
 
     def _with(self, obstacles: Sequence[tuple[int, int, str]]) -> Self:
         self._obstacles.extend(obstacles)
@@ -101,7 +98,7 @@ class Level(BaseLevel):
         return path.suffix.lower() in (*cls.suffixes, ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
 
     @classmethod
-    def from_packed(cls, record: Record, name: str = "level") -> Self:
+    def from_packed(cls, record: PackedLevel, name: str = "level") -> Self:
         """The level that a record of `dtype` holds."""
         return cls(_tiles_of(record), THEMES[int(record["theme"])], name)
 
@@ -121,12 +118,14 @@ class Level(BaseLevel):
             0 <= a < b <= len(tiles) and kind in OBSTACLES for a, b, kind in stored.obstacles
         ):
             raise LevelError("the stored level's obstacles are damaged; restore it from a copy")
-        return cls(tiles, stored.theme, stored.name)._with(stored.obstacles)
+        level = cls(tiles, stored.theme, stored.name)._with(stored.obstacles)
+        level.origin = stored.origin
+        return level
 
     def to_json(self) -> dict[str, Any]:
         """`track` has four hex digits a row (bit c: column c); a checkpoint is 16 row + column."""
         return {
-            "name": self.name,
+            **self._label(),
             "theme": self.theme,
             "track": _pack_rows(self.tiles).astype(">u2").tobytes().hex(),
             "checkpoints": np.flatnonzero(self.tiles == Tile.CHECKPOINT).tolist(),
@@ -150,16 +149,20 @@ class Level(BaseLevel):
             raise LevelError(f"{path}: a level is a picture; end its name in .bmp, .png or .gif")
         write_bytes(path, _encode(TILE_COLOURS[self.tiles], kind))
 
-    def chart(self, actions: ArrayLike = (), heat: ArrayLike | None = None) -> "Image":
-        """The level from above, with a solution's `actions` and a difficulty's `heat`."""
+    def chart(
+        self, actions: ArrayLike = (), heat: ArrayLike | None = None, **physics: float
+    ) -> "Image":
+        """The level from above, with a solution's `actions` and a difficulty's `heat`.
+
+        Give the `gravity`, `steering` and `thrust` that the solution was found under, if any.
+        """
         from PIL.Image import fromarray
 
         from jb_env.games.jumpyball.render.chart import chart
-        from jb_env.games.jumpyball.simulate import trace
+        from jb_env.games.jumpyball.simulate import config_for, trace
 
-        return fromarray(
-            chart(self.tiles, self.name, self.theme, trace(self.packed[0], actions), heat)
-        )
+        route = trace(self.packed[0], actions, config_for(**physics))
+        return fromarray(chart(self.tiles, self.name, self.theme, route, heat))
 
     def _repr_png_(self) -> bytes:
         return _encode(np.asarray(self.chart()), "PNG")
@@ -174,11 +177,12 @@ def load_level(path: PathLike, theme: str | None = None) -> Level:
     return Level.load(path, theme)
 
 
-def packed_record(level: object) -> Record:
+def packed_record(level: object) -> PackedLevel:
     """The record that kernels read, of a level that a user passed in."""
     if not isinstance(level, Level):
         raise LevelError(f"give a JumpyBall level, as load_level returns it, not {brief(level)}")
-    return level.packed[0]
+    record: PackedLevel = level.packed[0]
+    return record
 
 
 def theme_in(name: str) -> str:
@@ -210,7 +214,7 @@ def _unpacked(level: Level) -> bytes:
     return _tiles_of(level.packed[0]).tobytes()
 
 
-def _tiles_of(record: Record) -> Array:
+def _tiles_of(record: PackedLevel) -> Array:
     rows = int(record["rows"])
     track, checkpoints = record["track"][:rows], record["checkpoints"][:rows]
     return np.asarray(_unpack(track | checkpoints) + _unpack(checkpoints))

@@ -2,17 +2,15 @@
 
 import math
 import re
+from typing import Any
 
 import numpy as np
 
 from jb_env.gamekit.game import Part, Symmetry, split_parts
+from jb_env.games.jumpyball.physics import DT, JUMP_SPEED, TICK_SECONDS, Limits, Physics
 from jb_env.games.jumpyball.rules import (
     CONTACT_AHEAD,
-    DT,
-    GRAVITY,
-    JUMP_SPEED,
     NUM_ACTIONS,
-    TICK_SECONDS,
     X_LIMIT,
     Steer,
     column_under,
@@ -21,38 +19,42 @@ from jb_env.games.jumpyball.rules import (
 )
 from jb_env.games.jumpyball.state import SIGHT
 from jb_env.kernels.intrinsics import copy
-from jb_env.kernels.jit import Array, Record, inline_kernel
+from jb_env.kernels.jit import inline_kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
 
 _WIDTH = 15
 _LANDING_ROWS, _LANDING_WIDTH = 7, 5
 _LANDING_AT = SIGHT * _WIDTH
 _BALL_AT = _LANDING_AT + _LANDING_ROWS * _LANDING_WIDTH
 
-_BALL_BOUNDS = {
-    "offset along the tile": (-1, 1),
-    "offset across the tile": (-1, 1),
-    "offset along the landing tile": (-1, 1),
-    "offset across the landing tile": (-1, 1),
-    "seconds to land": (0, 2),
-    "x / 8": (-2, 2),
-    "y / 5": (-4.2, 1),
-    "vx / 5": (-12, 12),
-    "vy / 10": (-1.6, 1),
-    "vz / 10": (-12.5, 12.5),
-    "on the ground": (0, 1),
-    "falling": (0, 1),
-    "jump queued": (0, 1),
-    "coasting left": (0, 1),
-    "coasting right": (0, 1),
-    "left key": (0, 1),
-    "right key": (0, 1),
-    "forward key": (0, 1),
-    "brake key": (0, 1),
-    "progress": (0, 1),
-    "rows behind the furthest / 50 (at most 4)": (0, 4),
-}
 
-PARTS = (
+def _ball_bounds(limits: Limits) -> dict[str, tuple[float, float]]:
+    return {
+        "offset along the tile": (-1, 1),
+        "offset across the tile": (-1, 1),
+        "offset along the landing tile": (-1, 1),
+        "offset across the landing tile": (-1, 1),
+        "seconds to land": (0, limits.flight_seconds),
+        "x / 8": (-2, 2),
+        "y / 5": (-4.2, limits.height / 5),
+        "vx / 5": (-limits.side_speed / 5, limits.side_speed / 5),
+        "vy / 10": (-limits.fall_speed / 10, 1),
+        "vz / 10": (-limits.speed / 10, limits.speed / 10),
+        "on the ground": (0, 1),
+        "falling": (0, 1),
+        "jump queued": (0, 1),
+        "coasting left": (0, 1),
+        "coasting right": (0, 1),
+        "left key": (0, 1),
+        "right key": (0, 1),
+        "forward key": (0, 1),
+        "brake key": (0, 1),
+        "progress": (0, 1),
+        "rows behind the furthest / 50 (at most 4)": (0, 4),
+    }
+
+
+_TRACK_PARTS = (
     Part(
         "tiles",
         (SIGHT, _WIDTH),
@@ -70,14 +72,15 @@ PARTS = (
         "now), nearest row first; 1 track, -1 hole, 0 out of sight",
         nearest_first=True,
     ),
-    Part(
-        "ball",
-        (len(_BALL_BOUNDS),),
-        [low for low, _ in _BALL_BOUNDS.values()],
-        [high for _, high in _BALL_BOUNDS.values()],
-        ", ".join(_BALL_BOUNDS),
-    ),
 )
+
+
+def make_parts(physics: Physics) -> tuple[Part, ...]:
+    bounds = _ball_bounds(physics.limits())
+    low, high = zip(*bounds.values(), strict=True)
+    return *_TRACK_PARTS, Part("ball", (len(bounds),), low, high, ", ".join(bounds))
+
+
 INFO = {"progress": float, "falls": int, "time": float}
 
 # Each byte of a packed row as eight floats, so that a row is two block moves.
@@ -89,19 +92,19 @@ _MARGIN = 16  # columns of hole to the left of the track, so that no shift is ne
 
 
 @inline_kernel
-def _columns_from(level: Record, row: int, column: int) -> int:
+def _columns_from(level: PackedLevel, row: int, column: int) -> int:
     return int((np.int64(level["track"][np.uint64(row)]) << _MARGIN) >> (column + _MARGIN))
 
 
 @inline_kernel
-def seconds_to_land(s: Record) -> float:
+def seconds_to_land(s: State, gravity: Any) -> float:
     """Until the ball comes down; on the ground, if it jumped now."""
     if s["falling"]:
         return 0.0
     # A tick moves the ball before gravity slows it, which adds half a tick's pull.
-    rise = np.float64(JUMP_SPEED if s["vy"] == 0 else s["vy"]) + GRAVITY * DT * np.float32(0.5)
+    rise = np.float64(JUMP_SPEED if s["vy"] == 0 else s["vy"]) + gravity * DT * np.float32(0.5)
     height = max(np.float64(s["y"]), 0.0)
-    pull = np.float64(GRAVITY)
+    pull = np.float64(gravity)
     return float((rise + math.sqrt(rise * rise + 2 * pull * height)) * (1 / pull))
 
 
@@ -112,7 +115,7 @@ def _offset(position: float) -> float:
 
 
 @inline_kernel
-def observe(s: Record, level: Record, config: Record, out: Array) -> None:
+def observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     row, column = row_under(s["row"]), column_under(s["x"])
     for ahead in range(SIGHT):
         tiles = _columns_from(level, row + ahead, column - _WIDTH // 2)
@@ -120,7 +123,7 @@ def observe(s: Record, level: Record, config: Record, out: Array) -> None:
         copy(out, ahead * _WIDTH, _TILES, 8 * (tiles & 255), 8)
         copy(out, ahead * _WIDTH + 8, _TILES, 8 * ((tiles >> 8) & 255), 8)
 
-    seconds = seconds_to_land(s)
+    seconds = seconds_to_land(s, config["gravity"])
     along, across = np.float64(s["row"]), np.float64(s["x"])
     landing_along = max(along + s["vz"] * np.float64(seconds), 0.0)
     limit = np.float64(X_LIMIT)
@@ -151,21 +154,21 @@ def observe(s: Record, level: Record, config: Record, out: Array) -> None:
 
 
 @inline_kernel
-def _progress(s: Record, level: Record) -> float:
+def _progress(s: State, level: PackedLevel) -> float:
     return float(np.float64(s["furthest"]) / finish_row(level))
 
 
 @inline_kernel
-def report(s: Record, level: Record, config: Record, info: Record) -> None:
+def report(s: State, level: PackedLevel, config: Config, info: Record) -> None:
     info["progress"] = _progress(s, level)
     info["falls"] = s["falls"]
     info["time"] = s["ticks"] * TICK_SECONDS
 
 
 def symmetry() -> Symmetry:
-    names = list(_BALL_BOUNDS)
+    names = list(_ball_bounds(Physics().limits()))
     swapped = [re.sub("left|right", lambda found: _OPPOSITE[found[0]], name) for name in names]
-    entries, signs = split_parts(PARTS)
+    entries, signs = split_parts(make_parts(Physics()))
     entries["tiles"], entries["landing"] = entries["tiles"][:, ::-1], entries["landing"][:, ::-1]
     entries["ball"] = entries["ball"][[names.index(name) for name in swapped]]
     signs["ball"][[bool(re.match("offset across|v?x /", name)) for name in names]] = -1

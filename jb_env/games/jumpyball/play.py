@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.gamekit.state import Outcome
-from jb_env.games.jumpyball.edit import JumpyBallEditing
-from jb_env.games.jumpyball.inspection import JumpyBallInspector
+from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Sound
+from jb_env.games.jumpyball.physics import TICK_SECONDS
 from jb_env.games.jumpyball.render.ghost import draw_ghost
-from jb_env.games.jumpyball.rules import JUMP, THROTTLE_STRIDE, TICK_SECONDS
+from jb_env.games.jumpyball.rules import JUMP, THROTTLE_STRIDE
 from jb_env.games.jumpyball.state import THEMES
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 
 _FINISH_PAUSE_FRAMES = 60
 
@@ -33,39 +32,39 @@ class JumpyBallPlay(HandPlay):
         "JumpyBall follows the Pocket PC game of that name, as ported in the repository "
         "Denil222/jumpyball-decomp."
     )
-    inspector, editing = JumpyBallInspector, JumpyBallEditing
     help = (
         "Reach the end of the track as fast as you can, and leap over the last gap. The ball "
         "never slows down by itself, and all keys work in the air. A fall costs time and takes "
         "you back to a checkpoint. Finishing a level unlocks the next."
     )
     ranks_by = "time"
+    options = {"patience": None}  # It counts an agent's steps, and a person's are single ticks.
     switches = ("auto_jump",)
     unlocks_in_order = True
     has_ghosts = True
     opening_seconds = 1
 
-    def action(self, controls: Controls, state: Record) -> int:
+    def action(self, controls: Controls, state: State) -> int:
         steer, throttle = controls.axis("left", "right"), controls.axis("forward", "brake")
         return steer + THROTTLE_STRIDE * throttle + JUMP * ("jump" in controls.pressed)
 
-    def result(self, state: Record, seconds: float) -> float | None:
+    def result(self, state: State, seconds: float) -> float | None:
         finished = state["outcome"] == Outcome.CLEARED
         return int(state["ticks"]) * TICK_SECONDS if finished else None
 
-    def draw_ghost(self, canvas: Array, state: Record, ghost: Record, level: Record) -> None:
+    def draw_ghost(self, canvas: Array, state: State, ghost: State, level: PackedLevel) -> None:
         draw_ghost(canvas, state, ghost, level)
 
-    def distance(self, state: Record) -> float:
+    def distance(self, state: State) -> float:
         return float(state["row"])
 
-    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+    def sounds(self, before: State, after: State) -> Mapping[Sound, object]:
         return {
             "jump": after["vy"] > 0 >= before["vy"],
             "land": after["vy"] == 0 > before["vy"] and not after["falling"],
             "fall": after["falls"] > before["falls"],
         }
 
-    def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
+    def interlude(self, before: State, after: State, paint: Paint) -> Iterator[Array]:
         if after["outcome"] == Outcome.CLEARED:
             yield from [paint(after)] * _FINISH_PAUSE_FRAMES

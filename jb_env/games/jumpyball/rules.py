@@ -1,12 +1,15 @@
 """JumpyBall's rules. They match the original bit for bit, so every constant is a float32."""
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
 from jb_env.gamekit.state import Outcome
+from jb_env.games.jumpyball.physics import DROP_HEIGHT, DT, JUMP_SPEED, TICK_SECONDS
 from jb_env.games.jumpyball.state import COLUMNS, RUN_OUT
-from jb_env.kernels.jit import Record, inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel
+from jb_env.kernels.types import Config, PackedLevel, State
 
 
 class Steer(IntEnum):
@@ -26,17 +29,11 @@ THROTTLE_STRIDE = 3
 JUMP = 9
 NUM_ACTIONS = 18
 
-# At some other tick lengths vy is exactly 0 at the top of a jump, and the ball never comes down.
-TICK_SECONDS = 0.016
-DT = np.float32(TICK_SECONDS)
-GRAVITY = np.float32(20)
-JUMP_SPEED = np.float32(10)
 X_LIMIT = np.float32(16)
 CONTACT_AHEAD = 0.58  # The ball touches the track this far ahead of `row`; a float64.
 
-_PUSH = np.float32(7) * DT
-_HARD_PUSH = np.float32(2) * _PUSH
-_PULL = GRAVITY * DT
+_TWO = np.float32(2)
+_BARELY_SINKING = np.float32(-1e-6)
 _FALL_SPEED = np.float32(11)
 _FALL_DEPTH = np.float32(-20)
 _CHECKPOINTS_COUNT_AFTER = 70
@@ -54,24 +51,24 @@ def column_under(x: float) -> int:
 
 
 @inline_kernel
-def is_track(level: Record, row: int, column: int) -> bool:
+def is_track(level: PackedLevel, row: int, column: int) -> bool:
     if row < 0 or column < 0 or column >= COLUMNS:
         return False
     return bool((np.int64(level["track"][row]) >> column) & 1)
 
 
 @inline_kernel
-def finish_row(level: Record) -> int:
+def finish_row(level: PackedLevel) -> int:
     return int(level["rows"]) + RUN_OUT
 
 
 @kernel
-def begin(s: Record, level: Record, config: Record) -> None:
+def begin(s: State, level: PackedLevel, config: Config) -> None:
     _drop(s)
 
 
 @kernel
-def drop_on(s: Record, row: int, column: int) -> None:
+def drop_on(s: State, row: int, column: int) -> None:
     """Drop the ball on a tile, as on a checkpoint."""
     s["x"] = np.float32(8 - column) - np.float32(0.5)
     s["row"] = np.float32(row) - np.float32(0.2)
@@ -79,14 +76,14 @@ def drop_on(s: Record, row: int, column: int) -> None:
 
 
 @kernel
-def _drop(s: Record) -> None:
-    s["y"], s["vy"] = 5, -1
+def _drop(s: State) -> None:
+    s["y"], s["vy"] = DROP_HEIGHT, -1
     s["vx"] = s["vz"] = s["last_x"] = 0
     s["falling"] = s["left"] = s["right"] = s["forward"] = s["brake"] = False
 
 
 @kernel
-def _respawn(s: Record, level: Record) -> None:
+def _respawn(s: State, level: PackedLevel) -> None:
     reached = int(s["row"])
     if reached > _CHECKPOINTS_COUNT_AFTER:
         for row in range(reached - _CHECKPOINT_SETBACK - 1, -1, -1):
@@ -102,7 +99,7 @@ def _respawn(s: Record, level: Record) -> None:
 
 
 @inline_kernel
-def act(s: Record, level: Record, config: Record, action: int) -> float:
+def act(s: State, level: PackedLevel, config: Config, action: int) -> float:
     """Press and release keys so that just the action's are down."""
     steer, throttle = action % THROTTLE_STRIDE, action % JUMP // THROTTLE_STRIDE
     left, right = steer == Steer.LEFT, steer == Steer.RIGHT
@@ -119,19 +116,19 @@ def act(s: Record, level: Record, config: Record, action: int) -> float:
 
 
 @inline_kernel
-def _steer(s: Record) -> None:
+def _steer(s: State, push: Any) -> None:
     vx = s["vx"]
     if s["left"]:
-        vx += _HARD_PUSH
+        vx += _TWO * push
     elif s["coast_left"]:
-        vx -= _PUSH
+        vx -= push
         if vx <= 0:
             vx = np.float32(0)
             s["coast_left"] = False
     if s["right"]:
-        vx -= _HARD_PUSH
+        vx -= _TWO * push
     elif s["coast_right"]:
-        vx += _PUSH
+        vx += push
         if vx >= 0:
             vx = np.float32(0)
             s["coast_right"] = False
@@ -139,29 +136,31 @@ def _steer(s: Record) -> None:
 
 
 @inline_kernel
-def _accelerate(s: Record) -> None:
-    vz = s["vz"] + _PUSH * np.float32(s["forward"])
-    s["vz"] = vz - (_HARD_PUSH if vz >= 0 else _PUSH) * np.float32(s["brake"])
+def _accelerate(s: State, push: Any) -> None:
+    vz = s["vz"] + push * np.float32(s["forward"])
+    s["vz"] = vz - (_TWO * push if vz >= 0 else push) * np.float32(s["brake"])
 
 
 @inline_kernel
-def _move(s: Record) -> None:
+def _move(s: State) -> None:
     s["row"] += s["vz"] * DT
     s["x"] = min(max(s["x"] + s["vx"] * DT, -X_LIMIT), X_LIMIT)
     s["y"] += s["vy"] * DT
 
 
 @inline_kernel
-def _advance_furthest(s: Record, level: Record, row: float) -> float:
+def _advance_furthest(s: State, level: PackedLevel, row: float) -> float:
     gain = np.float64(row) - np.float64(s["furthest"])
     if gain <= 0:
         return 0.0
+    if int(row) > int(s["furthest"]):
+        s["idle_ticks"] = 0
     s["furthest"] = row
     return float(100 * gain / finish_row(level))
 
 
 @inline_kernel
-def _touch_ground(s: Record, level: Record, config: Record) -> float:
+def _touch_ground(s: State, level: PackedLevel, config: Config) -> float:
     reward = 0.0
     if is_track(level, row_under(s["row"]), column_under(s["last_x"])):
         reward = _advance_furthest(s, level, s["row"])
@@ -181,7 +180,18 @@ def _touch_ground(s: Record, level: Record, config: Record) -> float:
 
 
 @inline_kernel
-def tick(s: Record, level: Record, config: Record) -> float:
+def tick(s: State, level: PackedLevel, config: Config) -> float:
+    patience = config["patience_ticks"]
+    s["idle_ticks"] += patience > 0
+    reward = _roll(s, level, config)
+    if s["idle_ticks"] >= patience > 0 and s["outcome"] == Outcome.PLAYING:
+        s["outcome"] = Outcome.LOST
+        reward -= config["fall_penalty"]  # Or standing still would be a cheap way out.
+    return reward
+
+
+@inline_kernel
+def _roll(s: State, level: PackedLevel, config: Config) -> float:
     s["ticks"] += 1
     reward: float = -config["time_penalty"] * TICK_SECONDS
     if s["falling"]:
@@ -190,14 +200,16 @@ def tick(s: Record, level: Record, config: Record) -> float:
         if s["y"] >= _FALL_DEPTH:
             return reward
         _respawn(s, level)
-    _steer(s)
-    _accelerate(s)
+    _steer(s, config["side_push"])
+    _accelerate(s, config["push"])
     _move(s)
     if s["y"] <= 0:
         reward += _touch_ground(s, level, config)
     s["last_x"] = s["x"]
     if s["vy"] != 0:
-        s["vy"] -= _PULL
+        s["vy"] -= config["pull"]
+        if s["vy"] == 0:  # That stands for "on the ground", so the ball would hang in the air.
+            s["vy"] = _BARELY_SINKING
     if s["row"] < 0:
         s["row"] = s["vz"] = 0
     if s["row"] >= finish_row(level):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from jb_env.gamekit.state import COUNTER_LIMIT, Field, Layout
+from jb_env.games.jumpyball.physics import OUTER_LIMITS, PHYSICS_FIELDS
 
 COLUMNS = 16
 MAX_ROWS = 1020
@@ -15,17 +16,20 @@ OBSTACLES = (
     "slalom", "stairs", "rails", "beads", "rings",
 )  # fmt: skip
 
-_LAST_ROW = MAX_ROWS + RUN_OUT + 3  # A tick at top speed overshoots the finish by two rows.
+_LAST_ROW = (
+    MAX_ROWS + RUN_OUT + 6
+)  # A tick at the highest speed overshoots the finish by five rows.
+_FAR = OUTER_LIMITS  # `check_state` applies the limits of the env's own physics.
 
 LAYOUT = Layout(
     Field("ticks", "i8", 0, COUNTER_LIMIT),
     Field("falls", "i8", 0, COUNTER_LIMIT),
     Field("row", "f4", 0, _LAST_ROW),
     Field("x", "f4", -16, 16),  # positive is left; 0 is the border between columns 7 and 8
-    Field("y", "f4", -21, 5),
-    Field("vx", "f4", -60, 60),
-    Field("vy", "f4", -16, 10),
-    Field("vz", "f4", -125, 125),
+    Field("y", "f4", -21, _FAR.height),
+    Field("vx", "f4", -_FAR.side_speed, _FAR.side_speed),
+    Field("vy", "f4", -_FAR.fall_speed, 10),
+    Field("vz", "f4", -_FAR.speed, _FAR.speed),
     Field("last_x", "f4", -16, 16),
     Field("furthest", "f4", 0, _LAST_ROW),
     Field("left", "?"),
@@ -36,6 +40,7 @@ LAYOUT = Layout(
     Field("coast_right", "?"),
     Field("jump_queued", "?"),
     Field("falling", "?"),
+    Field("idle_ticks", "i4", 0, 2**31 - 1, option="patience"),  # since it last gained a row
 )
 
 # Bit c of a row is column c. Rows from `rows` on are empty, and there are enough of them for
@@ -57,4 +62,6 @@ CONFIG_FIELDS = (
     ("lives", "i8"),  # 0 for unlimited
     ("fall_penalty", "f8"),
     ("time_penalty", "f8"),
+    ("patience_ticks", "i8"),  # 0 for unlimited
+    *PHYSICS_FIELDS,
 )

@@ -24,7 +24,8 @@ from jb_env.games.mario_bros.state import (
     TURTLE_HEIGHT,
     Status,
 )
-from jb_env.kernels.jit import Record, kernel, subroutine
+from jb_env.kernels.jit import kernel, subroutine
+from jb_env.kernels.types import PackedLevel, State
 
 WALK_SPEED, ANGRY_SPEED, COIN_SPEED = 196, 350, 200
 GRAVITY, FLIPPED_GRAVITY = 22, 60
@@ -33,34 +34,34 @@ COIN_INTERVAL = 801
 
 
 @subroutine
-def body_count(s: Record) -> int:
+def body_count(s: State) -> int:
     """How many bodies have been released."""
     return int(s["released"] + s["coins_released"])
 
 
 @subroutine
-def slot_of(s: Record, place: int) -> int:
+def slot_of(s: State, place: int) -> int:
     """The slot of a released body, by its place in the order turtles, crabs, coins."""
     return as_index(place if place < s["released"] else place - s["released"] + FIRST_COIN)
 
 
 @subroutine
-def is_crab(level: Record, slot: int) -> bool:
+def is_crab(level: PackedLevel, slot: int) -> bool:
     return bool(level["turtles"] <= slot < FIRST_COIN)
 
 
 @subroutine
-def is_walking(s: Record, slot: int) -> bool:
+def is_walking(s: State, slot: int) -> bool:
     return bool((s["status"][slot] == Status.WALKING) | (s["status"][slot] == Status.ANGRY))
 
 
 @subroutine
-def is_alive(s: Record, slot: int) -> bool:
+def is_alive(s: State, slot: int) -> bool:
     return bool((s["status"][slot] != Status.ABSENT) & (s["status"][slot] != Status.DEAD))
 
 
 @subroutine
-def body_box(s: Record, level: Record, slot: int) -> Box:
+def body_box(s: State, level: PackedLevel, slot: int) -> Box:
     x, y = s["body_x"][slot], s["body_y"][slot]
     if slot >= FIRST_COIN:
         return x, y, COIN_WIDTH, COIN_HEIGHT
@@ -68,12 +69,12 @@ def body_box(s: Record, level: Record, slot: int) -> Box:
 
 
 @subroutine
-def next_release_tick(s: Record, level: Record) -> int:
+def next_release_tick(s: State, level: PackedLevel) -> int:
     return int(FIRST_RELEASE_TICK + s["released"] * level["interval"])
 
 
 @subroutine
-def _leave_pipe(s: Record, level: Record, slot: int, pipe: int, speed: int) -> None:
+def _leave_pipe(s: State, level: PackedLevel, slot: int, pipe: int, speed: int) -> None:
     _, _, width, height = body_box(s, level, slot)
     heading = level["pipes"][pipe, HEADING]
     s["body_x"][slot] = level["pipes"][pipe, MOUTH_X] - (width if heading < 0 else 0)
@@ -82,7 +83,7 @@ def _leave_pipe(s: Record, level: Record, slot: int, pipe: int, speed: int) -> N
 
 
 @subroutine
-def _release(s: Record, level: Record, slot: int, count: int) -> None:
+def _release(s: State, level: PackedLevel, slot: int, count: int) -> None:
     """Counted within their kind, even ones leave the second pipe and odd ones the first."""
     s["status"][slot] = Status.WALKING
     speed = WALK_SPEED if slot < FIRST_COIN else COIN_SPEED
@@ -90,7 +91,7 @@ def _release(s: Record, level: Record, slot: int, count: int) -> None:
 
 
 @subroutine
-def _release_due(s: Record, level: Record) -> None:
+def _release_due(s: State, level: PackedLevel) -> None:
     enemy, coin = s["released"], s["coins_released"]
     if enemy < level["enemies"] and s["ticks"] >= next_release_tick(s, level):
         count = enemy - level["turtles"] if is_crab(level, enemy) else enemy
@@ -102,7 +103,7 @@ def _release_due(s: Record, level: Record) -> None:
 
 
 @subroutine
-def _move(s: Record, level: Record, slot: int) -> None:
+def _move(s: State, level: PackedLevel, slot: int) -> None:
     """A walker turns round at a wall. A flipped enemy stops there, and where it lands."""
     x, y, width, height = body_box(s, level, slot)
     vx, vy = s["body_vx"][slot], s["body_vy"][slot]
@@ -120,7 +121,7 @@ def _move(s: Record, level: Record, slot: int) -> None:
 
 
 @subroutine
-def _take_return(s: Record, level: Record, slot: int) -> None:
+def _take_return(s: State, level: PackedLevel, slot: int) -> None:
     box = body_box(s, level, slot)
     for index in range(level["return_count"]):
         if overlap(box, box_at(level["returns"], index)):
@@ -130,7 +131,7 @@ def _take_return(s: Record, level: Record, slot: int) -> None:
 
 
 @subroutine
-def _fade(s: Record, slot: int) -> None:
+def _fade(s: State, slot: int) -> None:
     """A dead enemy drops off the screen, and a collected coin sparkles while it rises."""
     s["body_y"][slot] += s["body_vy"][slot]
     s["body_vy"][slot] += FLIPPED_GRAVITY
@@ -139,7 +140,7 @@ def _fade(s: Record, slot: int) -> None:
 
 
 @subroutine
-def _meet(s: Record, level: Record) -> None:
+def _meet(s: State, level: PackedLevel) -> None:
     """Overlapping walkers head away from each other. Coins pass through coins."""
     for first in range(s["released"]):
         if not is_alive(s, first):
@@ -157,7 +158,7 @@ def _meet(s: Record, level: Record) -> None:
 
 
 @kernel
-def advance_bodies(s: Record, level: Record) -> None:
+def advance_bodies(s: State, level: PackedLevel) -> None:
     """One tick of every body, once the clock has moved on."""
     _release_due(s, level)
     for place in range(body_count(s)):

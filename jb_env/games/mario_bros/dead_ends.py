@@ -6,7 +6,7 @@ then kicked is noted. The map of routes says from where Mario can get to such sp
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Note
+from jb_env.gamekit.level import Note
 from jb_env.games.mario_bros.bodies import (
     FIRST_RELEASE_TICK,
     advance_bodies,
@@ -34,7 +34,8 @@ from jb_env.games.mario_bros.state import (
     ROWS,
     TICKS_PER_SECOND,
 )
-from jb_env.kernels.jit import Array, Record, kernel
+from jb_env.kernels.jit import kernel
+from jb_env.kernels.types import Array, PackedLevel, State
 
 # An enemy has settled on its round this long after its release, and is then watched for so long.
 _SETTLE_TICKS, _WATCH_TICKS = 1800, 3600
@@ -100,7 +101,7 @@ def _by_row(routes: Routes, chosen: Array, message: str) -> list[Note]:
 
 @kernel
 def _watch(
-    s: Record, level: Record, routes: Routes, ticks: int, chances: Array, strands: Array
+    s: State, level: PackedLevel, routes: Routes, ticks: int, chances: Array, strands: Array
 ) -> None:
     """Mark the spots from which each settled enemy can be flipped and kicked, or only flipped."""
     for tick in range(1, ticks):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from jb_env.gamekit.editing import EMPTY, Brush, Cell, Draft, Editing, Setting, Start
+from jb_env.gamekit.tools.editing import EMPTY, Brush, Cell, Draft, Editing, Setting, Start
 from jb_env.games.mario_bros.level import MAX_DELAY, Level
 from jb_env.games.mario_bros.render.art import EXIT_PIPE, RETURN_PIPE, STAND, make_art
 from jb_env.games.mario_bros.render.draw import draw
@@ -23,7 +23,7 @@ from jb_env.games.mario_bros.state import (
     ROWS,
     WIDTH,
 )
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError
 
 _PLATFORM, _EXIT, _OTHER_EXIT, _POW, _START, _RETURN = b"pcsbm1"

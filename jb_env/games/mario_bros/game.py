@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.game import Expert, Game, Kernels, Symmetry
-from jb_env.gamekit.hand_play import HandPlay
 from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.tools.analysis import Analyst
+from jb_env.gamekit.tools.editing import Editing
+from jb_env.gamekit.tools.hand_play import HandPlay
+from jb_env.gamekit.tools.inspection import Inspector
+from jb_env.games.mario_bros.generate import MarioBrosGenerator
 from jb_env.games.mario_bros.level import Level
 from jb_env.games.mario_bros.observe import INFO, PARTS, observe, report
 from jb_env.games.mario_bros.render.art import make_art
@@ -20,7 +23,7 @@ from jb_env.games.mario_bros.state import (
     Status,
 )
 from jb_env.games.mario_bros.symmetry import symmetry
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 from jb_env.util.errors import FormatError
 from jb_env.util.options import Option, real
 
@@ -30,7 +33,8 @@ class MarioBros(Game):
     title = "Mario Bros."
     layout = LAYOUT
     level_type = Level
-    kernels = Kernels(begin, act, report, observe, draw, tick=tick)
+    generator_type = MarioBrosGenerator
+    kernels = Kernels(begin, act, observe, report, draw, tick=tick)
     options = (
         # At 1, hopping about for coins until the time limit pays better than clearing a stage.
         Option("coin_reward", 0.1, real(0, 1e6), "reward for a coin"),
@@ -58,10 +62,10 @@ class MarioBros(Game):
     def art(self, height: int, width: int) -> tuple[Array, ...]:
         return make_art(height, width)
 
-    def annotate(self, canvas: Array, state: Record, level: Record) -> None:
+    def annotate(self, canvas: Array, state: State, level: PackedLevel) -> None:
         annotate(canvas, state, level)
 
-    def as_text(self, state: Record, level: Record) -> str:
+    def as_text(self, state: State, level: PackedLevel) -> str:
         return as_text(state, level)
 
     def expert(self) -> Expert:
@@ -76,15 +80,27 @@ class MarioBros(Game):
         return MarioBrosPlay
 
     @classmethod
-    def analyst(cls) -> Analyst[Level]:
+    def analyst(cls) -> type[Analyst[Level]]:
         from jb_env.games.mario_bros.analysis.analyst import MarioBrosAnalyst
 
-        return MarioBrosAnalyst()
+        return MarioBrosAnalyst
+
+    @classmethod
+    def inspector(cls) -> type[Inspector]:
+        from jb_env.games.mario_bros.inspection import MarioBrosInspector
+
+        return MarioBrosInspector
+
+    @classmethod
+    def editing(cls) -> type[Editing]:
+        from jb_env.games.mario_bros.edit import MarioBrosEditing
+
+        return MarioBrosEditing
 
     def symmetry(self) -> Symmetry:
         return symmetry()
 
-    def check_state(self, state: Record, level: Record) -> None:
+    def check_state(self, state: State, level: PackedLevel) -> None:
         status, released = state["status"], state["released"]
         if (
             released > level["enemies"]

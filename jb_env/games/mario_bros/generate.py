@@ -1,9 +1,9 @@
 """Generated stages: tiers of ledges from a small vocabulary, with pipes above and returns below."""
 
-from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, Dice, check_arguments, generated_name
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, Dice, LevelGenerator, mutated_name
 from jb_env.games.mario_bros.dead_ends import dead_ends
-from jb_env.games.mario_bros.level import Level
-from jb_env.games.mario_bros.state import COLUMNS, ROWS
+from jb_env.games.mario_bros.level import MAX_DELAY, Level
+from jb_env.games.mario_bros.state import COLUMNS, MAX_ENEMIES, ROWS
 
 _Ledges = list[tuple[int, int]]  # each one's first column, and the one after its last
 _Grid = list[list[str]]
@@ -20,17 +20,33 @@ _LAST_POW = 0.5  # From this difficulty on there is no POW block, which a blind 
 
 def generate_level(seed: int, difficulty: float = DEFAULT_DIFFICULTY) -> Level:
     """A stage for this seed and difficulty (0 to 1), the same on every platform."""
-    seed, difficulty = check_arguments(seed, difficulty)
-    dice = Dice(seed)
-    enemies = max(dice.around(2 + 8 * difficulty, 1), 2)
-    crabs = min(max(dice.around(enemies * (0.75 * difficulty - 0.02), 0.7), 0), enemies - 1)
-    counts = f"{enemies - crabs} {crabs} {max(dice.around(4.5 - 3 * difficulty, 0.8), 1)}"
-    has_pow = difficulty < _LAST_POW and dice.chance(0.4)
-    while True:
-        lines = map("".join, _draw(dice, difficulty, has_pow))
-        level = Level("\n".join([*lines, counts]), generated_name(seed, difficulty))
-        if has_pow == (level.pow is not None) and not dead_ends(level):
-            return level
+    return MarioBrosGenerator().make(seed, difficulty)
+
+
+class MarioBrosGenerator(LevelGenerator[Level]):
+    file_stem = "stage"
+
+    def _make(self, seed: int, difficulty: float) -> Level:
+        dice = Dice(seed)
+        enemies = max(dice.around(2 + 8 * difficulty, 1), 2)
+        crabs = min(max(dice.around(enemies * (0.75 * difficulty - 0.02), 0.7), 0), enemies - 1)
+        counts = f"{enemies - crabs} {crabs} {max(dice.around(4.5 - 3 * difficulty, 0.8), 1)}"
+        has_pow = difficulty < _LAST_POW and dice.chance(0.4)
+        while True:
+            level = Level("\n".join([*map("".join, _draw(dice, difficulty, has_pow)), counts]))
+            if has_pow == (level.pow is not None) and not dead_ends(level):
+                return level
+
+    def mutate(self, level: Level, seed: int) -> Level:
+        """The same ledges, with one turtle, one crab or one second of delay more or less."""
+        dice = Dice(seed)
+        while True:
+            counts = [level.turtles, level.crabs, level.delay]
+            counts[dice.between(0, 2)] += dice.pick((-1, 1))
+            turtles, crabs, delay = counts
+            if min(counts) >= 0 and 0 < turtles + crabs <= MAX_ENEMIES and delay <= MAX_DELAY:
+                text = "\n".join([*level.lines[:ROWS], f"{turtles} {crabs} {delay}"])
+                return Level(text, mutated_name(level))
 
 
 def _draw(dice: Dice, difficulty: float, has_pow: bool) -> _Grid:

@@ -1,7 +1,7 @@
 """Mario Bros. in the viewer."""
 
-from jb_env.gamekit.inspection import Inspector, Labels
-from jb_env.kernels.jit import Record
+from jb_env.gamekit.tools.inspection import Inspector, Labels
+from jb_env.kernels.types import State
 
 
 class MarioBrosInspector(Inspector):
@@ -26,5 +26,5 @@ class MarioBrosInspector(Inspector):
     }  # fmt: skip
     failure = "hit"
 
-    def failed(self, before: Record, after: Record) -> bool:
+    def failed(self, before: State, after: State) -> bool:
         return bool(after["lives"] < before["lives"])

@@ -27,7 +27,7 @@ from jb_env.games.mario_bros.state import (
     TICKS_PER_SECOND,
     WIDTH,
 )
-from jb_env.kernels.jit import Record
+from jb_env.kernels.types import Record
 from jb_env.util.errors import brief
 from jb_env.util.files import PathLike
 

@@ -36,7 +36,8 @@ from jb_env.games.mario_bros.state import (
     WIDTH,
     Status,
 )
-from jb_env.kernels.jit import Array, Record, inline_kernel, kernel, subroutine
+from jb_env.kernels.jit import inline_kernel, kernel, subroutine
+from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
 
 _PROBE_PIXELS = (-300, -220, -160, -110, -70, -33, 0, 32, 70, 110, 160, 220, 300)
 _PROBES = np.array(_PROBE_PIXELS) * PX
@@ -113,7 +114,7 @@ def _unit(value: float) -> float:
 
 
 @subroutine
-def offset(s: Record, box: Box) -> tuple[int, int]:
+def offset(s: State, box: Box) -> tuple[int, int]:
     """From the middle of Mario's soles to the middle of a box's bottom edge."""
     dx = box[0] + box[2] // 2 - s["x"] - MARIO_WIDTH // 2
     if abs(dx) > WIDTH // 2:
@@ -122,7 +123,7 @@ def offset(s: Record, box: Box) -> tuple[int, int]:
 
 
 @subroutine
-def _terrain(s: Record, level: Record, out: Array) -> None:
+def _terrain(s: State, level: PackedLevel, out: Array) -> None:
     # Unsigned numbers divide faster, and as indices need no test for wrapping round.
     feet, middle = s["y"] + MARIO_HEIGHT, s["x"] + MARIO_WIDTH // 2 + WIDTH
     row = np.uint32(min(max(feet + CELL_HEIGHT - 1, 0) // CELL_HEIGHT, ROWS - 1))
@@ -136,7 +137,7 @@ def _terrain(s: Record, level: Record, out: Array) -> None:
 
 
 @subroutine
-def _radar(s: Record, slot: int, dx: int, dy: int, out: Array) -> None:
+def _radar(s: State, slot: int, dx: int, dy: int, out: Array) -> None:
     position = dx * (1 / _BIN_WIDTH) + _BINS // 2
     if (abs(dy) > 210 * PX) | (position <= -1) | (position >= _BINS):
         return
@@ -164,7 +165,7 @@ def _least(keys: tuple[int, int, int], key: int) -> tuple[int, int, int]:
 
 
 @subroutine
-def _bodies(s: Record, level: Record, out: Array) -> None:
+def _bodies(s: State, level: PackedLevel, out: Array) -> None:
     """Put each body on the radar, and list the nearest of each kind."""
     walkers = flipped = coins = (variable(_NO_KEY), variable(_NO_KEY), variable(_NO_KEY))
     for place in range(body_count(s)):
@@ -192,7 +193,7 @@ def _bodies(s: Record, level: Record, out: Array) -> None:
 
 
 @subroutine
-def _pow_block(s: Record, level: Record, out: Array) -> None:
+def _pow_block(s: State, level: PackedLevel, out: Array) -> None:
     block = pow_box(level)
     if block[2] > 0:
         dx, dy = offset(s, block)
@@ -201,7 +202,7 @@ def _pow_block(s: Record, level: Record, out: Array) -> None:
 
 
 @subroutine
-def _mario(s: Record, level: Record, out: Array) -> None:
+def _mario(s: State, level: PackedLevel, out: Array) -> None:
     at, enemies = _MARIO_AT, level["enemies"]
     across = _unit((s["x"] + MARIO_WIDTH // 2) * (2 / WIDTH) - 1)
     out[at], out[at + 1] = across, 2 * abs(across) - 1
@@ -216,7 +217,7 @@ def _mario(s: Record, level: Record, out: Array) -> None:
 
 
 @kernel
-def observe(s: Record, level: Record, config: Record, out: Array) -> None:
+def observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     for index in range(_SIZE):
         out[index] = 0
     _terrain(s, level, out)
@@ -226,5 +227,5 @@ def observe(s: Record, level: Record, config: Record, out: Array) -> None:
 
 
 @inline_kernel
-def report(s: Record, level: Record, config: Record, info: Record) -> None:
+def report(s: State, level: PackedLevel, config: Config, info: Record) -> None:
     info["score"], info["lives"], info["stage"] = s["score"], s["lives"], s["stage"] + 1

@@ -17,7 +17,8 @@ from jb_env.games.mario_bros.state import (
     TOP,
     WIDTH,
 )
-from jb_env.kernels.jit import Record, subroutine
+from jb_env.kernels.jit import subroutine
+from jb_env.kernels.types import Array, PackedLevel
 
 # A box on the move: left, top, width, height.
 Box = tuple[int, int, int, int]
@@ -39,27 +40,27 @@ def overlap(one: Box, other: Box) -> bool:
 
 
 @subroutine
-def box_at(boxes: Record, slot: int) -> Box:
+def box_at(boxes: Array, slot: int) -> Box:
     """One of a level's solids or returns."""
     left, top = boxes[slot, LEFT], boxes[slot, TOP]
     return left, top, boxes[slot, RIGHT] - left, boxes[slot, BOTTOM] - top
 
 
 @subroutine
-def pow_box(level: Record) -> Box:
+def pow_box(level: PackedLevel) -> Box:
     """A stage without a POW block has one of no width, far out of reach."""
     return box_at(level["solids"], variable(POW))
 
 
 @subroutine
-def _platforms_above(level: Record, y: int) -> int:
+def _platforms_above(level: PackedLevel, y: int) -> int:
     """How many lie above the row that holds `y`. Unsigned numbers divide faster."""
     row = np.uint32(min(max(y, 0), HEIGHT)) // np.uint32(CELL_HEIGHT)
     return int(level["platforms_above"][row])
 
 
 @subroutine
-def solid_in(level: Record, box: Box) -> int:
+def solid_in(level: PackedLevel, box: Box) -> int:
     """The first solid that a box overlaps, or NOTHING. The POW block stops only Mario's box."""
     x, y, width, height = box
     solids = level["solids"]
@@ -76,7 +77,7 @@ def solid_in(level: Record, box: Box) -> int:
 
 
 @subroutine
-def move_vertically(level: Record, box: Box, vy: int) -> tuple[int, int, bool]:
+def move_vertically(level: PackedLevel, box: Box, vy: int) -> tuple[int, int, bool]:
     """The box's new y, the solid that it rose into (or NOTHING), and whether it landed."""
     x, y, width, height = box
     y += vy
@@ -93,7 +94,7 @@ def move_vertically(level: Record, box: Box, vy: int) -> tuple[int, int, bool]:
 
 
 @subroutine
-def move_sideways(level: Record, box: Box, vx: int) -> tuple[int, bool]:
+def move_sideways(level: PackedLevel, box: Box, vx: int) -> tuple[int, bool]:
     """The box's new x, and whether it met a wall. A wall across the screen's edge counts."""
     x, y, width, height = box
     centre = x + vx + width // 2

@@ -3,13 +3,11 @@
 import struct
 from collections.abc import Iterator, Mapping
 
-from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint, Sound
-from jb_env.games.mario_bros.edit import MarioBrosEditing
-from jb_env.games.mario_bros.inspection import MarioBrosInspector
+from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.games.mario_bros.render.hud import banner
 from jb_env.games.mario_bros.rules import Action
 from jb_env.games.mario_bros.state import FIRST_COIN, HEIGHT, Status
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, State
 from jb_env.util.errors import FormatError
 
 _FROZEN_TICKS, _LAUNCH_SPEED, _GRAVITY = 51, 600, 40
@@ -26,7 +24,6 @@ class MarioBrosPlay(HandPlay):
         "Mario Bros. follows Pedro Scheunemann's remake of Nintendo's 1983 arcade game, in the "
         "repository PedroScheunemann/Mario-Dos."
     )
-    inspector, editing = MarioBrosInspector, MarioBrosEditing
     help = (
         "Clear each stage of turtles and crabs. Jump into the platform under an enemy to flip "
         "it, then touch it to kick it out. A crab takes two bumps, and the first makes it faster. "
@@ -36,13 +33,13 @@ class MarioBrosPlay(HandPlay):
     ranks_by = "score"
     original_ranking = "highscores.bin"
 
-    def action(self, controls: Controls, state: Record) -> int:
+    def action(self, controls: Controls, state: State) -> int:
         return controls.axis("left", "right") + Action.JUMP * controls.active("jump")
 
-    def result(self, state: Record, seconds: float) -> float:
+    def result(self, state: State, seconds: float) -> float:
         return int(state["score"])
 
-    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+    def sounds(self, before: State, after: State) -> Mapping[Sound, object]:
         died = (after["status"] == Status.DEAD) & (before["status"] != Status.DEAD)
         return {
             "jump": before["on_ground"] and after["vy"] < 0,
@@ -54,7 +51,7 @@ class MarioBrosPlay(HandPlay):
             "stage": after["stage"] > before["stage"],
         }
 
-    def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
+    def interlude(self, before: State, after: State, paint: Paint) -> Iterator[Array]:
         if after["lives"] < before["lives"]:
             return _fall(before, paint)
         if after["stage"] > before["stage"]:
@@ -80,7 +77,7 @@ class MarioBrosPlay(HandPlay):
         return ranking
 
 
-def _fall(state: Record, paint: Paint) -> Iterator[Array]:
+def _fall(state: State, paint: Paint) -> Iterator[Array]:
     """He freezes, is launched up, and drops through everything."""
     state["hurt"], state["hold"], state["flash"] = True, 0, 0
     for _ in range(_FROZEN_TICKS):
@@ -92,7 +89,7 @@ def _fall(state: Record, paint: Paint) -> Iterator[Array]:
         yield paint(state)
 
 
-def _cleared(state: Record, after: Record, paint: Paint) -> Iterator[Array]:
+def _cleared(state: State, after: State, paint: Paint) -> Iterator[Array]:
     state["score"], state["pow_uses"] = after["score"], after["pow_uses"]
     state["killed"], state["status"] = state["released"], 0
     for _ in range(_CLEARED_TICKS):

@@ -22,7 +22,8 @@ from jb_env.games.mario_bros.state import (
     TOP,
     WIDTH,
 )
-from jb_env.kernels.jit import Array, Record, kernel, subroutine
+from jb_env.kernels.jit import kernel, subroutine
+from jb_env.kernels.types import Array, PackedLevel, State
 
 UNREACHABLE = 100_000
 _STRIDE_TICKS = 4
@@ -64,12 +65,12 @@ def spot_at(grid: Array, x: int, y: int, reach: int) -> int:
 
 
 @subroutine
-def spot_of(spots: Array, s: Record) -> int:
+def spot_of(spots: Array, s: State) -> int:
     return spot_at(spots, s["x"] + MARIO_WIDTH // 2, s["y"] + MARIO_HEIGHT, variable(1))
 
 
 @kernel
-def can_reach(routes: Routes, spot: int, s: Record, level: Record, slot: int) -> bool:
+def can_reach(routes: Routes, spot: int, s: State, level: PackedLevel, slot: int) -> bool:
     """Whether a way leads from a spot to where a body stands. True of a body in the air."""
     x, y, width, height = body_box(s, level, slot)
     there = spot_at(routes.spots, x + width // 2, y + height, variable(3))
@@ -79,7 +80,7 @@ def can_reach(routes: Routes, spot: int, s: Record, level: Record, slot: int) ->
 
 
 @kernel
-def landing_spot(s: Record, level: Record, routes: Routes) -> int:
+def landing_spot(s: State, level: PackedLevel, routes: Routes) -> int:
     """Where he comes down if he lets go of the keys. This overwrites the state."""
     s["entry"], s["steer"], s["jump"], s["on_ground"] = 0, 0, False, False
     for _ in range(_MAX_MOVE_TICKS):
@@ -89,7 +90,7 @@ def landing_spot(s: Record, level: Record, routes: Routes) -> int:
 
 
 @kernel
-def _find_spots(level: Record, spots: Array, places: Array) -> int:
+def _find_spots(level: PackedLevel, spots: Array, places: Array) -> int:
     count = 0
     for row in range(len(spots)):
         feet = min((row - _ROWS_ABOVE) * CELL_HEIGHT, level["solids"][FLOOR, TOP])
@@ -103,7 +104,7 @@ def _find_spots(level: Record, spots: Array, places: Array) -> int:
 
 
 @kernel
-def _try(s: Record, level: Record, place: Array, move: Array, steer: int) -> tuple[int, int]:
+def _try(s: State, level: PackedLevel, place: Array, move: Array, steer: int) -> tuple[int, int]:
     """Make a move until he stands again. Returns its ticks, and the solid that he rose into."""
     s["x"], s["y"], s["vy"], s["hold"], s["on_ground"] = place[0], place[1], 1, 0, True
     struck = NOTHING
@@ -117,7 +118,7 @@ def _try(s: Record, level: Record, place: Array, move: Array, steer: int) -> tup
 
 
 @kernel
-def _link(s: Record, level: Record, routes: Routes) -> None:
+def _link(s: State, level: PackedLevel, routes: Routes) -> None:
     ticks, places = routes.ticks, routes.places
     for spot in range(len(ticks)):
         for move in _MOVES:
@@ -134,7 +135,7 @@ def _link(s: Record, level: Record, routes: Routes) -> None:
         ticks[spot, spot] = 0
 
 
-def survey(level: Record) -> Routes:
+def survey(level: PackedLevel) -> Routes:
     """The map of a stage."""
     spots = np.full((_ROWS_ABOVE + ROWS, _COLUMNS), NOTHING, np.int64)
     places = np.zeros((spots.size, 2), np.int64)

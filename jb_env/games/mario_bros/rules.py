@@ -40,7 +40,8 @@ from jb_env.games.mario_bros.state import (
     WAIT_TICKS,
     Status,
 )
-from jb_env.kernels.jit import Record, inline_kernel, kernel, subroutine
+from jb_env.kernels.jit import inline_kernel, kernel, subroutine
+from jb_env.kernels.types import Config, PackedLevel, State
 
 
 class Action(IntEnum):
@@ -63,12 +64,12 @@ _ZONE_HEIGHT, _ZONE_MARGIN = 10 * PX, 5 * PX
 
 
 @subroutine
-def mario_box(s: Record) -> Box:
+def mario_box(s: State) -> Box:
     return s["x"], s["y"], variable(MARIO_WIDTH), variable(MARIO_HEIGHT)
 
 
 @kernel
-def begin(s: Record, level: Record, config: Record) -> None:
+def begin(s: State, level: PackedLevel, config: Config) -> None:
     if s["stage"] == 0:
         s["lives"], s["pow_uses"], s["facing"] = LIVES, POW_USES, 1
     s["x"], s["y"] = level["start_x"], level["start_y"]
@@ -80,20 +81,20 @@ def begin(s: Record, level: Record, config: Record) -> None:
 
 
 @subroutine
-def press(s: Record, action: int) -> None:
+def press(s: State, action: int) -> None:
     direction = action % 3
     s["steer"] = int(direction == Action.RIGHT) - int(direction == Action.LEFT)
     s["jump"] = action >= Action.JUMP
 
 
 @inline_kernel
-def act(s: Record, level: Record, config: Record, action: int) -> float:
+def act(s: State, level: PackedLevel, config: Config, action: int) -> float:
     press(s, action)
     return 0.0
 
 
 @subroutine
-def _re_enter(s: Record) -> None:
+def _re_enter(s: State) -> None:
     """He sinks, then waits until he is steered or the wait is over."""
     if s["entry"] > WAIT_TICKS:
         s["y"] += _SINK_SPEED
@@ -103,7 +104,7 @@ def _re_enter(s: Record) -> None:
 
 
 @subroutine
-def _rise_or_fall(s: Record, level: Record) -> int:
+def _rise_or_fall(s: State, level: PackedLevel) -> int:
     if s["hold"] > 0:
         s["hold"] -= 1
         return NOTHING
@@ -118,7 +119,7 @@ def _rise_or_fall(s: Record, level: Record) -> int:
 
 
 @kernel
-def move_mario(s: Record, level: Record) -> tuple[int, int]:
+def move_mario(s: State, level: PackedLevel) -> tuple[int, int]:
     """One tick of his movement. Returns the solid that he rose into, or NOTHING, and his x then."""
     x = s["x"]
     if s["entry"] > 0:
@@ -133,7 +134,7 @@ def move_mario(s: Record, level: Record) -> tuple[int, int]:
 
 
 @subroutine
-def _in_bump_zone(level: Record, platform: int, x: int, body: Box) -> bool:
+def _in_bump_zone(level: PackedLevel, platform: int, x: int, body: Box) -> bool:
     """Under a narrow gap, Mario also strikes the platforms to the right of the first."""
     row = level["solids"][platform, TOP] // CELL_HEIGHT
     for struck in range(platform, level["platforms_above"][row + 1]):
@@ -146,7 +147,7 @@ def _in_bump_zone(level: Record, platform: int, x: int, body: Box) -> bool:
 
 
 @kernel
-def bump_target(s: Record, level: Record, platform: int, x: int) -> int:
+def bump_target(s: State, level: PackedLevel, platform: int, x: int) -> int:
     """The enemy that a bump by Mario at `x` hits: the first crab, else the first turtle."""
     target = NOTHING
     for slot in range(s["released"]):
@@ -159,7 +160,7 @@ def bump_target(s: Record, level: Record, platform: int, x: int) -> int:
 
 
 @subroutine
-def _bump(s: Record, level: Record, config: Record, platform: int, x: int) -> float:
+def _bump(s: State, level: PackedLevel, config: Config, platform: int, x: int) -> float:
     """Anger or flip the enemy above. This and the next three give the reward."""
     slot = bump_target(s, level, platform, x)
     if slot == NOTHING or not is_walking(s, slot):
@@ -174,7 +175,7 @@ def _bump(s: Record, level: Record, config: Record, platform: int, x: int) -> fl
 
 
 @subroutine
-def _claim(s: Record, config: Record, slot: int) -> float:
+def _claim(s: State, config: Config, slot: int) -> float:
     """Kill an enemy or collect a coin."""
     s["status"][slot], s["body_vy"][slot] = Status.DEAD, -_DEATH_LAUNCH
     s["score"] += PRIZE_POINTS
@@ -185,7 +186,7 @@ def _claim(s: Record, config: Record, slot: int) -> float:
 
 
 @subroutine
-def _pow(s: Record, config: Record) -> float:
+def _pow(s: State, config: Config) -> float:
     reward = 0.0
     if s["pow_uses"] > 0:
         s["pow_uses"] -= 1
@@ -198,7 +199,7 @@ def _pow(s: Record, config: Record) -> float:
 
 
 @subroutine
-def _touch(s: Record, level: Record, config: Record) -> float:
+def _touch(s: State, level: PackedLevel, config: Config) -> float:
     """Kick, collect or be hit by what he overlaps."""
     mario, reward = mario_box(s), 0.0
     for place in range(body_count(s)):
@@ -215,18 +216,18 @@ def _touch(s: Record, level: Record, config: Record) -> float:
 
 
 @subroutine
-def is_prize(s: Record, slot: int) -> bool:
+def is_prize(s: State, slot: int) -> bool:
     """Whether Mario's touch would kick or collect this body."""
     return bool(is_walking(s, slot) if slot >= FIRST_COIN else s["status"][slot] == Status.LANDED)
 
 
 @subroutine
-def is_danger(s: Record, slot: int) -> bool:
+def is_danger(s: State, slot: int) -> bool:
     return slot < FIRST_COIN and is_walking(s, slot)
 
 
 @subroutine
-def _lose_life(s: Record) -> None:
+def _lose_life(s: State) -> None:
     s["lives"] -= 1
     if s["lives"] <= 0:
         s["outcome"], s["hurt"] = Outcome.LOST, True
@@ -236,7 +237,7 @@ def _lose_life(s: Record) -> None:
 
 
 @kernel
-def tick(s: Record, level: Record, config: Record) -> float:
+def tick(s: State, level: PackedLevel, config: Config) -> float:
     s["ticks"] += 1
     s["flash"] = max(s["flash"] - 1, 0)
     reward = 0.0

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from jb_env.gamekit.editing import EMPTY, Brush, Cell, Draft, Editing, Setting, Start
+from jb_env.gamekit.tools.editing import EMPTY, Brush, Cell, Draft, Editing, Setting, Start
 from jb_env.games.megamania.level import ENEMY_SPACES, MARGIN, SPACE_WIDTH, Level, map_text
 from jb_env.games.megamania.render.art import Art, make_art
 from jb_env.games.megamania.render.draw import place
@@ -23,7 +23,7 @@ from jb_env.games.megamania.state import (
     WIDTH,
 )
 from jb_env.graphics.paint import colour, fill
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError
 
 _SIZE = HEIGHT // PIXEL, WIDTH // PIXEL

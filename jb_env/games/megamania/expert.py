@@ -20,7 +20,8 @@ from jb_env.games.megamania.rules import (
     ticks_to_bomb,
 )
 from jb_env.games.megamania.state import MAX_BOMBS, PIXEL, SHIP_START, SHIP_Y, WIDTH
-from jb_env.kernels.jit import Array, Record, kernel
+from jb_env.kernels.jit import kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, State
 
 _HORIZON = 56  # ticks
 # A plan is (move, ticks of moving before standing still, ticks before holding fire).
@@ -71,7 +72,7 @@ def _action_at(plan: Array, elapsed: int) -> int:
 
 
 @kernel
-def _try_plan(s: Record, now: Record, level: Record, config: Record, plan: Array) -> float:
+def _try_plan(s: State, now: State, level: PackedLevel, config: Config, plan: Array) -> float:
     """Play a plan on `s`, a copy of `now`, and return its value."""
     value, weight, next_step = 0.0, 1.0, 0
     for elapsed in range(_HORIZON):
@@ -93,7 +94,7 @@ def _try_plan(s: Record, now: Record, level: Record, config: Record, plan: Array
 
 
 @kernel
-def _forget_new_bombs(s: Record, now: Record, elapsed: int) -> None:
+def _forget_new_bombs(s: State, now: State, elapsed: int) -> None:
     for bomb in range(MAX_BOMBS):
         y = int(now["bomb_y"][bomb])
         if y == 0 or s["bomb_y"][bomb] != y + elapsed * BOMB_SPEED:
@@ -101,7 +102,7 @@ def _forget_new_bombs(s: Record, now: Record, elapsed: int) -> None:
 
 
 @kernel
-def _threatens(s: Record, x: int, y: int, ticks_late: int) -> bool:
+def _threatens(s: State, x: int, y: int, ticks_late: int) -> bool:
     """Whether a bomb here would hit a ship that began to flee it so many ticks late."""
     ticks_to_land = max(SHIP_Y - BOMB_REACH_Y - y, 0) // BOMB_SPEED
     across: int = abs(x - s["ship_x"])
@@ -109,7 +110,7 @@ def _threatens(s: Record, x: int, y: int, ticks_late: int) -> bool:
 
 
 @kernel
-def _close_calls(s: Record) -> int:
+def _close_calls(s: State) -> int:
     count = 0
     for bomb in range(MAX_BOMBS):
         x, y = int(s["bomb_x"][bomb]), int(s["bomb_y"][bomb])
@@ -119,7 +120,7 @@ def _close_calls(s: Record) -> int:
 
 
 @kernel
-def _chance_of_unavoidable_bomb(s: Record, level: Record) -> float:
+def _chance_of_unavoidable_bomb(s: State, level: PackedLevel) -> float:
     """The share of the enemies whose bomb, if dropped now, could not be dodged."""
     shifted, swayed = shift(level, s["ticks"]), sway(level, s["ticks"])
     count = 0
@@ -132,7 +133,7 @@ def _chance_of_unavoidable_bomb(s: Record, level: Record) -> float:
 
 
 @kernel
-def _gap_to_enemy(s: Record, level: Record) -> int:
+def _gap_to_enemy(s: State, level: PackedLevel) -> int:
     shifted, gap = shift(level, s["ticks"]), WIDTH
     for enemy in range(level["enemies"]):
         if s["alive"][enemy]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from jb_env.games.megamania.state import MAX_TICKS, PIXEL, TICKS_PER_SECOND, WIDTH, Mode
-from jb_env.kernels.jit import Record, inline_kernel
+from jb_env.kernels.jit import inline_kernel
+from jb_env.kernels.types import PackedLevel, State
 
 SPEED_UNIT = 10  # the distance moved in a tick at speed 1
 SWAY_DEPTH = 60 * PIXEL
@@ -14,19 +15,19 @@ _SWAY = np.rint(SWAY_DEPTH / 2 * (1 - np.cos(_PHASES))).astype(np.uint8)
 
 
 @inline_kernel
-def ticks_at_speed(level: Record, ticks_at_speed_one: int) -> int:
+def ticks_at_speed(level: PackedLevel, ticks_at_speed_one: int) -> int:
     speed = int(level["speed"])
     return (ticks_at_speed_one + speed - 1) // speed
 
 
 @inline_kernel
-def leg_ticks(level: Record) -> int:
+def leg_ticks(level: PackedLevel) -> int:
     """How long a formation in mode B keeps its direction."""
     return ticks_at_speed(level, 120)
 
 
 @inline_kernel
-def heading(level: Record, ticks: int) -> int:
+def heading(level: PackedLevel, ticks: int) -> int:
     """1 if the tick after `ticks` moves the formation right, -1 if left."""
     if level["mode"] == Mode.BOTH:
         return 1 - 2 * (ticks // leg_ticks(level) % 2)
@@ -34,7 +35,7 @@ def heading(level: Record, ticks: int) -> int:
 
 
 @inline_kernel
-def shift(level: Record, ticks: int) -> int:
+def shift(level: PackedLevel, ticks: int) -> int:
     """How far right of its place on the map the formation is, from 0 to WIDTH - 1."""
     moves = ticks
     if level["mode"] == Mode.LEFT:
@@ -46,24 +47,24 @@ def shift(level: Record, ticks: int) -> int:
 
 
 @inline_kernel
-def sway(level: Record, ticks: int) -> int:
+def sway(level: PackedLevel, ticks: int) -> int:
     """How far below its place on the map the formation is."""
     return int(np.int64(_SWAY[min(ticks, MAX_TICKS)])) if level["mode"] == Mode.SWAY else 0
 
 
 @inline_kernel
-def enemy_x(level: Record, enemy: int, shifted: int) -> int:
+def enemy_x(level: PackedLevel, enemy: int, shifted: int) -> int:
     x = int(level["x"][enemy]) + shifted
     return x - WIDTH if x >= WIDTH else x
 
 
 @inline_kernel
-def enemy_y(level: Record, enemy: int, swayed: int) -> int:
+def enemy_y(level: PackedLevel, enemy: int, swayed: int) -> int:
     return int(level["y"][enemy]) + swayed
 
 
 @inline_kernel
-def enemies_left(s: Record, level: Record) -> int:
+def enemies_left(s: State, level: PackedLevel) -> int:
     count = 0
     for enemy in range(level["enemies"]):
         count += int(s["alive"][enemy])

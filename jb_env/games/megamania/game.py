@@ -1,9 +1,12 @@
 """Megamania as the engine sees it."""
 
-from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.game import Expert, Game, Kernels
-from jb_env.gamekit.hand_play import HandPlay
 from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.tools.analysis import Analyst
+from jb_env.gamekit.tools.editing import Editing
+from jb_env.gamekit.tools.hand_play import HandPlay
+from jb_env.gamekit.tools.inspection import Inspector
+from jb_env.games.megamania.generate import MegamaniaGenerator
 from jb_env.games.megamania.level import Level
 from jb_env.games.megamania.observe import INFO, PARTS, observe, report
 from jb_env.games.megamania.render.art import make_art
@@ -25,7 +28,7 @@ from jb_env.games.megamania.state import (
     LIVES,
     TICKS_PER_SECOND,
 )
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 from jb_env.util.errors import FormatError
 
 
@@ -34,7 +37,8 @@ class Megamania(Game):
     title = "Megamania"
     layout = LAYOUT
     level_type = Level
-    kernels = Kernels(begin, act, report, observe, draw, tick=tick)
+    generator_type = MegamaniaGenerator
+    kernels = Kernels(begin, act, observe, report, draw, tick=tick)
     info = INFO
     rewards = {
         "an enemy shot down": f"{KILL_REWARD:g}",
@@ -51,10 +55,10 @@ class Megamania(Game):
     def art(self, height: int, width: int) -> tuple[Array, ...]:
         return make_art(height, width)
 
-    def annotate(self, canvas: Array, state: Record, level: Record) -> None:
+    def annotate(self, canvas: Array, state: State, level: PackedLevel) -> None:
         annotate(canvas, state)
 
-    def as_text(self, state: Record, level: Record) -> str:
+    def as_text(self, state: State, level: PackedLevel) -> str:
         return as_text(state, level)
 
     def expert(self) -> Expert:
@@ -69,12 +73,24 @@ class Megamania(Game):
         return MegamaniaPlay
 
     @classmethod
-    def analyst(cls) -> Analyst[Level]:
+    def analyst(cls) -> type[Analyst[Level]]:
         from jb_env.games.megamania.analysis.analyst import MegamaniaAnalyst
 
-        return MegamaniaAnalyst()
+        return MegamaniaAnalyst
 
-    def check_state(self, state: Record, level: Record) -> None:
+    @classmethod
+    def inspector(cls) -> type[Inspector]:
+        from jb_env.games.megamania.inspection import MegamaniaInspector
+
+        return MegamaniaInspector
+
+    @classmethod
+    def editing(cls) -> type[Editing]:
+        from jb_env.games.megamania.edit import MegamaniaEditing
+
+        return MegamaniaEditing
+
+    def check_state(self, state: State, level: PackedLevel) -> None:
         if state["alive"][level["enemies"] :].any() or state["last_kill"] >= level["enemies"]:
             raise FormatError("the state is impossible: it has an enemy that its map does not")
         if state["outcome"] != Outcome.PLAYING:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, Dice, check_arguments, generated_name
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, Dice, LevelGenerator, mutated_name
 from jb_env.games.megamania.level import ENEMY_SPACES, Level, map_text
 from jb_env.games.megamania.screening import resists_blind_play
-from jb_env.games.megamania.state import MAX_SPEED, ROWS
+from jb_env.games.megamania.state import MAX_ENEMIES, MAX_SPEED, ROWS
 
 _Place = tuple[int, int]  # a line of the formation, and the spaces before an enemy
 _MIDDLE = 36  # the spaces before an enemy in the middle of the screen
@@ -35,18 +35,42 @@ _FIGURES: dict[str, Callable[[int, int, int, int], bool]] = {
 
 def generate_level(seed: int, difficulty: float = DEFAULT_DIFFICULTY) -> Level:
     """A map for this seed and difficulty (0 to 1), the same on every platform."""
-    seed, difficulty = check_arguments(seed, difficulty)
-    dice = Dice(seed)
-    while True:
-        speed = min(max(dice.around(1.5 + 7.5 * difficulty, 1), 1), MAX_SPEED)
-        wanted = dice.around(8 + 32 * difficulty, 3)
-        formations = [_formation(dice, speed, difficulty) for _ in range(_FORMATIONS)]
-        misses = [abs(len(each) - wanted) for each in formations]
-        text = map_text(speed, dice.pick("RLBS"), formations[misses.index(min(misses))])
-        level = Level(text, generated_name(seed, difficulty))
-        # Enemies that wrap round the screen come to a fixed gun, so most maps need no skill.
-        if difficulty < _SCREENED_FROM or resists_blind_play(level, _BLIND_GAMES, _MOST_BLIND_WINS):
-            return level
+    return MegamaniaGenerator().make(seed, difficulty)
+
+
+class MegamaniaGenerator(LevelGenerator[Level]):
+    file_stem = "map"
+
+    def _make(self, seed: int, difficulty: float) -> Level:
+        dice = Dice(seed)
+        while True:
+            speed = min(max(dice.around(1.5 + 7.5 * difficulty, 1), 1), MAX_SPEED)
+            wanted = dice.around(8 + 32 * difficulty, 3)
+            formations = [_formation(dice, speed, difficulty) for _ in range(_FORMATIONS)]
+            misses = [abs(len(each) - wanted) for each in formations]
+            level = Level(map_text(speed, dice.pick("RLBS"), formations[misses.index(min(misses))]))
+            # Enemies that wrap round the screen come to a fixed gun, so most maps need no skill.
+            if difficulty < _SCREENED_FROM or resists_blind_play(
+                level, _BLIND_GAMES, _MOST_BLIND_WINS
+            ):
+                return level
+
+    def mutate(self, level: Level, seed: int) -> Level:
+        """The speed changes by at most one, and one enemy goes, comes or moves to a free place."""
+        dice, places = Dice(seed), level.places
+        speed = min(max(level.speed + dice.between(-1, 1), 1), MAX_SPEED)
+        removes = len(places) > 1 and (len(places) == MAX_ENEMIES or dice.chance(0.5))
+        if removes:
+            del places[dice.between(0, len(places) - 1)]
+        free = [
+            (row, spaces)
+            for row in range(ROWS)
+            for spaces in range(0, 2 * _MIDDLE + 1, ENEMY_SPACES)
+            if all(abs(row - r) > 1 or abs(spaces - s) >= ENEMY_SPACES for r, s in places)
+        ]
+        if free and (not removes or dice.chance(0.5)):
+            places.append(dice.pick(free))
+        return Level(map_text(speed, level.mode, places), mutated_name(level))
 
 
 def _formation(dice: Dice, speed: int, difficulty: float) -> list[_Place]:

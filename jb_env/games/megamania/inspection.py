@@ -1,7 +1,7 @@
 """Megamania in the viewer."""
 
-from jb_env.gamekit.inspection import Inspector, Labels
-from jb_env.kernels.jit import Record
+from jb_env.gamekit.tools.inspection import Inspector, Labels
+from jb_env.kernels.types import State
 
 
 class MegamaniaInspector(Inspector):
@@ -19,5 +19,5 @@ class MegamaniaInspector(Inspector):
     }  # fmt: skip
     failure = "death"
 
-    def failed(self, before: Record, after: Record) -> bool:
+    def failed(self, before: State, after: State) -> bool:
         return bool(after["lives"] < before["lives"])

@@ -14,7 +14,7 @@ from jb_env.games.megamania.state import (
     WIDTH,
     Mode,
 )
-from jb_env.kernels.jit import Record
+from jb_env.kernels.types import Record
 from jb_env.util.errors import brief
 from jb_env.util.files import PathLike
 

@@ -37,7 +37,8 @@ from jb_env.games.megamania.state import (
     WIDTH,
     Mode,
 )
-from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
 
 _ENEMY_COLUMNS = 16
 _AIM_COLUMNS, _AIM_CELL = 21, 40 * PIXEL
@@ -99,7 +100,7 @@ _SWAY_SPAN = 16  # ticks, in which the formation sways less than a quarter of it
 
 
 @inline_kernel
-def _mark_enemies(s: Record, level: Record, out: Array) -> None:
+def _mark_enemies(s: State, level: PackedLevel, out: Array) -> None:
     cell = WIDTH // _ENEMY_COLUMNS
     # With the ship in the middle of the middle column.
     shifted = (shift(level, s["ticks"]) - s["ship_x"] + (WIDTH + cell) // 2) % WIDTH
@@ -110,7 +111,7 @@ def _mark_enemies(s: Record, level: Record, out: Array) -> None:
 
 
 @inline_kernel
-def _mark_aim(s: Record, level: Record, out: Array) -> int:
+def _mark_aim(s: State, level: PackedLevel, out: Array) -> int:
     """Mark the enemies that the shot has yet to pass. Returns the nearest one's offset, or 0."""
     ticks, half = s["ticks"], _AIM_COLUMNS // 2 * _AIM_CELL
     swayed = sway(level, ticks)
@@ -132,7 +133,7 @@ def _mark_aim(s: Record, level: Record, out: Array) -> int:
 
 
 @inline_kernel
-def _mark_danger(s: Record, out: Array) -> None:
+def _mark_danger(s: State, out: Array) -> None:
     for bomb in range(MAX_BOMBS):
         x, y = int(s["bomb_x"][bomb]), int(s["bomb_y"][bomb])
         if 0 < y <= SHIP_Y + BOMB_REACH_Y:
@@ -145,7 +146,7 @@ def _mark_danger(s: Record, out: Array) -> None:
 
 
 @kernel
-def observe(s: Record, level: Record, config: Record, out: Array) -> None:
+def observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     for at in range(_STATUS_AT):
         out[at] = 0
     _mark_enemies(s, level, out)
@@ -171,7 +172,7 @@ def observe(s: Record, level: Record, config: Record, out: Array) -> None:
 
 
 @inline_kernel
-def report(s: Record, level: Record, config: Record, info: Record) -> None:
+def report(s: State, level: PackedLevel, config: Config, info: Record) -> None:
     info["score"] = s["score"]
     info["lives"] = s["lives"]
     info["map"] = s["stage"] + 1

@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.text_level import split_lines
-from jb_env.games.megamania.edit import MegamaniaEditing
-from jb_env.games.megamania.inspection import MegamaniaInspector
+from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.games.megamania.render.art import Art, make_art
 from jb_env.games.megamania.render.draw import BLAST_TICKS, place
 from jb_env.games.megamania.render.hud import text_scale
@@ -18,7 +16,7 @@ from jb_env.games.megamania.state import FULL_ENERGY, PIXEL, SHIP_Y, TICKS_PER_S
 from jb_env.graphics.font import write
 from jb_env.graphics.paint import colour
 from jb_env.graphics.pixels import pack, unpack
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, State
 from jb_env.util.errors import FormatError, brief
 from jb_env.util.files import decode
 
@@ -36,7 +34,6 @@ class MegamaniaPlay(HandPlay):
         "Megamania follows Marcos Landi and Henry de Avila's clone of Activision's Atari 2600 "
         "game, in the repository mswlandi/megamania."
     )
-    inspector, editing = MegamaniaInspector, MegamaniaEditing
     help = (
         "Shoot down every enemy before your energy runs out, and dodge their bombs. You have one "
         "shot at a time, and it follows the ship as you move. Energy left over becomes score."
@@ -44,13 +41,13 @@ class MegamaniaPlay(HandPlay):
     ranks_by = "score"
     original_ranking = "highscores.txt"
 
-    def action(self, controls: Controls, state: Record) -> int:
+    def action(self, controls: Controls, state: State) -> int:
         return controls.axis("left", "right") + Action.FIRE * controls.active("fire")
 
-    def result(self, state: Record, seconds: float) -> float:
+    def result(self, state: State, seconds: float) -> float:
         return int(state["score"])
 
-    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+    def sounds(self, before: State, after: State) -> Mapping[Sound, object]:
         return {
             "shot": after["shot_flying"] and not before["shot_flying"],
             "hit": after["alive"].sum() < before["alive"].sum(),
@@ -58,7 +55,7 @@ class MegamaniaPlay(HandPlay):
             "stage": after["stage"] > before["stage"],
         }
 
-    def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
+    def interlude(self, before: State, after: State, paint: Paint) -> Iterator[Array]:
         died = after["lives"] < before["lives"]
         cleared = after["stage"] > before["stage"] or after["outcome"] == Outcome.CLEARED
         if died:
@@ -81,16 +78,16 @@ class MegamaniaPlay(HandPlay):
         return [("", score) for score in sorted(scores, reverse=True) if score]
 
 
-def _still(state: Record, **changes: object) -> Record:
+def _still(state: State, **changes: object) -> State:
     """A changed copy of a state, with no shot or bomb in it."""
-    copy = np.array([state])[0]
+    copy: State = np.array([state])[0]
     remove_shots(copy)
     for name, value in changes.items():
         copy[name] = value
     return copy
 
 
-def _entering(state: Record, paint: Paint) -> Iterator[Array]:
+def _entering(state: State, paint: Paint) -> Iterator[Array]:
     """The ship fades in while the energy fills."""
     for frame in range(1, _PHASE_FRAMES + 1):
         filling = _still(state, energy=FULL_ENERGY * frame // _PHASE_FRAMES, last_kill=-1)
@@ -103,7 +100,7 @@ def _entering(state: Record, paint: Paint) -> Iterator[Array]:
         yield canvas
 
 
-def _dying(before: Record, after: Record, paint: Paint) -> Iterator[Array]:
+def _dying(before: State, after: State, paint: Paint) -> Iterator[Array]:
     """The ship bursts where it stood."""
     scene = paint(_still(after, energy=0, outcome=Outcome.LOST, last_kill=-1)).copy()
     blasts = Art(*make_art(*scene.shape)).blasts
@@ -116,7 +113,7 @@ def _dying(before: Record, after: Record, paint: Paint) -> Iterator[Array]:
         yield canvas
 
 
-def _clearing(before: Record, paint: Paint) -> Iterator[Array]:
+def _clearing(before: State, paint: Paint) -> Iterator[Array]:
     """The last enemy bursts while the energy runs into the score, a full bar in a second."""
     energy, last = int(before["energy"]), int(before["alive"].argmax())
     pace = FULL_ENERGY // _PHASE_FRAMES

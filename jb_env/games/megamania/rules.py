@@ -26,8 +26,9 @@ from jb_env.games.megamania.state import (
     SHOT_END,
     SHOT_START,
 )
-from jb_env.kernels.jit import Record, inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel
 from jb_env.kernels.rng import below
+from jb_env.kernels.types import Config, PackedLevel, State
 
 
 class Action(IntEnum):
@@ -52,7 +53,7 @@ KILL_REWARD, DEATH_REWARD, CLEAR_REWARD = 1.0, -5.0, 5.0
 
 
 @kernel
-def begin(s: Record, level: Record, config: Record) -> None:
+def begin(s: State, level: PackedLevel, config: Config) -> None:
     if s["stage"] == 0:
         s["lives"] = LIVES
     s["ticks"] = 0
@@ -64,7 +65,7 @@ def begin(s: Record, level: Record, config: Record) -> None:
 
 
 @inline_kernel
-def act(s: Record, level: Record, config: Record, action: int) -> float:
+def act(s: State, level: PackedLevel, config: Config, action: int) -> float:
     move = action % 3
     s["steer"] = -1 if move == Action.LEFT else 1 if move == Action.RIGHT else 0
     s["firing"] = action >= Action.FIRE
@@ -72,7 +73,7 @@ def act(s: Record, level: Record, config: Record, action: int) -> float:
 
 
 @kernel
-def tick(s: Record, level: Record, config: Record) -> float:
+def tick(s: State, level: PackedLevel, config: Config) -> float:
     s["ship_x"] = within_walls(s["ship_x"] + int(s["steer"]) * SHIP_SPEED)
     _move_shot(s)
     killed = _shoot_enemy(s, level)
@@ -96,18 +97,18 @@ def within_walls(ship_x: int) -> int:
 
 
 @inline_kernel
-def bomb_period(level: Record) -> int:
+def bomb_period(level: PackedLevel) -> int:
     return ticks_at_speed(level, 99)
 
 
 @inline_kernel
-def ticks_to_bomb(level: Record, ticks: int) -> int:
+def ticks_to_bomb(level: PackedLevel, ticks: int) -> int:
     """0 on a tick in which an enemy fires."""
     return -ticks % bomb_period(level)
 
 
 @inline_kernel
-def _move_shot(s: Record) -> None:
+def _move_shot(s: State) -> None:
     if s["firing"] and not s["shot_flying"]:
         s["shot_flying"], s["shot_y"] = True, SHOT_START
     if s["shot_flying"]:
@@ -117,12 +118,12 @@ def _move_shot(s: Record) -> None:
 
 
 @inline_kernel
-def _end_shot(s: Record) -> None:
+def _end_shot(s: State) -> None:
     s["shot_flying"], s["shot_y"] = False, SHOT_START
 
 
 @inline_kernel
-def _shoot_enemy(s: Record, level: Record) -> bool:
+def _shoot_enemy(s: State, level: PackedLevel) -> bool:
     """Kill the highest-numbered enemy that the shot overlaps, if there is one."""
     if not s["shot_flying"]:
         return False
@@ -145,7 +146,7 @@ def _shoot_enemy(s: Record, level: Record) -> bool:
 
 
 @kernel
-def _may_bomb(s: Record, enemy: int) -> bool:
+def _may_bomb(s: State, enemy: int) -> bool:
     for bomb in range(MAX_BOMBS):
         if s["bomb_y"][bomb] > 0 and s["bomb_owner"][bomb] == enemy:
             return False
@@ -153,7 +154,7 @@ def _may_bomb(s: Record, enemy: int) -> bool:
 
 
 @kernel
-def _drop_bomb(s: Record, level: Record) -> None:
+def _drop_bomb(s: State, level: PackedLevel) -> None:
     """One of the living enemies with no bomb in flight drops one, each as likely as another."""
     ready = 0
     for enemy in range(level["enemies"]):
@@ -173,7 +174,7 @@ def _drop_bomb(s: Record, level: Record) -> None:
 
 
 @inline_kernel
-def _move_bombs(s: Record) -> bool:
+def _move_bombs(s: State) -> bool:
     """Whether one of them hits the ship."""
     hit = False
     for bomb in range(MAX_BOMBS):
@@ -190,20 +191,20 @@ def bomb_hits(x: int, y: int, ship_x: int) -> bool:
 
 
 @kernel
-def remove_shots(s: Record) -> None:
+def remove_shots(s: State) -> None:
     _end_shot(s)
     for bomb in range(MAX_BOMBS):
         s["bomb_y"][bomb] = 0
 
 
 @kernel
-def _enter(s: Record) -> None:
+def _enter(s: State) -> None:
     s["ship_x"], s["energy"] = SHIP_START, FULL_ENERGY
     remove_shots(s)
 
 
 @kernel
-def _lose_life(s: Record) -> float:
+def _lose_life(s: State) -> float:
     s["lives"] -= 1
     if s["lives"] > 0:
         _enter(s)
@@ -220,7 +221,7 @@ def energy_bonus(energy: int) -> int:
 
 
 @kernel
-def _clear_map(s: Record) -> float:
+def _clear_map(s: State) -> float:
     s["score"] += energy_bonus(s["energy"])
     s["energy"], s["outcome"] = 0, Outcome.CLEARED
     remove_shots(s)

@@ -2,21 +2,20 @@
 
 import numpy as np
 
-from jb_env.gamekit.common_options import FRAME_SKIP, STICKY_ACTIONS
 from jb_env.gamekit.state import Outcome
-from jb_env.gamekit.stepping import STEP_CONFIG, action_sticks, tick_loop
+from jb_env.gamekit.stepping import DEFAULT_TICKING, action_sticks, make_config, step_routine
 from jb_env.games.megamania.level import Level
 from jb_env.games.megamania.rules import Action, act, begin, tick
 from jb_env.games.megamania.state import LAYOUT
-from jb_env.kernels.jit import Array, Record, kernel
+from jb_env.kernels.jit import kernel
 from jb_env.kernels.rng import below, mix
+from jb_env.kernels.types import Array, Config, PackedLevel
 
 _RANDOM, _ACTIONS = -1, len(Action)
 _POLICIES = (_RANDOM, Action.FIRE.value, Action.LEFT_FIRE.value, Action.RIGHT_FIRE.value)
-_CONFIG = np.zeros(1, np.dtype(list(STEP_CONFIG), align=True))
-_CONFIG[["frame_skip", "sticky_actions"]] = FRAME_SKIP, STICKY_ACTIONS
+_CONFIG = make_config((), DEFAULT_TICKING)
 
-_play_ticks = tick_loop(tick)
+_step = step_routine(act, tick)
 
 
 def resists_blind_play(level: Level, games: int, most_wins: int) -> bool:
@@ -29,7 +28,9 @@ def resists_blind_play(level: Level, games: int, most_wins: int) -> bool:
 
 
 @kernel
-def _wins(states: Array, level: Record, config: Record, policy: int, games: int, most: int) -> int:
+def _wins(
+    states: Array, level: PackedLevel, config: Config, policy: int, games: int, most: int
+) -> int:
     """Count wins until there are more than `most`. The second state stays blank."""
     s, wins = states[0], 0
     for game in range(games):
@@ -39,8 +40,7 @@ def _wins(states: Array, level: Record, config: Record, policy: int, games: int,
         while s["outcome"] == Outcome.PLAYING:
             if not action_sticks(s, config):
                 action = np.int64(below(s, _ACTIONS) if policy == _RANDOM else policy)
-            act(s, level, config, int(action))
-            _play_ticks(s, level, config, config["frame_skip"], 0.0)
+            _step(s, level, config, int(action))
         wins += s["outcome"] == Outcome.CLEARED
         if wins > most:
             break

@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from jb_env.games.minesweeper.state import MAX_SIDE
-from jb_env.kernels.jit import Array, inline_kernel
+from jb_env.kernels.jit import inline_kernel
+from jb_env.kernels.types import Array
 
 Bits: TypeAlias = Any
 

@@ -12,7 +12,8 @@ import math
 
 import numpy as np
 
-from jb_env.kernels.jit import Array, allocating_kernel, kernel
+from jb_env.kernels.jit import allocating_kernel, kernel
+from jb_env.kernels.types import Array
 
 CLOSED, OUTSIDE = -1, -2
 UNDECIDED = -1.0

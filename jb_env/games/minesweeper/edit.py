@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from jb_env.gamekit.editing import EMPTY, Brush, Cell, Draft, Editing, Setting, Start
 from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.tools.editing import EMPTY, Brush, Cell, Draft, Editing, Setting, Start
 from jb_env.games.minesweeper.level import Level, board_text
 from jb_env.games.minesweeper.render.art import laid_open, tiled
 from jb_env.games.minesweeper.state import MAX_SIDE, MIN_SIDE, PRESETS, Tile
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError
 
 _SIDES = range(MIN_SIDE, MAX_SIDE + 1)

@@ -18,7 +18,8 @@ from jb_env.games.minesweeper.chances import (
 from jb_env.games.minesweeper.observe import tile_at
 from jb_env.games.minesweeper.rules import cell_count, may_open
 from jb_env.games.minesweeper.state import FirstClick, Tile
-from jb_env.kernels.jit import Array, Record, allocating_kernel
+from jb_env.kernels.jit import allocating_kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, State
 
 _GUESSES = 6  # how many of the safest cells get a look ahead
 _LEAST_SAFETY = 0.9  # as a part of the safest cell's
@@ -56,14 +57,14 @@ def _play(states: Array, levels: Array, level_of: Array, configs: Array, nodes: 
 
 
 @allocating_kernel
-def _opening(level: Record, config: Record) -> tuple[int, int]:
+def _opening(level: PackedLevel, config: Config) -> tuple[int, int]:
     """A corner is the likeliest 0. Where a 0 is certain, one further in opens more."""
     inset = 2 if config["first_click"] == FirstClick.ZERO and not level["fixed"] else 0
     return min(inset, level["rows"] // 2), min(inset, level["columns"] // 2)
 
 
 @allocating_kernel
-def visible_board(s: Record, level: Record) -> tuple[Array, Array]:
+def visible_board(s: State, level: PackedLevel) -> tuple[Array, Array]:
     """The board as a player sees it, in the form that `find_chances` takes, and its `around`."""
     width = level["columns"] + 2
     board = np.full((level["rows"] + 2) * width, OUTSIDE, np.int8)

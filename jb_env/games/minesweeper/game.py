@@ -5,11 +5,15 @@ from typing import Any, cast
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Analyst
 from jb_env.gamekit.game import Expert, Game, Kernels
-from jb_env.gamekit.hand_play import HandPlay
+from jb_env.gamekit.generating import LevelGenerator
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.tools.analysis import Analyst
+from jb_env.gamekit.tools.editing import Editing
+from jb_env.gamekit.tools.hand_play import HandPlay
+from jb_env.gamekit.tools.inspection import Inspector
+from jb_env.games.minesweeper.generate import MinesweeperGenerator
 from jb_env.games.minesweeper.level import SIDES, Level, RandomLevel
 from jb_env.games.minesweeper.observe import INFO, make_parts, observe, report
 from jb_env.games.minesweeper.render.art import make_art
@@ -32,9 +36,9 @@ from jb_env.games.minesweeper.state import (
     FirstClick,
     Size,
 )
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 from jb_env.util.errors import FormatError, LevelError, UserError
-from jb_env.util.options import FLAG, Option, one_of, or_none, whole
+from jb_env.util.options import FLAG, Option, int_range, one_of, or_none
 
 
 class Minesweeper(Game):
@@ -42,12 +46,13 @@ class Minesweeper(Game):
     title = "Minesweeper"
     layout = LAYOUT
     level_type = Level
-    kernels = Kernels(begin, act, report, observe, draw, mask=mask)
+    generator_type = MinesweeperGenerator
+    kernels = Kernels(begin, act, observe, report, draw, mask=mask)
     options = (
         Option("preset", "msx", one_of(*PRESETS), "the size and mines, unless `level` gives them"),
         Option("rows", None, or_none(SIDES), "in place of the preset's"),
         Option("columns", None, or_none(SIDES), "in place of the preset's"),
-        Option("mines", None, or_none(whole(1, MAX_CELLS - 1)), "in place of the preset's"),
+        Option("mines", None, or_none(int_range(1, MAX_CELLS - 1)), "in place of the preset's"),
         Option(
             "first_click",
             "safe",
@@ -99,11 +104,11 @@ class Minesweeper(Game):
     def art(self, height: int, width: int) -> tuple[Array, ...]:
         return tuple(make_art(self.rows, self.columns, height, width))
 
-    def annotate(self, canvas: Array, state: Record, level: Record) -> None:
+    def annotate(self, canvas: Array, state: State, level: PackedLevel) -> None:
         # The header needs room that an observation gives to the board, so all is painted anew.
         frame_for(self.rows, self.columns, *canvas.shape).paint(canvas, state, level)
 
-    def as_text(self, state: Record, level: Record) -> str:
+    def as_text(self, state: State, level: PackedLevel) -> str:
         return as_text(state, level)
 
     def expert(self) -> Expert:
@@ -118,10 +123,25 @@ class Minesweeper(Game):
         return MinesweeperPlay
 
     @classmethod
-    def analyst(cls) -> Analyst[Level]:
+    def analyst(cls) -> type[Analyst[Level]]:
         from jb_env.games.minesweeper.analysis.analyst import MinesweeperAnalyst
 
-        return MinesweeperAnalyst()
+        return MinesweeperAnalyst
+
+    @classmethod
+    def inspector(cls) -> type[Inspector]:
+        from jb_env.games.minesweeper.inspection import MinesweeperInspector
+
+        return MinesweeperInspector
+
+    @classmethod
+    def editing(cls) -> type[Editing]:
+        from jb_env.games.minesweeper.edit import MinesweeperEditing
+
+        return MinesweeperEditing
+
+    def fitting_generator(self) -> LevelGenerator[Any]:
+        return self.generator(rows=self.rows, columns=self.columns)
 
     def check_level(self, level: BaseLevel) -> None:
         board = cast(Level, level)
@@ -145,7 +165,7 @@ class Minesweeper(Game):
                 f"mines must be from 1 to {room:,} with {board} and {rule}, not {size.mines:,}"
             )
 
-    def check_state(self, state: Record, level: Record) -> None:
+    def check_state(self, state: State, level: PackedLevel) -> None:
         if (level["rows"], level["columns"]) != (self.rows, self.columns):
             raise FormatError("the state is of a board of another size; make an env of that size")
         if state["flagged"].any() and not self.settings["flags"]:
@@ -154,7 +174,7 @@ class Minesweeper(Game):
             raise FormatError(f"the state is impossible: {flaw}")
 
 
-def _impossibility(state: Record, level: Record) -> str | None:
+def _impossibility(state: State, level: PackedLevel) -> str | None:
     """What makes a state one that play cannot reach."""
     rows, columns = int(level["rows"]), int(level["columns"])
     mines, opened, flagged = state["mines"], state["opened"], state["flagged"]

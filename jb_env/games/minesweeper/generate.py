@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, Dice, check_arguments, generated_name
+from jb_env.gamekit.generating import DEFAULT_DIFFICULTY, Dice, LevelGenerator, mutated_name
 from jb_env.games.minesweeper.guesses import forced_guesses
 from jb_env.games.minesweeper.level import Level, board_text
 from jb_env.games.minesweeper.openings import openings
 from jb_env.games.minesweeper.state import MAX_SIDE, PRESETS
 from jb_env.util.errors import UserError
-from jb_env.util.options import FLAG, whole
+from jb_env.util.options import FLAG, Option, int_range
 
-_SIDES = whole(3, MAX_SIDE)
+_SIDES = int_range(3, MAX_SIDE)
 _SPARSEST, _DENSEST = 0.08, 0.24  # The presets lie from 0.12 to 0.21.
 _MOST_CELLS_TRIED = 4_000_000
+_MOVED_MINES = 2
 
 
 def generate_level(
@@ -27,22 +28,48 @@ def generate_level(
 
     Its top left corner is a zero. With `no_guess`, deduction alone clears it from any zero.
     """
-    seed, difficulty = check_arguments(seed, difficulty)
-    rows, columns = _SIDES.check("rows", rows), _SIDES.check("columns", columns)
-    FLAG.check("no_guess", no_guess)
-    dice, cells = Dice(seed), rows * columns
-    mines = max(round(cells * (_SPARSEST + (_DENSEST - _SPARSEST) * difficulty)), 1)
-    places = [cell for cell in range(cells) if cell >= 2 * columns or cell % columns >= 2]
-    for _ in range(_MOST_CELLS_TRIED // max(cells, 200)):
-        mined = np.zeros((rows, columns), bool)
-        mined.flat[dice.sample(places, mines)] = True
-        level = Level(board_text(mined), generated_name(seed, difficulty))
-        # A small opening is the likeliest to leave a player stuck, so those go first.
-        if not no_guess or not any(
-            forced_guesses(level, region[0], most=1) for region in reversed(openings(mined))
-        ):
-            return level
-    raise UserError(
-        f"found no board of {rows} x {columns} with {mines} mines that needs no guess; "
-        "lower the difficulty or the size"
+    return MinesweeperGenerator(rows=rows, columns=columns, no_guess=no_guess).make(
+        seed, difficulty
     )
+
+
+class MinesweeperGenerator(LevelGenerator[Level]):
+    options = (
+        Option("rows", PRESETS["msx"].rows, _SIDES, "the board's height"),
+        Option("columns", PRESETS["msx"].columns, _SIDES, "the board's width"),
+        Option("no_guess", False, FLAG, "whether deduction alone must clear the board"),
+    )
+    file_stem = "board"
+
+    def _make(self, seed: int, difficulty: float) -> Level:
+        rows, columns, no_guess = self.settings.values()
+        dice, cells = Dice(seed), rows * columns
+        mines = max(round(cells * (_SPARSEST + (_DENSEST - _SPARSEST) * difficulty)), 1)
+        places = _places_for_mines(rows, columns)
+        for _ in range(_MOST_CELLS_TRIED // max(cells, 200)):
+            mined = np.zeros((rows, columns), bool)
+            mined.flat[dice.sample(places, mines)] = True
+            level = Level(board_text(mined))
+            # A small opening is the likeliest to leave a player stuck, so those go first.
+            if not no_guess or not any(
+                forced_guesses(level, region[0], most=1) for region in reversed(openings(mined))
+            ):
+                return level
+        raise UserError(
+            f"found no board of {rows} x {columns} with {mines} mines that needs no guess; "
+            "lower the difficulty or the size"
+        )
+
+    def mutate(self, level: Level, seed: int) -> Level:
+        """A few mines move to other cells."""
+        dice, mined = Dice(seed), level.mined.copy()
+        mines = np.flatnonzero(mined).tolist()
+        safe = [cell for cell in _places_for_mines(*mined.shape) if not mined.flat[cell]]
+        count = min(_MOVED_MINES, len(mines), len(safe))
+        mined.flat[dice.sample(mines, count)], mined.flat[dice.sample(safe, count)] = False, True
+        return Level(board_text(mined), mutated_name(level))
+
+
+def _places_for_mines(rows: int, columns: int) -> list[int]:
+    """All cells but the four that make the top left corner a zero."""
+    return [cell for cell in range(rows * columns) if cell >= 2 * columns or cell % columns >= 2]

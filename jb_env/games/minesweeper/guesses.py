@@ -11,7 +11,8 @@ from jb_env.games.minesweeper.level import Level
 from jb_env.games.minesweeper.openings import counts, openings
 from jb_env.games.minesweeper.rules import act, begin
 from jb_env.games.minesweeper.state import CONFIG_FIELDS, LAYOUT
-from jb_env.kernels.jit import Array, Record, allocating_kernel
+from jb_env.kernels.jit import allocating_kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, State
 
 _CONFIG = np.zeros(1, list(CONFIG_FIELDS))
 
@@ -41,7 +42,7 @@ def forced_guesses(level: Level, start: tuple[int, int], most: int | None = None
     return [Guess(int(row), int(column), risk) for row, column, risk in found[:count].tolist()]
 
 
-def chances_in(state: Record, level: Record) -> Array:
+def chances_in(state: State, level: PackedLevel) -> Array:
     """Rows x columns: each closed cell's chance of a mine, from what is open. Others are NaN."""
     board, around = visible_board(state, level)
     chances, nodes = np.empty(len(board)), np.empty(MAX_NODES, NODE_DTYPE)
@@ -51,7 +52,13 @@ def chances_in(state: Record, level: Record) -> Array:
 
 @allocating_kernel
 def _clear(
-    s: Record, level: Record, config: Record, start: int, mined: Array, nodes: Array, found: Array
+    s: State,
+    level: PackedLevel,
+    config: Config,
+    start: int,
+    mined: Array,
+    nodes: Array,
+    found: Array,
 ) -> int:
     """Clear the board, or stop once `found` is full of guesses. Returns their number."""
     begin(s, level, config)

@@ -1,10 +1,10 @@
 """Minesweeper in the viewer."""
 
-from jb_env.gamekit.inspection import Board, Inspector, Labels
 from jb_env.gamekit.state import Outcome
+from jb_env.gamekit.tools.inspection import Board, Inspector, Labels
 from jb_env.games.minesweeper.guesses import chances_in
 from jb_env.games.minesweeper.render.frame import frame_for
-from jb_env.kernels.jit import Record
+from jb_env.kernels.types import PackedLevel, State
 
 
 class MinesweeperInspector(Inspector):
@@ -17,10 +17,10 @@ class MinesweeperInspector(Inspector):
     }
     failure = "mine"
 
-    def failed(self, before: Record, after: Record) -> bool:
+    def failed(self, before: State, after: State) -> bool:
         return bool(after["outcome"] == Outcome.LOST)
 
-    def board(self, state: Record, level: Record, height: int, width: int) -> Board | None:
+    def board(self, state: State, level: PackedLevel, height: int, width: int) -> Board | None:
         if state["outcome"] != Outcome.PLAYING:
             return None
         rows, columns = int(level["rows"]), int(level["columns"])

@@ -11,13 +11,13 @@ from jb_env.gamekit.text_level import TextLevel
 from jb_env.games.minesweeper import mbf
 from jb_env.games.minesweeper.openings import openings, three_bv, to_grid
 from jb_env.games.minesweeper.state import LEVEL_DTYPE, MAX_SIDE, MIN_SIDE, Size
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, Record
 from jb_env.util.documents import convert
 from jb_env.util.errors import LevelError, UserError, brief
 from jb_env.util.files import PathLike, write_bytes
-from jb_env.util.options import whole
+from jb_env.util.options import int_range
 
-SIDES = whole(MIN_SIDE, MAX_SIDE)
+SIDES = int_range(MIN_SIDE, MAX_SIDE)
 _MINE, _SAFE = "*", "."
 _SIZE_LINE = re.compile(r"\s*([0-9]{1,9})[\s,xX]+([0-9]{1,9})(?:[\s,/]+([0-9]{1,9}))?")
 _REPLAY_SUFFIXES = (".avf", ".evf", ".mvf", ".rawvf", ".rmv")
@@ -150,7 +150,7 @@ class RandomLevel(Level):
         try:
             self.rows = SIDES.check("rows", size.rows)
             self.columns = SIDES.check("columns", size.columns)
-            self.mines = whole(1, self.rows * self.columns - 1).check("mines", size.mines)
+            self.mines = int_range(1, self.rows * self.columns - 1).check("mines", size.mines)
         except UserError as error:
             raise LevelError(str(error)) from None
         self.name, self.lines, self._board = "random", (), ()

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from jb_env.games.minesweeper.state import MAX_SIDE, MIN_SIDE
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError
 from jb_env.util.files import PathLike, read_bytes
 

@@ -6,7 +6,8 @@ from jb_env.gamekit.game import Part
 from jb_env.games.minesweeper.bits import has
 from jb_env.games.minesweeper.rules import cell_count, mines_around, safe_count
 from jb_env.games.minesweeper.state import Tile
-from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
 
 CLOSED_PLANE, FLAGGED_PLANE, FIRST_COUNT_PLANE = 0, 1, 2
 PLANES = FIRST_COUNT_PLANE + 9
@@ -28,7 +29,7 @@ def make_parts(rows: int, columns: int) -> tuple[Part, ...]:
 
 
 @inline_kernel
-def tile_at(s: Record, row: int, column: int) -> int:
+def tile_at(s: State, row: int, column: int) -> int:
     """A cell's count, Tile.CLOSED or Tile.FLAG."""
     if has(s["opened"], row, column):
         return mines_around(s, row, column)
@@ -36,7 +37,7 @@ def tile_at(s: Record, row: int, column: int) -> int:
 
 
 @kernel
-def observe(s: Record, level: Record, config: Record, out: Array) -> None:
+def observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     cells, columns = cell_count(level), level["columns"]
     out[:] = 0
     for row in range(level["rows"]):
@@ -50,10 +51,10 @@ def observe(s: Record, level: Record, config: Record, out: Array) -> None:
 
 
 @inline_kernel
-def progress(s: Record, level: Record) -> float:
+def progress(s: State, level: PackedLevel) -> float:
     return int(s["open_count"]) / safe_count(level)
 
 
 @inline_kernel
-def report(s: Record, level: Record, config: Record, info: Record) -> None:
+def report(s: State, level: PackedLevel, config: Config, info: Record) -> None:
     info["progress"] = progress(s, level)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 
 def to_grid(words: Array, rows: int, columns: int) -> Array:

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from jb_env.gamekit.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.gamekit.state import Outcome
-from jb_env.games.minesweeper.edit import MinesweeperEditing
-from jb_env.games.minesweeper.inspection import MinesweeperInspector
+from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.games.minesweeper.render.frame import Frame, frame_for, frame_size
 from jb_env.games.minesweeper.rules import may_flag, may_open
 from jb_env.games.minesweeper.state import PRESETS
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 
 _MOVES = {"left": (0, -1), "right": (0, 1), "up": (-1, 0), "down": (1, 0)}
 _LAST_LOOK_FRAMES = 120  # at the ended board, before a menu covers it
@@ -37,7 +35,6 @@ class MinesweeperPlay(HandPlay):
         "Minesweeper follows the MSX game that Ruud Gelissen builds in MCODE SPECIAL, the "
         "machine-code course of the disk magazine FutureDisk."
     )
-    inspector, editing = MinesweeperInspector, MinesweeperEditing
     help = (
         "Open every cell that has no mine. A number tells how many of the eight cells around it "
         "are mines. The left mouse button opens a cell and the right one flags it. Flags are only "
@@ -47,13 +44,13 @@ class MinesweeperPlay(HandPlay):
     options = {"flags": True}
     hides_when_paused = True
 
-    def __init__(self, level: Record) -> None:
+    def __init__(self, level: PackedLevel) -> None:
         self._rows, self._columns = int(level["rows"]), int(level["columns"])
         self._canvas_size = frame_size(self._rows, self._columns)
         self._held_frames = 0
         self.cursor = (self._rows // 2, self._columns // 2)
 
-    def action(self, controls: Controls, state: Record) -> int | None:
+    def action(self, controls: Controls, state: State) -> int | None:
         self._follow_keys(controls)
         click = controls.click if self._follow_mouse(controls) else None
         row, column = self.cursor
@@ -64,27 +61,27 @@ class MinesweeperPlay(HandPlay):
             return self._rows * self._columns + cell
         return None
 
-    def result(self, state: Record, seconds: float) -> float | None:
+    def result(self, state: State, seconds: float) -> float | None:
         return seconds if state["outcome"] == Outcome.CLEARED else None
 
-    def decorate(self, canvas: Array, state: Record, seconds: float) -> None:
+    def decorate(self, canvas: Array, state: State, seconds: float) -> None:
         self._canvas_size = canvas.shape[0], canvas.shape[1]
         if state["outcome"] == Outcome.PLAYING:
             self._frame().outline(canvas, *self.cursor)
         self._frame().counter(canvas, "right", "seconds", str(int(seconds)))
 
-    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+    def sounds(self, before: State, after: State) -> Mapping[Sound, object]:
         return {
             "click": after["open_count"] > before["open_count"],
             "bump": (after["flagged"] != before["flagged"]).any(),
             "blast": after["outcome"] == Outcome.LOST,
         }
 
-    def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
+    def interlude(self, before: State, after: State, paint: Paint) -> Iterator[Array]:
         if after["outcome"] != Outcome.PLAYING:
             yield from [paint(after)] * _LAST_LOOK_FRAMES
 
-    def clock_runs(self, state: Record) -> bool:
+    def clock_runs(self, state: State) -> bool:
         return bool(state["open_count"])
 
     def _frame(self) -> Frame:

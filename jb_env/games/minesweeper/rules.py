@@ -3,8 +3,9 @@
 from jb_env.gamekit.state import Outcome
 from jb_env.games.minesweeper.bits import Bits, bit, count, has, row_of, whole_row, widen
 from jb_env.games.minesweeper.state import NO_CELL
-from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel
 from jb_env.kernels.rng import below
+from jb_env.kernels.types import Array, Config, PackedLevel, State
 
 WIN_REWARD = 1.0
 MINE_REWARD = -1.0
@@ -13,22 +14,22 @@ STEPS_PER_ACTION = 2  # An episode is cut off after this many steps per action o
 
 
 @inline_kernel
-def cell_count(level: Record) -> int:
+def cell_count(level: PackedLevel) -> int:
     return int(level["rows"] * level["columns"])
 
 
 @inline_kernel
-def safe_count(level: Record) -> int:
+def safe_count(level: PackedLevel) -> int:
     return int(cell_count(level) - level["mine_count"])
 
 
 @inline_kernel
-def action_count(level: Record, config: Record) -> int:
+def action_count(level: PackedLevel, config: Config) -> int:
     return cell_count(level) * (2 if config["flags"] else 1)
 
 
 @inline_kernel
-def mines_around(s: Record, row: int, column: int) -> int:
+def mines_around(s: State, row: int, column: int) -> int:
     """The number that a safe cell shows."""
     mines, window = s["mines"], widen(bit(column))
     above, beneath = row_of(mines, row - 1), row_of(mines, row + 1)
@@ -36,17 +37,17 @@ def mines_around(s: Record, row: int, column: int) -> int:
 
 
 @inline_kernel
-def may_flag(s: Record, row: int, column: int) -> bool:
+def may_flag(s: State, row: int, column: int) -> bool:
     return not has(s["opened"], row, column)
 
 
 @inline_kernel
-def may_open(s: Record, row: int, column: int) -> bool:
+def may_open(s: State, row: int, column: int) -> bool:
     return may_flag(s, row, column) & (not has(s["flagged"], row, column))
 
 
 @kernel
-def begin(s: Record, level: Record, config: Record) -> None:
+def begin(s: State, level: PackedLevel, config: Config) -> None:
     s["exploded"] = NO_CELL
     if level["fixed"]:
         for row in range(level["rows"]):
@@ -55,7 +56,7 @@ def begin(s: Record, level: Record, config: Record) -> None:
 
 
 @kernel
-def act(s: Record, level: Record, config: Record, action: int) -> float:
+def act(s: State, level: PackedLevel, config: Config, action: int) -> float:
     s["overdue"] = s["steps"] >= STEPS_PER_ACTION * action_count(level, config)
     flagging = action >= cell_count(level)
     row, column = divmod(int(action) % cell_count(level), int(level["columns"]))
@@ -70,7 +71,7 @@ def act(s: Record, level: Record, config: Record, action: int) -> float:
 
 
 @kernel
-def mask(s: Record, level: Record, config: Record, out: Array) -> None:
+def mask(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     columns = level["columns"]
     for row in range(level["rows"]):
         for column in range(columns):
@@ -88,7 +89,7 @@ def _kept_clear(centre: int, side: int, length: int) -> tuple[int, int]:
 
 
 @inline_kernel
-def _lay_mines(s: Record, level: Record, clear_side: int, row: int, column: int) -> None:
+def _lay_mines(s: State, level: PackedLevel, clear_side: int, row: int, column: int) -> None:
     """Selection sampling: every layout is equally likely, and a full board takes no longer."""
     top, bottom = _kept_clear(row, clear_side, level["rows"])
     left, right = _kept_clear(column, clear_side, level["columns"])
@@ -105,7 +106,7 @@ def _lay_mines(s: Record, level: Record, clear_side: int, row: int, column: int)
 
 
 @inline_kernel
-def _open(s: Record, level: Record, row: int, column: int) -> float:
+def _open(s: State, level: PackedLevel, row: int, column: int) -> float:
     if has(s["mines"], row, column):
         s["exploded"] = row * level["columns"] + column
         s["outcome"] = Outcome.LOST
@@ -122,7 +123,7 @@ def _open(s: Record, level: Record, row: int, column: int) -> float:
 
 
 @inline_kernel
-def _reveal(s: Record, row: int, cells: Bits) -> int:
+def _reveal(s: State, row: int, cells: Bits) -> int:
     """Open safe cells, taking off any wrong flags. Returns how many were closed."""
     fresh = cells & ~s["opened"][row]
     s["opened"][row] |= fresh
@@ -131,7 +132,7 @@ def _reveal(s: Record, row: int, cells: Bits) -> int:
 
 
 @inline_kernel
-def _chain_reveal(s: Record, level: Record) -> int:
+def _chain_reveal(s: State, level: PackedLevel) -> int:
     """Open the neighbours of every open 0 until none is left. Returns how many opened."""
     rows, mines = level["rows"], s["mines"]
     opened, before = 0, -1

@@ -1,13 +1,12 @@
 """Which keys work which controls."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
-from jb_env.gamekit.hand_play import Controls
+from jb_env.gamekit.tools.hand_play import Controls
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.hints import key_label
 from jb_env.ui.toolkit.keys import Key, key_of
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 from jb_env.util.errors import UserError
 
 ARCADE_KEYS = {
@@ -51,7 +50,9 @@ class Bindings:
         names = map(self._name, keys)
         return [control for name in names for control, own in self.keys.items() if name in own]
 
-    def controls(self, events: Sequence[Any], down: Iterable[Key], frame: Area) -> Controls:
+    def controls(
+        self, events: Sequence[pygame.event.Event], down: Iterable[Key], frame: Area
+    ) -> Controls:
         """One frame's input. `frame` is the area that the game fills."""
         presses = [key_of(e) for e in events if e.type == pygame.KEYDOWN and not e.repeat]
         pointer, click = None, None

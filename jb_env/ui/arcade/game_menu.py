@@ -5,28 +5,28 @@ import functools
 import secrets
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from jb_agents import load, record
 from jb_env import __version__
 from jb_env.core.make import make
-from jb_env.gamekit.editing import Draft, Start
-from jb_env.gamekit.hand_play import Course
 from jb_env.gamekit.level import BaseLevel
-from jb_env.gamekit.registry import lookup, one_entry_per_game
+from jb_env.gamekit.registry import lookup
+from jb_env.gamekit.tools import editing_of, hand_play_of, playable_games
+from jb_env.gamekit.tools.editing import Draft, Start
+from jb_env.gamekit.tools.hand_play import Course
 from jb_env.recording.replay import SUFFIX, Replay, load_replay
 from jb_env.ui.arcade import levels
 from jb_env.ui.arcade.game_screens import GameScreens
 from jb_env.ui.arcade.play_screen import PlayScreen, viewer_for
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.reload import Reloader, telling_warnings
-from jb_env.ui.editor.checker import Reviewer
 from jb_env.ui.editor.controls import Trials, edit
 from jb_env.ui.editor.dialogs import DIFFICULTIES, SEEDS
 from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.rescue import read_rescue
 from jb_env.ui.toolkit.screen import QuitError
 from jb_env.ui.toolkit.widgets import Item, Page, choose, pick_path, select, show, show_loading
-from jb_env.ui.viewer.episode import Episode, LoadPolicy
 from jb_env.ui.viewer.lineup import Lineup
 from jb_env.util.errors import FormatError, UserError
 
@@ -39,16 +39,9 @@ _ABOUT = (
 )
 
 
-class Agents(NamedTuple):
-    """What the screens need of jb_agents, which they do not import."""
-
-    load: LoadPolicy
-    review: Reviewer
-
-
 class GameMenu:
-    def __init__(self, screens: GameScreens, agents: Agents) -> None:
-        self._screens, self._screen, self._agents = screens, screens.screen, agents
+    def __init__(self, screens: GameScreens) -> None:
+        self._screens, self._screen = screens, screens.screen
         self._game, self._hand_play = screens.game, screens.hand_play
         self._env_id = self._hand_play.courses[0].env_id
         self._own_folder = screens.storage.levels_folder
@@ -123,11 +116,7 @@ class GameMenu:
             k: v for k, v in game.options.items() if k not in ("frame_skip", "sticky_actions")
         }
         env = make(game.env_id, **options)
-        episode = Episode(
-            rival, env, self._agents.load(rival, env, 0), game.seed, game.reset_options
-        )
-        episode.play_to(float("inf"))
-        return episode.replay
+        return record(load(rival, env), env, game.seed, game.reset_options)
 
     def edit(self, document: Document, first: Draft | None = None, agent: str = "ppo") -> None:
         def play(level: BaseLevel, start: Start) -> None:
@@ -140,12 +129,12 @@ class GameMenu:
                 Course(document.path.name, self._env_id, {"level": level}), name, stays=True
             )
 
-        trials = Trials(play, watch, self._agents.review, agent)
+        trials = Trials(play, watch, agent)
         edit(self._screen, document, trials, self._screens.storage.drafts_folder, first)
 
     def _watch(self, course: Course, *agents: str, stays: bool = False) -> None:
         show_loading(self._screen)
-        lineup = Lineup(course.env_id, course.options, agents, self._agents.load)
+        lineup = Lineup(course.env_id, course.options, agents)
         title = f"{lineup.title} on {course.title}"
         viewer_for(self._screens, title, stays=stays).watch(lineup.rounds())
 
@@ -193,7 +182,7 @@ class GameMenu:
         words, seed, index = list(DIFFICULTIES), secrets.randbelow(SEEDS), 0
         show_loading(self._screen)
         while True:
-            level = self._game.analyst().generate(seed, DIFFICULTIES[words[0]])
+            level = self._game.generator().make(seed, DIFFICULTIES[words[0]])
             course = Course("", self._env_id, {"level": level})
             notes = {"Play": "", "Another level": f"seed {seed}", "Difficulty": words[0]}
             notes |= dict.fromkeys(["Watch the agent", "Edit it", "Back"], "")
@@ -255,7 +244,7 @@ class GameMenu:
         notes = dict.fromkeys(levels.own_files(game, self._own_folder), "")
         for file in sorted(self._screens.storage.drafts_folder.glob("*.json")):
             with contextlib.suppress(FormatError):  # It is reported when its level is opened.
-                notes[read_rescue(file, self._hand_play.editing())[0]] = "unsaved changes"
+                notes[read_rescue(file, editing_of(self._game))[0]] = "unsaved changes"
         items = [Item("New level", new.name), Item("Open a file…")]
         items += [
             Item(path.name, note, preview=functools.partial(levels.preview, game, path))
@@ -275,6 +264,6 @@ class GameMenu:
             self.edit(document)
 
     def _about(self) -> None:
-        credits = "\n\n".join(entry.game.hand_play().credit for entry in one_entry_per_game())
+        credits = "\n\n".join(hand_play_of(game).credit for game in playable_games())
         text = _ABOUT.format(credits=credits, folder=self._screens.storage.folder)
         show(self._screen, Page("About", f"jb_env {__version__}", text))

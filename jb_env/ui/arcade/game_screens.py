@@ -9,7 +9,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from jb_env.gamekit.game import Game
-from jb_env.gamekit.hand_play import Course
+from jb_env.gamekit.tools import hand_play_of
+from jb_env.gamekit.tools.hand_play import Course
 from jb_env.ui.arcade.bindings import ARCADE_KEYS, Bindings, key_names
 from jb_env.ui.arcade.levels import courses_of
 from jb_env.ui.arcade.storage import NAME_LENGTH, PLACES, Ranked, Settings, Storage
@@ -35,7 +36,7 @@ class GameScreens:
         self, screen: Screen, speaker: Speaker, game: type[Game], data_folder: Path | None
     ) -> None:
         self.speaker, self._shared = speaker, Storage(_ALL_GAMES, data_folder, screen.tell)
-        self.screen, self.game, self.hand_play = screen, game, game.hand_play()
+        self.screen, self.game, self.hand_play = screen, game, hand_play_of(game)
         self.storage = Storage(game.name, data_folder, screen.tell)
         self._lowest_wins = self.hand_play.ranks_by == "time"
         self._last_name = ""

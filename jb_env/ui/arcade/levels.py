@@ -13,11 +13,12 @@ from PIL import Image
 
 from jb_env.core.settings import check_settings
 from jb_env.gamekit.game import Game
-from jb_env.gamekit.hand_play import Course
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.level_folder import level_files
+from jb_env.gamekit.tools import editing_of, hand_play_of
+from jb_env.gamekit.tools.hand_play import Course
 from jb_env.graphics.pixels import pack
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError, LevelWarning
 
 COVERS = Path(__file__).with_name("covers")
@@ -48,7 +49,7 @@ def preview(game: type[Game], source: Course | Path | BaseLevel) -> Array | None
         if isinstance(source, Course):
             source = levels_of(source)[-1]
         level = game.level_type.load(source) if isinstance(source, Path) else source
-        return game.hand_play().editing().preview(level)
+        return editing_of(game).preview(level)
     return None
 
 
@@ -64,7 +65,7 @@ def _number(path: Path) -> int | None:
 
 
 def _first_own_number(game: type[Game]) -> int:
-    return len(levels_of(game.hand_play().courses[0])) + 1 if game.levels_form_run else 1
+    return len(levels_of(hand_play_of(game).courses[0])) + 1 if game.levels_form_run else 1
 
 
 def next_own_file(game: type[Game], folder: Path, level: BaseLevel | None = None) -> Path:
@@ -72,13 +73,13 @@ def next_own_file(game: type[Game], folder: Path, level: BaseLevel | None = None
     taken = set(map(_number, own_files(game, folder)))
     number = next(n for n in itertools.count(_first_own_number(game)) if n not in taken)
     if level is not None:  # Its name may have to say something, such as its theme.
-        return folder / game.analyst().file_name(level, number, number)
-    return folder / f"{game.analyst().file_stem}_{number}{game.level_type.suffixes[0]}"
+        return folder / game.generator().file_name(level, number, number)
+    return folder / f"{game.generator().file_stem}_{number}{game.level_type.suffixes[0]}"
 
 
 def courses_of(game: type[Game], folder: Path) -> list[Course]:
     """The game's own, after one that goes on through the player's next numbered stages."""
-    courses = list(game.hand_play().courses)
+    courses = list(hand_play_of(game).courses)
     if not game.levels_form_run:
         return courses
     # Of files with one number, the shortest name is the stage, and the others are its copies.
@@ -88,7 +89,7 @@ def courses_of(game: type[Game], folder: Path) -> list[Course]:
     numbers = list(itertools.takewhile(numbered.__contains__, itertools.count(first)))
     if not numbers:
         return courses
-    kind = game.analyst().file_stem
+    kind = game.generator().file_stem
     title = f"With your {kind}" + (f"s {first} to {numbers[-1]}" if numbers[1:] else f" {first}")
     levels = [*levels_of(courses[0]), *(numbered[number] for number in numbers)]
     return [Course(title, courses[0].env_id, {"level": levels}), *courses]

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from jb_env.gamekit.game import Game
-from jb_env.gamekit.registry import one_entry_per_game
-from jb_env.ui.arcade.game_menu import Agents, GameMenu
+from jb_env.gamekit.tools import playable_games
+from jb_env.ui.arcade.game_menu import GameMenu
 from jb_env.ui.arcade.game_screens import GameScreens, open_speaker
 from jb_env.ui.arcade.levels import cover
 from jb_env.ui.arcade.play_screen import viewer_for
@@ -17,8 +17,8 @@ from jb_env.ui.viewer.playback import Viewer
 
 
 class Arcade:
-    def __init__(self, agents: Agents, data_folder: Path | None = None) -> None:
-        self._agents, self._data_folder = agents, data_folder
+    def __init__(self, data_folder: Path | None = None) -> None:
+        self._data_folder = data_folder
         self.screen = Screen()
         self._speaker = open_speaker(data_folder, self.screen.tell)
 
@@ -31,7 +31,7 @@ class Arcade:
         return kind is QuitError
 
     def lobby(self) -> None:
-        games = [entry.game for entry in one_entry_per_game()]
+        games = playable_games()
         game = None
         while game := self.choose_game(Page("Arcade", "Choose a game"), games, game):
             self.menu(game).run()
@@ -45,11 +45,13 @@ class Arcade:
         return None if index is None or index == len(games) else games[index]
 
     def menu(self, game: type[Game]) -> GameMenu:
-        return GameMenu(self._screens(game), self._agents)
+        return GameMenu(self._screens(game))
 
     def viewer(self, game: type[Game], title: str, **options: Any) -> Viewer:
         show_loading(self.screen)
-        return viewer_for(self._screens(game), title, **options)
+        if hasattr(game, "hand_play"):
+            return viewer_for(self._screens(game), title, **options)
+        return Viewer(self.screen, title, None, **options)
 
     def _screens(self, game: type[Game]) -> GameScreens:
         return GameScreens(self.screen, self._speaker, game, self._data_folder)

@@ -6,7 +6,7 @@ from typing import Any
 
 from jb_env.core.snapshot import Snapshot
 from jb_env.gamekit.state import Outcome
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.recording.replay import Replay
 from jb_env.ui.arcade.game_screens import GameScreens
 from jb_env.ui.arcade.playthrough import Playthrough
@@ -15,6 +15,7 @@ from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.keys import is_key
 from jb_env.ui.toolkit.painter import CORAL, FAINT, GOLD, MINT, NIGHT
 from jb_env.ui.toolkit.screen import FRAME_RATE, Pacer, QuitError
+from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.toolkit.widgets import Item, Page, choose, select, show_loading
 from jb_env.ui.viewer.episode import Episode
 from jb_env.ui.viewer.playback import Viewer
@@ -100,8 +101,8 @@ class PlayScreen:
         return self._end()
 
     def _advance(
-        self, events: list[Any], frame: Area, ticks: int, pacer: Pacer
-    ) -> list[Any] | None:
+        self, events: list[pygame.event.Event], frame: Area, ticks: int, pacer: Pacer
+    ) -> list[pygame.event.Event] | None:
         """Play the ticks that are due. After an interlude, returns the input that ended it."""
         playthrough = self._playthrough
         for tick in range(ticks):
@@ -115,7 +116,7 @@ class PlayScreen:
                 break
         return None
 
-    def _events(self) -> list[Any]:
+    def _events(self) -> list[pygame.event.Event]:
         """New input up to a pause key; what follows that is for the pause menu."""
         events = []
         for event in self._screen.events():
@@ -141,7 +142,7 @@ class PlayScreen:
         screen.lettering(words, x, y + 42, 3, paint, "center")
         return frame
 
-    def _count_in(self) -> list[Any]:
+    def _count_in(self) -> list[pygame.event.Event]:
         screen, playthrough = self._screen, self._playthrough
         canvas, pacer, count = playthrough.paint(), Pacer(), 0
         is_race = bool(playthrough.ghost)
@@ -163,11 +164,11 @@ class PlayScreen:
         self._speaker.play(["go"] if is_race else [])
         return []
 
-    def _pause_requests(self) -> list[Any]:
+    def _pause_requests(self) -> list[pygame.event.Event]:
         """Presses of a pause key during an animation, which play then honours."""
         return [event for event in self._events() if is_key(event, *_PAUSE_KEYS)]
 
-    def _animate(self, first: Array, rest: Iterator[Array]) -> list[Any]:
+    def _animate(self, first: Array, rest: Iterator[Array]) -> list[pygame.event.Event]:
         canvas: Array | None = first
         pacer = Pacer()
         while canvas is not None:

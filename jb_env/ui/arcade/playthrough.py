@@ -11,11 +11,12 @@ from jb_env.core.env import Env
 from jb_env.core.settings import recorded
 from jb_env.core.snapshot import Snapshot
 from jb_env.core.view import view_of
-from jb_env.gamekit.editing import Start
-from jb_env.gamekit.hand_play import Controls, Sound
 from jb_env.gamekit.registry import lookup
 from jb_env.gamekit.state import Outcome
-from jb_env.kernels.jit import Array, Record
+from jb_env.gamekit.tools import hand_play_of
+from jb_env.gamekit.tools.editing import Start
+from jb_env.gamekit.tools.hand_play import Controls, Sound
+from jb_env.kernels.types import Array, State
 from jb_env.recording.replay import Replay, begin_replay, every_tick
 from jb_env.ui.arcade.storage import Number
 from jb_env.util.documents import convert
@@ -33,12 +34,12 @@ class Playthrough:
     def __init__(self, replay: Replay, course: str | None = None) -> None:
         """A game at the start of `replay`. Only one on a named course is ranked."""
         self.replay, self.course = replay, course
-        self.env = cast(Env, replay.make_env().unwrapped)
+        self.env = replay.make_env().unwrapped
         self.env.reset(seed=replay.seed, options=replay.reset_options)
         self.view = view_of(self.env)
-        self.hand_play = self.view.game.hand_play()(self.view.level())
+        self.hand_play = hand_play_of(type(self.view.game))(self.view.level())
         self.seconds = 0.0  # on the clock
-        self.ghost: list[Record] = []
+        self.ghost: list[State] = []
         self._ghost_distances = np.zeros(1)  # the furthest that it has been, at each tick
         self._practice_from: Snapshot | None = None
 
@@ -52,7 +53,7 @@ class Playthrough:
     ) -> "Playthrough":
         game = lookup(env_id).game
         direct = {"frame_skip": 1, "sticky_actions": 0} if game.ticks_per_second else {}
-        env = Env(env_id, **recorded({**game.hand_play().options, **options, **direct}))
+        env = Env(env_id, **recorded({**hand_play_of(game).options, **options, **direct}))
         seed = secrets.randbits(48)
         env.reset(seed=seed, options=dict(start or {}))
         return cls(begin_replay(view_of(env), seed, start), course)
@@ -60,7 +61,7 @@ class Playthrough:
     @classmethod
     def practice(cls, replay: Replay, snapshot: Snapshot) -> "Playthrough":
         """A game from some moment of an episode. No replay leads there, so it is never stored."""
-        options = {**replay.options, **lookup(replay.env_id).game.hand_play().options}
+        options = {**replay.options, **hand_play_of(lookup(replay.env_id).game).options}
         playthrough = cls.new(replay.env_id, options, replay.reset_options)
         playthrough.env.set_state(snapshot)
         playthrough._practice_from = snapshot
@@ -109,7 +110,7 @@ class Playthrough:
             then = len(distances) - 1
         return (tick - then) / self.view.ticks_per_second
 
-    def sounds(self, before: Record) -> list[Sound]:
+    def sounds(self, before: State) -> list[Sound]:
         """Those of the tick or move that has just been played."""
         after, endings = self.env.state, {Outcome.CLEARED: "win", Outcome.LOST: "lose"}
         heard = [sound for sound, now in self.hand_play.sounds(before, after).items() if now]
@@ -153,7 +154,7 @@ class Playthrough:
         self.replay.actions.append(int(action))
         return self.hand_play.interlude(before, self.env.state, self.paint)
 
-    def paint(self, state: Record = None) -> Array:
+    def paint(self, state: State | None = None) -> Array:
         state = self.env.state if state is None else state
         canvas = self.view.paint(0, state, self.view.window_scale)
         if self.ghost:

@@ -1,14 +1,14 @@
 """The level on screen, with its marks, warnings, route and failures, and its overview."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Note, Review
-from jb_env.gamekit.editing import Cell, Draft, Editing
+from jb_env.gamekit.level import Note
+from jb_env.gamekit.tools.analysis import Review
+from jb_env.gamekit.tools.editing import Cell, Draft, Editing
 from jb_env.graphics.pixels import pack
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.ui.editor.viewport import Viewport
 from jb_env.ui.toolkit import text as texts
 from jb_env.ui.toolkit.area import Area, Point
@@ -23,7 +23,7 @@ from jb_env.ui.toolkit.painter import (
     Painter,
     surface_of,
 )
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 
 _FINEST_SIDE = 48  # pixels; larger cells are stretched
 _RULING, _LEAST_RULED = (13, 13, 17), 6
@@ -36,7 +36,7 @@ class Canvas:
     def __init__(self, editing: Editing, viewport: Viewport) -> None:
         self._editing, self._viewport = editing, viewport
         self._key: object = None
-        self._picture: Any = None
+        self._picture: pygame.Surface | None = None
         self._overview = Area(0, 0, 1, 1)
         palette = np.full((256, 3), FAINT)
         for brush in editing.brushes:
@@ -47,7 +47,8 @@ class Canvas:
         viewport = self._viewport
         first, end = viewport.in_view()
         rect = painter.rect(viewport.span(first, end))
-        if self._key != (key := (draft, name, first, end, rect.size)):
+        key = draft, name, first, end, rect.size
+        if self._picture is None or self._key != key:
             self._key, self._picture = key, self._paint(draft, name, first, end, rect.size)
         painter.surface.blit(self._picture, rect)
         whole = viewport.span((0, 0), viewport.shape)
@@ -64,7 +65,9 @@ class Canvas:
             painter.box(tag, NIGHT, radius=3)
             painter.text(label, tag.x, tag.y, 11, INK, "center")
 
-    def _paint(self, draft: Draft, name: str, first: Cell, end: Cell, size: tuple[int, int]) -> Any:
+    def _paint(
+        self, draft: Draft, name: str, first: Cell, end: Cell, size: tuple[int, int]
+    ) -> pygame.Surface:
         rows, columns = end[0] - first[0], end[1] - first[1]
         side = min(max(round(size[1] / rows), 1), _FINEST_SIDE)
         canvas = self._editing.picture(draft, name, range(first[0], end[0]), side)

@@ -3,20 +3,21 @@
 import os
 import queue
 import threading
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
-from jb_env.gamekit.analysis import Note, Review
-from jb_env.gamekit.game import Game
-from jb_env.gamekit.level import BaseLevel
+from jb_agents.studies.prepared_level import prepare
+from jb_agents.studies.review import review
+from jb_env.gamekit.level import BaseLevel, Note
+from jb_env.gamekit.tools.analysis import Review
 from jb_env.ui.toolkit.child import Child
 
-Reviewer: TypeAlias = Callable[[BaseLevel], Review]  # It must pickle.
+_EFFORT = 0.3  # of `check`'s, so that the editor's check keeps up
 
 
 class Checker:
-    def __init__(self, game: type[Game], reviewer: Reviewer) -> None:
-        self._child = Child(_serve, game, reviewer)
+    def __init__(self) -> None:
+        self._child = Child(_serve)
         self._known: Sequence[Note] = ()
         self._found: list[Note] = []
         self.review: Review | None = None  # the latest, which may be of an earlier draft
@@ -67,7 +68,7 @@ class Checker:
         self._child.close()
 
 
-def _serve(connection: Any, game: type[Game], reviewer: Reviewer) -> None:
+def _serve(connection: Any) -> None:
     """Warnings are quick and go back at once. Reviews are slow, so only the latest is made."""
     if hasattr(os, "nice"):
         os.nice(10)
@@ -82,18 +83,18 @@ def _serve(connection: Any, game: type[Game], reviewer: Reviewer) -> None:
         while True:
             number, level = waiting.get()
             if waiting.empty():
-                answer(number, _review(reviewer, level))
+                answer(number, _review(level))
 
     threading.Thread(target=keep_reviewing, daemon=True).start()
     while True:
         number, level = connection.recv()
-        answer(number, game.analyst().notes(level))
+        answer(number, prepare(level).analyst.notes(level))
         waiting.put((number, level))
 
 
-def _review(reviewer: Reviewer, level: BaseLevel) -> Review | str:
+def _review(level: BaseLevel) -> Review | str:
     try:
-        review = reviewer(level)
+        result = review(level, effort=_EFFORT)
     except Exception as error:  # It is shown, and the next draft gets a new try.
         return f"The check failed: {error}"
-    return review._replace(picture=review.picture[:0])
+    return result._replace(picture=result.picture[:0])

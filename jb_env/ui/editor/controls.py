@@ -3,13 +3,12 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from jb_env.gamekit.analysis import Note
-from jb_env.gamekit.editing import Draft, Start
-from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.level import BaseLevel, Note
+from jb_env.gamekit.tools.editing import Draft, Start
 from jb_env.ui.editor import dialogs
-from jb_env.ui.editor.checker import Checker, Reviewer
+from jb_env.ui.editor.checker import Checker
 from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.rescue import rescue_path, write_rescue
 from jb_env.ui.editor.strokes import TOOLS, Stroke
@@ -17,7 +16,7 @@ from jb_env.ui.editor.workbench import Workbench
 from jb_env.ui.toolkit.hints import Hint
 from jb_env.ui.toolkit.keys import command_of
 from jb_env.ui.toolkit.screen import QuitError, Screen
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 from jb_env.util.errors import UserError
 
 _HINTS = (
@@ -41,7 +40,6 @@ class Trials(NamedTuple):
 
     play: Callable[[BaseLevel, Start], None]
     watch: Callable[[BaseLevel, str], None]  # with an agent's name
-    review: Reviewer
     agent: str = "ppo"
 
 
@@ -52,7 +50,7 @@ def edit(
     if first:
         document.change(first)
     if dialogs.offer_rescue(screen, document, rescue_path(rescues, document.path)):
-        with contextlib.closing(Checker(document.game, trials.review)) as checker:
+        with contextlib.closing(Checker()) as checker:
             Editor(screen, document, trials, checker, rescues).run()
 
 
@@ -125,7 +123,7 @@ class Editor:
         else:
             rescue_path(self._rescues, path).unlink(missing_ok=True)
 
-    def _handle(self, event: Any) -> None:
+    def _handle(self, event: pygame.event.Event) -> None:
         command = command_of(event)
         if event.type == pygame.MOUSEWHEEL:
             self._turn_wheel(event)
@@ -138,14 +136,14 @@ class Editor:
         elif command and (command in _REPEATING or not getattr(event, "repeat", False)):
             self._obey(command)
 
-    def _turn_wheel(self, event: Any) -> None:
+    def _turn_wheel(self, event: pygame.event.Event) -> None:
         viewport, held = self.bench.viewport, pygame.key.get_mods()
         if viewport.is_long and not held & (pygame.KMOD_CTRL | pygame.KMOD_META):
             viewport.scroll(_SCROLL * event.x, -_SCROLL * event.y)
         elif event.y:
             viewport.zoom(event.y, self._screen.mouse)
 
-    def _use_mouse(self, event: Any) -> None:
+    def _use_mouse(self, event: pygame.event.Event) -> None:
         viewport, canvas = self.bench.viewport, self.bench.canvas
         if event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
             if event.button == pygame.BUTTON_MIDDLE:

@@ -3,8 +3,8 @@
 import secrets
 from pathlib import Path
 
-from jb_env.gamekit.analysis import Note
-from jb_env.gamekit.editing import Draft, Setting
+from jb_env.gamekit.level import Note
+from jb_env.gamekit.tools.editing import Draft, Setting
 from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.rescue import read_rescue
 from jb_env.ui.toolkit.screen import Screen
@@ -82,7 +82,7 @@ def new_draft(screen: Screen, document: Document) -> Draft | None:
     if answer not in generated:
         return document.editing.blank() if answer else None
     show_loading(screen)
-    level = document.game.analyst().generate(secrets.randbelow(SEEDS), generated[answer])
+    level = document.game.generator().make(secrets.randbelow(SEEDS), generated[answer])
     return document.editing.draft_of(level)
 
 

@@ -2,23 +2,20 @@
 
 import hashlib
 import os
-import re
 import warnings
 from collections import deque
 from pathlib import Path
 from typing import cast
 
-from jb_env.gamekit.analysis import Note
-from jb_env.gamekit.editing import Draft
 from jb_env.gamekit.game import Game
-from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.level import BaseLevel, Note
+from jb_env.gamekit.tools import editing_of
+from jb_env.gamekit.tools.editing import Draft
 from jb_env.util import files
 from jb_env.util.errors import LevelError, LevelWarning, UserError
 
 _UNDO_STEPS = 1000
 _LARGEST_FILE = 200_000_000
-_CELL = re.compile("row ([0-9]+), column ([0-9]+)")
-_PLACE = re.compile(r"(?:, line ([0-9]+))?(?:, column ([0-9]+))?: ")
 
 
 def check_name(game: type[Game], path: Path) -> None:
@@ -38,7 +35,7 @@ def _digest(path: Path) -> str:
 class Document:
     def __init__(self, game: type[Game], path: Path) -> None:
         """The level in a file, or a blank one if there is no such file."""
-        self.game, self.editing, self.path = game, game.hand_play().editing(), path
+        self.game, self.editing, self.path = game, editing_of(game), path
         self.based_on = _digest(path)  # the file as this editor last read or wrote it
         self.drops_content = False  # whether the file holds more than its level
         if self.is_new:
@@ -99,19 +96,12 @@ class Document:
         try:
             return cast(BaseLevel, self.editing.level_of(self.draft, self.name))
         except LevelError as error:
-            cause = str(error)
-        if not (place := _PLACE.match(cause.removeprefix(self.name))):
-            return Note(cause, None, None)
-        row, column = (int(number) - 1 if place[2] else None for number in place.groups())
-        return Note(place.string[place.end() :], row, column)
+            if error.line and error.column:
+                return Note(error.cause, error.line - 1, error.column - 1)
+            return Note(error.cause or str(error))
 
     def warnings(self) -> list[Note]:
-        return [
-            Note(words, *map(int, found.groups()))
-            if (found := _CELL.search(words))
-            else Note(words)
-            for words in self.editing.warnings(self.draft)
-        ]
+        return list(self.editing.warnings(self.draft))
 
     def would_overwrite(self, path: Path) -> bool:
         """Whether saving there would replace what this editor has neither read nor written."""

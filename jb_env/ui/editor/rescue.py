@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from jb_env.gamekit.editing import Draft, Editing
+from jb_env.gamekit.tools.editing import Draft, Editing
 from jb_env.util import documents
 from jb_env.util.errors import FormatError
 

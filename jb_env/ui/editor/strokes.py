@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from jb_env.gamekit.editing import Brush, Cell
+from jb_env.gamekit.tools.editing import Brush, Cell
 
 TOOLS = {"b": "brush", "l": "line", "x": "box"}  # by their keys
 

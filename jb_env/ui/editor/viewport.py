@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jb_env.gamekit.editing import Cell, Editing
-from jb_env.kernels.jit import Array
+from jb_env.gamekit.tools.editing import Cell, Editing
+from jb_env.kernels.types import Array
 from jb_env.ui.toolkit.area import Area, Point
 
 _ZOOM_STEP = 1.25

@@ -1,9 +1,7 @@
 """The editor's screen: its bars and panels around the level. Each button names a command."""
 
-from typing import Any
-
-from jb_env.gamekit.analysis import Review
-from jb_env.gamekit.editing import Brush, Draft
+from jb_env.gamekit.tools.analysis import Review
+from jb_env.gamekit.tools.editing import Brush, Draft
 from jb_env.ui.editor.canvas import Canvas, draw_badge
 from jb_env.ui.editor.checker import Checker
 from jb_env.ui.editor.document import Document
@@ -23,7 +21,7 @@ from jb_env.ui.toolkit.painter import (
     Painter,
     mix,
 )
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 
 _GAP = 8
 _TOOLBAR = (
@@ -40,7 +38,7 @@ class Workbench:
         self.viewport = Viewport(self._editing)
         self.canvas = Canvas(self._editing, self.viewport)
         self.brush, self.tool, self.shows_route = self._editing.brushes[0], "brush", True
-        self._icons: dict[Brush, Any] = {}
+        self._icons: dict[Brush, pygame.Surface] = {}
         self._icons_of: object = None
 
     def draw(self, painter: Painter, room: Area, draft: Draft, mouse: Point) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.painter import FAINT, PANEL, RAISED, Colour, Painter, mix
 

@@ -1,9 +1,9 @@
 """Names for keys that work on every keyboard layout."""
 
 import string
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 
 BUTTON = pygame.event.custom_type()  # a click on a button; it has a `command`
 
@@ -25,14 +25,14 @@ class Key(NamedTuple):
     label: str  # pygame's name for it in the present layout, often empty
 
 
-def key_of(event: Any) -> Key:
+def key_of(event: pygame.event.Event) -> Key:
     label = str(pygame.key.name(event.key))
     scancode = getattr(event, "scancode", 0)
     position = _POSITIONS.get(scancode) or label or f"key {scancode}"
     return Key(position, label if len(label) == 1 and label.isalpha() else position, label)
 
 
-def is_key(event: Any, *names: str, repeats: bool = False) -> bool:
+def is_key(event: pygame.event.Event, *names: str, repeats: bool = False) -> bool:
     """Whether an event is a fresh press of one of these keys, or with `repeats` a held one."""
     if event.type == BUTTON:
         return event.command in names
@@ -43,7 +43,7 @@ def is_key(event: Any, *names: str, repeats: bool = False) -> bool:
     )
 
 
-def command_of(event: Any) -> str:
+def command_of(event: pygame.event.Event) -> str:
     """A button's command, or a key with its modifiers, such as "ctrl+shift+z"; else ""."""
     if event.type != pygame.KEYDOWN:
         return str(event.command) if event.type == BUTTON else ""

@@ -6,17 +6,17 @@ Lengths are in units of the layout, which has the surface's proportions and is a
 
 import functools
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from jb_env.graphics import font
 from jb_env.graphics.paint import colour
 from jb_env.graphics.pixels import to_rgb
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.ui.toolkit import text as texts
 from jb_env.ui.toolkit.area import Area, Point
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 
 Colour: TypeAlias = tuple[int, int, int]
 SIZE = (1280, 720)  # of a new window, and of a video
@@ -31,19 +31,19 @@ def mix(under: Colour, over: Colour, share: float) -> Colour:
     return red, green, blue
 
 
-def surface_of(canvas: Array) -> Any:
-    return pygame.image.frombuffer(np.ascontiguousarray(canvas), canvas.shape[::-1], "RGBX")
+def surface_of(canvas: Array) -> pygame.Surface:
+    return pygame.image.frombuffer(np.ascontiguousarray(canvas).data, canvas.shape[::-1], "RGBX")
 
 
 class Painter:
-    def __init__(self, surface: Any) -> None:
+    def __init__(self, surface: pygame.Surface) -> None:
         self.start(surface)
 
     @staticmethod
     def off_screen(size: tuple[int, int] = SIZE) -> "Painter":
         return Painter(pygame.Surface(size, depth=32))
 
-    def start(self, surface: Any) -> None:
+    def start(self, surface: pygame.Surface) -> None:
         """Begin an empty frame."""
         self.surface = surface
         wide, high = surface.get_size()
@@ -57,7 +57,7 @@ class Painter:
         pixels = np.frombuffer(pygame.image.tobytes(self.surface, "RGBX"), np.uint32)
         return to_rgb(pixels.reshape(high, wide))
 
-    def rect(self, area: Area) -> Any:
+    def rect(self, area: Area) -> pygame.Rect:
         """An area in the surface's pixels."""
         scale = self.scale
         left, top = round(area.left * scale), round(area.top * scale)
@@ -104,7 +104,7 @@ class Painter:
     def cross(self, at: Point, reach: float, paint: Colour = CORAL) -> None:
         self._put(_cross(self._pixels(reach), self._pixels(1.2), paint), *at, "center")
 
-    def _put(self, picture: Any, x: float, y: float, anchor: str) -> None:
+    def _put(self, picture: pygame.Surface, x: float, y: float, anchor: str) -> None:
         place = {anchor: (round(x * self.scale), round(y * self.scale))}
         self.surface.blit(picture, picture.get_rect(**place))
 
@@ -181,14 +181,14 @@ class Painter:
 
 
 @functools.lru_cache(maxsize=256)
-def _film(size: tuple[int, int], paint: Colour, alpha: int) -> Any:
+def _film(size: tuple[int, int], paint: Colour, alpha: int) -> pygame.Surface:
     film = pygame.Surface(size, pygame.SRCALPHA)
     film.fill((*paint, alpha))
     return film
 
 
 @functools.lru_cache(maxsize=128)
-def _dot(radius: int, paint: Colour, rim: Colour | None) -> Any:
+def _dot(radius: int, paint: Colour, rim: Colour | None) -> pygame.Surface:
     """Drawn larger and scaled down, for a smooth edge."""
     reach = 4 * radius + 6
     large = pygame.Surface((2 * reach, 2 * reach), pygame.SRCALPHA)
@@ -200,7 +200,7 @@ def _dot(radius: int, paint: Colour, rim: Colour | None) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _cross(reach: int, thickness: int, paint: Colour) -> Any:
+def _cross(reach: int, thickness: int, paint: Colour) -> pygame.Surface:
     side = 8 * (reach + 2 * thickness)
     large = pygame.Surface((side, side), pygame.SRCALPHA)
     large.fill((*NIGHT, 0))
@@ -212,7 +212,7 @@ def _cross(reach: int, thickness: int, paint: Colour) -> Any:
 
 
 @functools.lru_cache(maxsize=256)
-def _lettering(words: str, dot: float, paint: Colour, shadow: Colour | None) -> Any:
+def _lettering(words: str, dot: float, paint: Colour, shadow: Colour | None) -> pygame.Surface:
     # Small letters are scaled smoothly, as whole pixels would be far too large or too small.
     whole = round(dot) if dot >= 4 or abs(dot - round(dot)) < 0.1 else 0
     side = whole or 4

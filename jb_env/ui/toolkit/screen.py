@@ -3,16 +3,15 @@
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from jb_env.core.window import Window
-from jb_env.kernels.jit import Array
+from jb_env.core.window import Window, display_surface
+from jb_env.kernels.types import Array
 from jb_env.ui.toolkit import text as texts
 from jb_env.ui.toolkit.area import Area, Point
 from jb_env.ui.toolkit.hints import Hint, draw_hints
 from jb_env.ui.toolkit.keys import BUTTON, Key, key_of
 from jb_env.ui.toolkit.painter import GOLD, NIGHT, SIZE, Painter, mix, surface_of
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 
 FRAME_RATE = 60
 LONGEST_FRAME = 0.25  # A stall, such as dragging the window, is not counted as time.
@@ -51,11 +50,11 @@ class Screen(Painter):
         self._notice, self._notice_until = "", 0.0
         self._notice_on: str | None = None
         self._caption = ""
-        self._unread: deque[Any] = deque()
+        self._unread: deque[pygame.event.Event] = deque()
         self._down: dict[str, Key] = {}
-        self._veiled: tuple[Array | None, Any] = None, None
+        self._veiled: tuple[Array, pygame.Surface] | None = None
 
-    def events(self) -> Iterator[Any]:
+    def events(self) -> Iterator[pygame.event.Event]:
         """New input. A KEYDOWN's `repeat` says whether it only comes from holding the key.
 
         A mouse event's `at` is its place in the layout. A click on a button comes as a BUTTON.
@@ -68,7 +67,7 @@ class Screen(Painter):
         while self._unread:
             yield self._read(self._unread.popleft())
 
-    def _read(self, event: Any) -> Any:
+    def _read(self, event: pygame.event.Event) -> pygame.event.Event:
         if event.type == pygame.KEYDOWN:
             key = key_of(event)
             event.repeat = key.position in self._down
@@ -88,7 +87,7 @@ class Screen(Painter):
 
     def begin(self, name: str, hints: Sequence[Hint] = (), behind: Array | None = None) -> Area:
         """Start a frame of the screen called `name`. Returns the room above the foot."""
-        self.start(pygame.display.get_surface())
+        self.start(display_surface())
         if behind is not None:
             self.surface.blit(self._veil(behind), (0, 0))
         lines = self._notice_lines(name)
@@ -116,10 +115,10 @@ class Screen(Painter):
             return []
         return texts.wrap(self._notice, _NOTICE_SIZE, int(self.area.width) - 60)[:_NOTICE_LINES]
 
-    def _veil(self, canvas: Array) -> Any:
+    def _veil(self, canvas: Array) -> pygame.Surface:
         """A canvas that fills the window, dim and soft, or its lettering would clash with ours."""
         size = self.surface.get_size()
-        if self._veiled[0] is not canvas or self._veiled[1].get_size() != size:
+        if not self._veiled or self._veiled[0] is not canvas or self._veiled[1].get_size() != size:
             high, wide = canvas.shape
             part = Area(0, 0, wide, high).inset(0, high * 0.09).fit(*size)
             picture = surface_of(canvas).subsurface([int(side) for side in part])

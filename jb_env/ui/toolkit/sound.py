@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from jb_env.gamekit.hand_play import Sound
-from jb_env.kernels.jit import Array
-from jb_env.ui.toolkit.text import pygame
+from jb_env.gamekit.tools.hand_play import Sound
+from jb_env.kernels.types import Array
+from jb_env.ui.toolkit.sdl import pygame
 
 RATE = 44_100
 _VOLUME = 0.16
@@ -68,7 +68,7 @@ class Speaker:
             self._sounds = {}
             with contextlib.suppress(pygame.error):
                 pygame.mixer.init(RATE, -16, 1, 512, allowedchanges=0)
-                self._sounds = {s: pygame.mixer.Sound(buffer=synthesise(s)) for s in _EFFECTS}
+                self._sounds = {s: pygame.mixer.Sound(buffer=synthesise(s).data) for s in _EFFECTS}
         return self._sounds
 
     def close(self) -> None:

@@ -4,11 +4,8 @@ import functools
 import unicodedata
 import warnings
 from pathlib import Path
-from typing import Any
 
-from jb_env.core.window import load_pygame
-
-pygame = load_pygame()
+from jb_env.ui.toolkit.sdl import pygame
 
 _OWN_FONT = str(Path(pygame.__file__ or "").with_name(pygame.font.get_default_font()))
 # The first that the system has is used. Those that cover the most scripts come first.
@@ -27,7 +24,9 @@ def printable(text: str) -> str:
 
 
 @functools.lru_cache(maxsize=2048)
-def render(text: str, size: float, colour: tuple[int, int, int], bold: bool = False) -> Any:
+def render(
+    text: str, size: float, colour: tuple[int, int, int], bold: bool = False
+) -> pygame.Surface:
     """One line as a surface."""
     font, text = _font(round(size * _FINER), bold), printable(text)
     if font.size(text)[0] < _FINER:  # SDL refuses a text without width.
@@ -69,7 +68,7 @@ def shorten(text: str, size: int, room: int, bold: bool = False) -> str:
 
 
 @functools.lru_cache(maxsize=128)
-def _font(size: int, bold: bool) -> Any:
+def _font(size: int, bold: bool) -> pygame.font.Font:
     pygame.font.init()
     with warnings.catch_warnings(action="ignore"):  # Without any of them, pygame's own will do.
         return pygame.font.SysFont(

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.ui.toolkit import text as texts
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.hints import Hint
 from jb_env.ui.toolkit.keys import Key, is_key, key_of
 from jb_env.ui.toolkit.painter import DISABLED, EDGE, FAINT, GOLD, INK, NIGHT, PANEL, mix
 from jb_env.ui.toolkit.screen import Screen
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 
 # Gives a canvas, or None if there is nothing to show. It is called only once it is needed.
 Preview: TypeAlias = Callable[[], Array | None]

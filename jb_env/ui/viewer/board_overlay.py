@@ -1,12 +1,11 @@
 """On a board: each closed cell's true risk, and the cells that the policy would open."""
 
-from typing import Any
-
 import numpy as np
 
-from jb_env.gamekit.inspection import Board
+from jb_env.gamekit.tools.inspection import Board
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.painter import GOLD, INK, NIGHT, Colour, Painter, mix
+from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.viewer.episode import Episode, Moment
 
 _SAFE, _EVEN, _DEADLY = (40, 170, 96), (60, 74, 128), (214, 52, 60)
@@ -22,7 +21,9 @@ def _risk_colour(risk: float) -> Colour:
 class BoardOverlay:
     def __init__(self) -> None:
         self._key: object = None
-        self._picture: Any = None  # of the board as it was last drawn; None without one
+        self._picture: pygame.Surface | None = (
+            None  # of the board as it was last drawn; None without one
+        )
 
     def draw(
         self, painter: Painter, frame: Area, episode: Episode, moment: Moment, beside: Area

@@ -4,38 +4,30 @@ One env plays ahead with the policy. A second goes to any step, from the snapsho
 """
 
 import bisect
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol, TypeAlias, cast
+from collections.abc import Mapping
+from typing import Any, NamedTuple, cast
 
 import gymnasium
 import numpy as np
 
+from jb_agents.policies.policy import Policy
 from jb_env.core.env import Env
+from jb_env.core.rollout import Rollout
 from jb_env.core.snapshot import Snapshot
 from jb_env.core.view import single_view_of, view_of
-from jb_env.gamekit.common_options import PIXEL_OPTIONS
-from jb_env.kernels.jit import Array, Record
+from jb_env.gamekit.common_options import OBSERVATION_NAMES
+from jb_env.gamekit.tools import inspector_of
+from jb_env.kernels.types import Array, State
 from jb_env.recording.replay import Replay, begin_replay
 
 _SNAPSHOT_EVERY = 16
-_OBSERVATION_OPTIONS = ("obs_type", *(option.name for option in PIXEL_OPTIONS))
-
-
-class Policy(Protocol):
-    def __call__(self, obs: Any, deterministic: bool = True) -> Any: ...
-    def probabilities(self, obs: Any) -> Any: ...
-    def values(self, obs: Any) -> Any: ...
-
-
-# The policy that an agent's name stands for, on an env and with a seed.
-LoadPolicy: TypeAlias = Callable[[Any, Any, int], Policy]
 
 
 class Moment(NamedTuple):
     """An episode after some steps, as its player decides on the next."""
 
     step: int
-    state: Record
+    state: State
     obs: Any
     total: float  # the return so far
     action: int | None  # None at the end
@@ -52,24 +44,30 @@ class Episode:
         options: Mapping[str, Any] | None = None,
     ) -> None:
         """`player` is a policy for this env, or the actions of a replay."""
-        self.name, self._env, self._player = name, env, player
-        self._obs, _ = env.reset(seed=seed, options=dict(options or {}))
+        self.name, self._player = name, player
         self._ahead, playing = cast(Env, env.unwrapped), single_view_of(env)
+        playing.game.require_pictures()
+        is_replay = isinstance(player, list)
+        self._rollout = rollout = Rollout(env, seed, [options or {}], truncates=not is_replay)
+        self._coming = (
+            rollout.replay(player) if isinstance(player, list) else rollout.play(self._choose)
+        )
+        self._playing = playing
         self.replay = begin_replay(playing, seed, options)
-        observing = {name: playing.options[name] for name in _OBSERVATION_OPTIONS}
-        self._shown = cast(Env, self.replay.make_env(**observing).unwrapped)
+        observing = {name: playing.options[name] for name in OBSERVATION_NAMES}
+        self._shown = self.replay.make_env(**observing).unwrapped
         self.view = view_of(self._shown)
-        self.inspector = self.view.game.hand_play().inspector()
+        self.inspector = inspector_of(self.view.game)
         self.ticks_per_step: int = playing.options.get("frame_skip", 1)
         self.ending = "ended" if player == [] else ""  # in a word, once it is played out
         self.totals, self.values = [0.0], list[float]()
         self.failures: list[int] = []  # the steps at which a failing action was chosen
-        self._state = self._ahead.state
+        self._state = playing.state()
         self.places = [self.inspector.place(self._state)]
         self._probabilities: list[Array] = []
         self._snapshots = [self._ahead.get_state()]
         self._at, self._seen = 0, self._shown.set_state(self._snapshots[0])
-        self._ticks: list[Record] | None = None
+        self._ticks: list[State] | None = None
         self.strip = self.inspector.strip(self.view.level())
 
     @classmethod
@@ -85,31 +83,30 @@ class Episode:
         while self.steps < step and not self.ending:
             self._play_step()
 
+    def _choose(self, obs: Any) -> int:
+        """What the policy thinks is noted now, as one with memory cannot be asked again later."""
+        policy = cast(Policy, self._player)
+        if (probabilities := policy.probabilities(obs)) is not None:
+            self._probabilities.append(np.ravel(probabilities))
+        if (value := policy.values(obs)) is not None:
+            self.values.append(np.asarray(value).item())
+        self._action = int(policy(obs))
+        return self._action
+
     def _play_step(self) -> None:
-        player, obs, before = self._player, self._obs, self._state
-        if isinstance(player, list):
-            action = player[self.steps]
-        else:
-            if (probabilities := player.probabilities(obs)) is not None:
-                self._probabilities.append(np.ravel(probabilities))
-            if (value := player.values(obs)) is not None:
-                self.values.append(np.asarray(value).item())
-            action = int(player(obs))
-        self._obs, reward, terminated, truncated, info = self._env.step(action)
-        self._state = self._ahead.state
+        player, before, result = self._player, self._state, next(self._coming)
+        self._state = self._playing.state()
         if self.inspector.failed(before, self._state):
             self.failures.append(self.steps)
-        self.replay.actions.append(action)
-        self.totals.append(self.totals[-1] + float(reward))
+        self.replay.actions.append(player[self.steps] if isinstance(player, list) else self._action)
+        self.totals.append(float(self._rollout.returns[0]))
         self.places.append(self.inspector.place(self._state))
         if self.steps % _SNAPSHOT_EVERY == 0:
             self._snapshots.append(self._ahead.get_state())
-        if terminated:
-            self.ending = "won" if info["is_success"] else "lost"
-        elif isinstance(player, list):
-            self.ending = "ended" if self.steps == len(player) else ""
-        elif truncated:
-            self.ending = "out of time"
+        if result.terminated[0]:
+            self.ending = "won" if result.info_of(0)["is_success"] else "lost"
+        elif not self._rollout.playing[0]:
+            self.ending = "ended" if isinstance(player, list) else "out of time"
 
     def failure_after(self, step: int, patience: int) -> int | None:
         """The next failure, if there is one already played or within `patience` more steps."""
@@ -135,7 +132,7 @@ class Episode:
         wanted, within = divmod(tick, self.ticks_per_step)
         step = self._seek(wanted)
         action = self.replay.actions[step] if step < self.steps else None
-        state = self._shown.state
+        state = self.view.state()
         if within and action is not None:
             if self._ticks is None:
                 self._ticks = [state, *self.view.preview(action)]

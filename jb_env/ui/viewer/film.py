@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.recording.video import LINGER_SECONDS, write_video
 from jb_env.ui.toolkit.painter import SIZE, Painter
 from jb_env.ui.viewer.scene import Scene

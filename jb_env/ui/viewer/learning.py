@@ -10,9 +10,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from jb_agents.policies.loading import Agent, bind
 from jb_env.core.make import make_vec
+from jb_env.core.rollout import Rollout
 from jb_env.core.view import view_of
-from jb_env.kernels.jit import Array, Record
+from jb_env.gamekit.registry import Entry, find
+from jb_env.kernels.types import Array, State
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.chart import Chart, round_range
 from jb_env.ui.toolkit.child import Child
@@ -20,7 +23,6 @@ from jb_env.ui.toolkit.hints import Hint
 from jb_env.ui.toolkit.keys import is_key
 from jb_env.ui.toolkit.painter import FAINT, GOLD, INK, MINT, SKY, Painter
 from jb_env.ui.toolkit.screen import Pacer, QuitError, Screen
-from jb_env.ui.viewer.episode import LoadPolicy
 from jb_env.ui.viewer.film import video_painter
 from jb_env.ui.viewer.scene import GAP, draw_game
 
@@ -35,16 +37,16 @@ _SEND_EVERY = 0.25  # seconds
 
 
 class Progress(NamedTuple):
-    agent: Any
+    agent: Agent
     curve: Curve
 
 
 class Training(NamedTuple):
-    """What is being learned, and how to turn its agents into policies."""
+    """What is being learned."""
 
-    env_id: str
+    title: str
+    entry: Entry  # The window's process may not have registered it.
     options: Mapping[str, Any]
-    bind: LoadPolicy
     envs: int = 16
 
 
@@ -53,19 +55,19 @@ class LearningScene:
 
     def __init__(self, training: Training) -> None:
         self._training = training
-        self._envs = make_vec(training.env_id, training.envs, **training.options)
-        self._obs, _ = self._envs.reset(seed=0)
+        self._envs = make_vec(find(training.entry).env_id, training.envs, **training.options)
+        self._rollout = Rollout(self._envs, 0)  # It is stepped on beyond its first episodes.
         self.view = view_of(self._envs)
-        self._policy = training.bind("random", self._envs, 0)
+        self._policy = bind("random", self._envs, 0)
         self._progress = Progress("random", [])
         self._actions: Array | None = None
-        self._ticks: list[list[Record]] = []  # each env's states within the present step
+        self._ticks: list[list[State]] = []  # each env's states within the present step
         self._tick, self._ticks_per_step = 0, self.view.options.get("frame_skip", 1)
         self._step()
 
     def show(self, progress: Progress) -> None:
         if progress is not self._progress:
-            self._policy = self._training.bind(progress.agent, self._envs, len(progress.curve))
+            self._policy = bind(progress.agent, self._envs, len(progress.curve))
             self._progress = progress
 
     def advance(self, ticks: int) -> None:
@@ -75,8 +77,8 @@ class LearningScene:
 
     def _step(self) -> None:
         if self._actions is not None:
-            self._obs = self._envs.step(self._actions)[0]
-        self._actions = self._policy(self._obs, deterministic=False)
+            self._rollout.step(self._actions)
+        self._actions = self._policy(self._rollout.obs, deterministic=False)
         self._ticks = [
             [self.view.state(env), *self.view.preview(action, env)]
             for env, action in enumerate(np.ravel(self._actions).tolist())
@@ -85,7 +87,7 @@ class LearningScene:
     def draw(self, painter: Painter, room: Area, status: str, size: int = 14) -> None:
         curve, (height, width) = self._progress.curve, self.view.game.frame_size
         heading, room = room.inset(GAP + 2, 0).cut_top(3 * size + 4)
-        title = f"Learning {self._training.env_id}"
+        title = f"Learning {self._training.title}"
         painter.text(title, heading.left, heading.y, size + 5, GOLD, bold=True)
         steps = f"{curve[-1][0] if curve else 0:,.0f} steps"
         painter.text(steps, heading.right, heading.y, size + 5, INK, "midright", bold=True)
@@ -118,7 +120,7 @@ def show_live(connection: Any, training: Training) -> None:
         connection.send("ready")
         while seconds_left > 0:
             scene.draw(screen, screen.begin("learning", hints), status)
-            screen.flip(f"Learning {training.env_id}", _FRAME_RATE)
+            screen.flip(f"Learning {training.title}", _FRAME_RATE)
             if any(is_key(event, "escape", "q") for event in screen.events()):
                 return
             scene.advance(pacer.due(scene.view.ticks_per_second))

@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
+from jb_agents.policies.loading import AgentLike, load, name_of
 from jb_env.core.make import make
-from jb_env.ui.viewer.episode import Episode, LoadPolicy
+from jb_env.ui.viewer.episode import Episode
 from jb_env.util.errors import UserError
 
 MOST_AT_ONCE = 64
@@ -17,8 +17,7 @@ class Lineup:
         self,
         env_id: str,
         options: Mapping[str, Any],
-        agents: Sequence[str],
-        load_policy: LoadPolicy,
+        agents: Sequence[AgentLike],
         *,
         seed: int = 0,
         envs: int = 1,
@@ -27,8 +26,8 @@ class Lineup:
         """Each agent plays `envs` seeds at once. A mistake in any argument is raised here."""
         if len(agents) * envs > MOST_AT_ONCE:
             raise UserError(f"at most {MOST_AT_ONCE} games fit on screen; use fewer envs or agents")
-        names = [Path(agent).name or agent for agent in agents]
-        names = names if len(set(names)) == len(set(agents)) else list(agents)
+        names = list(map(name_of, agents))
+        names = names if len(set(names)) == len(set(agents)) else list(map(str, agents))
         self._seed, self._envs, self._start = seed, envs, start
         self._seats = []
         for offset, (name, agent) in itertools.product(
@@ -36,7 +35,7 @@ class Lineup:
         ):
             env = make(env_id, **options)
             env.reset(seed=seed, options=dict(start or {}))
-            self._seats.append((name, offset, env, load_policy(agent, env, seed + offset)))
+            self._seats.append((name, offset, env, load(agent, env, seed + offset)))
         self.title = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
     def rounds(self) -> Iterator[list[Episode]]:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jb_env.gamekit.game import Part
-from jb_env.gamekit.inspection import Labels
+from jb_env.gamekit.tools.inspection import Labels
 from jb_env.graphics.pixels import pack
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.ui.toolkit import text as texts
 from jb_env.ui.toolkit.area import Area, Point
 from jb_env.ui.toolkit.painter import CORAL, FAINT, GOLD, INK, NIGHT, PANEL, SKY, Painter, mix

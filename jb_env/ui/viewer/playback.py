@@ -3,14 +3,14 @@
 import itertools
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from jb_env.core.snapshot import Snapshot
 from jb_env.recording.replay import Replay
 from jb_env.ui.toolkit.hints import Hint
 from jb_env.ui.toolkit.keys import command_of
 from jb_env.ui.toolkit.screen import FRAME_RATE, Pacer, Screen
-from jb_env.ui.toolkit.text import pygame
+from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.viewer.episode import Episode
 from jb_env.ui.viewer.scene import Scene
 
@@ -29,7 +29,7 @@ class Viewer:
         self,
         screen: Screen,
         title: str,
-        take_over: TakeOver,
+        take_over: TakeOver | None,
         *,
         details: bool = False,
         speed: float = 1,
@@ -76,7 +76,7 @@ class Viewer:
             if time.perf_counter() > until:
                 return
 
-    def _handle(self, scene: Scene, event: Any, command: str) -> None:
+    def _handle(self, scene: Scene, event: pygame.event.Event, command: str) -> None:
         step = self.tick // scene.ticks_per_step
         if command in _STEPS:
             self._go_to(scene, step + _STEPS[command])
@@ -99,10 +99,10 @@ class Viewer:
             self._speed = max((s for s in SPEEDS if s < self._speed), default=self._speed)
         elif command == "f":
             self._find_failure(scene, step)
-        elif command == "t":
-            self._hand_over(scene, step)
+        elif command == "t" and self._take_over:
+            self._hand_over(scene, step, self._take_over)
 
-    def _handle_mouse(self, scene: Scene, event: Any) -> None:
+    def _handle_mouse(self, scene: Scene, event: pygame.event.Event) -> None:
         if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
             self._scrubbing = scene.timeline.inset(-10, 0).holds(event.at)
             for episode, pane in zip(scene.episodes, scene.panes, strict=False):
@@ -123,12 +123,12 @@ class Viewer:
         else:
             self._screen.tell(f"No {scene.chosen.inspector.failure} lies ahead", 1.5)
 
-    def _hand_over(self, scene: Scene, step: int) -> None:
+    def _hand_over(self, scene: Scene, step: int, take_over: TakeOver) -> None:
         self._go_to(scene, step)
         if scene.chosen.moment(self.tick).action is None:
             self._screen.tell("This game is over; go back a step to take over")
         else:
-            self._take_over(scene.chosen.replay, scene.chosen.snapshot(step))
+            take_over(scene.chosen.replay, scene.chosen.snapshot(step))
 
     def _draw(self, scene: Scene, rate: float) -> None:
         hints = [
@@ -136,7 +136,7 @@ class Viewer:
             Hint(["left", "right"], "step"),
             Hint(["up", "down"], "speed"),
             Hint(["f"], f"next {scene.chosen.inspector.failure}"),
-            Hint(["t"], "take over"),
+            *[Hint(["t"], "take over")] * bool(self._take_over),
             Hint(["tab"], "details"),
             Hint(["n"], "next episode"),
             Hint(["escape"], "leave"),

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from jb_env.core.view import EnvView
-from jb_env.kernels.jit import Record
+from jb_env.kernels.types import State
 from jb_env.ui.toolkit.area import Area, Point
 from jb_env.ui.toolkit.painter import CORAL, FAINT, GOLD, INK, MINT, NIGHT, SKY, Colour, Painter
 from jb_env.ui.viewer import decision_panels
@@ -18,7 +18,7 @@ _AGENT_COLOURS = (GOLD, SKY, MINT, (240, 140, 255), (255, 164, 96), INK)
 _LABEL = 22
 
 
-def draw_game(painter: Painter, view: EnvView, env: int, state: Record, room: Area) -> Area:
+def draw_game(painter: Painter, view: EnvView, env: int, state: State, room: Area) -> Area:
     """A state's frame, painted no larger than is needed. Returns where it went."""
     height, width = view.game.frame_size
     needed = math.ceil(room.fit(width, height).width * painter.scale / width - 0.15)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.painter import CORAL, FAINT, GOLD, INK, NIGHT, RAISED, Colour, Painter, mix
 from jb_env.ui.viewer.episode import Episode

@@ -10,9 +10,10 @@ from kit import ROOT
 import jb_agents
 import jb_env
 from jb_agents.studies import hardness, plots, search
-from jb_agents.studies.episodes import opening_roll, start
+from jb_agents.studies.episodes import opening_roll, without_observations
 from jb_agents.studies.hardness import Hardness, measure_hardness
-from jb_agents.studies.subject import prepare
+from jb_agents.studies.prepared_level import prepare
+from jb_env.core.rollout import Rollout
 from jb_env.gamekit.level import shipped
 from jb_env.games import jumpyball, mario_bros, megamania, minesweeper
 
@@ -67,20 +68,21 @@ def test_rows_episodes_and_failures_agree(studied):
 
 def test_an_episodes_seed_replays_it_in_an_env(studied):
     _, levels, result = studied
-    subject = prepare(levels[1])
+    prepared = prepare(levels[1])
     episode = next(e for e in result.episodes if (e["agent"], e["level_index"]) == ("ppo", 1))
-    env, trials = jb_env.make(subject.env_id, **subject.options), start(subject, [episode["seed"]])
+    env = jb_env.make(prepared.env_id, **prepared.options)
+    blind = Rollout(without_observations(prepared, 1), episode["seed"])
     obs, _ = env.reset(seed=episode["seed"])
     policy, total, ended = jb_agents.load("ppo", env), 0, False
     roll = np.array([opening_roll(episode["seed"])])
-    opener = subject.analyst.first_actions(levels[1], roll)
+    opener = prepared.analyst.first_actions(levels[1], roll)
     action = policy(obs) if opener is None else opener[0]
     while not ended:
         obs, reward, terminated, truncated, _ = env.step(action)
-        assert trials.step(np.zeros(1, np.int64), np.array([action]))[0] == reward
+        assert blind.step(np.array([action])).rewards[0] == reward
         total, ended, action = total + reward, terminated or truncated, policy(obs)
     assert total == pytest.approx(episode["return"])
-    assert trials.states["rng"][0] == env.unwrapped.state["rng"]
+    assert blind.batch.views[0].state()["rng"] == env.unwrapped.state["rng"]
 
 
 def test_plots(studied):

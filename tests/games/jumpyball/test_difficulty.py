@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from jb_agents.parallel.sweeps import sweep
+from jb_agents.studies.prepared_level import prepare
+from jb_agents.studies.review import review
 from jb_env.gamekit.level import shipped
 from jb_env.games.jumpyball import Level, generate_level, load_level, measure_difficulty
-from jb_env.games.jumpyball.analysis.analyst import JumpyBallAnalyst
 from jb_env.games.jumpyball.analysis.features import shape_features
 from jb_env.games.jumpyball.state import THEMES
 from jb_env.util.errors import UserError
@@ -34,14 +35,19 @@ def test_the_seed_alone_fixes_the_result():
     assert not np.array_equal(measure_difficulty(SHORTEST, seed=1).heat, alone.heat)
 
 
+def released_json(level):
+    return prepare(level).analyst.own_measure(level, 0).check_json
+
+
 def test_a_review_finds_the_hard_stretch():
     tiles = np.ones((240, 16))
     tiles[125:175, :7] = tiles[125:175, 8:] = 0
-    verdict = JumpyBallAnalyst().findings(Level(tiles))
-    assert verdict.has_route
+    verdict = review(Level(tiles), effort=0.1)
+    assert verdict.facts["route_seconds"] > 0
+    assert not any("falls per" in line for line in verdict.lines)
     assert verdict.lines[2].startswith("Hardest: rows 120-179")
     assert (verdict.picture.dtype, verdict.picture.shape[2]) == (np.uint8, 3)
-    difficulty = verdict.facts["difficulty"]
+    difficulty = released_json(Level(tiles))["difficulty"]
     falls = sum(section["falls"] for section in difficulty["sections"])
     assert difficulty["finished"] == 1
     assert difficulty["score"] == pytest.approx(1000 * falls / (difficulty["episodes"] * 243))
@@ -50,10 +56,10 @@ def test_a_review_finds_the_hard_stretch():
 def test_a_level_with_nowhere_to_land_gets_a_finite_verdict():
     tiles = np.zeros((100, 16))
     tiles[-1] = 1
-    verdict = JumpyBallAnalyst().findings(Level(tiles))
+    verdict = prepare(Level(tiles)).analyst.findings(Level(tiles), [])
     assert not verdict.has_route
     assert verdict.lines[0] == "No route found; the search got as far as row 0."
-    difficulty = json.loads(json.dumps(verdict.facts, allow_nan=False))["difficulty"]
+    difficulty = json.loads(json.dumps(released_json(Level(tiles)), allow_nan=False))["difficulty"]
     assert difficulty["score"] > 1000
     assert difficulty["finished"] == 0
     assert difficulty["sections"][1]["score"] is None

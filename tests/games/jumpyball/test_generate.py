@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import jb_env
 from jb_env.games.jumpyball import Level, generate_level, load_level
 from jb_env.games.jumpyball.analysis.features import shape_features
-from jb_env.games.jumpyball.generate import make_style
+from jb_env.games.jumpyball.generate import JumpyBallGenerator
 from jb_env.games.jumpyball.generator.compose import generate
 from jb_env.games.jumpyball.generator.sections import (
     LEFTMOST,
@@ -38,7 +38,7 @@ def test_a_level_depends_on_its_seed_and_difficulty_alone(seed, difficulty, dige
 @given(st.integers(0, 2**63 - 1), st.floats(0, 1))
 def test_every_level_is_well_formed_whatever_its_record_held(seed, difficulty):
     record = np.full(LEVEL_DTYPE.itemsize, 255, np.uint8).view(LEVEL_DTYPE)
-    generate(record[0], seed, difficulty, make_style()[0])
+    generate(record[0], seed, difficulty, JumpyBallGenerator().style[0])
     level = generate_level(seed, difficulty)
     assert record.tobytes() == level.packed.tobytes()
 

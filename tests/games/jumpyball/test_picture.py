@@ -7,19 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jb_env.gamekit.stepping import make_config
-from jb_env.games.jumpyball.game import JumpyBall
 from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.render.art import make_art
 from jb_env.games.jumpyball.render.draw import draw
 from jb_env.games.jumpyball.render.ghost import draw_ghost
 from jb_env.games.jumpyball.render.hud import annotate, as_text
+from jb_env.games.jumpyball.simulate import config_for
 from jb_env.games.jumpyball.state import LAYOUT, THEMES
 from jb_env.graphics.pixels import to_rgb
 
 FULL, SMALL = (320, 240), (64, 64)
-GAME = JumpyBall({option.name: option.default for option in JumpyBall.options}, [])
-CONFIG = make_config(GAME, frame_skip=4, sticky_actions=0)[0]
+CONFIG = config_for()
 NO_BALL = {"y": -20}
 
 

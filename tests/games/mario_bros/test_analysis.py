@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import jb_agents
 import jb_env
 from jb_agents.studies.blind import play_blind
-from jb_agents.studies.subject import prepare, read_levels
+from jb_agents.studies.prepared_level import prepare, read_levels
 from jb_env.games.mario_bros import generate_level
 from jb_env.games.mario_bros.dead_ends import dead_ends
 from jb_env.games.mario_bros.expert import moves
@@ -60,7 +60,7 @@ def test_enemies_out_of_reach_are_named(marks, counts, message):
 @pytest.mark.parametrize(("counts", "cause"), [("1 0 0", "turtle"), ("0 1 0", "crab")])
 def test_a_failure_names_the_enemy_and_the_place(counts, cause):
     level = stage(counts=counts)
-    (episode,) = play_blind(prepare(level), [0], [0])
+    (episode,) = play_blind(prepare(level), [0], range(1))
     first = episode.failures[0]
     assert (first.cause, first.row) == (cause, 23)
     assert first.column == (level.start[0] + 33) // 10

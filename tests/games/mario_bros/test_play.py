@@ -7,7 +7,7 @@ import pytest
 from games.mario_bros.kit import FLOOR, Sitting, stage
 
 from jb_env import FormatError
-from jb_env.gamekit.hand_play import Controls
+from jb_env.gamekit.tools.hand_play import Controls
 from jb_env.games.mario_bros.play import MarioBrosPlay
 from jb_env.games.mario_bros.state import PX, Status
 

@@ -31,7 +31,7 @@ maps = st.tuples(
 class Bench:
     def __init__(self, enemies=((40, 50),), speed=1, mode="R", seed=0):
         self.level = Level(map_text(enemies, speed, mode)).packed[0]
-        self.config = make_config(GAME, frame_skip=1)[0]
+        self.config = make_config((), {"frame_skip": 1})[0]
         self.s = np.zeros(1, LAYOUT.dtype)[0]
         self.s["rng"] = seed
         rules.begin(self.s, self.level, self.config)

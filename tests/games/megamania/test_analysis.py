@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jb_agents.studies.blind import RANDOM, play_blind
-from jb_agents.studies.subject import prepare, read_levels
+from jb_agents.studies.prepared_level import prepare, read_levels
 from jb_env.games.megamania import Level, generate_level
 from jb_env.games.megamania.game import Megamania
 from jb_env.games.megamania.level import map_text
 from jb_env.games.megamania.render.sprites import foes
 
-ANALYST = Megamania.analyst()
+ANALYST = Megamania.analyst()(Megamania({}, []))
 
 
 def test_generated_maps_never_change():
@@ -79,7 +79,7 @@ def test_a_failure_names_the_enemy_whose_bomb_it_was():
 
 
 def test_a_ship_that_no_bomb_reaches_runs_out_of_energy():
-    (episode,) = play_blind(prepare(Level("1 B\nx")), [2], [0])
+    (episode,) = play_blind(prepare(Level("1 B\nx")), [2], range(1))
     assert [(each.cause, each.details["ship_x"]) for each in episode.failures] == [
         ("out of energy", 760)
     ] * 3

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jb_env
-from jb_env.gamekit.hand_play import Controls
+from jb_env.gamekit.tools.hand_play import Controls
 
 PLAY = GAME.hand_play()(GAME)
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jb_agents.studies.episodes import play, start
+from jb_agents.studies.episodes import play, without_observations
 from jb_agents.studies.hardness import NoisyExpert
-from jb_agents.studies.subject import prepare
+from jb_agents.studies.prepared_level import prepare
 from jb_env.games.minesweeper import Level, generate_level
 from jb_env.games.minesweeper.guesses import forced_guesses, safe_starts
 from jb_env.games.minesweeper.openings import counts
@@ -65,8 +65,10 @@ def test_forced_guesses_agree_with_ms_toollib():
     [(FIFTY_FIFTY, 4, "forced guess", 0.5), (Level("..*.\n....\n...."), 2, "blunder", 1)],
 )
 def test_a_loss_is_a_forced_guess_or_a_blunder(board, mine, cause, risk):
-    subject = prepare(board)
-    (episode,) = play(subject, start(subject, [0]), lambda live, _: np.array([mine]), [0])
+    prepared = prepare(board)
+    (episode,) = play(
+        prepared, without_observations(prepared, 1), lambda *_: np.array([mine]), range(1)
+    )
     (failure,) = episode.failures
     assert failure[:3] == (cause, 0, mine)
     assert failure.details["risk"] == pytest.approx(risk)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from games.minesweeper.kit import EXAMPLE, start
 
-from jb_env.gamekit.hand_play import Controls
+from jb_env.gamekit.tools.hand_play import Controls
 from jb_env.games.minesweeper.game import Minesweeper
 from jb_env.games.minesweeper.render.frame import frame_for
 

@@ -11,18 +11,20 @@ from jb_env.gamekit.stepping import action_sticks
 from jb_env.games.jumpyball.analysis.features import shape_features
 from jb_env.games.jumpyball.expert import Scratch, choose, make_scratch
 from jb_env.games.jumpyball.level import Level, packed_record
-from jb_env.games.jumpyball.rules import DT, NUM_ACTIONS, column_under, row_under
-from jb_env.games.jumpyball.simulate import CONFIG, first_state, step
+from jb_env.games.jumpyball.physics import DT
+from jb_env.games.jumpyball.rules import NUM_ACTIONS, column_under, row_under
+from jb_env.games.jumpyball.simulate import ORIGINAL, first_state, step
 from jb_env.games.jumpyball.state import COLUMNS, RUN_OUT
-from jb_env.kernels.jit import Array, Record, kernel
+from jb_env.kernels.jit import kernel
 from jb_env.kernels.rng import bits53, stream_for, uniform
-from jb_env.util.options import whole
+from jb_env.kernels.types import Array, Config, PackedLevel, State
+from jb_env.util.options import int_range
 
 _NOISE = 0.4  # the chance that a step's action is random
 _STEP_BUDGET = 80_000  # No episode starts after this many steps.
 _MAX_EPISODES = 500
 _STEPS_PER_ROW, _SHORTEST_LIMIT = 10, 1000  # an episode's limit, in steps
-_SECTION_ROWS = 60
+SECTION_ROWS = 60
 
 
 class Section(NamedTuple):
@@ -67,10 +69,10 @@ def measure_difficulty(level: Level, seed: int = 0) -> Difficulty:
     """Score a level. The same level and seed give the same result on every run."""
     packed = packed_record(level)
     start = first_state(packed)
-    start["rng"] = stream_for(whole(0, 2**63 - 1).check("seed", seed))
+    start["rng"] = stream_for(int_range(0, 2**63 - 1).check("seed", seed))
     heat = np.zeros(level.tiles.shape, np.int64)
     ends = np.zeros(_MAX_EPISODES, start.dtype)
-    ends = ends[: _play(start, packed, CONFIG[0], make_scratch(), ends, heat)]
+    ends = ends[: _play(start, packed, ORIGINAL, make_scratch(), ends, heat)]
     gained = np.maximum(ends["furthest"].astype(np.float64), 1)
     return Difficulty(
         score=_per_thousand(ends["falls"].sum(), gained.sum()),
@@ -84,7 +86,7 @@ def measure_difficulty(level: Level, seed: int = 0) -> Difficulty:
 
 
 @kernel
-def fall_tile(s: Record, rows: int) -> tuple[int, int]:
+def fall_tile(s: State, rows: int) -> tuple[int, int]:
     """The tile that a falling ball missed, or the level's nearest."""
     missed = column_under(s["x"] - s["vx"] * DT)  # The ground test lags by a tick.
     return min(row_under(s["row"]), rows - 1), min(max(missed, 0), COLUMNS - 1)
@@ -92,7 +94,7 @@ def fall_tile(s: Record, rows: int) -> tuple[int, int]:
 
 @kernel
 def _play(
-    start: Array, level: Record, config: Record, scratch: Scratch, ends: Array, heat: Array
+    start: Array, level: PackedLevel, config: Config, scratch: Scratch, ends: Array, heat: Array
 ) -> int:
     """Play episodes, leave their last states in `ends`, and return how many there were."""
     stream, limit = start[0], max(_STEPS_PER_ROW * len(heat), _SHORTEST_LIMIT)
@@ -131,8 +133,8 @@ def _interval(falls: Array, gained: Array) -> tuple[float, float]:
 
 def _sections(heat: Array, gained: Array) -> tuple[Section, ...]:
     sections = []
-    for start in range(0, len(heat), _SECTION_ROWS):
-        end = min(start + _SECTION_ROWS, len(heat))
+    for start in range(0, len(heat), SECTION_ROWS):
+        end = min(start + SECTION_ROWS, len(heat))
         falls = int(heat[start:end].sum())
         rows = np.clip(gained - start, 0, end - start + RUN_OUT * (end == len(heat))).sum()
         score = _per_thousand(falls, rows) if rows else None

@@ -11,14 +11,16 @@ import numpy as np
 
 from jb_env.gamekit.state import Outcome
 from jb_env.games.jumpyball.level import Level, packed_record
-from jb_env.games.jumpyball.rules import JUMP, THROTTLE_STRIDE, TICK_SECONDS, Throttle, column_under
-from jb_env.games.jumpyball.simulate import CONFIG, first_state, step
+from jb_env.games.jumpyball.physics import TICK_SECONDS
+from jb_env.games.jumpyball.rules import JUMP, THROTTLE_STRIDE, Throttle, column_under
+from jb_env.games.jumpyball.simulate import config_for, first_state, step
 from jb_env.games.jumpyball.state import COLUMNS, LAYOUT, PACKED_ROWS
-from jb_env.kernels.jit import Array, Record, kernel
+from jb_env.kernels.jit import kernel
 from jb_env.kernels.rng import bits53
+from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
 
 _ROUNDS, _SHORT_ROUNDS, _MOVES_A_ROUND = 1000, 60, 800
-_LONGEST_MOVE = 48  # steps
+_LONGEST_MOVE = 48  # steps, under the original's gravity
 _SPEED_PER_STEP = 0.45  # what full throttle gains
 _MAX_NODES = 200_000
 _LINK = np.dtype([("parent", "i8"), ("move", "i8")])
@@ -32,8 +34,8 @@ class Solution:
     """What `solve` found. `found=False` does not prove that the level has no route."""
 
     found: bool
-    # For an env with `sticky_actions=0` and otherwise default options. Without a route, they
-    # lead to `furthest_row`.
+    # For an env with `sticky_actions=0`, the same physics and otherwise default options. Without
+    # a route, they lead to `furthest_row`.
     actions: Array = field(repr=False)
     seconds: float  # of game time that `actions` take
     furthest_row: int
@@ -44,10 +46,15 @@ class Solution:
         return f"no route found; the search got as far as row {self.furthest_row}"
 
 
-def solve(level: Level) -> Solution:
-    """Look for a route to the finish without a fall. The result is the same on every run."""
+def solve(level: Level, **physics: float) -> Solution:
+    """Look for a route to the finish without a fall. The result is the same on every run.
+
+    `physics` may set the env's options `gravity`, `steering` and `thrust`.
+    """
     packed = packed_record(level)
-    states, links, node = _grow(packed, first_state(packed), _ROUNDS, PACKED_ROWS)
+    states, links, node = _grow(
+        packed, config_for(**physics), first_state(packed), _ROUNDS, PACKED_ROWS
+    )
     last = states[node]
     actions = np.zeros(last["steps"], np.int64)
     while node:
@@ -59,13 +66,15 @@ def solve(level: Level) -> Solution:
     return Solution(found, actions, int(last["ticks"]) * TICK_SECONDS, int(last["furthest"]))
 
 
-def gets_to(level: Record, start: Array, row: int) -> bool:
+def gets_to(level: PackedLevel, config: Config, start: Array, row: int) -> bool:
     """Whether a short search finds a way from a one-element state to a row, or to the finish."""
-    states, _, node = _grow(level, start, _SHORT_ROUNDS, row)
+    states, _, node = _grow(level, config, start, _SHORT_ROUNDS, row)
     return bool(states[node]["row"] >= row or states[node]["outcome"] == Outcome.CLEARED)
 
 
-def _grow(level: Record, start: Array, rounds: int, goal: int) -> tuple[Array, Array, int]:
+def _grow(
+    level: PackedLevel, config: Config, start: Array, rounds: int, goal: int
+) -> tuple[Array, Array, int]:
     """The tree's states and links, and its best node."""
     states, links = np.empty(_MAX_NODES, LAYOUT.dtype), np.empty(_MAX_NODES, _LINK)
     states[0] = start[0]
@@ -73,7 +82,7 @@ def _grow(level: Record, start: Array, rounds: int, goal: int) -> tuple[Array, A
     counts = np.zeros(len(buckets), np.int64)
     visited = np.zeros((PACKED_ROWS, COLUMNS, _SPEEDS, _DRIFTS), np.bool_)
     tables = states, links, buckets, counts, visited
-    return states, links, _search(level, CONFIG[0], start[0], *tables, rounds, goal)
+    return states, links, _search(level, config, start[0], *tables, rounds, goal)
 
 
 @kernel
@@ -88,10 +97,10 @@ def _action(move: int, taken: int) -> int:
 
 
 @kernel
-def _play(s: Record, level: Record, config: Record, move: int) -> bool:
+def _play(s: State, level: PackedLevel, config: Config, move: int) -> bool:
     """Play a move until the ball is on the track again, or finishes. False if it falls."""
     shortest = (move >> 36) & 15
-    for taken in range(_LONGEST_MOVE):
+    for taken in range(int(_LONGEST_MOVE * max(config["flight_seconds"], 1.0))):
         furthest = s["furthest"]
         step(s, level, config, _action(move, taken))
         touched = s["vy"] == 0 or s["furthest"] > furthest
@@ -113,7 +122,7 @@ def _draw_node(stream: Record, states: Array, buckets: Array, counts: Array, buc
 
 
 @kernel
-def _is_new(s: Record, visited: Array) -> bool:
+def _is_new(s: State, visited: Array) -> bool:
     """Whether no node had this tile and about these speeds. From now on one has."""
     column = min(max(column_under(s["x"]), 0), COLUMNS - 1)
     speed = min(max(int(s["vz"]) + 8, 0), _SPEEDS - 1)
@@ -125,8 +134,8 @@ def _is_new(s: Record, visited: Array) -> bool:
 
 @kernel
 def _search(
-    level: Record,
-    config: Record,
+    level: PackedLevel,
+    config: Config,
     stream: Record,
     states: Array,
     links: Array,

@@ -10,8 +10,9 @@ from jb_env.games.jumpyball.generator.sections import (
     strip,
 )
 from jb_env.games.jumpyball.state import COLUMNS, MAX_ROWS, OBSTACLES, PACKED_ROWS, THEMES
-from jb_env.kernels.jit import Array, Record, kernel
+from jb_env.kernels.jit import kernel
 from jb_env.kernels.rng import bits53, mix
+from jb_env.kernels.types import Array, PackedLevel, Record
 
 _OPENING_ROWS = 40
 _OPENING = 0x7FFE
@@ -39,7 +40,7 @@ _MIRRORED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)],
 
 
 @kernel
-def generate(level: Record, seed: int, difficulty: float, style: Record) -> None:
+def generate(level: PackedLevel, seed: int, difficulty: float, style: Record) -> None:
     """Overwrite a packed level."""
     rows, kinds = style["rows"], style["kind_count"]
     level["rng"] = mix(seed)

@@ -5,7 +5,7 @@ import numpy as np
 from jb_env.gamekit.generating import Dice
 from jb_env.games.jumpyball.state import COLUMNS
 from jb_env.games.jumpyball.tiles import Tile
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 _EDITS = 5
 _KEPT_ROWS = 8  # at the start, where the ball drops

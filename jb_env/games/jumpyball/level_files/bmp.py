@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError
 
 ADVICE = "save it again as a 24-bit BMP or a PNG"

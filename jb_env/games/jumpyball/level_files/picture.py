@@ -10,7 +10,7 @@ import numpy as np
 from jb_env.games.jumpyball.level_files import bmp
 from jb_env.games.jumpyball.state import COLUMNS
 from jb_env.games.jumpyball.tiles import MIN_ROWS
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError, UserError
 
 if TYPE_CHECKING:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from jb_env.gamekit.level import Note
 from jb_env.games.jumpyball.level_files.picture import MAX_PIXELS, decode
 from jb_env.games.jumpyball.state import COLUMNS, MAX_ROWS
 from jb_env.games.jumpyball.tiles import MAX_CHECKPOINTS, MIN_ROWS, Tile
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError, LevelWarning
 from jb_env.util.files import PathLike, read_bytes
 
@@ -42,7 +43,7 @@ def read_tiles(path: PathLike) -> Array:
         raise LevelError(f"{Path(path)}: {error}") from None
     remarks += _ignored_track(picture, drawn)
     remarks += _near_misses(picture[:MAX_ROWS, :COLUMNS], tiles)
-    remarks += odd_layout(tiles)
+    remarks += (note.message for note in odd_layout(tiles))
     for remark in remarks:
         warnings.warn(f"{Path(path)}: {remark}", LevelWarning, stacklevel=4)
     return tiles
@@ -123,22 +124,26 @@ def _near_misses(picture: Array, tiles: Array) -> Iterator[str]:
             yield f"near-{name} pixels are plain track, first {found} at {place}; for {fix}"
 
 
-def odd_layout(tiles: Array) -> Iterator[str]:
+def odd_layout(tiles: Array) -> Iterator[Note]:
     if tiles[0, _START_COLUMN] == Tile.HOLE:
-        yield f"there is no track under the start, at row 0, column {_START_COLUMN}; draw some"
-    checkpoints = np.argwhere(tiles == Tile.CHECKPOINT)
+        message = f"there is no track under the start, at row 0, column {_START_COLUMN}; draw some"
+        yield Note(message, 0, _START_COLUMN)
+    checkpoints = np.argwhere(tiles == Tile.CHECKPOINT).tolist()
     if len(checkpoints) > MAX_CHECKPOINTS:
         row, column = checkpoints[MAX_CHECKPOINTS]
-        yield (
+        message = (
             f"only the first {MAX_CHECKPOINTS} of {len(checkpoints)} checkpoints count, and from "
             f"row {row}, column {column} on they are plain track; use one red pixel for each"
         )
-    last = np.flatnonzero(tiles.any(axis=1))[-1]
+        yield Note(message, row, column)
+    last = int(np.flatnonzero(tiles.any(axis=1))[-1])
     if (empty := len(tiles) - 1 - last) > _LONGEST_EMPTY_END:
-        yield (
-            f"the last track, at {_first(tiles[last:], top=int(last))}, lies {empty} rows before "
+        column = int(np.argmax(tiles[last] != Tile.HOLE))
+        message = (
+            f"the last track, at row {last}, column {column}, lies {empty} rows before "
             f"the level's end; crop the picture to {max(last + 1, MIN_ROWS)} rows"
         )
+        yield Note(message, last, column)
 
 
 def _first(marked: Array, top: int = 0, left: int = 0) -> str:

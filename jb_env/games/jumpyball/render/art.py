@@ -26,7 +26,7 @@ from jb_env.games.jumpyball.render.textures import SURFACES, checkpoint, chequer
 from jb_env.games.jumpyball.state import THEMES
 from jb_env.graphics.pixels import pack, unpack
 from jb_env.graphics.shading import centres, shades
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 _TEXTURE_SIZES = (128, 256, 512)
 _LARGEST_VIEW = 960  # A larger sky is enlarged, not painted.

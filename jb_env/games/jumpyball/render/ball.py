@@ -8,7 +8,7 @@ import numpy as np
 
 from jb_env.graphics.pixels import pack
 from jb_env.graphics.shading import Colour, centres, lay, length, ramp
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 SPIN_FRAMES = 24  # They make half a turn, after which the stripe looks the same again.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jb_env.gamekit.sheet import (
+from jb_env.gamekit.tools.sheet import (
     FAINT,
     HEADING,
     INK,
@@ -25,7 +25,7 @@ from jb_env.games.jumpyball.tiles import Tile
 from jb_env.graphics.font import GLYPH_HEIGHT, write
 from jb_env.graphics.paint import colour
 from jb_env.graphics.pixels import pack, to_rgb
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError
 
 _HOLE, _TRACK = (28, 35, 50), (104, 121, 148)

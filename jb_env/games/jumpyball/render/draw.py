@@ -26,7 +26,8 @@ from jb_env.games.jumpyball.rules import CONTACT_AHEAD, finish_row
 from jb_env.games.jumpyball.state import COLUMNS, THEMES
 from jb_env.graphics.paint import blend, blit
 from jb_env.kernels.intrinsics import copy, lowest_bit
-from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
 
 _HALF = ONE // 2
 _CONTACT = int(CONTACT_AHEAD * ONE)
@@ -55,7 +56,7 @@ def _locate(stroke: Record, along: int, across: int, width: int) -> tuple[int, i
 @inline_kernel
 def _copy_line(
     canvas: Array,
-    level: Record,
+    level: PackedLevel,
     line: Record,
     texels: Array,
     theme_at: int,
@@ -82,7 +83,7 @@ def _copy_line(
 
 
 @inline_kernel
-def _tiles_of(shape: int, level: Record, row: int, nearer: int) -> int:
+def _tiles_of(shape: int, level: PackedLevel, row: int, nearer: int) -> int:
     track, finish = np.int64(level["track"][np.uint64(row)]), finish_row(level)
     if shape == Shape.ALWAYS:
         return 1
@@ -100,7 +101,7 @@ def _tiles_of(shape: int, level: Record, row: int, nearer: int) -> int:
 @inline_kernel
 def _paint_stroke(
     canvas: Array,
-    level: Record,
+    level: PackedLevel,
     stroke: Record,
     texels: Array,
     theme_at: int,
@@ -155,7 +156,7 @@ def _paint_stroke(
 
 
 @kernel
-def _ball(canvas: Array, s: Record, level: Record, balls: Array, shadows: Array) -> None:
+def _ball(canvas: Array, s: State, level: PackedLevel, balls: Array, shadows: Array) -> None:
     height, width = canvas.shape
     y, sink = np.float64(s["y"]), SPEED_SINK * np.float64(s["vz"])
     if y >= 0:
@@ -170,7 +171,9 @@ def _ball(canvas: Array, s: Record, level: Record, balls: Array, shadows: Array)
 
 
 @kernel
-def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canvas: Array) -> None:
+def draw(
+    s: State, level: PackedLevel, config: Config, art: tuple[Array, ...], canvas: Array
+) -> None:
     backdrops, texels, strokes, balls, shadows = art
     along, across = int(np.float64(s["row"]) * ONE), int(np.float64(s["x"]) * ONE)
     theme = int(level["theme"])

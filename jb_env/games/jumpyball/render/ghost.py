@@ -23,14 +23,14 @@ from jb_env.games.jumpyball.render.perspective import (
 from jb_env.games.jumpyball.rules import CONTACT_AHEAD
 from jb_env.games.jumpyball.state import SIGHT
 from jb_env.graphics.paint import blit
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 
 _OPACITY, _SHADOW_OPACITY = 0.7, 0.3
 _NEAREST = -0.4  # rows ahead at which a ghost that drops behind has faded away
 _DEEPEST = -2  # and the same for the height of one that falls
 
 
-def draw_ghost(canvas: Array, state: Record, other_state: Record, level: Record) -> None:
+def draw_ghost(canvas: Array, state: State, other_state: State, level: PackedLevel) -> None:
     """Add a translucent ball at the place of `other_state` to the frame of `state`."""
     row, y = float(other_state["row"]), float(other_state["y"])
     ahead = row - float(state["row"]) + CONTACT_AHEAD

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from jb_env.games.jumpyball.rules import TICK_SECONDS, column_under, finish_row, row_under
+from jb_env.games.jumpyball.physics import TICK_SECONDS
+from jb_env.games.jumpyball.rules import column_under, finish_row, row_under
 from jb_env.games.jumpyball.state import COLUMNS, SIGHT, THEMES
 from jb_env.graphics.font import GLYPH_HEIGHT, write
 from jb_env.graphics.paint import blit, colour
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 
 # Ink and its shadow.
 _ON_ICE = colour(0, 0, 0), colour(255, 255, 255, 150)
@@ -16,7 +17,7 @@ _OUT_OF_SIGHT = -2  # the height at which a falling ball has left the screen
 _DUSK_PER_TILE, _DEEPEST_DUSK = 8, 100
 
 
-def annotate(canvas: Array, state: Record, level: Record) -> None:
+def annotate(canvas: Array, state: State, level: PackedLevel) -> None:
     """Write the row at the top left and the time at the top right; announce a fall or the end."""
     height, width = canvas.shape
     scale = max(min(height // 160, width // 120), 1)
@@ -43,7 +44,7 @@ def _shade(canvas: Array, top: int, lines: int, opacity: int) -> None:
     blit(canvas, np.full((lines, canvas.shape[1]), colour(8, 10, 30, opacity), np.uint32), 0, top)
 
 
-def as_text(state: Record, level: Record) -> str:
+def as_text(state: State, level: PackedLevel) -> str:
     """The rows in sight from above, the farthest first, over a line of figures."""
     nearest, column = row_under(state["row"]), column_under(state["x"])
     rows = [_row_marks(level, row) for row in range(nearest, nearest + SIGHT)]
@@ -56,13 +57,13 @@ def as_text(state: Record, level: Record) -> str:
     return "\n".join([*(" ".join(marks).rstrip() for marks in reversed(rows)), figures])
 
 
-def _row_marks(level: Record, row: int) -> list[str]:
+def _row_marks(level: PackedLevel, row: int) -> list[str]:
     """A mark per column, with a blank on each side for a ball that has left the track."""
     track, checkpoints = int(level["track"][row]), int(level["checkpoints"][row])
     marks = ".#+" if row != finish_row(level) else "==="
     return [" ", *(marks[(track >> c & 1) + (checkpoints >> c & 1)] for c in range(COLUMNS)), " "]
 
 
-def _clock(state: Record) -> str:
+def _clock(state: State) -> str:
     minutes, seconds = divmod(int(state["ticks"] * TICK_SECONDS), 60)
     return f"{minutes}:{seconds:02}"

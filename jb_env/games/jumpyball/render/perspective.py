@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 SCREEN_WIDTH, SCREEN_HEIGHT = 240, 320
 HORIZON = 143  # where a tile's width shrinks to nothing

@@ -8,7 +8,7 @@ import numpy as np
 from jb_env.games.jumpyball.render.perspective import HORIZON, SCREEN_WIDTH
 from jb_env.graphics.noise import noise, scatter
 from jb_env.graphics.shading import Colour, centres, lay, length, ramp, shades
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 _WHITE = (255, 255, 255)
 _BALLOON = [(250, 84, 96), (255, 236, 200)]

@@ -17,7 +17,7 @@ from jb_env.games.jumpyball.render.perspective import (
     tile_width,
 )
 from jb_env.games.jumpyball.state import COLUMNS, SIGHT
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 SHIFT = 16
 ONE = 1 << SHIFT  # The fields marked * are fractions, as whole numbers of 1 / ONE.

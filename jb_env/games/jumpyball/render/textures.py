@@ -8,7 +8,7 @@ import numpy as np
 from jb_env.games.jumpyball.render.strokes import TRACK_TILES
 from jb_env.graphics.noise import cells, noise, scatter
 from jb_env.graphics.shading import Colour, centres, lay, length, ramp, shades, wave
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 
 class Surfaces(NamedTuple):

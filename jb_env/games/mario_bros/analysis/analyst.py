@@ -1,16 +1,15 @@
 """Mario Bros. in a study of its stages."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Analyst, Failure, Note, Ticks, fatal_tick
 from jb_env.gamekit.common_options import FRAME_SKIP
+from jb_env.gamekit.level import Note
+from jb_env.gamekit.tools.analysis import Analyst, Failure, Ticks, fatal_tick
 from jb_env.games.mario_bros.analysis.picture import picture
 from jb_env.games.mario_bros.bodies import FIRST_RELEASE_TICK, body_box, is_crab
 from jb_env.games.mario_bros.dead_ends import cell_at, dead_ends
-from jb_env.games.mario_bros.generate import generate_level
 from jb_env.games.mario_bros.level import Level
 from jb_env.games.mario_bros.physics import overlap
 from jb_env.games.mario_bros.rules import is_danger, mario_box, move_mario
@@ -25,17 +24,13 @@ from jb_env.games.mario_bros.state import (
     WIDTH,
     Status,
 )
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, Config, State
 
 _PATIENCE_SECONDS = 40
 
 
 class MarioBrosAnalyst(Analyst[Level]):
     noise = (0, 0.6, 0.7, 0.78, 0.84, 0.88, 0.92, 0.95)
-    file_stem = "stage"
-
-    def generate(self, seed: int, difficulty: float, **options: Any) -> Level:
-        return generate_level(seed, difficulty, **options)
 
     def features(self, level: Level) -> dict[str, float]:
         return {
@@ -73,7 +68,7 @@ class MarioBrosAnalyst(Analyst[Level]):
         down, across = states["y"] + MARIO_HEIGHT // 2, states["x"] + MARIO_WIDTH // 2
         return np.stack([down / CELL_HEIGHT, across / CELL_WIDTH], axis=1)
 
-    def failure(self, level: Level, before: Record, after: Record, ticks: Ticks) -> Failure:
+    def failure(self, level: Level, before: State, after: State, ticks: Ticks) -> Failure:
         packed = level.packed[0]
         last, hit = fatal_tick(ticks)
         # A hit sends him to the top at once, so his last move is made again.
@@ -94,7 +89,7 @@ class MarioBrosAnalyst(Analyst[Level]):
     def picture(
         self,
         level: Level,
-        config: Record,
+        config: Config,
         paths: Sequence[Array],
         failures: Sequence[Failure],
         notes: Sequence[Note],

@@ -4,15 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Failure, Note
-from jb_env.gamekit.sheet import PATH, Legend, dimmed, heat_dots, line, make_page, warning_sign
+from jb_env.gamekit.level import Note
+from jb_env.gamekit.tools.analysis import Failure
+from jb_env.gamekit.tools.sheet import (
+    PATH,
+    Legend,
+    dimmed,
+    heat_dots,
+    line,
+    make_page,
+    warning_sign,
+)
 from jb_env.games.mario_bros.level import Level
 from jb_env.games.mario_bros.render.art import make_art
 from jb_env.games.mario_bros.render.draw import draw
 from jb_env.games.mario_bros.rules import begin
 from jb_env.games.mario_bros.state import COLUMNS, LAYOUT, ROWS
 from jb_env.graphics.pixels import to_rgb
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, Config
 
 _HEIGHT, _WIDTH = 525, 900
 _CELL = np.array([_HEIGHT / ROWS, _WIDTH / COLUMNS])
@@ -22,7 +31,7 @@ _POOL = 4  # Failures in this many columns share a dot.
 
 def picture(
     level: Level,
-    config: Record,
+    config: Config,
     paths: Sequence[Array],
     failures: Sequence[Failure],
     notes: Sequence[Note],

@@ -23,7 +23,8 @@ from jb_env.games.mario_bros.state import (
     WIDTH,
     Status,
 )
-from jb_env.kernels.jit import Array, Record, kernel, subroutine
+from jb_env.kernels.jit import kernel, subroutine
+from jb_env.kernels.types import Array, PackedLevel, State
 
 MOVES = 22  # that a plan looks ahead
 HORIZON = MOVES * MOVE_TICKS
@@ -65,7 +66,7 @@ def add_goal(goals: Array, count: int, spot: int, deadline: int) -> int:
 
 
 @subroutine
-def _note_near(ahead: Forecast, s: Record, level: Record, move: int) -> None:
+def _note_near(ahead: Forecast, s: State, level: PackedLevel, move: int) -> None:
     ahead.world[move] = s
     count, reach = 0, move * MOVE_TICKS * RUN_SPEED + _IN_PLAY
     for place in range(body_count(s)):
@@ -81,7 +82,7 @@ def _note_near(ahead: Forecast, s: Record, level: Record, move: int) -> None:
 
 
 @kernel
-def look_ahead(now: Record, level: Record, routes: Routes, here: int, ahead: Forecast) -> int:
+def look_ahead(now: State, level: PackedLevel, routes: Routes, here: int, ahead: Forecast) -> int:
     """Fill the forecast for Mario at the spot `here`. Returns the number of goals."""
     ahead.world[0] = now
     ahead.world[MOVES + 1] = now

@@ -12,8 +12,9 @@ from jb_env.games.mario_bros.physics import variable
 from jb_env.games.mario_bros.routes import Routes, spot_of
 from jb_env.games.mario_bros.rules import Action, move_mario, press
 from jb_env.games.mario_bros.state import LAYOUT, NOTHING
-from jb_env.kernels.jit import Array, Record, kernel, subroutine
+from jb_env.kernels.jit import kernel, subroutine
 from jb_env.kernels.rng import mix
+from jb_env.kernels.types import Array, PackedLevel, State
 
 MOVE_TICKS = 4
 _MAX_POSES = 2**19
@@ -60,7 +61,7 @@ def make_room(moves: Moves, poses: int) -> None:
 
 
 @kernel
-def pose_of(moves: Moves, routes: Routes, s: Record, stage: int, way: tuple[int, int, bool]) -> int:
+def pose_of(moves: Moves, routes: Routes, s: State, stage: int, way: tuple[int, int, bool]) -> int:
     """The number of a state's pose. `way` is how he came: struck, struck_x and jumped."""
     struck, struck_x, jumped = way
     key = ((stage * 131_071 + s["x"]) * 131_071 + s["y"]) * 8191 + s["vy"] + s["entry"] + s["hold"]
@@ -88,7 +89,7 @@ def pose_of(moves: Moves, routes: Routes, s: Record, stage: int, way: tuple[int,
 
 
 @kernel
-def _learn(moves: Moves, level: Record, routes: Routes, number: int, action: int) -> None:
+def _learn(moves: Moves, level: PackedLevel, routes: Routes, number: int, action: int) -> None:
     s, pose = moves.mario[0], moves.poses[number]
     s["x"], s["y"], s["vy"] = pose["x"], pose["y"], pose["vy"]
     s["hold"], s["entry"], s["on_ground"] = pose["hold"], pose["entry"], pose["on_ground"]
@@ -104,7 +105,7 @@ def _learn(moves: Moves, level: Record, routes: Routes, number: int, action: int
 
 
 @subroutine
-def pose_after(moves: Moves, level: Record, routes: Routes, number: int, action: int) -> int:
+def pose_after(moves: Moves, level: PackedLevel, routes: Routes, number: int, action: int) -> int:
     """The pose after MOVE_TICKS of an action."""
     if moves.poses[number]["after"][action] == _UNKNOWN:
         _learn(moves, level, routes, number, action)

@@ -48,7 +48,8 @@ from jb_env.games.mario_bros.state import (
     POW,
     PX,
 )
-from jb_env.kernels.jit import Array, Record, kernel, subroutine
+from jb_env.kernels.jit import kernel, subroutine
+from jb_env.kernels.types import Array, PackedLevel, Record, State
 
 _ACTIONS, _STEERS = len(Action), 3
 _SWITCH_STEPS = (1, 3, 6, 11)  # after which a plan changes from its first action to its second
@@ -84,15 +85,15 @@ class Planner:
         actions = np.zeros(len(states), np.int64)
         step = max(int(configs[0]["frame_skip"]), MOVE_TICKS)
         rows = np.unique(level_of)
-        for row in rows:
-            envs, level = np.flatnonzero(level_of == row), levels[row]
+        for row in rows.tolist():
+            envs, level = np.flatnonzero(level_of == row), levels[int(row)]
             stage, routes = self._map(level)
             _choose_all(envs, states, level, stage, routes, step, self._scratch, actions)
         while len(self._maps) > len(rows) + _SPARE_MAPS:
             del self._maps[next(iter(self._maps))]
         return actions
 
-    def _map(self, level: Record) -> tuple[int, Routes]:
+    def _map(self, level: PackedLevel) -> tuple[int, Routes]:
         """A stage's number in the table of moves, and its map. The latest used stays last."""
         key = level.tobytes()
         is_known = key in self._maps
@@ -147,7 +148,7 @@ def _encounters(pose: Record, ahead: Forecast, move: int, done: int) -> tuple[fl
 
 
 @kernel
-def _pow_gain(world: Record) -> float:
+def _pow_gain(world: State) -> float:
     gain = 0.0
     for slot in range(world["released"]):
         gain += _KICK_GAIN * is_alive(world, slot)
@@ -155,7 +156,7 @@ def _pow_gain(world: Record) -> float:
 
 
 @kernel
-def _bumped(pose: Record, world: Array, level: Record, move: int) -> int:
+def _bumped(pose: Record, world: Array, level: PackedLevel, move: int) -> int:
     """The walker that this move bumps at whichever of its ticks he strikes, or NOTHING."""
     platform, x = variable(pose["struck"]), variable(pose["struck_x"])
     slot = bump_target(world[move - 1], level, platform, x)
@@ -166,7 +167,7 @@ def _bumped(pose: Record, world: Array, level: Record, move: int) -> int:
 
 @subroutine
 def _play(
-    level: Record,
+    level: PackedLevel,
     routes: Routes,
     work: _Scratch,
     trial: _Trial,
@@ -212,7 +213,12 @@ def _play(
 
 @kernel
 def _best_action(
-    level: Record, routes: Routes, work: _Scratch, start: int, step: int, prices: tuple[int, float]
+    level: PackedLevel,
+    routes: Routes,
+    work: _Scratch,
+    start: int,
+    step: int,
+    prices: tuple[int, float],
 ) -> int:
     best, lowest = 0, np.inf
     for first in range(_ACTIONS if work.ahead.world[0]["on_ground"] else _STEERS):
@@ -235,7 +241,7 @@ def _best_action(
 def _choose_all(
     envs: Array,
     states: Array,
-    level: Record,
+    level: PackedLevel,
     stage: int,
     routes: Routes,
     step: int,

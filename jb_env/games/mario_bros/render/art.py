@@ -9,7 +9,7 @@ from jb_env.games.mario_bros.render import drawings
 from jb_env.games.mario_bros.state import CELL_HEIGHT, HEIGHT, POW_USES, PX, WIDTH
 from jb_env.graphics.noise import hash_below
 from jb_env.graphics.pixels import pack, resize, sprite, unpack
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 DOT = 4 * PX  # the side of a drawing's pixel
 _ROWS, _COLUMNS = HEIGHT // DOT, WIDTH // DOT

@@ -38,7 +38,8 @@ from jb_env.games.mario_bros.state import (
 )
 from jb_env.graphics.paint import blit, colour, cover, fill
 from jb_env.kernels.intrinsics import copy
-from jb_env.kernels.jit import Array, Record, kernel, subroutine
+from jb_env.kernels.jit import kernel, subroutine
+from jb_env.kernels.types import Array, Config, PackedLevel, State
 
 _FLASH = colour(200, 230, 255, 0)
 
@@ -72,7 +73,7 @@ def _strip(canvas: Array, texture: Array, left: int, right: int, top: int) -> No
 
 
 @subroutine
-def _platforms(s: Record, level: Record, ledge: Array, canvas: Array) -> None:
+def _platforms(s: State, level: PackedLevel, ledge: Array, canvas: Array) -> None:
     for slot in range(level["platforms_above"][ROWS]):
         left, top, width, height = box_at(level["solids"], slot)
         _strip(canvas, ledge, left, left + width, top)
@@ -93,7 +94,7 @@ def _pipe(canvas: Array, pipes: Array, frame: int, x: int, y: int, faces_left: b
 
 
 @subroutine
-def _pipes(level: Record, pipes: Array, canvas: Array) -> None:
+def _pipes(level: PackedLevel, pipes: Array, canvas: Array) -> None:
     for index in range(level["pipe_count"]):
         pipe = level["pipes"][index]
         _pipe(canvas, pipes, variable(EXIT_PIPE), pipe[MOUTH_X], pipe[MOUTH_Y], pipe[HEADING] < 0)
@@ -105,7 +106,7 @@ def _pipes(level: Record, pipes: Array, canvas: Array) -> None:
 
 
 @subroutine
-def _enemy_frame(s: Record, level: Record, slot: int) -> int:
+def _enemy_frame(s: State, level: PackedLevel, slot: int) -> int:
     step = int(s["ticks"] >> 3) & 1
     if not is_walking(s, slot):
         return (FLIPPED_CRAB if is_crab(level, slot) else FLIPPED_TURTLE) + step
@@ -115,7 +116,7 @@ def _enemy_frame(s: Record, level: Record, slot: int) -> int:
 
 
 @subroutine
-def _hero_frame(s: Record) -> int:
+def _hero_frame(s: State) -> int:
     if s["hurt"]:
         return HURT
     if s["entry"] > 0 or s["ticks"] == 0 or (s["on_ground"] and s["steer"] == 0):
@@ -126,7 +127,9 @@ def _hero_frame(s: Record) -> int:
 
 
 @kernel
-def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canvas: Array) -> None:
+def draw(
+    s: State, level: PackedLevel, config: Config, art: tuple[Array, ...], canvas: Array
+) -> None:
     backdrop, floor, ledges, pipes, blocks, heroes, enemies, coins, lift = art
     cover(canvas, backdrop)
     _pipes(level, pipes, canvas)

@@ -23,7 +23,7 @@ from jb_env.games.mario_bros.state import (
 )
 from jb_env.graphics.font import GLYPH_HEIGHT, write
 from jb_env.graphics.paint import colour
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 
 _WHITE, _GOLD = colour(255, 255, 255), colour(255, 214, 72)
 _STAGE_SHOWN_TICKS = 180
@@ -38,7 +38,7 @@ def banner(canvas: Array, text: str) -> None:
     write(canvas, text, canvas.shape[1] // 2, canvas.shape[0] // 6, _GOLD, scale, "centre")
 
 
-def annotate(canvas: Array, state: Record, level: Record) -> None:
+def annotate(canvas: Array, state: State, level: PackedLevel) -> None:
     (height, width), scale = canvas.shape, _scale(canvas)
     margin, top = 4 * scale, height - (GLYPH_HEIGHT + 2) * scale
     if width >= 280:
@@ -53,7 +53,7 @@ def annotate(canvas: Array, state: Record, level: Record) -> None:
         banner(canvas, f"stage {state['stage'] + 1}")
 
 
-def _body_mark(state: Record, level: Record, slot: int) -> str:
+def _body_mark(state: State, level: PackedLevel, slot: int) -> str:
     status = state["status"][slot]
     if status in (Status.ABSENT, Status.DEAD):
         return ""
@@ -65,7 +65,7 @@ def _body_mark(state: Record, level: Record, slot: int) -> str:
     return mark if status == Status.WALKING else mark.lower()
 
 
-def as_text(state: Record, level: Record) -> str:
+def as_text(state: State, level: PackedLevel) -> str:
     """A character per cell of the stage file."""
     cells = np.full((ROWS, COLUMNS), " ")
 

@@ -1,25 +1,20 @@
 """Megamania in a study of its maps."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Analyst, Failure, Note, Ticks, fatal_tick
+from jb_env.gamekit.level import Note
+from jb_env.gamekit.tools.analysis import Analyst, Failure, Ticks, fatal_tick
 from jb_env.games.megamania.analysis.picture import picture
-from jb_env.games.megamania.generate import generate_level
 from jb_env.games.megamania.level import ENEMY_SPACES, MARGIN, SPACE_WIDTH, Level, spaces_apart
 from jb_env.games.megamania.rules import BOMB_SPEED, SHIP_SPEED, bomb_hits, within_walls
 from jb_env.games.megamania.state import LIVES, MAX_TICKS, PIXEL, ROW_HEIGHT, SHIP_Y
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, Config, State
 
 
 class MegamaniaAnalyst(Analyst[Level]):
     noise = (0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
-    file_stem = "map"
-
-    def generate(self, seed: int, difficulty: float, **options: Any) -> Level:
-        return generate_level(seed, difficulty, **options)
 
     def features(self, level: Level) -> dict[str, float]:
         rows, columns = np.array(level.places).T
@@ -67,7 +62,7 @@ class MegamaniaAnalyst(Analyst[Level]):
         across = (states["ship_x"] / PIXEL - MARGIN) / SPACE_WIDTH + 0.5
         return np.stack([np.full_like(across, SHIP_Y / ROW_HEIGHT - 0.5), across], axis=1)
 
-    def failure(self, level: Level, before: Record, after: Record, ticks: Ticks) -> Failure:
+    def failure(self, level: Level, before: State, after: State, ticks: Ticks) -> Failure:
         """The place is that of the enemy whose bomb it was."""
         last, hit = fatal_tick(ticks)
         ship_x = within_walls(int(last["ship_x"]) + int(hit["steer"]) * SHIP_SPEED)
@@ -84,7 +79,7 @@ class MegamaniaAnalyst(Analyst[Level]):
     def picture(
         self,
         level: Level,
-        config: Record,
+        config: Config,
         paths: Sequence[Array],
         failures: Sequence[Failure],
         notes: Sequence[Note],

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Failure, Note
-from jb_env.gamekit.sheet import (
+from jb_env.gamekit.level import Note
+from jb_env.gamekit.tools.analysis import Failure
+from jb_env.gamekit.tools.sheet import (
     FAINT,
     PAGE,
     PATH,
@@ -25,7 +26,7 @@ from jb_env.games.megamania.state import HEIGHT, LAYOUT, PIXEL, ROW_HEIGHT, TICK
 from jb_env.graphics.font import GLYPH_HEIGHT, write
 from jb_env.graphics.paint import colour
 from jb_env.graphics.pixels import to_rgb
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, Config
 
 _WIDTH, _SKY, _GAP, _COURSE = WIDTH // PIXEL, 350, 24, 300
 _BACKDROP, _RULE = colour(28, 35, 50), colour(48, 58, 80)
@@ -34,7 +35,7 @@ _POOL = 20  # Failures within so many pixels of the course share a dot.
 
 def picture(
     level: Level,
-    config: Record,
+    config: Config,
     paths: Sequence[Array],
     failures: Sequence[Failure],
     notes: Sequence[Note],

@@ -9,7 +9,7 @@ from jb_env.games.megamania.render import sprites
 from jb_env.games.megamania.state import HEIGHT, PANEL_TOP, PIXEL, WIDTH
 from jb_env.graphics.noise import clouds, hash_unit
 from jb_env.graphics.pixels import pack, resize, unpack
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 # The panel's layout, in the game's own units.
 BAR_LEFT, BAR_LENGTH = 182 * PIXEL, 436 * PIXEL

@@ -17,7 +17,8 @@ from jb_env.games.megamania.state import (
     WIDTH,
 )
 from jb_env.graphics.paint import blend, blit, colour, cover
-from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, State
 
 BLAST_TICKS = 18
 
@@ -39,7 +40,7 @@ def place(canvas: Array, sprite: Array, x: Any, y: Any) -> None:
 
 
 @inline_kernel
-def _draw_enemies(s: Record, level: Record, foes: Array, canvas: Array) -> None:
+def _draw_enemies(s: State, level: PackedLevel, foes: Array, canvas: Array) -> None:
     ticks = s["ticks"]
     shifted, swayed = shift(level, ticks), sway(level, ticks)
     for enemy in range(level["enemies"]):
@@ -52,7 +53,7 @@ def _draw_enemies(s: Record, level: Record, foes: Array, canvas: Array) -> None:
 
 
 @inline_kernel
-def _draw_blast(s: Record, level: Record, blasts: Array, canvas: Array) -> None:
+def _draw_blast(s: State, level: PackedLevel, blasts: Array, canvas: Array) -> None:
     enemy, when = s["last_kill"], s["last_kill_tick"]
     age = s["ticks"] - when
     if enemy >= 0 and 0 <= age < BLAST_TICKS:
@@ -76,7 +77,9 @@ def _draw_energy(energy: int, canvas: Array) -> None:
 
 
 @kernel
-def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canvas: Array) -> None:
+def draw(
+    s: State, level: PackedLevel, config: Config, art: tuple[Array, ...], canvas: Array
+) -> None:
     # Each other integer type, and each constant, would compile `place` once more.
     backdrop, foes, ships, life, shot, bomb, blasts = art
     cover(canvas, backdrop)

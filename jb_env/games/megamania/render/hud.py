@@ -5,7 +5,7 @@ from jb_env.games.megamania.render.art import BAR_BOTTOM, BAR_LEFT, BAR_LENGTH, 
 from jb_env.games.megamania.state import FULL_ENERGY, HEIGHT, PANEL_TOP, PIXEL, SHIP_Y, WIDTH
 from jb_env.graphics.font import GLYPH_HEIGHT, write
 from jb_env.graphics.paint import colour
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 
 _LABEL, _FIGURE = colour(170, 182, 224), colour(250, 250, 255)
 _GAP = 20 * PIXEL
@@ -17,7 +17,7 @@ def text_scale(canvas: Array) -> int:
     return max(min(int(canvas.shape[0]) // 300, int(canvas.shape[1]) // 400), 1)
 
 
-def annotate(canvas: Array, state: Record) -> None:
+def annotate(canvas: Array, state: State) -> None:
     height, width = canvas.shape
     small = text_scale(canvas)
     large = max(min(height // 150, width // 200), 1)
@@ -33,7 +33,7 @@ def annotate(canvas: Array, state: Record) -> None:
         write(canvas, map_name, (bar_right + _GAP) * width // WIDTH, top, _LABEL, small)
 
 
-def as_text(state: Record, level: Record) -> str:
+def as_text(state: State, level: PackedLevel) -> str:
     cells = [[" "] * _TEXT_COLUMNS for _ in range(_TEXT_ROWS)]
 
     def put(marks: str, x: int, y: int) -> None:

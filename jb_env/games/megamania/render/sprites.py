@@ -9,7 +9,7 @@ import numpy as np
 from jb_env.graphics.noise import hash_unit
 from jb_env.graphics.paint import colour
 from jb_env.graphics.pixels import sprite
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 _INK = {
     "w": colour(250, 250, 255),

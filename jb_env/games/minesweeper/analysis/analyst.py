@@ -1,19 +1,19 @@
 """Minesweeper in a study of its boards. Every game starts on a zero, drawn at random."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Analyst, Failure, Findings, Note, Ticks
+from jb_env.gamekit.level import Note
+from jb_env.gamekit.tools.analysis import Analyst, Failure, Findings, Ticks
 from jb_env.games.minesweeper.analysis.picture import picture
 from jb_env.games.minesweeper.chances import CLOSED, UNDECIDED, deduce
 from jb_env.games.minesweeper.expert import visible_board
-from jb_env.games.minesweeper.generate import generate_level
 from jb_env.games.minesweeper.guesses import chances_in, forced_guesses, safe_starts
 from jb_env.games.minesweeper.level import Level
 from jb_env.games.minesweeper.state import NO_CELL
-from jb_env.kernels.jit import Array, Record, allocating_kernel
+from jb_env.kernels.jit import allocating_kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, State
 from jb_env.util.errors import LevelError
 
 _MOST_NOTES = 5
@@ -23,11 +23,6 @@ _MISCLICKS = 1 / 25  # of the slips, so that a long board is harder than a short
 class MinesweeperAnalyst(Analyst[Level]):
     noise = tuple(step / 7 for step in range(8))
     most_games = 1440  # They are short, and luck decides many at every chance.
-    generator_options = ("rows", "columns", "no_guess")
-    file_stem = "board"
-
-    def generate(self, seed: int, difficulty: float, **options: Any) -> Level:
-        return generate_level(seed, difficulty, **options)
 
     def features(self, level: Level) -> dict[str, float]:
         facts, cells = level.describe(), level.rows * level.columns
@@ -49,7 +44,7 @@ class MinesweeperAnalyst(Analyst[Level]):
             for *at, risk in guesses
         ]
 
-    def findings(self, level: Level) -> Findings:
+    def findings(self, level: Level, failures: Sequence[Failure]) -> Findings:
         row, column = start = _starts(level)[0]
         guesses = forced_guesses(level, start)
         needs = f"{len(guesses)} guess{'es' * (len(guesses) > 1)}" if guesses else "no guess"
@@ -82,7 +77,7 @@ class MinesweeperAnalyst(Analyst[Level]):
         cells = states["executed_action"] % (level.rows * level.columns)
         return np.asarray(np.stack(np.divmod(cells, level.columns), axis=1) + 0.5)
 
-    def failure(self, level: Level, before: Record, after: Record, ticks: Ticks) -> Failure:
+    def failure(self, level: Level, before: State, after: State, ticks: Ticks) -> Failure:
         row, column = divmod(int(after["exploded"]), level.columns)
         chances = chances_in(before, level.packed[0])
         risk, least = float(chances[row, column]), float(np.nanmin(chances))
@@ -92,7 +87,7 @@ class MinesweeperAnalyst(Analyst[Level]):
     def picture(
         self,
         level: Level,
-        config: Record,
+        config: Config,
         paths: Sequence[Array],
         failures: Sequence[Failure],
         notes: Sequence[Note],
@@ -108,7 +103,7 @@ def _starts(level: Level) -> list[tuple[int, int]]:
 
 
 @allocating_kernel
-def _beginners_moves(states: Array, level: Record, rolls: Array) -> Array:
+def _beginners_moves(states: Array, level: PackedLevel, rolls: Array) -> Array:
     """A cell that single numbers prove safe, else any that they leave open; or a misclick."""
     actions, columns = np.zeros(len(states), np.int64), level["columns"]
     for env in range(len(states)):

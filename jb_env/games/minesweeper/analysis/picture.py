@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jb_env.gamekit.analysis import Failure
-from jb_env.gamekit.sheet import PAGE, WARNING, Legend, heat_dots, make_page, ring
+from jb_env.gamekit.tools.analysis import Failure
+from jb_env.gamekit.tools.sheet import PAGE, WARNING, Legend, heat_dots, make_page, ring
 from jb_env.games.minesweeper.guesses import Guess
 from jb_env.games.minesweeper.level import Level
 from jb_env.games.minesweeper.render.art import laid_open, tiled
 from jb_env.graphics.paint import colour
 from jb_env.graphics.pixels import to_rgb
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 _START = colour(70, 220, 110)
 _LARGEST_CELL, _SMALLEST_CELL, _BOARD_PIXELS = 40, 18, 900

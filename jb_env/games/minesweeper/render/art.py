@@ -8,7 +8,7 @@ import numpy as np
 from jb_env.games.minesweeper.openings import counts
 from jb_env.games.minesweeper.state import Tile
 from jb_env.graphics.pixels import pack, resize
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 Rgb: TypeAlias = tuple[int, int, int]
 

@@ -4,7 +4,8 @@ from jb_env.games.minesweeper.observe import tile_at
 from jb_env.games.minesweeper.render.art import BACKDROP
 from jb_env.graphics.paint import colour
 from jb_env.kernels.intrinsics import copy
-from jb_env.kernels.jit import Array, Record, inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel
+from jb_env.kernels.types import Array, Config, PackedLevel, State
 
 _BACKDROP = colour(*BACKDROP)
 
@@ -19,7 +20,9 @@ def paint_cell(canvas: Array, art: tuple[Array, ...], row: int, column: int, til
 
 
 @kernel
-def draw(s: Record, level: Record, config: Record, art: tuple[Array, ...], canvas: Array) -> None:
+def draw(
+    s: State, level: PackedLevel, config: Config, art: tuple[Array, ...], canvas: Array
+) -> None:
     canvas[:] = _BACKDROP
     for row in range(level["rows"]):
         for column in range(level["columns"]):

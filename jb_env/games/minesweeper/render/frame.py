@@ -14,7 +14,8 @@ from jb_env.games.minesweeper.state import Tile
 from jb_env.graphics.font import GLYPH_HEIGHT, write
 from jb_env.graphics.paint import colour, fill
 from jb_env.graphics.pixels import pack
-from jb_env.kernels.jit import Array, Record, kernel
+from jb_env.kernels.jit import kernel
+from jb_env.kernels.types import Array, PackedLevel, State
 
 # Lengths in pixels at the game's own frame size.
 _MARGIN, _HEADER, _NARROWEST = 12, 52, 288
@@ -54,7 +55,7 @@ class Frame:
     def _scaled(self, length: int) -> int:
         return int(length * self._zoom)
 
-    def paint(self, canvas: Array, state: Record, level: Record) -> None:
+    def paint(self, canvas: Array, state: State, level: PackedLevel) -> None:
         canvas[:] = self._backdrop
         _paint_board(state, level, self.art, canvas)
         self.counter(canvas, "left", "mines", str(_mines_left(state, level)))
@@ -103,7 +104,7 @@ class Frame:
 frame_for = functools.lru_cache(maxsize=4)(Frame)
 
 
-def as_text(state: Record, level: Record) -> str:
+def as_text(state: State, level: PackedLevel) -> str:
     verdict = _VERDICTS[state["outcome"]][0] if state["outcome"] else "playing"
     lines = [f"mines {_mines_left(state, level)}  steps {state['steps']}  {verdict}"]
     for row in range(level["rows"]):
@@ -112,7 +113,7 @@ def as_text(state: Record, level: Record) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _mines_left(state: Record, level: Record) -> int:
+def _mines_left(state: State, level: PackedLevel) -> int:
     """Mines minus flags. A win flags every mine."""
     if state["outcome"] == Outcome.CLEARED:
         return 0
@@ -120,7 +121,7 @@ def _mines_left(state: Record, level: Record) -> int:
 
 
 @kernel
-def _shown_tile(s: Record, level: Record, row: int, column: int) -> int:
+def _shown_tile(s: State, level: PackedLevel, row: int, column: int) -> int:
     tile = tile_at(s, row, column)
     if s["outcome"] == Outcome.PLAYING or tile < Tile.CLOSED:
         return tile
@@ -133,7 +134,7 @@ def _shown_tile(s: Record, level: Record, row: int, column: int) -> int:
 
 
 @kernel
-def _paint_board(s: Record, level: Record, art: BoardArt, canvas: Array) -> None:
+def _paint_board(s: State, level: PackedLevel, art: BoardArt, canvas: Array) -> None:
     for row in range(level["rows"]):
         for column in range(level["columns"]):
             paint_cell(canvas, art, row, column, _shown_tile(s, level, row, column))

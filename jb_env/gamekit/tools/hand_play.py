@@ -4,11 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
-from jb_env.gamekit.editing import Editing
-from jb_env.gamekit.inspection import Inspector
-from jb_env.kernels.jit import Array, Record
+from jb_env.kernels.types import Array, PackedLevel, State
 
-Paint: TypeAlias = Callable[[Record], Array]
+Paint: TypeAlias = Callable[[State], Array]
 Sound: TypeAlias = Literal[
     "count", "go", "jump", "land", "fall", "shot", "bump", "hit", "blast", "coin", "click",
     "stage", "win", "lose",
@@ -49,8 +47,6 @@ class HandPlay(ABC):
     keys: ClassVar[Mapping[str, tuple[str, ...]]]
     hints: ClassVar[Mapping[str, tuple[str, ...]]]  # what a player can do, and with which controls
     credit: ClassVar[str]  # a sentence on the original and its authors
-    inspector: ClassVar[type[Inspector]]
-    editing: ClassVar[type[Editing]]
     help: ClassVar[str]  # a short paragraph: the goal and what the keys do not tell
     ranks_by: ClassVar[Literal["score", "time"]]
     options: ClassVar[Mapping[str, Any]] = {}  # env options that play always uses
@@ -61,36 +57,36 @@ class HandPlay(ABC):
     opening_seconds: ClassVar[float] = 0
     original_ranking: ClassVar[str | None] = None  # the name of the original's ranking file
 
-    def __init__(self, level: Record) -> None:  # noqa: B027
+    def __init__(self, level: PackedLevel) -> None:  # noqa: B027
         """`level` is the packed level that the game starts on."""
 
     @abstractmethod
-    def action(self, controls: Controls, state: Record) -> int | None:
+    def action(self, controls: Controls, state: State) -> int | None:
         """The env action for this frame. A turn-based game may give None, for no move."""
 
     @abstractmethod
-    def result(self, state: Record, seconds: float) -> float | None:
+    def result(self, state: State, seconds: float) -> float | None:
         """The score or time to rank, or None. The clock has run for `seconds`."""
 
     @abstractmethod
-    def sounds(self, before: Record, after: Record) -> Mapping[Sound, object]:
+    def sounds(self, before: State, after: State) -> Mapping[Sound, object]:
         """The sounds of the game, each with whether one tick or move has set it off."""
 
-    def clock_runs(self, state: Record) -> bool:
+    def clock_runs(self, state: State) -> bool:
         return True
 
-    def decorate(self, canvas: Array, state: Record, seconds: float) -> None:  # noqa: B027
+    def decorate(self, canvas: Array, state: State, seconds: float) -> None:  # noqa: B027
         """Draw what only a person needs, such as a cursor."""
 
-    def draw_ghost(self, canvas: Array, state: Record, ghost: Record, level: Record) -> None:
+    def draw_ghost(self, canvas: Array, state: State, ghost: State, level: PackedLevel) -> None:
         """Add a rival, who is in the state `ghost`, to the frame of `state`."""
         raise NotImplementedError
 
-    def distance(self, state: Record) -> float:
+    def distance(self, state: State) -> float:
         """How far along a racer is."""
         raise NotImplementedError
 
-    def interlude(self, before: Record, after: Record, paint: Paint) -> Iterator[Array]:
+    def interlude(self, before: State, after: State, paint: Paint) -> Iterator[Array]:
         """Canvases, 60 a second, for any phase that the env skipped between two states.
 
         `before` and `after` are copies, and `paint` draws any state on the level of its `stage`.

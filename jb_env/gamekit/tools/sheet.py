@@ -9,7 +9,7 @@ import numpy as np
 from jb_env.graphics.font import GLYPH_HEIGHT, write
 from jb_env.graphics.paint import blit, colour
 from jb_env.graphics.pixels import pack, unpack
-from jb_env.kernels.jit import Array
+from jb_env.kernels.types import Array
 
 PAGE, INK, FAINT = colour(15, 19, 28), colour(232, 237, 245), colour(140, 153, 175)
 PATH, WARNING = colour(120, 220, 255), colour(255, 214, 64)

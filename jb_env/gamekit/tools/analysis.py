@@ -11,25 +11,18 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from jb_env.gamekit.level import BaseLevel
-from jb_env.kernels.jit import Array, Record
+from jb_env.gamekit.game import Game
+from jb_env.gamekit.level import BaseLevel, Note
+from jb_env.kernels.types import Array, Config, State
 
 _L = TypeVar("_L", bound=BaseLevel)
 # The states that a step passed through: its start, and the end of each tick. Made on demand.
-Ticks = Callable[[], Sequence[Record]]
+Ticks = Callable[[], Sequence[State]]
 
 
-def fatal_tick(ticks: Ticks) -> tuple[Record, Record]:
+def fatal_tick(ticks: Ticks) -> tuple[State, State]:
     """The states before and after the first tick that costs a life."""
     return next(pair for pair in itertools.pairwise(ticks()) if pair[1]["lives"] < pair[0]["lives"])
-
-
-class Note(NamedTuple):
-    """A warning for a level's author, at a place if it has one."""
-
-    message: str
-    row: int | None = None
-    column: int | None = None
 
 
 class Failure(NamedTuple):
@@ -51,6 +44,14 @@ class Findings(NamedTuple):
     picture: Array | None = None  # in place of `Analyst.picture`'s
 
 
+class OwnMeasure(NamedTuple):
+    """A game's own measure of a level's difficulty, in the forms that the commands print."""
+
+    difficulty_json: Mapping[str, Any] = {}
+    difficulty_cells: Mapping[str, str] = {}  # by the table's columns
+    check_json: Mapping[str, Any] = {}
+
+
 class Review(NamedTuple):
     """What `jb-env check` tells a level's author."""
 
@@ -66,24 +67,16 @@ class Review(NamedTuple):
 
 
 class Analyst(ABC, Generic[_L]):
-    """One game's part in a study. It holds nothing that changes."""
+    """The part in a study of one game under one set of options. It holds nothing that changes."""
 
     # Hardness is the share of games that the expert loses over these chances of a slip.
     noise: ClassVar[tuple[float, ...]]
     most_games: ClassVar[int] = 360  # behind one hardness
     # The env options under which levels are studied, where they are not the defaults.
     options: ClassVar[Mapping[str, Any]] = {}
-    # The keywords of `generate`, and what `jb-env generate` calls a level's file in a folder.
-    generator_options: ClassVar[tuple[str, ...]] = ()
-    file_stem: ClassVar[str] = "level"
 
-    @abstractmethod
-    def generate(self, seed: int, difficulty: float, **options: Any) -> _L:
-        """The game's `generate_level`."""
-
-    def file_name(self, level: _L, seed: int, number: int) -> str:
-        """Of a generated level in a folder. A run of stages must be numbered from 1."""
-        return f"{self.file_stem}_{number}{level.suffixes[0]}"
+    def __init__(self, game: Game) -> None:
+        self.game = game
 
     @abstractmethod
     def features(self, level: _L) -> dict[str, float]:
@@ -93,11 +86,12 @@ class Analyst(ABC, Generic[_L]):
         """Likely mistakes, found in well under a second."""
         return []
 
-    def score(self, level: _L, seed: int) -> tuple[dict[str, Any], dict[str, str]]:
-        """The game's own measure of difficulty, if it has one: as JSON, and as a table's cells."""
-        return {}, {}
+    def own_measure(self, level: _L, seed: int) -> OwnMeasure:
+        """A measure of difficulty beside hardness, if the game has one."""
+        return OwnMeasure()
 
-    def findings(self, level: _L) -> Findings:
+    def findings(self, level: _L, failures: Sequence[Failure]) -> Findings:
+        """`failures` are those of the noisy expert."""
         return Findings()
 
     @abstractmethod
@@ -129,7 +123,7 @@ class Analyst(ABC, Generic[_L]):
         """Where the player is in each state, as n x (row, column). Cell r reaches to r + 1."""
 
     @abstractmethod
-    def failure(self, level: _L, before: Record, after: Record, ticks: Ticks) -> Failure:
+    def failure(self, level: _L, before: State, after: State, ticks: Ticks) -> Failure:
         """Where and why a life was lost in the step between two states."""
 
     def out_of_time(self, level: _L, state: Array) -> Failure:
@@ -141,7 +135,7 @@ class Analyst(ABC, Generic[_L]):
     def picture(
         self,
         level: _L,
-        config: Record,
+        config: Config,
         paths: Sequence[Array],
         failures: Sequence[Failure],
         notes: Sequence[Note],

@@ -10,8 +10,8 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from jb_env.gamekit.level import BaseLevel
-from jb_env.kernels.jit import Array
+from jb_env.gamekit.level import BaseLevel, Note
+from jb_env.kernels.types import Array
 
 Cell: TypeAlias = tuple[int, int]  # row, column
 EMPTY = 0
@@ -92,8 +92,8 @@ class Editing(ABC):
         grid[tuple(np.transpose(cells))] = brush.value
         return Draft(grid, draft.settings)
 
-    def warnings(self, draft: Draft) -> Iterable[str]:
-        """What loading its file would warn of. "row R, column C" in one marks that cell."""
+    def warnings(self, draft: Draft) -> Iterable[Note]:
+        """What loading its file would warn of."""
         return ()
 
     def marks(self, draft: Draft) -> Mapping[Cell, str]:

@@ -1,10 +1,10 @@
 """What a game tells the viewer about its states and observations. Nothing here needs pygame."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from jb_env.kernels.jit import Array, Record
+from jb_env.gamekit.state import Outcome
+from jb_env.kernels.types import Array, PackedLevel, State
 
 
 class Labels(NamedTuple):
@@ -26,22 +26,22 @@ class Board(NamedTuple):
     risks: Array  # each cell's chance of ending the game; NaN where it is open
 
 
-class Inspector(ABC):
-    labels: ClassVar[Mapping[str, Labels]]  # by the part's name
-    failure: ClassVar[str]  # what this game calls one
+class Inspector:
+    labels: ClassVar[Mapping[str, Labels]] = {}  # by the part's name
+    failure: ClassVar[str] = "failure"  # what this game calls one
 
-    @abstractmethod
-    def failed(self, before: Record, after: Record) -> bool:
+    def failed(self, before: State, after: State) -> bool:
         """Whether the step between two states was a failure."""
+        return bool(after["outcome"] == Outcome.LOST)
 
-    def strip(self, level: Record) -> Array | None:
+    def strip(self, level: PackedLevel) -> Array | None:
         """A canvas of a level that is too long for one frame, running from left to right."""
         return None
 
-    def place(self, state: Record) -> tuple[float, float]:
+    def place(self, state: State) -> tuple[float, float]:
         """The player's x and y on the `strip`, in its pixels."""
         return 0, 0
 
-    def board(self, state: Record, level: Record, height: int, width: int) -> Board | None:
+    def board(self, state: State, level: PackedLevel, height: int, width: int) -> Board | None:
         """The board on a frame of this size, in a game whose actions are its cells."""
         return None

@@ -1,0 +1,1 @@
+"""Policies: what `load` returns. Every tool plays its agents through this one interface."""

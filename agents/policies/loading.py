@@ -1,0 +1,162 @@
+"""`load`: from whatever names an agent, to a policy for an env."""
+
+import os
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from jb_agents.networks.network import Network, load_network
+from jb_agents.networks.sb3_model import SavedModel, read_model
+from jb_agents.policies.network_policy import NetworkPolicy
+from jb_agents.policies.policy import Policy
+from jb_agents.policies.sb3_policy import RecurrentSB3Policy, SB3Policy
+from jb_agents.policies.scripted import ExpertPolicy, RandomPolicy
+from jb_agents.policies.user_policy import UserAgent, UserPolicy
+from jb_agents.training.run import Run
+from jb_env.core.batch import Batch, batch_of
+from jb_env.core.settings import check_settings
+from jb_env.core.view import EnvView, view_of, views_of
+from jb_env.gamekit.registry import ENTRIES
+from jb_env.util.errors import UserError, brief
+from jb_env.util.files import PathLike
+from jb_env.util.importing import import_object, names_object
+
+WEIGHTS = Path(__file__).parents[1] / "weights"
+_BUILT_IN = ("ppo", "expert", "random")
+# All that a user may pass as an agent.
+AgentLike: TypeAlias = PathLike | Callable[..., Any]
+# An agent that is bound to no env and needs no file, so it can travel to another machine.
+Agent: TypeAlias = str | Network | SavedModel | UserAgent
+
+
+def load(agent: AgentLike, env: Any, seed: int = 0) -> Policy:
+    """Bind an agent to an env.
+
+    Args:
+        agent: "ppo" (the shipped policy), "expert" or "random"; the path of a run folder, of a
+            policy's .npz or of an SB3 .zip; or a function or a class of your own, which you may
+            also name as "file.py:name" or "module:name". Loading a .zip runs the code in it.
+        env: The single, vector or SB3 env that it will play in.
+        seed: Fixes the choices of "random", and those made with `deterministic=False`.
+
+    Returns:
+        A policy, which gives the actions for the env's observations.
+
+    Example:
+        >>> env = jb_env.make("JB-Ice-v0")
+        >>> policy = jb_agents.load("ppo", env)
+        >>> action = policy(env.reset(seed=0)[0])
+    """
+    return bind(read_agent(agent, env), env, seed)
+
+
+def policy_for(agent: AgentLike, batch: Batch, seed: int = 0) -> Policy:
+    """For `evaluate` and `record`, which also take a policy that is bound already."""
+    if isinstance(agent, Policy):
+        if not agent.reads_env or _is_same(agent.batch, batch):
+            return agent
+        return bind(agent.agent, batch, agent.seed)
+    if callable(agent):
+        return bind(UserAgent.of(agent, follows_env=True), batch, seed)
+    return bind(read_agent(agent, batch.env), batch, seed)
+
+
+def _is_same(one: Batch, other: Batch) -> bool:
+    if not one.views:  # It is told of new episodes by the batch that it was bound to.
+        return one is other
+    return (one.is_single, len(one.views)) == (other.is_single, len(other.views)) and all(
+        map(EnvView.shares_envs_with, one.views, other.views)
+    )
+
+
+def read_agent(agent: AgentLike | Agent, env: Any) -> Agent:
+    if isinstance(agent, Network | SavedModel | UserAgent):
+        return agent
+    if isinstance(agent, Policy):
+        return read_agent(agent.agent, env)
+    if callable(agent):
+        return UserAgent.of(agent)
+    if not isinstance(agent, str | os.PathLike):
+        raise _unknown(agent)
+    if agent == "ppo":
+        return load_network(_shipped_weights(view_of(env)))
+    if agent in _BUILT_IN:
+        return str(agent)
+    path = run.agent_file() if (run := _run_of(agent)) else Path(agent)
+    if path.suffix.lower() == ".npz":
+        return load_network(path)
+    if path.suffix.lower() == ".zip":
+        return read_model(path)
+    if not names_object(str(agent)):
+        raise _unknown(str(agent))
+    if not callable(found := import_object(str(agent))):
+        raise UserError(f"{agent} is {brief(found)}; an agent must be a function or a class")
+    return read_agent(found, env)
+
+
+def name_of(agent: AgentLike) -> str:
+    """A short name for tables and titles."""
+    if isinstance(agent, Policy):
+        inner = agent.agent
+        if isinstance(inner, UserAgent):
+            return inner.name
+        return inner if isinstance(inner, str) else "policy"
+    if callable(agent):
+        return UserAgent(agent).name
+    text = str(agent)
+    return text.rpartition(":")[2] if names_object(text) else Path(text).name or text
+
+
+def _run_of(agent: object) -> Run | None:
+    if not isinstance(agent, str | os.PathLike) or agent in _BUILT_IN:
+        return None
+    # Path.is_dir raises on names that are too long.
+    return Run.open(agent) if os.path.isdir(agent) else None  # noqa: PTH112
+
+
+def _unknown(agent: object) -> UserError:
+    return UserError(
+        f'unknown agent {brief(agent)}; give "ppo", "expert", "random", a run folder, a .npz or '
+        f"SB3 .zip file, or a function or class of your own, such as mine.py:Mine"
+    )
+
+
+def bind(agent: Agent, env: Any, seed: int) -> Policy:
+    batch = batch_of(env)
+    # Only a rollout can tell a policy about envs in other processes, and only a user's own.
+    if not batch.views and not (isinstance(agent, UserAgent) and batch is env):
+        views_of(batch.env)
+    policy: Policy
+    if isinstance(agent, UserAgent):
+        policy = UserPolicy(batch, seed, agent)
+    elif isinstance(agent, Network):
+        policy = NetworkPolicy(batch, seed, agent)
+    elif isinstance(agent, SavedModel):
+        kind = RecurrentSB3Policy if agent.algorithm == "RecurrentPPO" else SB3Policy
+        policy = kind(batch, seed, agent)
+    else:
+        policy = (ExpertPolicy if agent == "expert" else RandomPolicy)(batch, seed)
+    policy.agent = agent
+    return policy
+
+
+def trained_options(agent: object, names: Collection[str]) -> dict[str, Any]:
+    """Those of these env options that an agent trained with, if it is a run folder."""
+    options = run.options if (run := _run_of(agent)) else {}
+    return {name: value for name, value in options.items() if name in names}
+
+
+def _shipped_weights(view: EnvView) -> Path:
+    """The id's own policy, or its base's. On a user's level, the game's generalist, if any."""
+    entry = view.entry
+    own = [each for each in (entry, entry.root) if _weights_of(each.env_id).is_file()]
+    if own and (entry.generated or view.pool == check_settings(own[0], {}).game.levels):
+        return _weights_of(own[0].env_id)
+    shipped = [each for each in ENTRIES.values() if _weights_of(each.env_id).is_file()]
+    if not (alike := [each for each in shipped if each.game.name == entry.game.name]):
+        entry.game.refuse("shipped policy", "train one, or choose another agent")
+    return _weights_of(max(alike, key=lambda each: each.generated).env_id)
+
+
+def _weights_of(env_id: str) -> Path:
+    return WEIGHTS / f"{env_id}.npz"

@@ -1,0 +1,73 @@
+"""`Policy`: an agent that is bound to an env, and gives actions for its observations."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from jb_env.core.batch import Batch
+from jb_env.kernels.types import Array
+from jb_env.util.errors import UserError
+
+
+class Policy(ABC):
+    """An agent that is bound to an env. `jb_agents.load` makes one.
+
+    Call it with an observation to get an action, or with a batch of them to get an array. A policy
+    with memory notices by itself when an episode of its env begins.
+
+    Example:
+        >>> policy = jb_agents.load("ppo", env)
+        >>> action = policy(env.reset(seed=0)[0])
+    """
+
+    agent: Any  # what it was made from, so that it can be bound to another env
+
+    def __init__(self, batch: Batch, seed: int) -> None:
+        self.batch, self.seed = batch, seed
+        self._rng = np.random.default_rng(seed)
+        self._seen_episodes = np.full(batch.size, -1)
+
+    @abstractmethod
+    def __call__(self, obs: Any, deterministic: bool = True) -> Any:
+        """An int for one observation, or an array for a batch.
+
+        Unless it is `deterministic`, a network draws each action with its probability.
+        """
+
+    def probabilities(self, obs: Any) -> Array | None:
+        """Each action's probability, or None if the policy has none. Its memory stays as it is."""
+        return None
+
+    def values(self, obs: Any) -> Array | None:
+        """The discounted return that the policy expects, or None if it has no value head."""
+        return None
+
+    @property
+    def reads_env(self) -> bool:
+        """Whether it needs more than observations, and so can only play in its own env."""
+        return True
+
+    def _new_episodes(self) -> Array:
+        """Which envs have begun an episode since this was last called."""
+        before, self._seen_episodes = self._seen_episodes, self.batch.episode_numbers()
+        return np.asarray(before != self._seen_episodes)
+
+    def _batch_shape(self, obs: Any) -> tuple[int, ...]:
+        space = self.batch.views[0].space
+        if isinstance(space, spaces.Dict):
+            name, space = next(iter(space.items()))
+            obs = obs[name]
+        return tuple(np.shape(obs)[: np.ndim(obs) - len(space.shape or ())])
+
+    def _require_own_batch(self, shape: tuple[int, ...]) -> None:
+        if (count := int(np.prod(shape))) != self.batch.size:
+            raise UserError(
+                f"this policy was loaded for {self.batch.size:,} envs, and got {count:,} "
+                f"observations; load it for the env that it plays in"
+            )
+
+
+def shaped(actions: Array, shape: tuple[int, ...]) -> Any:
+    return actions.reshape(shape) if shape else int(actions.item())

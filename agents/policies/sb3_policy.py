@@ -1,0 +1,105 @@
+"""A Stable-Baselines3 model, run by torch."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from jb_agents.networks.sb3_model import SavedModel
+from jb_agents.policies.policy import Policy, shaped
+from jb_env.core.batch import Batch
+from jb_env.kernels.types import Array
+from jb_env.util.errors import FormatError
+
+
+class SB3Policy(Policy):
+    def __init__(self, batch: Batch, seed: int, saved: SavedModel) -> None:
+        super().__init__(batch, seed)
+        self._model, view = saved.load(device="cpu"), batch.views[0]
+        self._is_masked = saved.algorithm == "MaskablePPO"
+        try:
+            sample = np.zeros_like(spaces.flatten(view.space, view.space.sample()))
+            self._model.predict(spaces.unflatten(view.space, sample))
+            fits = self._model.action_space.n == len(view.game.action_names)
+        except (ValueError, AssertionError, IndexError, KeyError, AttributeError):
+            fits = False
+        if not fits:
+            raise FormatError(
+                f"{saved.name}: this model has other observations or actions than this env; "
+                f"use the id and options that it was trained with"
+            )
+
+    @property
+    def reads_env(self) -> bool:
+        return self._is_masked
+
+    def __call__(self, obs: Any, deterministic: bool = True) -> Any:
+        actions, _ = self._model.predict(obs, deterministic=deterministic, **self._masks())
+        return shaped(actions, self._batch_shape(obs))
+
+    def probabilities(self, obs: Any) -> Array | None:
+        policy = self._model.policy
+        if not hasattr(policy, "get_distribution"):  # DQN
+            return None
+        distribution = policy.get_distribution(policy.obs_to_tensor(obs)[0], **self._masks())
+        return _array(distribution.distribution.probs).reshape(*self._batch_shape(obs), -1)
+
+    def values(self, obs: Any) -> Array | None:
+        policy = self._model.policy
+        if not hasattr(policy, "predict_values"):
+            return None
+        values = policy.predict_values(policy.obs_to_tensor(obs)[0])
+        return _array(values).reshape(self._batch_shape(obs))
+
+    def _masks(self) -> dict[str, Array]:
+        return {"action_masks": self.batch.masks()} if self._is_masked else {}
+
+
+class RecurrentSB3Policy(SB3Policy):
+    """RecurrentPPO. Its critic may have a memory of its own, which `predict` would not carry."""
+
+    def __init__(self, batch: Batch, seed: int, saved: SavedModel) -> None:
+        import torch
+        from sb3_contrib.common.recurrent.type_aliases import RNNStates
+
+        super().__init__(batch, seed, saved)
+        layers, _, units = self._model.policy.lstm_hidden_state_shape
+        empty = (torch.zeros(layers, batch.size, units),) * 2
+        self._memory = RNNStates(empty, empty)
+        self._starting = np.zeros(batch.size, bool)  # until an action is chosen
+
+    @property
+    def reads_env(self) -> bool:
+        return True
+
+    def __call__(self, obs: Any, deterministic: bool = True) -> Any:
+        import torch
+
+        inputs, starting = self._inputs(obs)
+        with torch.no_grad():
+            actions, _, _, self._memory = self._model.policy(
+                inputs, self._memory, starting, deterministic
+            )
+        self._starting[:] = False
+        return shaped(_array(actions), self._batch_shape(obs))
+
+    def probabilities(self, obs: Any) -> Array:
+        inputs, starting = self._inputs(obs)
+        distribution, _ = self._model.policy.get_distribution(inputs, self._memory.pi, starting)
+        return _array(distribution.distribution.probs).reshape(*self._batch_shape(obs), -1)
+
+    def values(self, obs: Any) -> Array:
+        inputs, starting = self._inputs(obs)
+        values = self._model.policy.predict_values(inputs, self._memory.vf, starting)
+        return _array(values).reshape(self._batch_shape(obs))
+
+    def _inputs(self, obs: Any) -> tuple[Any, Any]:
+        import torch
+
+        self._require_own_batch(self._batch_shape(obs))
+        self._starting |= self._new_episodes()
+        return self._model.policy.obs_to_tensor(obs)[0], torch.tensor(self._starting).float()
+
+
+def _array(tensor: Any) -> Array:
+    return np.asarray(tensor.detach().numpy())

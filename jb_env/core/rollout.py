@@ -1,0 +1,53 @@
+"""The one loop that plays episodes, for evaluation, curves, studies, recordings and the viewer."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from jb_env.core.batch import ResetOptions, Step, batch_of
+from jb_env.kernels.types import Array
+
+
+class Rollout:
+    """One episode in each env of a batch. Env i starts from the seed `seed` + i.
+
+    Envs whose episode has ended may go on into others, which do not count.
+    """
+
+    def __init__(
+        self, env: Any, seed: int, options: ResetOptions = (), *, truncates: bool = True
+    ) -> None:
+        """`env` is any kind of env. Unless it `truncates`, episodes outlast their time limit."""
+        self.batch, self._truncates = batch_of(env), truncates
+        size = self.batch.size
+        self.obs, self.first_info = self.batch.reset(seed, options or [{}] * size)
+        self.steps = 0
+        self.playing = np.ones(size, bool)  # The caller may stop an episode by clearing its entry.
+        self.ending: Array = np.zeros(0, np.int64)  # the envs whose episode the last step ended
+        self.returns = np.zeros(size)  # of the rewards as the env's wrappers give them
+
+    def play(self, policy: Callable[[Any], Any]) -> Iterator[Step]:
+        """Each step's result, until no episode is left."""
+        while self.playing.any():
+            yield self.step(policy(self.obs))
+
+    def finish(self, policy: Callable[[Any], Any]) -> None:
+        for _ in self.play(policy):
+            pass
+
+    def step(self, actions: Any) -> Step:
+        result = self.batch.step(actions, self.playing)
+        self.obs, self.steps = result.obs, self.steps + 1
+        np.add(self.returns, result.rewards, self.returns, where=self.playing)
+        ended = result.terminated | result.truncated if self._truncates else result.terminated
+        self.ending = (ended & self.playing).nonzero()[0]
+        self.playing[self.ending] = False
+        return result
+
+    def replay(self, actions: list[int]) -> Iterator[Step]:
+        """Play a single env with recorded actions, until they or the episode end."""
+        self.playing &= bool(actions)
+        for result in self.play(lambda _: actions[self.steps]):
+            self.playing &= self.steps < len(actions)
+            yield result

@@ -1,0 +1,50 @@
+"""The optional adapters that fit a game to the studies, the viewer, the editor and the arcade.
+
+A game offers an adapter with a class method of the name below, which returns the adapter's class.
+That lets it import the adapter only when a tool asks. The engine knows none of them.
+"""
+
+from typing import Any
+
+from jb_env.gamekit.game import Game
+from jb_env.gamekit.registry import one_entry_per_game
+from jb_env.gamekit.tools.analysis import Analyst
+from jb_env.gamekit.tools.editing import Editing
+from jb_env.gamekit.tools.hand_play import HandPlay
+from jb_env.gamekit.tools.inspection import Inspector
+
+
+def analyst_type_of(game: type[Game]) -> type[Analyst[Any]]:
+    use = "it cannot be studied; score an agent on it with evaluate instead"
+    kind: type[Analyst[Any]] = _adapter(game, "analyst", use)
+    return kind
+
+
+def analyst_of(game: Game) -> Analyst[Any]:
+    return analyst_type_of(type(game))(game)
+
+
+def hand_play_of(game: type[Game]) -> type[HandPlay]:
+    kind: type[HandPlay] = _adapter(game, "hand_play", "it cannot be played by hand")
+    return kind
+
+
+def playable_games() -> list[type[Game]]:
+    return [entry.game for entry in one_entry_per_game() if hasattr(entry.game, "hand_play")]
+
+
+def editing_of(game: type[Game]) -> Editing:
+    editing: Editing = _adapter(game, "editing", "its levels cannot be opened in the editor")()
+    return editing
+
+
+def inspector_of(game: Game) -> Inspector:
+    """Without an adapter of its own, a game is shown without labels."""
+    inspector: Inspector = getattr(game, "inspector", lambda: Inspector)()()
+    return inspector
+
+
+def _adapter(game: type[Game], name: str, use: str) -> Any:
+    if not hasattr(game, name):
+        game.refuse(f"{name} adapter", use)
+    return getattr(game, name)()

@@ -91,8 +91,8 @@ def pages():
     }
     parts["training"] = {
         "keys": keys_table("Key", *RECIPE_TYPES.values()),
-        "fast": keys_table("Setting", FastSettings),
     }
+    parts["fast-learner"] = {"fast": keys_table("Setting", FastSettings)}
     parts["gauntlet"] = {"replay": options_table(level_replay.OPTIONS, "Setting")}
     return {DOCS / f"{name}.md": fill(DOCS / f"{name}.md", **each) for name, each in parts.items()}
 

@@ -1,12 +1,16 @@
 """Reading and writing users' files: with size limits, and atomically."""
 
 import contextlib
+import errno
 import itertools
 import json
 import os
+import re
 import secrets
 import shutil
 import stat
+import time
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -17,6 +21,34 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 SCRATCH = ".jb_env-scratch"  # the folder of unfinished writes
 _TRIES = 100
+# Only their age shows that the files of a writer without a lock were abandoned.
+_UNLOCKED, _ABANDONED_SECONDS = "unlocked-", 24 * 60 * 60
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
+
+class LockTakenError(UserError):
+    """Another process or thread holds the lock."""
+
+
+class WriteError(UserError):
+    """A file that could not be written. `errno` and `reason` are the system's."""
+
+    errno: int | None = None
+    reason: str = ""
+
+    @classmethod
+    def of(cls, path: PathLike, cause: OSError) -> "WriteError":
+        reason = re.sub(rf"\S*{re.escape(SCRATCH)}\S*", "its file", cause.strerror or str(cause))
+        advice = "choose another place"
+        if cause.errno in _DISK_FULL:
+            advice = "the disk or your quota is full, so free some space and try again"
+        error = cls(f"{path}: cannot be written ({reason}); {advice}")
+        error.errno, error.reason = cause.errno, reason
+        return error
+
+    @property
+    def disk_full(self) -> bool:
+        return self.errno in _DISK_FULL
 
 
 def read_bytes(path: PathLike, limit: int, error: type[UserError] = FormatError) -> bytes:
@@ -42,50 +74,108 @@ def read_bytes(path: PathLike, limit: int, error: type[UserError] = FormatError)
 
 
 @contextlib.contextmanager
+def locked(path: Path) -> Iterator[bool]:
+    """Hold a lock file until the block or the process ends. Raises LockTakenError if it is held.
+
+    Where no lock can be had, as on some cluster disks, the block runs anyway and receives False.
+    """
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise LockTakenError(f"{path} is locked by another program") from None
+    except OSError:
+        pass
+    try:
+        yield lock.is_locked
+    finally:
+        with contextlib.suppress(OSError):
+            lock.release()
+
+
+@contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """A scratch path to write a file or a folder to. It becomes `path` only once it is whole."""
+    """A scratch path to write a file or a folder to. It becomes `path` only once it is whole.
+
+    A failure raises WriteError, and leaves what was at `path` as it was.
+    """
     try:
         target = Path(path).resolve()
         with _scratch(target) as scratch:
-            yield scratch
-            for written in scratch.rglob("*") if scratch.is_dir() else [scratch]:
-                if written.is_file():
-                    with written.open("rb+") as file:
-                        os.fsync(file.fileno())
-            if target.is_file():
-                shutil.copymode(target, scratch)
+            try:
+                yield scratch
+            except UserError as error:  # A writer that was given the scratch path names it.
+                error.args = (str(error).replace(str(scratch), str(path)),)
+                raise
+            _flush(scratch)
+            _keep_permissions(target, scratch)
             scratch.replace(target)
     except OSError as cause:
-        raise UserError(
-            f"{path}: cannot be written ({cause.strerror or cause}); choose another place"
-        ) from None
+        raise WriteError.of(path, cause) from None
+
+
+def _flush(scratch: Path) -> None:
+    for written in scratch.rglob("*") if scratch.is_dir() else [scratch]:
+        try:
+            with written.open("rb+") as file:
+                os.fsync(file.fileno())
+        except OSError as error:
+            if error.errno in _DISK_FULL:  # The data never arrived, so the old file must stay.
+                raise
+
+
+def _keep_permissions(target: Path, scratch: Path) -> None:
+    try:
+        if target.is_file() and target.stat().st_mode != scratch.stat().st_mode:
+            shutil.copymode(target, scratch)
+    except OSError as error:
+        warnings.warn(f"{target} could not keep its permissions ({error.strerror})", stacklevel=1)
 
 
 @contextlib.contextmanager
 def _scratch(target: Path) -> Iterator[Path]:
     """A path beside the target. Its lock tells a live writer's files from a killed one's."""
-    from filelock import FileLock
-
-    folder, token = target.with_name(SCRATCH), secrets.token_hex(8)
-    lock = FileLock(folder / f"{token}.lock", blocking=False)
+    folder = target.with_name(SCRATCH)
     target.parent.mkdir(parents=True, exist_ok=True)
     for tries_left in reversed(range(_TRIES)):
-        try:
-            lock.acquire()
-            break
-        except (FileNotFoundError, FileExistsError, TimeoutError):
-            if not tries_left:  # Another writer may just remove the folder, or test this lock.
+        token = secrets.token_hex(8)
+        with contextlib.ExitStack() as stack:
+            stack.callback(_remove_if_empty, folder)
+            stack.callback(_remove, folder, token)
+            try:
+                folder.mkdir(exist_ok=True)
+                has_lock = stack.enter_context(locked(folder / f"{token}.lock"))
+                token = token if has_lock else _UNLOCKED + token
+                stack.callback(_remove, folder, token)
+                (folder / f"{token}.live").touch()  # The folder now stays, with or without a lock.
+            except (FileNotFoundError, FileExistsError, LockTakenError):
+                if tries_left:  # Another writer may just remove the folder, or test this lock.
+                    continue
                 raise
-    try:
-        for other in {path.name.partition(".")[0] for path in folder.iterdir()} - {token}:
-            with contextlib.suppress(OSError), FileLock(folder / f"{other}.lock", blocking=False):
-                _remove(folder, other)
-        yield folder / f"{token}.part{target.suffix[:16]}"
-    finally:
-        lock.release()
-        _remove(folder, token)
-        with contextlib.suppress(OSError):
-            folder.rmdir()
+            _remove_abandoned(folder, token, has_lock)
+            yield folder / f"{token}.part{target.suffix[:16]}"
+            return
+
+
+def _remove_abandoned(folder: Path, own_token: str, can_lock: bool) -> None:
+    with contextlib.suppress(OSError):
+        for path in list(folder.iterdir()):
+            token = path.name.partition(".")[0]
+            with contextlib.suppress(OSError, LockTakenError):
+                if token.startswith(_UNLOCKED) or not can_lock:
+                    if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                        _remove(folder, token)
+                elif token != own_token:
+                    with locked(folder / f"{token}.lock") as has_lock:
+                        if has_lock:
+                            _remove(folder, token)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()
 
 
 def _remove(folder: Path, token: str) -> None:

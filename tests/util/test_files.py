@@ -1,4 +1,6 @@
 import concurrent.futures
+import errno
+import os
 import subprocess
 import sys
 
@@ -37,6 +39,72 @@ def test_a_replaced_file_keeps_its_permissions_and_may_have_the_longest_name(tmp
     (path := tmp_path / ("n" * 255)).touch(0o600)
     files.write_bytes(path, b"new")
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+def failing(number):
+    def fail(*args, **kwargs):
+        raise OSError(number, os.strerror(number))
+
+    return fail
+
+
+def test_a_lock_has_one_holder_at_a_time(tmp_path):
+    for _ in range(2):
+        with files.locked(tmp_path / "lock") as has_lock:
+            assert has_lock
+            with pytest.raises(files.LockTakenError), files.locked(tmp_path / "lock"):
+                pass
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_disk_without_locks_takes_writes_side_by_side(number, tmp_path, monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", failing(number))
+    test_a_write_leaves_other_live_writes_alone(tmp_path)
+    with files.locked(tmp_path / "lock") as first, files.locked(tmp_path / "lock") as second:
+        assert (first, second) == (False, False)
+
+
+def test_what_a_writer_without_a_lock_left_is_cleared_after_a_day(tmp_path):
+    (left := tmp_path / files.SCRATCH / "unlocked-0.part").parent.mkdir()
+    left.touch()
+    files.write_bytes(tmp_path / "a.txt", b"whole")
+    assert left.exists()
+    os.utime(left, (1e9, 1e9))
+    files.write_bytes(tmp_path / "a.txt", b"whole")
+    assert not left.parent.exists()
+
+
+@pytest.mark.parametrize("call", ["fsync", "unlink", "rmdir", "listdir", "scandir"])
+def test_a_write_survives_a_failing_side_job(call, tmp_path, monkeypatch):
+    files.write_bytes(path := tmp_path / "a.txt", b"old")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, call, failing(errno.EIO))
+        files.write_bytes(path, b"new")
+    assert path.read_bytes() == b"new"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no permission bits")
+def test_permissions_that_cannot_be_kept_cost_a_warning(tmp_path, monkeypatch):
+    (path := tmp_path / "a.txt").touch(0o700)
+    monkeypatch.setattr(os, "chmod", failing(errno.EPERM))
+    with pytest.warns(UserWarning, match=r"a\.txt could not keep its permissions"):
+        files.write_bytes(path, b"new")
+    assert path.read_bytes() == b"new"
+
+
+@pytest.mark.parametrize("call", ["mkdir", "fsync", "replace"])
+def test_a_full_disk_is_named_with_the_users_path_and_the_old_file_stays(
+    call, tmp_path, monkeypatch
+):
+    files.write_bytes(path := tmp_path / "a.txt", b"old")
+    with pytest.raises(files.WriteError) as caught, files.replacing(path) as scratch:  # noqa: PT012
+        monkeypatch.setattr(os, call, failing(errno.ENOSPC))
+        files.write_bytes(scratch, b"new")  # as a policy is saved to a checkpoint's scratch path
+    message = str(caught.value)
+    assert message.startswith(f"{path}: cannot be written (No space left on device); the disk")
+    assert files.SCRATCH not in message
+    assert (caught.value.errno, caught.value.disk_full) == (errno.ENOSPC, True)
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"old")
 
 
 def test_a_document_too_large_to_read_is_not_written(tmp_path, monkeypatch):

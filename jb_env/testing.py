@@ -191,8 +191,8 @@ def _check_frames(env_id: str, options: dict[str, Any], steps: int) -> None:
         _require(isinstance(view.text(), str) and view.text(), "as_text must return some text")
         if expert and rollout.playing[0]:
             _require(view.masks()[0, expert()[0]], "the expert chooses an action that is masked")
-    if draw := view.game.kernels.draw:
-        size = view.game.frame_size
+    if view.game.kernels.draw:
+        draw, size = view.game.draw_kernel(), view.game.frame_size
         canvases = [np.full(size, fill, np.uint32) for fill in (0, 0x123456)]
         for canvas in canvases:
             draw(view.state(), view.level(), view.config, view.game.art(*size), canvas)

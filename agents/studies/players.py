@@ -20,7 +20,7 @@ from jb_env.kernels.types import Array
 
 BLIND, NOISY_EXPERT = "blind", "noisy expert"
 # The options of a run that say what its agent sees and does. Its levels and rewards do not count.
-_INTERFACE = (*OBSERVATION_NAMES, "frame_skip", "flags")
+_INTERFACE = (*OBSERVATION_NAMES, "frame_skip")
 
 
 class StudyAgent(NamedTuple):
@@ -35,9 +35,10 @@ def read_agents(
     """From one agent, a list of them, or a dict by name."""
     listed = given if isinstance(given, list | tuple) else [given]
     pairs = given.items() if isinstance(given, Mapping) else [(None, each) for each in listed]
+    interface = (*_INTERFACE, *prepare(level, None, entry).game.interface_options)
     agents: list[StudyAgent] = []
     for name, each in pairs:
-        own = {**trained_options(each, _INTERFACE), **options}
+        own = {**trained_options(each, interface), **options}
         prepared = prepare(level, own, entry)
         env = jb_env.make(prepared.env_id, **prepared.options)
         if not isinstance(agent := read_agent(each, env), UserAgent):

@@ -102,14 +102,14 @@ class EnvView:
     def paint(self, env: int = 0, state: State | None = None, scale: int = 1) -> Array:
         """A canvas with the score display, of an env's state or of another on the same run."""
         game, engine = self.game, self._engine
-        game.require_pictures()
-        assert game.kernels.draw
+        draw, configs = game.draw_kernel(), engine.configs.copy()
+        configs["for_people"] = True
         size = game.frame_size[0] * scale, game.frame_size[1] * scale
         canvas = np.empty(size, np.uint32)
         with engine.lock:
             state = self.state(env) if state is None else state
             level = engine.level(env, state)
-            game.kernels.draw(state, level, engine.configs[0], game.art(*size), canvas)
+            draw(state, level, configs[0], game.art(*size), canvas)
             game.annotate(canvas, state, level)
         return canvas
 

@@ -21,6 +21,8 @@ from jb_env.util.options import Option
 # and never uses an env's `rng`, which would tell it the future.
 Expert: TypeAlias = Callable[[Array, Array, Array, Array], Array]
 
+Draw: TypeAlias = Callable[[State, PackedLevel, Config, tuple[Array, ...], Array], None]
+
 
 @kernel
 def _report_nothing(s: State, level: PackedLevel, config: Config, info: Record) -> None:
@@ -42,7 +44,7 @@ class Kernels(NamedTuple):
     # Fills a record with the values that `Game.info` names.
     report: Callable[[State, PackedLevel, Config, Record], None] = _report_nothing
     # Takes the result of `Game.art` and a canvas of that size, and paints every pixel.
-    draw: Callable[[State, PackedLevel, Config, tuple[Array, ...], Array], None] | None = None
+    draw: Draw | None = None
     # In a real-time game, this runs `frame_skip` times after each action, and returns a reward.
     tick: Callable[[State, PackedLevel, Config], float] | None = None
     # Writes one bool for each action, which is True if the action is allowed.
@@ -103,6 +105,8 @@ class Game(ABC):
 
     title: ClassVar[str]  # The class's name stands in for it.
     options: ClassVar[tuple[Option, ...]] = ()
+    # Those of the options that change what an agent observes or can do, and not the rules.
+    interface_options: ClassVar[tuple[str, ...]] = ()
     # The fields of the kernels' config record, as (name, dtype). See `config`.
     config_fields: ClassVar[tuple[tuple[str, str], ...]] = ()
     # The keys that `Kernels.report` adds to the info, each an int, a float or a bool.
@@ -151,6 +155,12 @@ class Game(ABC):
                 "draw kernel",
                 'it has no pixels, window or video; render_mode="ansi" gives its frames as text',
             )
+
+    def draw_kernel(self) -> Draw:
+        """A game with several cameras chooses one here."""
+        self.require_pictures()
+        assert self.kernels.draw
+        return self.kernels.draw
 
     def art(self, height: int, width: int) -> tuple[Array, ...]:
         """The arrays that `draw` needs at this size. Their types never depend on the size."""

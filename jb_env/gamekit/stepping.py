@@ -21,6 +21,7 @@ _STEP_CONFIG = (
     ("max_steps", "i8"),  # 0 for no limit
     ("time_limit", "?"),
     ("autoreset", "?"),
+    ("for_people", "?"),  # True while a rendered frame is drawn, and False for an observation
 )
 DEFAULT_TICKING = {option.name: option.default for option in TICK_OPTIONS}
 

@@ -11,7 +11,7 @@ observe = draw = mask = placeholder
 
 def compile_loop(loop: Kernel, game: Game) -> FixedSignatureKernel:
     """`loop` over this game's kernels. Only those that it calls are ever compiled."""
-    kernels = game.kernels._asdict()
+    kernels = game.kernels._asdict() | ({"draw": game.draw_kernel()} if game.kernels.draw else {})
     return FixedSignatureKernel(
         specialize(loop, {n: kernels[n] for n in loop.__code__.co_names if n in kernels})
     )

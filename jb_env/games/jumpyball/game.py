@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jb_env.gamekit.game import Expert, Game, Kernels, Symmetry
+from jb_env.gamekit.game import Draw, Expert, Game, Kernels, Symmetry
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.tools.analysis import Analyst
 from jb_env.gamekit.tools.editing import Editing
@@ -13,6 +13,7 @@ from jb_env.games.jumpyball.generate import JumpyBallGenerator
 from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.observe import INFO, make_parts, observe, report, symmetry
 from jb_env.games.jumpyball.physics import PHYSICS_OPTIONS, TICK_SECONDS, Physics
+from jb_env.games.jumpyball.render.above import draw_above, make_art_above
 from jb_env.games.jumpyball.render.art import make_art
 from jb_env.games.jumpyball.render.draw import draw
 from jb_env.games.jumpyball.render.hud import annotate, as_text
@@ -20,7 +21,7 @@ from jb_env.games.jumpyball.rules import Steer, Throttle, act, begin, drop_on, f
 from jb_env.games.jumpyball.state import COLUMNS, CONFIG_FIELDS, LAYOUT, MAX_ROWS
 from jb_env.kernels.types import Array, PackedLevel, State
 from jb_env.util.errors import FormatError
-from jb_env.util.options import FLAG, Option, int_range, or_none, real
+from jb_env.util.options import FLAG, Option, int_range, one_of, or_none, real
 
 _ACTION_NAMES = tuple(
     " + ".join([key.name.lower() for key in (steer, throttle) if key] + jump) or "nothing"
@@ -49,7 +50,18 @@ class JumpyBall(Game):
             or_none(int_range(1, 10**7)),
             "steps without reaching a new row that end the episode as a loss",
         ),
+        Option(
+            "landing_hint", True, FLAG, "whether the grid says where and when the ball will land"
+        ),
+        Option(
+            "visible_every",
+            1,
+            int_range(1, 10**6),
+            "the agent sees the track on every nth step only",
+        ),
+        Option("camera", "behind", one_of("behind", "above"), "where pixels and frames look from"),
     )
+    interface_options = ("landing_hint", "visible_every", "camera")
     config_fields = CONFIG_FIELDS
     info = INFO
     rewards = {
@@ -67,6 +79,7 @@ class JumpyBall(Game):
         super().__init__(options, levels)
         self.physics = Physics.of(options)
         self.parts = make_parts(self.physics)
+        self._is_above = options["camera"] == "above"
 
     def config(self) -> Mapping[str, Any]:
         settings = self.settings
@@ -78,10 +91,13 @@ class JumpyBall(Game):
         }
 
     def art(self, height: int, width: int) -> tuple[Array, ...]:
-        return make_art(height, width)
+        return (make_art_above if self._is_above else make_art)(height, width)
+
+    def draw_kernel(self) -> Draw:
+        return draw_above if self._is_above else super().draw_kernel()
 
     def annotate(self, canvas: Array, state: State, level: PackedLevel) -> None:
-        annotate(canvas, state, level)
+        annotate(canvas, state, level, is_above=self._is_above)
 
     def as_text(self, state: State, level: PackedLevel) -> str:
         return as_text(state, level)

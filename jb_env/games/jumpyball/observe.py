@@ -15,6 +15,7 @@ from jb_env.games.jumpyball.rules import (
     Steer,
     column_under,
     finish_row,
+    is_lit,
     row_under,
 )
 from jb_env.games.jumpyball.state import SIGHT
@@ -151,6 +152,18 @@ def observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     ball[15], ball[16], ball[17], ball[18] = s["left"], s["right"], s["forward"], s["brake"]
     ball[19] = _progress(s, level)
     ball[20] = min(max((s["furthest"] - along) * 0.02, 0.0), 4.0)
+
+    if not config["landing_hint"]:
+        _erase(out, _LANDING_AT, _BALL_AT)
+        ball[2] = ball[3] = ball[4] = 0
+    if not is_lit(s, config):
+        _erase(out, 0, _BALL_AT)
+
+
+@inline_kernel
+def _erase(out: Array, start: int, end: int) -> None:
+    for at in range(start, end):
+        out[at] = 0
 
 
 @inline_kernel

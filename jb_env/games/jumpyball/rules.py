@@ -62,6 +62,13 @@ def finish_row(level: PackedLevel) -> int:
     return int(level["rows"]) + RUN_OUT
 
 
+@inline_kernel
+def is_lit(s: State, config: Config) -> bool:
+    """Whether the track can be seen at this step. People who watch can always see it."""
+    every = config["visible_every"]
+    return bool(every <= 1 or config["for_people"] or s["steps"] % every == 0)
+
+
 @kernel
 def begin(s: State, level: PackedLevel, config: Config) -> None:
     _drop(s)

@@ -62,6 +62,8 @@ CONFIG_FIELDS = (
     ("lives", "i8"),  # 0 for unlimited
     ("fall_penalty", "f8"),
     ("time_penalty", "f8"),
+    ("landing_hint", "?"),
+    ("visible_every", "i8"),
     ("patience_ticks", "i8"),  # 0 for unlimited
     *PHYSICS_FIELDS,
 )

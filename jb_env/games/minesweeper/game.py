@@ -61,6 +61,7 @@ class Minesweeper(Game):
         ),
         Option("flags", False, FLAG, "a second half of the actions toggles flags"),
     )
+    interface_options = ("flags",)
     config_fields = CONFIG_FIELDS
     info = INFO
     rewards = {

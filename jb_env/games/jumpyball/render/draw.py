@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jb_env.games.jumpyball.render.above import DARKNESS
 from jb_env.games.jumpyball.render.perspective import (
     BALL_LEFT,
     BALL_RISE,
@@ -22,9 +23,9 @@ from jb_env.games.jumpyball.render.strokes import (
     Material,
     Shape,
 )
-from jb_env.games.jumpyball.rules import CONTACT_AHEAD, finish_row
+from jb_env.games.jumpyball.rules import CONTACT_AHEAD, finish_row, is_lit
 from jb_env.games.jumpyball.state import COLUMNS, THEMES
-from jb_env.graphics.paint import blend, blit
+from jb_env.graphics.paint import blend, blit, fill
 from jb_env.kernels.intrinsics import copy, lowest_bit
 from jb_env.kernels.jit import inline_kernel, kernel
 from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
@@ -156,7 +157,7 @@ def _paint_stroke(
 
 
 @kernel
-def _ball(canvas: Array, s: State, level: PackedLevel, balls: Array, shadows: Array) -> None:
+def _ball(canvas: Array, s: State, is_black: bool, balls: Array, shadows: Array) -> None:
     height, width = canvas.shape
     y, sink = np.float64(s["y"]), SPEED_SINK * np.float64(s["vz"])
     if y >= 0:
@@ -165,7 +166,7 @@ def _ball(canvas: Array, s: State, level: PackedLevel, balls: Array, shadows: Ar
         blit(canvas, shadow, int(SHADOW_LEFT * width / SCREEN_WIDTH + 0.5), int(top))
     half_turns = np.float64(s["row"]) * HALF_TURNS_PER_ROW
     frame = int((half_turns - np.floor(half_turns)) * balls.shape[1])
-    ball = balls[0 if level["theme"] == _ICE else 1, frame]
+    ball = balls[0 if is_black else 1, frame]
     top = np.floor((BALL_TOP - BALL_RISE * y + sink) * height / SCREEN_HEIGHT + 0.5)
     blit(canvas, ball, int(BALL_LEFT * width / SCREEN_WIDTH + 0.5), int(top))
 
@@ -179,6 +180,12 @@ def draw(
     theme = int(level["theme"])
     theme_at, is_plain = theme * (len(texels) // len(backdrops)), max(canvas.shape) <= LARGEST_PLAIN
     copy(canvas, 0, backdrops, theme * canvas.size, canvas.size)
+    lit = is_lit(s, config)
+    is_black = theme == _ICE and lit
+    if not lit:
+        fill(canvas, 0, 0, canvas.shape[1], canvas.shape[0], DARKNESS)
+        _ball(canvas, s, is_black, balls, shadows)
+        return
     # A ball that has sunk into a hole is behind the track that is nearer than it.
     behind_ball = len(strokes) - 1
     while s["y"] < 0 and strokes[behind_ball]["ahead"] < _CONTACT:
@@ -189,4 +196,4 @@ def draw(
         else:
             _paint_stroke(canvas, level, strokes[index], texels, theme_at, along, across)
         if index == behind_ball:
-            _ball(canvas, s, level, balls, shadows)
+            _ball(canvas, s, is_black, balls, shadows)

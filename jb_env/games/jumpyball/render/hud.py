@@ -17,7 +17,7 @@ _OUT_OF_SIGHT = -2  # the height at which a falling ball has left the screen
 _DUSK_PER_TILE, _DEEPEST_DUSK = 8, 100
 
 
-def annotate(canvas: Array, state: State, level: PackedLevel) -> None:
+def annotate(canvas: Array, state: State, level: PackedLevel, *, is_above: bool = False) -> None:
     """Write the row at the top left and the time at the top right; announce a fall or the end."""
     height, width = canvas.shape
     scale = max(min(height // 160, width // 120), 1)
@@ -27,9 +27,20 @@ def annotate(canvas: Array, state: State, level: PackedLevel) -> None:
         dusk = min(int(_DUSK_PER_TILE * (_OUT_OF_SIGHT - state["y"])), _DEEPEST_DUSK)
         _shade(canvas, 0, height, dusk)
         _announce(canvas, scale, "oops!", f"fall {state['falls']}")
-    ink, shadow = _ON_ICE if THEMES[level["theme"]] == "ice" else _ELSEWHERE
+    ink, shadow = _ON_ICE if THEMES[level["theme"]] == "ice" and not is_above else _ELSEWHERE
     margin = (GLYPH_HEIGHT + 1) * scale // 2
-    write(canvas, str(int(state["row"])), margin, margin, ink, scale, "left", shadow)
+    if is_above:  # There is no sky to write on.
+        _shade(canvas, 0, 2 * margin + GLYPH_HEIGHT * scale, 150)
+    write(
+        canvas,
+        str(int(state["row"])),
+        margin + is_above * width // 32,
+        margin,
+        ink,
+        scale,
+        "left",
+        shadow,
+    )
     write(canvas, _clock(state), width - margin, margin, ink, scale, "right", shadow)
 
 

@@ -30,7 +30,7 @@ def state_of(env):
     return {name: state[name].tolist() for name in state.dtype.names}
 
 
-def checkpoint_and_continue(env):
+def go_on(env):
     """The state some steps later, which depends on all that was stored."""
     for action in range(30):
         env.unwrapped.step(action % 6)
@@ -79,7 +79,7 @@ def freeze(folder):
         env = jb_env.make(env_id, max_episode_steps=8 if env.unwrapped._engine.has_masks else 150)
         jb_agents.record(jb_agents.load("expert", env), env, 1)
         (folder / f"{env_id}.pickle").write_bytes(pickle.dumps(env.unwrapped.get_state()))
-        expected[f"{env_id}.pickle"] = checkpoint_and_continue(env)
+        expected[f"{env_id}.pickle"] = go_on(env)
         if lookup(env_id).generated:
             continue
         course = lookup(env_id).game.hand_play().courses[0]
@@ -90,7 +90,7 @@ def freeze(folder):
         storage.write("save", playthrough.to_json())
         storage.rank(course.title, Ranked("Zoë 明", 61.5), lowest_wins=True)
         storage.store_settings(Settings({"left": ["j"]}, {"auto_jump": False}, [course.title]))
-        expected[lookup(env_id).game.name] = checkpoint_and_continue(playthrough.env)
+        expected[lookup(env_id).game.name] = go_on(playthrough.env)
     for env_id, shape in (("JB-Ice-v0", {"net_arch": [4]}), ("JB-Minesweeper-v0", {"width": 4})):
         settings = {"n_envs": 2, "n_steps": 8, "batch_size": 16, "policy": shape}
         run = jb_agents.train(env_id, 16, folder=folder / env_id, settings=settings, progress=False)
@@ -121,7 +121,7 @@ def freeze_gauntlet(folder):
     styled.reset(seed=1)
     (folder / f"{env_id}.pickle").write_bytes(pickle.dumps(styled.unwrapped.get_state()))
     actions = jb_agents.record(jb_agents.load(run, env), env).actions
-    return {env_id: actions, f"{env_id}.pickle": checkpoint_and_continue(styled)}
+    return {env_id: actions, f"{env_id}.pickle": go_on(styled)}
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import shutil
 
 import gymnasium
 import pytest
-from formats import FORMATS, checkpoint_and_continue, outcome_of, state_of
+from formats import FORMATS, go_on, outcome_of, state_of
 from gymnasium.envs.registration import EnvSpec
 from kit import assert_dataset_replays
 
@@ -40,7 +40,7 @@ def test_replays(path):
 def test_snapshots(path):
     env = jb_env.make(path.stem)
     env.unwrapped.set_state(pickle.loads(path.read_bytes()))
-    assert checkpoint_and_continue(env) == expected(path)
+    assert go_on(env) == expected(path)
 
 
 @fixtures("*/save.json")
@@ -48,7 +48,7 @@ def test_saves_rankings_and_settings(path, tmp_path):
     shutil.copytree(path.parent, tmp_path / path.parent.name)
     storage = Storage(path.parent.name, tmp_path, pytest.fail)
     playthrough = storage.read("save", Playthrough.from_json)
-    assert checkpoint_and_continue(playthrough.env) == expected(path.parent)
+    assert go_on(playthrough.env) == expected(path.parent)
     assert storage.rankings() == {playthrough.course: [Ranked("Zoë 明", 61.5)]}
     assert storage.settings() == Settings(
         {"left": ["j"]}, {"auto_jump": False}, [playthrough.course]

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ import jb_env
 from jb_agents.parallel.sweeps import sweep
 from jb_agents.policies.loading import Agent, AgentLike, bind, policy_for, read_agent
 from jb_agents.policies.user_policy import UserAgent
-from jb_env.core.batch import batch_of
+from jb_env.core.batch import Batch, batch_of
 from jb_env.core.make import portable
 from jb_env.core.rollout import Rollout
 from jb_env.core.view import single_view_of, views_of
@@ -21,7 +21,7 @@ from jb_env.gamekit.registry import Entry, find, lookup
 from jb_env.recording.replay import Replay, begin_replay
 from jb_env.util.errors import UserError, brief
 from jb_env.util.machine import one_blas_thread
-from jb_env.util.options import int_range
+from jb_env.util.options import check_seed, int_range
 from jb_env.util.stats import Estimate, estimate
 
 TEST_SEED = 1_000_000
@@ -32,9 +32,16 @@ _LABELS = ("level", "level_seed", "difficulty", "level_index")
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """`episodes` holds a dict each: return, success, steps and the last info's numbers."""
+    """The result of `evaluate`.
+
+    Attributes:
+        episodes: A dict for each episode, with its return, success, steps and its last info.
+        conditions: What it was measured under: the env's "id", the "options" that are not the
+            defaults, the first "seed", and how many episodes were "capped" for lack of a limit.
+    """
 
     episodes: list[dict[str, Any]]
+    conditions: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @cached_property
     def metrics(self) -> dict[str, Estimate]:
@@ -51,11 +58,27 @@ class Evaluation:
 
     def to_json(self) -> dict[str, Any]:
         metrics = {name: value._asdict() for name, value in self.metrics.items()}
-        return {"episodes": len(self.episodes), **metrics}
+        return {**self.conditions, "episodes": len(self.episodes), **metrics}
 
     def __repr__(self) -> str:
         lines = [f"{name:>10} {value}" for name, value in self.metrics.items()]
-        return "\n".join([f"{len(self.episodes)} episodes: mean [95% interval]", *lines])
+        where = f" on {describe_conditions(self.conditions)}" if "id" in self.conditions else ""
+        heading = f"{len(self.episodes)} episodes{where}: mean [95% interval over the episodes]"
+        return "\n".join([heading, *lines])
+
+
+def describe_conditions(conditions: Mapping[str, Any]) -> str:
+    """An id and its options, as one would type them."""
+
+    def shown(name: str, value: Any) -> str:
+        if name == "level":
+            return value[0] if len(value) == 1 else f"{len(value):,} levels from {value[0]} on"
+        if isinstance(value, dict):
+            return repr(range(*value.values()))
+        return value if isinstance(value, str) else brief(value)
+
+    options = (f"{name}={shown(name, value)}" for name, value in conditions["options"].items())
+    return ", ".join([conditions["id"], *options])
 
 
 @one_blas_thread()
@@ -73,9 +96,11 @@ def evaluate(
     With `levels` (or seeds, on a generated id) each is played `episodes_per_level` times, and an
     episode's "level" is its place in that list. Returns are the env's own, whatever wraps it.
     """
+    seed = check_seed(seed)
     starts, batch = _starts(env, episodes, levels, episodes_per_level), batch_of(env)
     player, size = policy_for(policy, batch), batch.size
     results: list[dict[str, Any]] = []
+    capped = 0
     for done in range(0, len(starts), size):
         labels, options = zip(*starts[done : done + size], strict=True)
         rollout = Rollout(batch, seed + done, (options + options[-1:] * size)[:size])
@@ -85,7 +110,18 @@ def evaluate(
             for index in rollout.ending.tolist():
                 finished[index] = _result(rollout, index, step.info_of(index)) | labels[index]
         results += [finished[index] for index in range(len(labels))]
-    return Evaluation(results)
+        capped += rollout.capped
+    return Evaluation(results, {**conditions_of(batch), "seed": seed, "capped": capped})
+
+
+def conditions_of(batch: Batch) -> dict[str, Any]:
+    """Nothing is known of envs in other processes."""
+    if not batch.views:
+        return {}
+    conditions = batch.views[0].conditions()
+    if batch.step_limit != batch.views[0].entry.root.max_episode_steps:
+        conditions["options"]["max_episode_steps"] = batch.step_limit or -1
+    return conditions
 
 
 def _starts(
@@ -107,7 +143,13 @@ def _starts(
         raise UserError(
             f"{episodes:,} episodes do not fit {len(levels):,} levels; give episodes_per_level"
         )
-    is_generated = views_of(env)[0].generated
+    view = views_of(env)[0]
+    is_generated = view.generated
+    if is_generated and view.pool and any(isinstance(each, int | np.integer) for each in levels):
+        raise UserError(
+            "this env has both a generator and a pool, so an integer could be a seed or an index; "
+            "give the levels themselves, or evaluate in a new env"
+        )
     keys = [
         "level_seed" if is_generated and isinstance(each, int | np.integer) else "level"
         for each in levels
@@ -163,11 +205,14 @@ def sweep_evaluation(
     # A user's agent may keep a state, so no two threads share it.
     is_serial = isinstance(loaded, UserAgent) and not ray
     played = map(job, parts) if is_serial else sweep(job, parts, ray)
-    return Evaluation([episode for part in played for episode in part])
+    results = list(played)
+    capped = sum(part.conditions["capped"] for part in results)
+    return Evaluation(
+        [episode for part in results for episode in part.episodes],
+        {**conditions_of(batch_of(env)), "seed": TEST_SEED, "capped": capped},
+    )
 
 
-def _play_job(
-    entry: Entry, options: dict[str, Any], agent: Agent, seeds: range
-) -> list[dict[str, Any]]:
+def _play_job(entry: Entry, options: dict[str, Any], agent: Agent, seeds: range) -> Evaluation:
     envs = jb_env.make_vec(find(entry).env_id, len(seeds), **options)
-    return evaluate(bind(agent, envs, seeds.start), envs, len(seeds), seeds.start).episodes
+    return evaluate(bind(agent, envs, seeds.start), envs, len(seeds), seeds.start)

@@ -17,11 +17,11 @@ from jb_env.core.view import views_of
 from jb_env.gamekit.level import BaseLevel
 from jb_env.kernels.types import Array
 from jb_env.util import documents
-from jb_env.util.errors import FormatError, UserError
+from jb_env.util.errors import FormatError, UserError, brief
 from jb_env.util.files import PathLike
 from jb_env.util.options import Option, check_seed, int_range, one_of, real, resolve
 
-VERSION = 1
+VERSION = 2  # It added the kind of score.
 OPTIONS = (
     Option(
         "score",
@@ -48,6 +48,7 @@ class _Stored(msgspec.Struct):
     levels: list[Any]
     records: list[tuple[float, float, float, float]]
     updates: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+    score: str | None = None
 
 
 class LevelReplay:
@@ -84,7 +85,11 @@ class LevelReplay:
         # Each env's present episode: the sum of its positive advantages, and its steps.
         self._running = np.zeros((2, getattr(envs, "num_envs", 1)))
         self.levels = self._source.new_levels(self._rng().random(len(self._records)))
-        self._envs.set_levels(level=self.levels, **({"fresh": 0} if self._view.generated else {}))
+        self._set_levels(level=self.levels, **({"fresh": 0} if self._view.generated else {}))
+
+    def _set_levels(self, **changes: Any) -> None:
+        self._envs.set_levels(**changes)
+        self._level_changes = self._view.level_changes
 
     @property
     def scores(self) -> Array:
@@ -119,6 +124,12 @@ class LevelReplay:
         `info["level_index"]`, terminated or truncated, `info["is_success"]` and, for "plr", the
         advantages. Under "SameStep" autoreset, `info` is `infos.get("final_info", infos)`.
         """
+        if self._view.level_changes != self._level_changes:
+            raise UserError(
+                "the envs' levels or weights were changed behind this LevelReplay, so it would "
+                "score the wrong levels; do not call set_levels or replace_levels on its envs, "
+                "or make a new LevelReplay afterwards"
+            )
         if advantages is None:
             refuse_without_advantages(self._options)
         indices, ended, won, gains = self._checked(level_index, done, success, advantages)
@@ -132,7 +143,7 @@ class LevelReplay:
                     self._score(self._records[indices[step, env]], won[step, env], gain)
                 self._running[:, env] = 0
         self._renew()
-        self._envs.set_levels(weights=self.weights)
+        self._set_levels(weights=self.weights)
 
     def _checked(self, *given: ArrayLike | None) -> list[Array]:
         arrays = [np.atleast_2d(np.zeros(np.shape(given[0])) if a is None else a) for a in given]  # type: ignore[arg-type]
@@ -182,7 +193,7 @@ class LevelReplay:
 
     def save(self, path: PathLike) -> None:
         levels = [level.to_json() for level in self.levels]
-        stored = _Stored(levels, self._records.tolist(), self._updates)
+        stored = _Stored(levels, self._records.tolist(), self._updates, self._options["score"])
         documents.write(
             path, documents.header("curriculum", VERSION) | msgspec.structs.asdict(stored)
         )
@@ -197,10 +208,16 @@ class LevelReplay:
             ).all()
             if not (is_sound and len(stored.levels) == len(numbers) >= 2):
                 raise FormatError("the curriculum is damaged: its scores do not fit its levels")
+            for name, value in (("size", len(numbers)), ("score", stored.score)):
+                if value not in (None, self._options[name]):
+                    raise FormatError(
+                        f"it was saved with {name}={brief(value)}, but this LevelReplay has "
+                        f"{self._options[name]!r}; make one with the same {name}"
+                    )
             levels = list(map(self._view.game.level_type.from_json, stored.levels))
         self.levels, self._updates = levels, stored.updates
         self._records = np.array(stored.records, _RECORD)
-        self._envs.set_levels(level=self.levels, weights=self.weights)
+        self._set_levels(level=self.levels, weights=self.weights)
 
 
 def refuse_without_advantages(options: Mapping[str, Any]) -> None:

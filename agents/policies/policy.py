@@ -1,6 +1,7 @@
 """`Policy`: an agent that is bound to an env, and gives actions for its observations."""
 
 from abc import ABC, abstractmethod
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,13 @@ from gymnasium import spaces
 from jb_env.core.batch import Batch
 from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError
+
+# While a user's agent chooses: the batch that it plays in, and a mark of this one step.
+CHOOSING: ContextVar[tuple[Batch, object] | None] = ContextVar("choosing", default=None)
+CLASS_FORM = (
+    "If it uses a policy from load, write a class that loads it for the right env: "
+    'def __init__(self, envs): self.expert = jb_agents.load("expert", envs)'
+)
 
 
 class Policy(ABC):
@@ -28,6 +36,7 @@ class Policy(ABC):
         self.batch, self.seed = batch, seed
         self._rng = np.random.default_rng(seed)
         self._seen_episodes = np.full(batch.size, -1)
+        self._last_look: tuple[object, bytes] | None = None
 
     @abstractmethod
     def __call__(self, obs: Any, deterministic: bool = True) -> Any:
@@ -61,7 +70,23 @@ class Policy(ABC):
             obs = obs[name]
         return tuple(np.shape(obs)[: np.ndim(obs) - len(space.shape or ())])
 
+    def _require_live_env(self) -> None:
+        """Refuse to play for a user's agent by reading another env, which nobody is stepping."""
+        if (choosing := CHOOSING.get()) is None:
+            return
+        (batch, step), own = choosing, self.batch.views
+        if not own or any(map(own[0].shares_envs_with, batch.views)):
+            return
+        before, self._last_look = self._last_look, (step, own[0].states().tobytes())
+        is_still = before and before[0] is not step and before[1] == self._last_look[1]
+        if is_still or not own[0].has_started:
+            raise UserError(
+                f"the agent asks a policy that reads another env than the one being played. "
+                f"{CLASS_FORM}"
+            )
+
     def _require_own_batch(self, shape: tuple[int, ...]) -> None:
+        self._require_live_env()
         if (count := int(np.prod(shape))) != self.batch.size:
             raise UserError(
                 f"this policy was loaded for {self.batch.size:,} envs, and got {count:,} "

@@ -1,5 +1,6 @@
 """A Stable-Baselines3 model, run by torch."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,27 @@ from jb_agents.networks.sb3_model import SavedModel
 from jb_agents.policies.policy import Policy, shaped
 from jb_env.core.batch import Batch
 from jb_env.kernels.types import Array
-from jb_env.util.errors import FormatError
+from jb_env.util.errors import FormatError, require
+from jb_env.util.random_state import kept_random_state
 
 
 class SB3Policy(Policy):
     def __init__(self, batch: Batch, seed: int, saved: SavedModel) -> None:
         super().__init__(batch, seed)
-        self._model, view = saved.load(device="cpu"), batch.views[0]
+        require("torch", "train")  # Its random state can be kept only once it is imported.
+        with kept_random_state():  # Loading seeds them all, and makes new weights.
+            self._model, view = saved.load(device="cpu"), batch.views[0]
+        if self._model._last_original_obs is not None and not _normalizes(batch.env):
+            warnings.warn(
+                f"{saved.name} was trained under VecNormalize, whose statistics are not in the "
+                f"file. If it normalized observations, the model plays worse without them; "
+                f"evaluate it in VecNormalize.load(your_statistics, jb_env.sb3.make_vec_env(...))",
+                stacklevel=1,
+            )
         self._is_masked = saved.algorithm == "MaskablePPO"
         try:
-            sample = np.zeros_like(spaces.flatten(view.space, view.space.sample()))
-            self._model.predict(spaces.unflatten(view.space, sample))
+            blank = np.zeros(spaces.flatdim(view.space))
+            self._model.predict(spaces.unflatten(view.space, blank), deterministic=True)
             fits = self._model.action_space.n == len(view.game.action_names)
         except (ValueError, AssertionError, IndexError, KeyError, AttributeError):
             fits = False
@@ -34,14 +45,27 @@ class SB3Policy(Policy):
         return self._is_masked
 
     def __call__(self, obs: Any, deterministic: bool = True) -> Any:
-        actions, _ = self._model.predict(obs, deterministic=deterministic, **self._masks())
-        return shaped(actions, self._batch_shape(obs))
+        shape = self._batch_shape(obs)
+        probabilities = None if deterministic else self.probabilities(obs)
+        actions = self._greedy(obs).reshape(shape)
+        if probabilities is not None:  # Our own generator draws them, so that `seed` fixes them.
+            rolls = self._rng.random((*shape, 1)) * (totals := probabilities.cumsum(-1))[..., -1:]
+            actions = (totals > rolls).argmax(-1)
+        elif not deterministic:  # DQN explores as it did at the end of its training.
+            explores = self._rng.random(shape) < self._model.exploration_rate
+            actions = np.where(
+                explores, self._rng.integers(self._model.action_space.n, size=shape), actions
+            )
+        return shaped(np.asarray(actions), shape)
+
+    def _greedy(self, obs: Any) -> Array:
+        return np.asarray(self._model.predict(obs, deterministic=True, **self._masks(obs))[0])
 
     def probabilities(self, obs: Any) -> Array | None:
         policy = self._model.policy
         if not hasattr(policy, "get_distribution"):  # DQN
             return None
-        distribution = policy.get_distribution(policy.obs_to_tensor(obs)[0], **self._masks())
+        distribution = policy.get_distribution(policy.obs_to_tensor(obs)[0], **self._masks(obs))
         return _array(distribution.distribution.probs).reshape(*self._batch_shape(obs), -1)
 
     def values(self, obs: Any) -> Array | None:
@@ -51,8 +75,11 @@ class SB3Policy(Policy):
         values = policy.predict_values(policy.obs_to_tensor(obs)[0])
         return _array(values).reshape(self._batch_shape(obs))
 
-    def _masks(self) -> dict[str, Array]:
-        return {"action_masks": self.batch.masks()} if self._is_masked else {}
+    def _masks(self, obs: Any) -> dict[str, Array]:
+        if not self._is_masked:
+            return {}
+        self._require_own_batch(self._batch_shape(obs))
+        return {"action_masks": self.batch.masks()}
 
 
 class RecurrentSB3Policy(SB3Policy):
@@ -72,16 +99,14 @@ class RecurrentSB3Policy(SB3Policy):
     def reads_env(self) -> bool:
         return True
 
-    def __call__(self, obs: Any, deterministic: bool = True) -> Any:
+    def _greedy(self, obs: Any) -> Array:
         import torch
 
         inputs, starting = self._inputs(obs)
         with torch.no_grad():
-            actions, _, _, self._memory = self._model.policy(
-                inputs, self._memory, starting, deterministic
-            )
+            actions, _, _, self._memory = self._model.policy(inputs, self._memory, starting, True)
         self._starting[:] = False
-        return shaped(_array(actions), self._batch_shape(obs))
+        return _array(actions)
 
     def probabilities(self, obs: Any) -> Array:
         inputs, starting = self._inputs(obs)
@@ -99,6 +124,12 @@ class RecurrentSB3Policy(SB3Policy):
         self._require_own_batch(self._batch_shape(obs))
         self._starting |= self._new_episodes()
         return self._model.policy.obs_to_tensor(obs)[0], torch.tensor(self._starting).float()
+
+
+def _normalizes(env: Any) -> bool:
+    from stable_baselines3.common.vec_env import unwrap_vec_normalize
+
+    return unwrap_vec_normalize(env) is not None
 
 
 def _array(tensor: Any) -> Array:

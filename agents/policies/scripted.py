@@ -20,6 +20,7 @@ class RandomPolicy(Policy):
         shape, view = self._batch_shape(obs), self.batch.views[0]
         if not view.has_masks:
             return shaped(self._rng.integers(len(view.game.action_names), size=shape or 1), shape)
+        self._require_own_batch(shape)
         masks = self.batch.masks()
         return shaped((masks + self._rng.random(masks.shape)).argmax(axis=1), shape)
 
@@ -38,5 +39,6 @@ class ExpertPolicy(Policy):
         self._experts = [view.expert() for view in batch.views]
 
     def __call__(self, obs: Any = None, deterministic: bool = True) -> Any:
+        self._require_live_env()
         actions = [expert() for expert in self._experts]
         return shaped(np.concatenate(actions), () if self.batch.is_single else (-1,))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jb_agents.policies.policy import Policy
+from jb_agents.policies.policy import CHOOSING, CLASS_FORM, Policy
 from jb_env.core.as_vector import as_vector
 from jb_env.core.batch import Batch
 from jb_env.kernels.types import Array
@@ -59,7 +59,13 @@ class UserPolicy(Policy):
 
     def __call__(self, obs: Any, deterministic: bool = True) -> Any:
         keywords = {"deterministic": False} if self._can_sample and not deterministic else {}
-        actions = self._ask(self._prepared(obs), keywords)
+        if not self._is_plain:
+            self._require_live_env()
+        token = CHOOSING.set((self.batch, object()))
+        try:
+            actions = self._ask(self._prepared(obs), keywords)
+        finally:
+            CHOOSING.reset(token)
         return actions[0].item() if self.batch.is_single else actions
 
     def probabilities(self, obs: Any) -> Array | None:
@@ -112,7 +118,7 @@ class UserPolicy(Policy):
                 return array
         raise UserError(
             f"the agent {self._name} must give an action for each of {self.batch.size} "
-            f"observations, not {brief(shown)}"
+            f"observations, not {brief(shown)}. {CLASS_FORM}"
         )
 
 

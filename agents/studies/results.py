@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class Study:
-    """`levels`, `episodes` and `failures` are lists of dicts, ready for `pandas.DataFrame`."""
+    """`levels`, `episodes` and `failures` are lists of dicts, ready for `pandas.DataFrame`.
+
+    `conditions` holds the study's arguments, and under "agents" the env that each agent played in.
+    """
 
     def __init__(
         self,
@@ -30,7 +33,9 @@ class Study:
         features: Sequence[str],
         rows: list[dict[str, Any]],
         played: Sequence[Mapping[str, Sequence[StudyEpisode]]],
+        conditions: dict[str, Any],
     ) -> None:
+        self.conditions = conditions
         self.levels, self.agents, self.features = rows, list(agents), list(features)
         self._levels, self._entry, self._played = levels, entry, played
 

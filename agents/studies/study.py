@@ -12,6 +12,7 @@ from jb_agents.studies.hardness import measure_hardness
 from jb_agents.studies.players import BLIND, NOISY_EXPERT, StudyAgent, play_agent, read_agents
 from jb_agents.studies.prepared_level import entry_to_study, prepare, read_levels
 from jb_agents.studies.results import Study
+from jb_env.core.settings import recorded
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import Entry
 from jb_env.util.options import FLAG, check_seed, int_range, real
@@ -98,7 +99,17 @@ def study(
         played |= more
         for name in names:
             row |= _scores(name, played[name])
-    return Study(listed, entry, names, features[0], rows, episodes_by_agent)
+    conditions = {
+        name: getattr(plan, name) for name in ("episodes", "seed", "effort", "deterministic")
+    }
+    conditions["agents"] = {each.name: _env_of(each, listed[0], entry) for each in players}
+    return Study(listed, entry, names, features[0], rows, episodes_by_agent, conditions)
+
+
+def _env_of(player: StudyAgent, level: BaseLevel, entry: Entry | None) -> dict[str, Any]:
+    prepared = prepare(level, player.options, entry)
+    options = {name: value for name, value in prepared.options.items() if name != "level"}
+    return {"id": prepared.env_id, "options": recorded(options)}
 
 
 def _play_agents(plan: _Plan, level: BaseLevel) -> dict[str, list[StudyEpisode]]:

@@ -17,6 +17,7 @@ from jb_env.cli.edit import edit
 from jb_env.cli.evaluate import evaluate
 from jb_env.cli.gauntlet import gauntlet
 from jb_env.cli.generate import generate
+from jb_env.cli.help import PlainCommand
 from jb_env.cli.listing import list_ids
 from jb_env.cli.output import SafeOutput
 from jb_env.cli.play import play
@@ -54,7 +55,7 @@ def _before_any_command(
         import_source(module)
 
 
-app.command("list")(list_ids)
+app.command("list", cls=PlainCommand)(list_ids)
 for _command in (
     train,
     evaluate,
@@ -68,7 +69,7 @@ for _command in (
     record,
     bench,
 ):
-    app.command()(_command)
+    app.command(cls=PlainCommand)(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,9 +1,9 @@
 """jb-env check."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from PIL import Image
@@ -12,6 +12,7 @@ from jb_env.cli.flags import JsonFlag, LevelFlag, LevelsArgument
 from jb_env.cli.output import print_json
 from jb_env.cli.target import load_levels
 from jb_env.gamekit.level import BaseLevel, Note
+from jb_env.gamekit.tools.analysis import Review
 from jb_env.util.errors import LevelWarning
 from jb_env.util.files import replacing
 
@@ -36,6 +37,7 @@ def check(
 
     Example: jb-env check mine.bmp
     """
+    from jb_agents.parallel.sweeps import sweep
     from jb_agents.studies.prepared_level import prepare
     from jb_agents.studies.review import review
 
@@ -48,13 +50,18 @@ def check(
     notes = [str(each.message) for each in caught if each.category is LevelWarning]
     for note in () if as_json else notes:
         print(f"warning: {note}")
+
+    def examine(number: int) -> tuple[Review, Mapping[str, Any]]:
+        each, entry = levels[number], entries[number]
+        own = prepare(each, None, entry).analyst.own_measure(each, 0).check_json if as_json else {}
+        return review(each, entry=entry), own
+
     reports = []
-    for each, entry, picture in zip(levels, entries, _picture_paths(levels, out), strict=True):
-        result = review(each, entry=entry)
+    for number, (each, picture) in enumerate(zip(levels, _picture_paths(levels, out), strict=True)):
+        ((result, own),) = sweep(examine, [number])  # Here Ctrl-C need not wait for the solver.
         with replacing(picture) as scratch:
             Image.fromarray(result.picture).save(scratch)
         facts = {"name": each.name, "winnable": result.winnable, "picture": str(picture)}
-        own = prepare(each, None, entry).analyst.own_measure(each, 0).check_json if as_json else {}
         reports.append({**facts, **each.describe(), **result.facts, **own})
         placed = [_placed(note) for note in result.notes]
         notes += [f"{each.name}: {note}" for note in placed]

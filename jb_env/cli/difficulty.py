@@ -40,6 +40,7 @@ def difficulty(
     Example: jb-env difficulty my_levels/ --agent ppo
     """
     from jb_agents import study
+    from jb_agents.evaluation import describe_conditions
     from jb_agents.parallel.sweeps import sweep
 
     (levels, entry), where = load_levels(target, level), address or ray
@@ -75,6 +76,8 @@ def difficulty(
     ]
     print_table(columns, rows)
     print(_LEGEND)
+    for name, conditions in result.conditions["agents"].items():
+        print(f"{name} played {episodes} episodes a level as in {describe_conditions(conditions)}.")
 
 
 def _own_measure(entry: Entry | None, seed: int, level: BaseLevel) -> OwnMeasure:

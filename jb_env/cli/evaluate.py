@@ -16,6 +16,11 @@ from jb_env.cli.flags import (
 from jb_env.cli.output import print_json, print_table
 from jb_env.cli.target import resolve_target
 
+_LEGEND = """
+return: the sum of an episode's rewards. success: the share of episodes that were won.
+The other rows are an episode's length, and what its last info said. The intervals are over
+episodes, so they describe this one agent; to judge a method, use jb-env compare."""
+
 
 def evaluate(
     target: TargetArgument,
@@ -31,16 +36,16 @@ def evaluate(
 
     Example: jb-env evaluate JB-Sky-v0 --agent expert
     """
-    from jb_agents.evaluation import sweep_evaluation
+    from jb_agents.evaluation import describe_conditions, sweep_evaluation
 
     env_id, env_options, agent = resolve_target(target, level, options, agent)
     result = sweep_evaluation(env_id, env_options, agent, episodes, ray=address or ray)
     if as_json:
-        print_json({"id": env_id, "agent": agent, **result.to_json()})
+        print_json({"agent": agent, **result.to_json()})
         return
-    shown = "".join(f", {k}={v}" for k, v in env_options.items() if not isinstance(v, list | dict))
-    print(f"{agent} on {env_id}{shown}, {episodes} episodes")
+    print(f"{agent} on {describe_conditions(result.conditions)}, {episodes} episodes")
     print_table(
         ["", "mean", "95% interval"],
         [(k, f"{v.mean:.2f}", f"{v.low:.2f} to {v.high:.2f}") for k, v in result.metrics.items()],
     )
+    print(_LEGEND)

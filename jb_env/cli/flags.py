@@ -1,7 +1,9 @@
 """The flags that commands share, and how their values are read."""
 
 import ast
+import os
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -44,12 +46,15 @@ _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def parse_pairs(flags: Sequence[str] | None) -> dict[str, Any]:
-    pairs = {}
+    pairs: dict[str, Any] = {}
     for flag in flags or ():
         name, equals, value = flag.partition("=")
         if not equals:
             raise UserError(f"write {flag!r} as NAME=VALUE")
-        pairs[name.strip()] = _parse_value(value.strip())
+        name, parsed = name.strip(), _parse_value(value.strip())
+        if pairs.get(name, parsed) != parsed:
+            warnings.warn(f"{name} is given twice, and only the last counts", stacklevel=1)
+        pairs[name] = parsed
     return pairs
 
 
@@ -59,4 +64,11 @@ def _parse_value(text: str) -> Any:
     try:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, RecursionError):
+        pass
+    # A list of bare words, as in [a, b], (a b) or a,b. A shell may also have eaten the quotes.
+    found = re.fullmatch(r"\[([^\[\]]*)\]|\(([^()]*)\)|([^,]+,.*)", text)
+    if not found or os.path.lexists(text):
         return _WORDS.get(text.lower(), text)
+    inner = next(group for group in found.groups() if group is not None)
+    items = (item.strip() for item in inner.split("," if "," in inner else None))
+    return [_parse_value(item) for item in items if item]

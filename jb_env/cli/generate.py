@@ -1,6 +1,8 @@
 """jb-env generate."""
 
 import itertools
+import os
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,7 +24,7 @@ _Made = tuple[Any, dict[str, Any]]
 
 
 def generate(
-    out: Annotated[Path, typer.Argument(help="A level file, or a folder with --count.")],
+    target: Annotated[str, typer.Argument(help="A level file, or a folder with --count.")],
     game: Annotated[
         str | None,
         typer.Option(help="jumpyball (the default), mario_bros, megamania or minesweeper."),
@@ -49,12 +51,13 @@ def generate(
 
     Example: jb-env generate maps/ --game megamania --count 5 --hardness 0.4
     """
+    out, is_folder = Path(target), target.endswith(("/", os.sep)) or Path(target).is_dir()
     kind = _game_for(game, out)
     keywords, suffixes = parse_pairs(options), kind.level_type.suffixes
-    is_file = out.suffix.lower() in suffixes
+    is_file = out.suffix.lower() in suffixes and not is_folder
     if is_file and count > 1:
         raise UserError(f"{count} levels need a folder, not the file {out}")
-    if out.suffix and not is_file and not out.is_dir():
+    if out.suffix[1:].isalpha() and not (is_file or is_folder):  # hard_0.8 is a folder's name.
         hint = "" if game else ", or name another game with --game"
         raise UserError(f"{out}: end a level's name in {', '.join(suffixes)}{hint}")
     if hardness is not None and difficulty is not None:
@@ -74,8 +77,15 @@ def generate(
             name = generator.file_name(level, facts["seed"], number)
             yield free(out if is_file else out / name), (level, facts)
 
+    earlier = sorted(p for p in out.glob("*") if p.suffix.lower() in suffixes and not is_file)
     if is_file:
         free(out)
+    elif hardness is not None:  # A search is slow, so what it might run into is refused first.
+        for path in earlier:
+            if generator.might_name(path.name, seed, count):
+                free(path)
+    if hardness is not None:
+        (out.parent if is_file else out).mkdir(parents=True, exist_ok=True)
     make, written = generator.make, []
     with progress_bar("Searching", count, shown=hardness is not None) as report:
         if hardness is None:
@@ -88,6 +98,12 @@ def generate(
             level.save(path)
             written.append({"path": str(path), **facts})
             report(len(written))
+    paths = {each["path"] for each in written}
+    if left := [path.name for path in earlier if str(path) not in paths]:
+        names = ", ".join(left[:10]) + f" and {len(left) - 10:,} more" * (len(left) > 10)
+        warnings.warn(
+            f"{out} also holds older levels, which were left as they are: {names}", stacklevel=1
+        )
     if as_json:
         print_json(written)
         return

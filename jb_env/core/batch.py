@@ -46,6 +46,18 @@ class Batch(ABC):
         """One env's observation space and action space, as any wrappers have left them."""
         return self.env.observation_space, self.env.action_space
 
+    @property
+    def step_limit(self) -> int | None:
+        """The `max_episode_steps` at which the engine, or Gymnasium's wrapper, truncates."""
+        if self.views and (limit := self.views[0].config["max_steps"]):
+            return int(limit)
+        inner = getattr(self.env, "unwrapped", None)
+        has_own_envs = hasattr(inner, "envs") or not (self.views or self.is_single)
+        spec = (
+            inner.get_attr("spec")[0] if inner and has_own_envs else getattr(self.env, "spec", None)
+        )
+        return spec.max_episode_steps if spec else None
+
     @abstractmethod
     def reset(self, seed: int, options: ResetOptions) -> tuple[Any, Any]:
         """Start env i from the seed `seed` + i. Returns the observations and the env's own info."""
@@ -112,8 +124,10 @@ class _Vector(Batch):
             obs, firsts = self.env.reset(options={"reset_mask": self._ended.copy()})
             if self._masks is not None:
                 self._masks = np.where(self._ended[:, None], firsts["action_mask"], self._masks)
-        last = info.get("final_info", info)
-        return Step(obs, rewards, terminated, truncated, lambda env: _entry(last, env))
+        last, ended = info.get("final_info", info), self._ended
+        return Step(
+            obs, rewards, terminated, truncated, lambda n: _entry(last if ended[n] else info, n)
+        )
 
 
 def _entry(infos: Mapping[str, Any], env: int) -> dict[str, Any]:

@@ -74,7 +74,7 @@ class Engine:
         self.actions, self._shape = np.zeros(self.size, np.int64), (self.size,)
 
         self.bank = LevelBank(game.level_type.dtype, self.size, has_own_rows=generated)
-        self.sampler = LevelSampler(settings, self.bank)
+        self.sampler, self.level_changes = LevelSampler(settings, self.bank), 0
         # of the last step
         self.results = np.zeros(self.size, result_dtype(game, generated=generated))
         self._own = self.restarts, self.returns, self.episode_numbers, self.actions, self.results
@@ -293,12 +293,14 @@ class Engine:
 
     def set_levels(self, changes: Mapping[str, Any]) -> None:
         self.sampler.set_levels(changes)
+        self.level_changes += bool(changes.keys() & {"level", "weights"})
         if "level" in changes:
             self.info_keys = self._all_info_keys
             self._find_in_pool(self.all_envs)
 
     def replace_levels(self, indices: Any, levels: object) -> None:
         places = self.sampler.replace_levels(indices, levels)
+        self.level_changes += 1
         affected = self.settings.plays_runs | np.isin(self.states["level_index"], places)
         self._find_in_pool(self.all_envs[affected], search=self.settings.plays_runs)
 

@@ -41,6 +41,7 @@ class LevelSampler:
         self._places: dict[BaseLevel, int] | None = None  # in `levels`, worked out when needed
         self._seed_list: Sequence[int] = _ALL_SEEDS
         self.style = np.zeros(1)
+        self.changed_settings: dict[str, Any] = {}  # the generator's, as `set_levels` left them
         if self.generated:
             options, self.generator = settings.options, self._game.fitting_generator()
             self.style = self.generator.style
@@ -90,6 +91,7 @@ class LevelSampler:
         if "level_seeds" in changes or ("weights" in changes and not weighs_pool):
             self._list_seeds(seeds, None if weighs_pool else shares, rules)
         self.rules = rules
+        self.changed_settings |= {k: v for k, v in changes.items() if k not in ("level", "weights")}
 
     def _fill_pool(self, levels: list[BaseLevel]) -> None:
         runs = [tuple(levels)] if self._plays_runs else [(level,) for level in levels]
@@ -231,8 +233,8 @@ def _check_seeds(seeds: Any) -> Sequence[int]:
     if isinstance(seeds, dict) and seeds.keys() == set(_RANGE):  # a stored range
         start, stop, step = (int_range(-(2**63), 2**63).check(key, seeds[key]) for key in _RANGE)
         seeds = range(start, stop, step or 1)
-    if isinstance(seeds, np.ndarray):
-        seeds = seeds.tolist()
+    if isinstance(seeds, np.ndarray | np.integer | int):
+        seeds = np.ravel(seeds).tolist()
     if not isinstance(seeds, range | list | tuple) or not seeds:
         raise UserError(
             f"level_seeds must be a range or list with at least one seed, or None for all, "

@@ -8,6 +8,7 @@ import numpy as np
 
 from jb_env.core.engine import Engine
 from jb_env.core.level_bank import Stages
+from jb_env.core.settings import recorded
 from jb_env.gamekit.level import BaseLevel
 from jb_env.kernels.types import Array, Config, PackedLevel, State
 from jb_env.util.errors import UserError, brief
@@ -34,6 +35,25 @@ class EnvView:
         return config
 
     @property
+    def has_started(self) -> bool:
+        return self._engine.started
+
+    @property
+    def level_changes(self) -> int:
+        """How often the pool or its weights have been changed."""
+        return self._engine.level_changes
+
+    def conditions(self) -> dict[str, Any]:
+        """The id, and the options that differ from its base's defaults. Levels go by name."""
+        root, sampler = self.entry.root, self._engine.sampler
+        options = recorded({**self.options, **sampler.changed_settings})
+        defaults = recorded({option.name: option.default for option in root.options})
+        changed = {name: value for name, value in options.items() if value != defaults.get(name)}
+        if sampler.levels and (self.has_users_level or sampler.levels != self.game.levels):
+            changed["level"] = [level.name for level in sampler.levels]
+        return {"id": self.entry.env_id, "options": changed}
+
+    @property
     def pool(self) -> list[BaseLevel]:
         return list(self._engine.sampler.levels)
 
@@ -44,10 +64,10 @@ class EnvView:
             state: State = self._engine.states[env : env + 1].copy()[0]
             return state
 
-    def states(self, envs: Array) -> Array:
-        """A copy of some envs' states."""
+    def states(self, envs: Array | None = None) -> Array:
+        """The states of some envs, as a copy, or of all, to be read at once."""
         with self._engine.lock:
-            return self._engine.states.take(envs)
+            return self._engine.states if envs is None else self._engine.states.take(envs)
 
     def ticks_from(self, env: int, state: State, action: int) -> list[State]:
         """Where each tick of a step with a valid action would take a state of this episode."""

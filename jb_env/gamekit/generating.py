@@ -1,6 +1,7 @@
 """The contract of a level generator, and the dice that generators written in Python share."""
 
 import random
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
@@ -51,6 +52,11 @@ class LevelGenerator(ABC, Generic[_L]):
     def file_name(self, level: _L, seed: int, number: int) -> str:
         """Of a generated level in a folder. A run of stages must be numbered from 1."""
         return f"{self.file_stem}_{number}{level.suffixes[0]}"
+
+    def might_name(self, name: str, first_seed: int, count: int) -> bool:
+        """Whether `file_name` could give this name to one of so many levels, from a seed on."""
+        found = re.fullmatch(rf"{self.file_stem}_([0-9]+)\.\w+", name)
+        return found is not None and 1 <= int(found[1]) <= count
 
 
 def mutated_name(level: BaseLevel) -> str:

@@ -63,7 +63,6 @@ def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[s
                 dataset_id,
                 episodes,
                 env,
-                requirements=["jb-env"],
                 jpeg_encoding=False,
                 **scores,
             )
@@ -75,7 +74,7 @@ def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[s
     return str(folder)
 
 
-def _reference_scores(entry: Entry, options: Mapping[str, Any]) -> dict[str, float]:
+def _reference_scores(entry: Entry, options: Mapping[str, Any]) -> dict[str, Any]:
     """The mean returns of random play and of the expert, for Minari's normalized scores."""
     rules = {k: v for k, v in options.items() if k not in _NOT_RULES}
     if entry.max_episode_steps and rules["max_episode_steps"] == -1:  # Random play might never end.
@@ -102,7 +101,11 @@ def _reference_scores(entry: Entry, options: Mapping[str, Any]) -> dict[str, flo
         expert = view.expert()
     except UnsupportedError:
         return {}
-    return {"ref_min_score": mean_return(random_play), "ref_max_score": mean_return(expert)}
+    return {
+        "ref_min_score": mean_return(random_play),
+        "ref_max_score": mean_return(expert),
+        "num_episodes_average_score": envs.num_envs,
+    }
 
 
 def _limit(replays: Sequence[Replay]) -> int | None:

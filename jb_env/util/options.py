@@ -16,14 +16,21 @@ class Values(NamedTuple):
 
     words: str
     accepts: Callable[[Any], bool]
+    is_list: bool = False  # If so, one word stands for a list of one.
 
     def check(self, name: str, value: Any) -> Any:
         """`value` as a plain Python value, or an error that names what is allowed."""
-        if isinstance(value, np.generic | np.ndarray):
-            value = value.tolist()
+        value = [value] if self.is_list and isinstance(value, str) else _plain(value)
         if not self.accepts(value):
             raise UserError(f"{name} must be {self.words}, not {brief(value)}")
         return value
+
+
+def _plain(value: Any, depth: int = 2) -> Any:
+    """Python's numbers in place of NumPy's, also inside a list or a pair."""
+    if type(value) in (list, tuple) and depth:
+        return type(value)(_plain(item, depth - 1) for item in value)
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 class Option(NamedTuple):
@@ -60,11 +67,14 @@ def some_of(*choices: str) -> Values:
     return Values(
         "a list from " + ", ".join(map(repr, choices)),
         lambda v: isinstance(v, list | tuple) and bool(v) and all(map(one_of(*choices).accepts, v)),
+        is_list=True,
     )
 
 
 def or_none(values: Values) -> Values:
-    return Values(f"{values.words}, or None", lambda v: v is None or values.accepts(v))
+    return Values(
+        f"{values.words}, or None", lambda v: v is None or values.accepts(v), values.is_list
+    )
 
 
 def one_or_pair(values: Values, pair: str) -> Values:

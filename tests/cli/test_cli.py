@@ -109,7 +109,7 @@ def test_any_name_can_be_printed_and_no_escape_code_gets_through(tmp_path):
             env=environment(PYTHONIOENCODING="cp1252"),
         )
         assert done.returncode == status
-        assert rb"\u5173\u5361\x1b[2J.bmp" in done.stdout + done.stderr
+        assert rb"\u5173\u5361\x1b[2J" in done.stdout + done.stderr
 
 
 def test_typer_reads_the_command_line_itself_so_that_windows_expands_patterns(monkeypatch):

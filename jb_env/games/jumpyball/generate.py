@@ -1,5 +1,6 @@
 """Generated levels, as `Level`s, and the generator's options."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -55,3 +56,7 @@ class JumpyBallGenerator(LevelGenerator[Level]):
 
     def file_name(self, level: Level, seed: int, number: int) -> str:
         return f"{seed}-{level.theme}.bmp"  # The theme is read back from the name.
+
+    def might_name(self, name: str, first_seed: int, count: int) -> bool:
+        found = re.fullmatch(rf"([0-9]+)-({'|'.join(THEMES)})\.bmp", name)
+        return found is not None and int(found[1]) >= first_seed

@@ -1,5 +1,7 @@
 """Agents for jb_env: load, train, evaluate and record them. Only SB3 and RLlib need torch."""
 
+from jb_agents.comparison.comparing import compare
+from jb_agents.comparison.result import Comparison
 from jb_agents.curricula.level_replay import LevelReplay
 from jb_agents.evaluation import Evaluation, evaluate, record
 from jb_agents.gauntlet.protocol import run_gauntlet
@@ -10,10 +12,12 @@ from jb_agents.studies.study import study
 from jb_agents.training.launch import train
 
 __all__ = [
+    "Comparison",
     "Evaluation",
     "LevelReplay",
     "Policy",
     "Study",
+    "compare",
     "evaluate",
     "load",
     "record",

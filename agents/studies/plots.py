@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from jb_agents.plotting import COLOURS, new_figure
 from jb_env.kernels.types import Array
-from jb_env.util.errors import require
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _Rows = Sequence[Mapping[str, Any]]
-_COLOURS = ("#2f6db5", "#e8832a", "#2e9b6b", "#a04fb0", "#c9423f", "#8a6d3b")
 _BLIND_COLOUR = "#8c939e"
 _MOST_BARS = 12  # levels; more are shown against their hardness
 _HARDNESS = "hardness (0 to 1)"
@@ -33,13 +32,13 @@ def agents(rows: _Rows, names: Sequence[str]) -> "Figure":
     """The last name is the blind policy's."""
     is_few = len(rows) <= _MOST_BARS
     height = 1.2 + 0.19 * len(rows) * (len(names) + 1) if is_few else 4
-    figure, (ax,) = _figure(1, 1, (8, height))
+    figure, (ax,) = new_figure(1, 1, (8, height))
     hardness, thickness = _column(rows, "hardness"), 1 / (len(names) + 1)
     for place, name in enumerate(names):
         rate, errors = _with_errors(rows, f"{name}_win_rate", name)
         is_blind = place == len(names) - 1
         style = {
-            "color": _BLIND_COLOUR if is_blind else _COLOURS[place % len(_COLOURS)],
+            "color": _BLIND_COLOUR if is_blind else COLOURS[place % len(COLOURS)],
             "label": "best blind policy" if is_blind else name,
         }
         if is_few:
@@ -66,11 +65,11 @@ def features(rows: _Rows, names: Sequence[str]) -> "Figure":
     correlations = {name: spearman(_column(rows, name), hardness) for name in names}
     down = -(-len(names) // 4)
     across = -(-len(names) // down)
-    figure, axes = _figure(down, across, (2.6 * across + 0.4, 2.5 * down))
+    figure, axes = new_figure(down, across, (2.6 * across + 0.4, 2.5 * down), sharey=True)
     strongest = sorted(names, key=lambda name: -abs(correlations[name]))
     for place, (ax, name) in enumerate(zip(axes, strongest, strict=False)):
         values = _column(rows, name)
-        ax.scatter(values, hardness, s=16, color=_COLOURS[0], alpha=0.75, linewidths=0)
+        ax.scatter(values, hardness, s=16, color=COLOURS[0], alpha=0.75, linewidths=0)
         ax.set(xlabel=name.replace("_", " "), ylabel="" if place % across else _HARDNESS)
         ax.set_title(f"Spearman {correlations[name]:.2f}", fontsize=10)
         ax.locator_params("x", nbins=4, integer=bool((values % 1 == 0).all()))
@@ -80,7 +79,7 @@ def features(rows: _Rows, names: Sequence[str]) -> "Figure":
 
 
 def generator_range(rows: _Rows) -> "Figure":
-    figure, (ax,) = _figure(1, 1, (6.4, 3.8))
+    figure, (ax,) = new_figure(1, 1, (6.4, 3.8))
     settings = _column(rows, "difficulty")
     hardness, errors = _with_errors(rows, "hardness", "hardness")
     # Levels of one setting stand side by side, so that their intervals can be told apart.
@@ -88,24 +87,14 @@ def generator_range(rows: _Rows) -> "Figure":
     alike = np.array([np.sum(settings == value) for value in settings])
     at = settings + (beside - (alike - 1) / 2) * np.minimum(0.08 / alike, 0.012)
     label = "a level, with its 95% interval"
-    ax.errorbar(at, hardness, errors, fmt="o", ms=4, lw=0.7, color=_COLOURS[0], label=label)
+    ax.errorbar(at, hardness, errors, fmt="o", ms=4, lw=0.7, color=COLOURS[0], label=label)
     if alike.min() > 1:
         distinct = np.unique(settings)
         medians = [np.median(hardness[settings == value]) for value in distinct]
-        ax.plot(distinct, medians, color=_COLOURS[1], label="median")
+        ax.plot(distinct, medians, color=COLOURS[1], label="median")
     ax.set(xlabel="the generator's difficulty", ylabel=_HARDNESS, xlim=(-0.07, 1.07), ylim=(0, 1))
     ax.legend(frameon=False)
     return figure
-
-
-def _figure(down: int, across: int, size: tuple[float, float]) -> tuple["Figure", list[Any]]:
-    pyplot = require("matplotlib.pyplot", "notebooks")
-    figure, grid = pyplot.subplots(
-        down, across, figsize=size, layout="constrained", sharey=True, squeeze=False
-    )
-    for ax in grid.flat:
-        ax.spines[["top", "right"]].set_visible(False)
-    return figure, list(grid.flat)
 
 
 def _column(rows: _Rows, key: str) -> Array:

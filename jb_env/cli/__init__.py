@@ -12,6 +12,7 @@ from numba.core import event
 from jb_env import __version__
 from jb_env.cli.bench import bench
 from jb_env.cli.check import check
+from jb_env.cli.compare import compare
 from jb_env.cli.difficulty import difficulty
 from jb_env.cli.edit import edit
 from jb_env.cli.evaluate import evaluate
@@ -59,6 +60,7 @@ app.command("list", cls=PlainCommand)(list_ids)
 for _command in (
     train,
     evaluate,
+    compare,
     gauntlet,
     watch,
     play,

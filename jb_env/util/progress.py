@@ -15,18 +15,21 @@ class Report(Protocol):
 
 
 @contextlib.contextmanager
-def progress_bar(title: str, total: int, *, shown: bool = True) -> Iterator[Report]:
-    """A live bar, and a line at each tenth, which is what a log file keeps."""
+def progress_bar(
+    title: str, total: int, *, shown: bool = True, logged: bool = True
+) -> Iterator[Report]:
+    """A live bar. If it is `logged`, each tenth also gets a line, which a log file keeps."""
     title = printable(title)
+    console = Console(stderr=True, quiet=not shown, force_jupyter=False)
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
         progress.TextColumn("{task.fields[note]}", markup=False),
-        console=Console(stderr=True, quiet=not shown, force_jupyter=False),
+        console=console,
         transient=True,
-        disable=not shown,
+        disable=not (shown and (logged or console.is_terminal)),
         refresh_per_second=4,
         redirect_stdout=False,
     ) as bar:
@@ -34,7 +37,7 @@ def progress_bar(title: str, total: int, *, shown: bool = True) -> Iterator[Repo
 
         def report(done: int, note: str = "", /) -> None:
             bar.update(task, completed=min(done, total), note=note)
-            if (tenth := 10 * min(done, total) // total) not in printed:
+            if logged and (tenth := 10 * min(done, total) // total) not in printed:
                 printed.add(tenth)
                 bar.console.out(f"{title}: {10 * tenth}% {note}".rstrip(), highlight=False)
 

@@ -1,12 +1,16 @@
 """Means and rates with 95% intervals."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from jb_env.util.errors import require
+
+CONFIDENCE = 0.95
 _RESAMPLES = 2000
 _Z = 1.959963984540054
 
@@ -38,3 +42,62 @@ def estimate(values: Sequence[float] | NDArray[Any]) -> Estimate:
     means = [rng.choice(sample, len(sample)).mean() for _ in range(_RESAMPLES)]
     low, high = np.quantile(means, [0.025, 0.975]).tolist()
     return Estimate(float(sample.mean()), low, high)
+
+
+def over_levels(successes: Sequence[bool], levels: Sequence[int]) -> Estimate:
+    """A success rate whose interval also holds for other levels of the same kind.
+
+    Episodes on one level are alike, so whole levels are resampled. Each level must have equally
+    many episodes, and there should be some dozens of levels.
+    """
+    places = np.unique(levels, return_inverse=True)[1]
+    resampled = estimate(np.bincount(places, successes) / np.bincount(places))
+    fixed = wilson(sum(successes), len(successes))  # The bootstrap has no width at 0% and 100%.
+    return Estimate(fixed.mean, min(fixed.low, resampled.low), max(fixed.high, resampled.high))
+
+
+def over_seeds(values: Sequence[float] | NDArray[Any]) -> Estimate:
+    """The mean of one value for each training seed, with Student's interval.
+
+    The bootstrap would be too narrow for so few values. With one seed, the bounds are NaN.
+    """
+    mean, variance, freedom = _of_mean(values)
+    return _t_interval(mean, variance, freedom, CONFIDENCE)
+
+
+def welch(
+    values: Sequence[float] | NDArray[Any],
+    baseline: Sequence[float] | NDArray[Any],
+    confidence: float = CONFIDENCE,
+) -> Estimate:
+    """The difference of two means over training seeds, with Welch's interval.
+
+    The two may differ in their spread and in their number of seeds. If either has only one seed,
+    the bounds are NaN.
+    """
+    (mean, variance, freedom), (base, base_variance, base_freedom) = map(
+        _of_mean, (values, baseline)
+    )
+    total = variance + base_variance
+    if total > 0:
+        freedom = 1 / (
+            (variance / total) ** 2 / freedom + (base_variance / total) ** 2 / base_freedom
+        )
+    return _t_interval(mean - base, total, freedom, confidence)
+
+
+def _of_mean(values: Sequence[float] | NDArray[Any]) -> tuple[float, float, float]:
+    """The mean, its variance, and the degrees of freedom of that variance."""
+    # Unlike NumPy's, these sums are exact, so equal values have exactly no spread.
+    sample = [float(value) for value in values]
+    variance = statistics.variance(sample) / len(sample) if len(sample) > 1 else math.nan
+    return statistics.mean(sample), variance, len(sample) - 1
+
+
+def _t_interval(mean: float, variance: float, freedom: float, confidence: float) -> Estimate:
+    if math.isnan(variance):
+        return Estimate(mean, math.nan, math.nan)
+    # scipy.stats has the same quantile, but takes a second to import.
+    quantile = require("scipy.special", "plots").stdtrit(freedom, (1 + confidence) / 2)
+    half = float(quantile) * math.sqrt(variance)
+    return Estimate(mean, mean - half, mean + half)

@@ -1,0 +1,1 @@
+"""Comparing methods over their training seeds: scores, intervals, tables and figures."""

@@ -1,0 +1,73 @@
+"""`compare`: from runs to a comparison of methods."""
+
+import warnings
+from typing import Any
+
+from jb_agents.comparison.conditions import Conditions, conditions_for
+from jb_agents.comparison.differences import doubts, refuse_other_games
+from jb_agents.comparison.kept_scores import scores_of
+from jb_agents.comparison.methods import Methods, read_methods
+from jb_agents.comparison.result import Comparison
+from jb_env.util.errors import UserError, require
+from jb_env.util.options import refuse_unknown
+from jb_env.util.progress import progress_bar
+
+
+def compare(
+    methods: Any,
+    *,
+    metric: str = "return",
+    episodes: int | None = None,
+    id: str | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Comparison:
+    """Compare methods over their training seeds. This needs the `plots` extra.
+
+    All runs play the same episodes. Each run keeps its scores in its folder, so it only plays
+    again once it or the conditions have changed.
+
+    Args:
+        methods: A dict from each method's name to a run, a folder of runs, or a list of them. The
+            first method is the baseline. A list of folders, or one folder, gives each its folder's
+            name. In place of a run, you may give a result of your own: a number, or a dict with a
+            number for each metric and optionally "seed", "steps", "cpu_seconds" and "curve".
+        metric: What to compare: "return", "success", or another metric of `evaluate`.
+        episodes: How many episodes each run plays; 100 by default.
+        id: The env id to score on. By default it is the first run's, with that run's options.
+        progress: Whether to show a progress bar while runs are scored.
+        **options: Env options for scoring. A run keeps its own observation options and
+            `frame_skip`, unless they are given here.
+
+    Returns:
+        The comparison. It prints as a table, and has `rows`, `difference`, `plot` and `save`.
+
+    Example:
+        >>> base = jb_agents.train("JB-Ice-v0", fast=True, seeds=5)
+        >>> mine = jb_agents.train("JB-Ice-v0", fast=True, seeds=5, settings={"gamma": 0.9})
+        >>> result = jb_agents.compare({"base": base, "mine": mine})
+        >>> result.difference("mine", "base").low
+    """
+    require("scipy.special", "plots")  # Found missing now, and not after all the scoring.
+    found = read_methods(methods, metric)
+    runs = [each.run for seeds in found.values() for each in seeds if each.run]
+    conditions = None
+    if runs:
+        conditions = conditions_for(runs[0], id, options, episodes)
+        refuse_other_games(runs, conditions)
+        _score(found, metric, conditions, progress)
+    elif id or options or episodes is not None:
+        raise UserError("there are no runs to score; leave out id, episodes and env options")
+    result = Comparison(found, metric, conditions, doubts(found, conditions))
+    for doubt in result.warnings:
+        warnings.warn(doubt, stacklevel=2)
+    return result
+
+
+def _score(methods: Methods, metric: str, conditions: Conditions, progress: bool) -> None:
+    waiting = [(each, each.run) for seeds in methods.values() for each in seeds if each.run]
+    with progress_bar("Scoring", len(waiting), shown=progress, logged=False) as report:
+        for done, (result, run) in enumerate(waiting, 1):
+            result.scores = scores_of(run, conditions)
+            refuse_unknown([metric], list(result.scores), "metric")
+            report(done)

@@ -1,0 +1,226 @@
+"""A comparison's figures: learning curves, final scores, and a learner's diagnostics."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jb_agents.comparison.methods import Methods, SeedResult
+from jb_agents.comparison.metrics import is_rate, mean_of
+from jb_agents.plotting import COLOURS, new_figure
+from jb_env.kernels.types import Array
+from jb_env.util import files
+from jb_env.util.errors import UserError, printable, require
+from jb_env.util.options import int_range, one_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_X_LABELS = {"steps": "env steps", "cpu_seconds": "CPU seconds"}
+_MOST_POINTS = 200
+_Line = tuple[Array, Array]
+
+
+def draw(
+    methods: Methods, metric: str, title: str, show: str | None, x: str, smooth: int, ax: Any
+) -> "Figure":
+    """See `Comparison.plot`."""
+    one_of(*_X_LABELS).check("x", x)
+    int_range(1, 10**6).check("smooth", smooth)
+    if show is not None:
+        one_of("curves", "scores", "diagnostics").check("show", show)
+    if ax is not None and show not in ("curves", "scores"):
+        raise UserError('axes hold one plot; add show="curves" or show="scores"')
+    results = [each for seeds in methods.values() for each in seeds]
+    if show is None and not any(each.curve for each in results):
+        show = "scores"
+    if show == "diagnostics" or (show is None and len(results) == 1):
+        return _diagnostics(methods, title, x, smooth)
+    # Curves record fewer metrics than the final scoring does.
+    on_curve = metric if any(metric in each.curve for each in results) else "return"
+    lines = {} if show == "scores" else _required_lines(methods, on_curve, x, smooth)
+    figure: Figure
+    if ax is not None:
+        figure, axes = ax.figure, [ax]
+    elif show is None:
+        figure, axes = new_figure(1, 2, (10.5, 3.9), width_ratios=(3, 2))
+    else:
+        height = 3.9 if show == "curves" else 1.3 + 0.42 * len(methods)
+        figure, axes = new_figure(1, 1, (6.4, height))
+    if show != "scores":
+        _curves(axes[0], lines, on_curve, x)
+        axes[0].set_ylabel(_curve_label(on_curve, results))
+        _legend(axes[0], lines)
+    if show != "curves":
+        _scores(axes[-1], methods, metric)
+    if ax is None:
+        _caption(figure, title, methods, show)
+    return figure
+
+
+def save(figure: "Figure", path: files.PathLike) -> None:
+    pyplot = require("matplotlib.pyplot", "plots")
+    try:
+        # Publishers refuse Matplotlib's default Type 3 fonts.
+        with files.replacing(path) as scratch, pyplot.rc_context({"pdf.fonttype": 42}):
+            figure.savefig(scratch, dpi=150)
+    finally:
+        pyplot.close(figure)
+
+
+def _required_lines(methods: Methods, name: str, x: str, smooth: int) -> dict[str, list[_Line]]:
+    lines = _lines(methods, name, x, smooth)
+    if not any(lines.values()):
+        advice = "; plot against steps" if x != "steps" else '; plot with show="scores"'
+        raise UserError(f"no run has a curve of {name} against {_X_LABELS[x]}{advice}")
+    return lines
+
+
+def _lines(methods: Methods, name: str, x: str, smooth: int) -> dict[str, list[_Line]]:
+    """Each seed's finite points of a curve's column or of a diagnostic."""
+    lines: dict[str, list[_Line]] = {method: [] for method in methods}
+    for method, seeds in methods.items():
+        for seed in seeds:
+            columns = seed.curve if name in seed.curve else seed.diagnostics
+            if name in columns and (along := _x_of(seed, columns, x)) is not None:
+                known = np.isfinite(along) & np.isfinite(columns[name])
+                if known.any():
+                    lines[method].append((along[known], _smoothed(columns[name][known], smooth)))
+    return lines
+
+
+def _x_of(seed: SeedResult, columns: Mapping[str, Array], x: str) -> Array | None:
+    if x in columns and np.isfinite(columns[x]).all():
+        return columns[x]
+    if not (seed.steps and seed.cpu_seconds):
+        return None
+    # Older runs know only their total time, of which each step took about an equal part.
+    return np.asarray(columns["steps"] * seed.cpu_seconds / seed.steps)
+
+
+def _smoothed(values: Array, width: int) -> Array:
+    """The window narrows towards the ends, so that it stays centred and they keep their values."""
+    reaches = (min(width // 2, at, len(values) - 1 - at) for at in range(len(values)))
+    return np.array([values[at - n : at + n + 1].mean() for at, n in enumerate(reaches)])
+
+
+def _curves(ax: Any, lines: Mapping[str, list[_Line]], name: str, x: str) -> None:
+    for seeds, style in zip(lines.values(), _styles(), strict=False):
+        if not seeds:
+            continue
+        grid, values = _on_one_grid(seeds)
+        mean, low, high = np.reshape([mean_of(each, name) for each in values.T], (-1, 3)).T
+        ax.plot(grid, mean, linewidth=1.8, marker="o" * (len(grid) == 1), zorder=3, **style)
+        ax.fill_between(grid, low, high, color=style["color"], alpha=0.16, linewidth=0)
+    every = np.concatenate([values for seeds in lines.values() for _, values in seeds])
+    # The band of a few seeds can be many times wider than all that was measured.
+    margin, (bottom, top) = 0.08 * np.ptp(every), ax.get_ylim()
+    if margin:
+        ax.set_ylim(max(bottom, every.min() - margin), min(top, every.max() + margin))
+    if is_rate(name, every):
+        ax.yaxis.set_major_formatter(_ticker().PercentFormatter(1))
+    if x == "steps":
+        ax.xaxis.set_major_formatter(_ticker().EngFormatter(sep=""))
+    ax.set_xlabel(_X_LABELS[x])
+    ax.set_xlim(left=0)
+    ax.grid(axis="y", color="#e6e6e6", linewidth=0.6)
+    ax.set_axisbelow(True)
+
+
+def _on_one_grid(seeds: Sequence[_Line]) -> tuple[Array, Array]:
+    """The seeds' values at common points, over the stretch that all of them cover."""
+    start, end = max(along[0] for along, _ in seeds), min(along[-1] for along, _ in seeds)
+    grid = np.unique(np.concatenate([along for along, _ in seeds]))
+    grid = grid[(start <= grid) & (grid <= end)]
+    if len(grid) > _MOST_POINTS:
+        grid = np.linspace(start, end, _MOST_POINTS)
+    return grid, np.array([np.interp(grid, *line) for line in seeds])
+
+
+def _scores(ax: Any, methods: Methods, metric: str) -> None:
+    every = []
+    for place, (seeds, style) in enumerate(zip(methods.values(), _styles(), strict=False)):
+        values, colour = [each.scores[metric] for each in seeds], style["color"]
+        mean, low, high = mean_of(values, metric)
+        every += values
+        if len(values) > 1:
+            ax.barh(place, high - low, 0.5, low, color=colour, alpha=0.2, linewidth=0)
+            ax.vlines(mean, place - 0.25, place + 0.25, color=colour, linewidth=2.2)
+        # Seeds stand a little apart, so that equal scores do not hide each other.
+        beside = np.linspace(-0.16, 0.16, len(values)) if len(values) > 1 else np.zeros(1)
+        ax.scatter(values, place + beside, 22, colour, edgecolors="white", lw=0.6, zorder=3)
+    ax.use_sticky_edges = False
+    ax.set_yticks(range(len(methods)), map(printable, methods), parse_math=False)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.set(xlabel=f"final {_words(metric)}", ylim=(len(methods) - 0.4, -0.6))
+    ax.locator_params("x", nbins=6)
+    if is_rate(metric, every):
+        ax.xaxis.set_major_formatter(_ticker().PercentFormatter(1))
+    ax.grid(axis="x", color="#e6e6e6", linewidth=0.6)
+    ax.set_axisbelow(True)
+
+
+def _diagnostics(methods: Methods, title: str, x: str, smooth: int) -> "Figure":
+    results = [each for seeds in methods.values() for each in seeds]
+    _required_lines(methods, "return", x, smooth)
+    names = dict.fromkeys(name for each in results for name in (*each.curve, *each.diagnostics))
+    panels = {name: _lines(methods, name, x, smooth) for name in names if name not in _X_LABELS}
+    panels = {name: lines for name, lines in panels.items() if any(lines.values())}
+    down = -(-len(panels) // 4)
+    across = -(-len(panels) // down)
+    size = (max(3.1 * across, 6.4), max(2.4 * down + 0.5, 3.4))
+    figure, axes = new_figure(down, across, size)
+    for ax, (name, lines) in zip(axes, panels.items(), strict=False):
+        _curves(ax, lines, name, x)
+        ax.locator_params(nbins=4)
+        is_score = name in ("return", "success")
+        label = _curve_label(name, results) if is_score else _words(name)
+        ax.set_title(label, loc="left", fontsize=10, parse_math=False)
+    for ax in axes[len(panels) :]:
+        ax.remove()
+    if len(results) > 1:
+        _legend(axes[0], panels["return"])
+    else:
+        title = " on ".join(filter(None, [*methods, title]))
+    _caption(figure, title, methods, "curves")
+    return figure
+
+
+def _curve_label(name: str, results: Sequence[SeedResult]) -> str:
+    kinds = dict.fromkeys(each.curve_kind for each in results if each.curve_kind)
+    return f"{_words(name)} ({' or '.join(kinds)})" if kinds else _words(name)
+
+
+def _legend(ax: Any, methods: Mapping[str, list[_Line]]) -> None:
+    line = require("matplotlib.lines", "plots").Line2D
+    handles = [line([], [], **style) for style in itertools.islice(_styles(), len(methods))]
+    labels = [
+        f"{printable(name)} ({len(seeds)} seed{'s' * (len(seeds) != 1)})"
+        for name, seeds in methods.items()
+    ]
+    for text in ax.legend(handles, labels, frameon=False, fontsize=9).get_texts():
+        text.set_parse_math(False)
+
+
+def _caption(figure: "Figure", title: str, methods: Methods, show: str | None) -> None:
+    if title:
+        figure.suptitle(printable(title), x=0.01, ha="left", fontsize=12, parse_math=False)
+    if any(len(seeds) > 1 for seeds in methods.values()):
+        dots = "" if show == "curves" else " A dot is one seed."
+        note = f"Lines are means, with 95% intervals over training seeds.{dots}"
+        figure.supxlabel(note, x=0.01, ha="left", fontsize=8.5, color="#555555")
+
+
+def _styles() -> Iterator[dict[str, Any]]:
+    for dashes in itertools.cycle(("-", "--", ":")):
+        yield from ({"color": colour, "linestyle": dashes} for colour in COLOURS)
+
+
+def _words(name: str) -> str:
+    return printable(name).replace("_", " ")
+
+
+def _ticker() -> Any:
+    return require("matplotlib.ticker", "plots")

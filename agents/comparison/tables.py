@@ -1,0 +1,99 @@
+"""A comparison's table as text, Markdown and CSV."""
+
+import csv
+import io
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.cells import cell_len
+
+from jb_agents.comparison.differences import by_method
+from jb_agents.comparison.metrics import number_writer
+
+_Rows = Sequence[Mapping[str, Any]]
+_Settings = Mapping[str, Mapping[str, Any]]
+_WIDTH = 100
+_DIFFERING = "Settings that differ:"
+
+
+def as_text(heading: str, rows: _Rows, settings: _Settings, notes: Sequence[str]) -> str:
+    """Each seed's value stands below the table, which then fits a terminal."""
+    *lines, by_seed = zip(*_cells(rows), strict=True)
+    table, names = _aligned(list(zip(*lines, strict=True))), lines[0]
+    seeds = _aligned(list(zip(names, by_seed, strict=True))[1:])
+    differing = _aligned([(key, by_method(values)) for key, values in settings.items()])
+    parts = [
+        textwrap.wrap(heading, _WIDTH, break_on_hyphens=False),
+        [table[0], "-" * max(map(cell_len, table)), *table[1:]],
+        ["By seed:", *(f"  {line}" for line in seeds)],
+        [_DIFFERING, *(f"  {line}" for line in differing)] if settings else [],
+        *(textwrap.wrap(note, _WIDTH, break_on_hyphens=False) for note in notes),
+    ]
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def as_markdown(heading: str, rows: _Rows, settings: _Settings, notes: Sequence[str]) -> str:
+    header, *body = ([_escaped(cell) for cell in line] for line in _cells(rows))
+    table = [f"| {' | '.join(line)} |" for line in (header, ["---"] * len(header), *body)]
+    differing = [f"- `{key}`: {_escaped(by_method(values))}" for key, values in settings.items()]
+    parts = [_escaped(heading), "\n".join(table)]
+    parts += [_DIFFERING, "\n".join(differing)] if settings else []
+    return "\n\n".join([*parts, *map(_escaped, notes)])
+
+
+def as_csv(rows: _Rows) -> str:
+    """The rows with all their digits. A list is written as in JSON."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(rows[0])
+    for row in rows:
+        writer.writerow(map(_csv_cell, row.values()))
+    return text.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, list):
+        return f"[{', '.join(map(str, value))}]"
+    # A spreadsheet would take a text that starts with one of these for a formula.
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
+def _cells(rows: _Rows) -> list[list[str]]:
+    """The header and a line for each method, without the columns that would be empty."""
+    write = number_writer(rows[0]["metric"], [value for row in rows for value in row["values"]])
+
+    def with_interval(mean: float | None, low: float | None, high: float, sign: str = "") -> str:
+        if mean is None:
+            return ""
+        interval = "no interval" if low is None else f"{write(low, sign)} to {write(high, sign)}"
+        return f"{write(mean, sign)} ({interval})"
+
+    columns = {
+        "Method": [row["method"] for row in rows],
+        "Seeds": [str(len(row["seeds"])) for row in rows],
+        "Mean": [with_interval(row["mean"], row["low"], row["high"]) for row in rows],
+        "Difference": [
+            with_interval(row["difference"], row["difference_low"], row["difference_high"], "+")
+            for row in rows
+        ],
+        "Verdict": [row["verdict"] or "" for row in rows],
+        "By seed": [", ".join(map(write, row["values"])) for row in rows],
+    }
+    filled = ([title, *cells] for title, cells in columns.items() if any(cells))
+    return [list(line) for line in zip(*filled, strict=True)]
+
+
+def _aligned(lines: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    return [
+        "  ".join(
+            cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)
+        ).rstrip()
+        for line in lines
+    ]
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\|*`<$~\[\]]|(?<!\w)_|_(?!\w))", r"\\\1", text)

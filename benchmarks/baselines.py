@@ -9,17 +9,18 @@ import shutil
 import matplotlib.pyplot as plt
 import numpy as np
 from experiments import (
+    EPISODES,
     ROOT,
     best_blind,
     command_line,
     fill,
-    in_processes,
-    mean,
     scored,
     table,
     trained,
+    with_interval,
 )
 
+import jb_agents
 from jb_agents.policies.loading import WEIGHTS
 from jb_agents.training.recipe import load_recipe
 from jb_agents.training.run import POLICY_FILE
@@ -30,57 +31,77 @@ from jb_env.util.stats import estimate
 
 RESULTS = ROOT / "benchmarks/results/baselines.json"
 IDS = [env_id for env_id in ENTRIES if env_id != "JB-Gauntlet-v0"]  # That has its own scoreboard.
-SEEDS = (0, 1, 2)
-FAST_SEEDS = {"JB-Ice-v0": range(10), "JB-Desert-v0": SEEDS, "JB-Megamania-v0": SEEDS}
-# part: [(id, the row's name, training arguments, seeds)]
+SEEDS = 3
+FAST_SEEDS = {"JB-Ice-v0": 10, "JB-Desert-v0": SEEDS, "JB-Megamania-v0": SEEDS}
+# part: [(id, the row's name, training arguments, number of seeds)]
 PARTS = {
     "fast": [
-        (i, "fast", {"fast": True}, FAST_SEEDS.get(i, SEEDS[:1]))
-        for i in IDS
-        if i != "JB-Minesweeper-v0"
+        (i, "fast", {"fast": True}, FAST_SEEDS.get(i, 1)) for i in IDS if i != "JB-Minesweeper-v0"
     ],
-    "race": [("JB-Ice-v0", "SB3, in the same run", {}, SEEDS[:1])],
+    "race": [("JB-Ice-v0", "SB3, in the same run", {}, 1)],
     "sb3": [
         *((env_id, "SB3", {}, SEEDS) for env_id in IDS),
-        ("JB-Ice-v0", "SB3 `dqn`", {"recipe": "dqn"}, SEEDS[:1]),
-        ("JB-Ice-v0", "SB3 `pixels`", {"recipe": "pixels"}, SEEDS[:1]),
+        ("JB-Ice-v0", "SB3 `dqn`", {"recipe": "dqn"}, 1),
+        ("JB-Ice-v0", "SB3 `pixels`", {"recipe": "pixels"}, 1),
         ("JB-Random-v0", "SB3 `curriculum`", {"recipe": "curriculum"}, SEEDS),
         (
             "JB-Random-v0",
-            "the same, uniform",
+            "SB3 on uniform levels",
             {"recipe": "curriculum", "settings": {"curriculum": False}},
             SEEDS,
         ),
     ],
 }
-BLUE, GREEN, ORANGE = "#2b6cb0", "#2f855a", "#dd6b20"
+# (id, a row's name, the name of the row that it is compared with)
+CONTRASTS = [
+    *((env_id, "fast", "SB3") for env_id in FAST_SEEDS),
+    ("JB-Random-v0", "SB3 `curriculum`", "SB3 on uniform levels"),
+]
+GREEN, ORANGE = "#2f855a", "#dd6b20"
 
 
-def folder_of(runs, env_id, name, seed):
-    return runs / f"{env_id}-{''.join(filter(str.isalnum, name))}-{seed}"
+def folder_of(runs, env_id, name):
+    return runs / f"{env_id}-{''.join(filter(str.isalnum, name))}"
 
 
-def train_and_score(job):
-    runs, env_id, name, arguments, seed = job
-    run = trained(folder_of(runs, env_id, name, seed), env_id, seed, **arguments)
-    episodes = scored(run.folder / "test.json", run.folder, env_id, **run.options)
-    return {
-        "steps": run.recipe.steps,
-        "cpu_seconds": run.progress["cpu_seconds"],
-        "return": round(mean(episodes), 2),
-        "success": round(mean(episodes, "success"), 3),
-        "curve": [point[:2] for point in run.progress["curve"]] if name == "fast" else [],
-    }
-
-
-def train_part(part, runs, count):
+def train_part(part, runs):
     rows = []
     for env_id, name, arguments, seeds in PARTS[part]:
-        results = in_processes(
-            train_and_score, [(runs, env_id, name, arguments, seed) for seed in seeds], count
+        group = trained(folder_of(runs, env_id, name), env_id, seeds, **arguments)
+        folders = {name: [run.folder for run in group]}
+        returns, successes = (
+            jb_agents.compare(folders, metric=metric, episodes=EPISODES).rows[0]["values"]
+            for metric in ("return", "success")
         )
+        results = [
+            {
+                "steps": run.recipe.steps,
+                "cpu_seconds": run.progress["cpu_seconds"],
+                "return": round(mean, 2),
+                "success": round(success, 3),
+                "curve": [point[:2] for point in run.progress["curve"]] if name == "fast" else [],
+            }
+            for run, mean, success in zip(group, returns, successes, strict=True)
+        ]
         rows.append({"id": env_id, "learner": name, "machine": describe_machine(), "runs": results})
     return rows
+
+
+def compared(*rows, metric="return"):
+    """The comparison of stored rows, of which the first is the baseline."""
+
+    def seed_of(run):
+        curve = dict(zip(("steps", "return"), zip(*run["curve"], strict=True), strict=False))
+        return {metric: run[metric], "curve": curve}
+
+    methods = {row["learner"]: list(map(seed_of, row["runs"])) for row in rows}
+    return jb_agents.compare(methods, metric=metric)
+
+
+def title_of(env_id):
+    """The id, with the options that its recipe and so all its rows play with."""
+    options = (f" with `{name}={value!r}`" for name, value in load_recipe(env_id).env.items())
+    return f"`{env_id}`{''.join(options)}"
 
 
 def summary(episodes):
@@ -111,7 +132,7 @@ def scores_table(rows):
 
     lines = [
         [
-            f"`{row['id']}`" * (row["agent"] == "random"),
+            title_of(row["id"]) * (row["agent"] == "random"),
             row["agent"],
             cell(row, "return", 2 if row["id"] == "JB-Minesweeper-v0" else 1),
             cell(row, "success", 1, 100),
@@ -128,56 +149,62 @@ def training_table(rows):
     for row in sorted(rows, key=lambda row: IDS.index(row["id"])):
         runs = row["runs"]
         seconds = np.mean([run["cpu_seconds"] for run in runs])
-        is_first = not any(line[0] == f"`{row['id']}`" for line in lines)
+        is_first = not any(line[0] == title_of(row["id"]) for line in lines)
         lines.append(
             [
-                f"`{row['id']}`" * is_first,
+                title_of(row["id"]) * is_first,
                 row["learner"],
                 f"{runs[0]['steps'] / 1e6:g}M",
                 f"{seconds:.0f} ({'ABCD'[machines.index(row['machine'])]})",
-                ", ".join(f"{run['return']:.2f}" for run in runs),
-                ", ".join(f"{100 * run['success']:.0f}" for run in runs),
+                len(runs) if len(runs) > 1 else "only 1",
+                with_interval(compared(row).rows[0], 2),
+                ", ".join(f"{run['return']:.2f}" for run in runs) * (len(runs) > 1),
+                with_interval(compared(row, metric="success").rows[0], 0, 100),
             ]
         )
-    columns = ["Id", "Learner", "Steps", "CPU seconds", "Return by seed", "Success % by seed"]
+    columns = ["Id", "Learner", "Steps", "CPU seconds", "Seeds", "Return", "By seed", "Success %"]
     notes = "\n".join(
         f"- {letter}: {machine}" for letter, machine in zip("ABCD", machines, strict=False)
     )
     return f"{table(columns, lines)}\n\nEach run had one thread and no GPU, on:\n\n{notes}"
 
 
+def differences_table(rows):
+    by_name, lines = {(row["id"], row["learner"]): row for row in rows}, []
+    for env_id, name, baseline in CONTRASTS:
+        row = compared(by_name[env_id, baseline], by_name[env_id, name]).rows[1]
+        difference = with_interval(row, 2, key="difference")
+        lines.append([title_of(env_id), name, baseline, difference, row["verdict"]])
+    return table(["Id", "Learner", "Compared with", "Difference in return", "Verdict"], lines)
+
+
 def draw_curves(results):
     lines = -(-len(results["fast"]) // 4)
     figure, grid = plt.subplots(lines, 4, figsize=(13, 3 * lines), layout="constrained")
     for axes, row in zip(grid.flat, results["fast"], strict=False):
-        for number, run in enumerate(row["runs"]):
-            steps, returns = np.transpose(run["curve"])
-            axes.plot(
-                steps / 1e6,
-                returns,
-                color=BLUE,
-                lw=1.1,
-                alpha=0.7,
-                label=None if number else "fast",
-            )
+        compared(row).plot("curves", ax=axes)
+        axes.locator_params("x", nbins=5)
         sb3 = next(each for each in results["sb3"] if each["id"] == row["id"])
         expert = next(
             each
             for each in results["scores"]
             if (each["id"], each["agent"]) == (row["id"], "expert")
         )
-        axes.axhline(expert["return"][0], color=GREEN, ls="--", lw=1, label="the expert")
+        axes.axhline(expert["return"][0], color=GREEN, ls="--", lw=1)
         axes.axhline(
             np.mean([run["return"] for run in sb3["runs"]]),
             color=ORANGE,
             ls=":",
             lw=1.4,
-            label="SB3 at its end",
         )
-        axes.set(title=row["id"], xlim=(0, None))
+        count = len(row["runs"])
+        seeds = f"{count} seeds" if count > 1 else "only 1 seed"
+        axes.set(title=f"{row['id']}, {seeds}", xlabel="", ylabel="")
+        axes.get_legend().remove()
         axes.spines[["top", "right"]].set_visible(False)
-    grid.flat[0].legend(frameon=False, loc="lower right")
-    figure.supxlabel("million steps")
+    labels = ["the fast learner", "the expert", "SB3 at its end"]
+    grid.flat[0].legend(grid.flat[0].lines, labels, frameon=False, loc="lower right")
+    figure.supxlabel("env steps")
     figure.supylabel("greedy return")
     figure.savefig(ROOT / "docs/media/learning-curves.png", dpi=90)
 
@@ -189,9 +216,9 @@ def main():
     arguments = parser.parse_args()
     runs, results = arguments.runs, json.loads(RESULTS.read_text())
     for part in PARTS.keys() & arguments.only:
-        results[part] = train_part(part, runs, arguments.jobs)
+        results[part] = train_part(part, runs)
     for env_id in IDS if arguments.ship else ():
-        made = [folder_of(runs, env_id, name, 0) / POLICY_FILE for name in ("fast", "SB3")]
+        made = [folder_of(runs, env_id, name) / "seed-0" / POLICY_FILE for name in ("fast", "SB3")]
         if found := next(filter(lambda path: path.exists(), made), None):
             shutil.copyfile(found, WEIGHTS / f"{env_id}.npz")
     if "scores" in arguments.only:
@@ -204,8 +231,9 @@ def main():
 
     draw_curves(results)
     page = ROOT / "docs/baselines.md"
-    training = training_table([row for part in PARTS for row in results.get(part, ())])
-    page.write_text(fill(page, scores=scores_table(results["scores"]), training=training))
+    rows = [row for part in PARTS for row in results.get(part, ())]
+    tables = {"training": training_table(rows), "differences": differences_table(rows)}
+    page.write_text(fill(page, scores=scores_table(results["scores"]), **tables))
 
 
 if __name__ == "__main__":

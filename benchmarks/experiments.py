@@ -3,7 +3,6 @@
 import argparse
 import json
 import re
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ import jb_env
 from jb_agents.training.run import Run
 from jb_env.core.settings import check_settings
 from jb_env.util import files
-from jb_env.util.machine import cores
 
 ROOT = Path(__file__).parents[1]
 EPISODES = 200
@@ -24,22 +22,23 @@ def command_line(description):
     parser.add_argument(
         "--runs", type=Path, default=Path("runs/baselines"), help="where runs and scores are kept"
     )
-    parser.add_argument("--jobs", type=int, default=cores(), help="how many trainings at a time")
     return parser
 
 
-def in_processes(job, items, count):
-    with ProcessPoolExecutor(count) as pool:
-        return list(pool.map(job, items))
+def trained(folder, env_id, seeds=1, **arguments):
+    """A finished run for each seed. What `folder` holds already is kept, or else resumed."""
+    jb_agents.train(env_id, seeds=seeds, folder=folder, resume=folder.exists(), **arguments)
+    return sorted((Run.open(each) for each in folder.glob("seed-*")), key=lambda run: run.seed)
 
 
-def trained(folder, env_id, seed, **arguments):
-    """A finished run: the one in `folder`, resumed if it was stopped, or else a new one."""
-    if not folder.exists():
-        jb_agents.train(env_id, seed=seed, folder=folder, progress=False, **arguments)
-    elif (run := Run.open(folder)).progress["steps"] < run.recipe.steps:
-        jb_agents.train(env_id, folder=folder, resume=True, progress=False)
-    return Run.open(folder)
+def with_interval(row, digits, factor=1, key="mean"):
+    """A table's cell for the mean or the difference in a row of `jb_agents.compare`."""
+    stem, sign = ("", "") if key == "mean" else (f"{key}_", "+")
+    mean, low, high = (
+        None if row[name] is None else f"{factor * row[name]:{sign}z.{digits}f}"
+        for name in (key, f"{stem}low", f"{stem}high")
+    )
+    return mean if low is None else f"{mean} ({low} to {high})"
 
 
 def scored(path, agent, env_id, episodes=EPISODES, **options):

@@ -8,7 +8,7 @@ import json
 import shutil
 
 import numpy as np
-from experiments import ROOT, command_line, fill, in_processes, table, trained
+from experiments import ROOT, command_line, fill, table, trained, with_interval
 
 import jb_agents
 from jb_agents.gauntlet.protocol import ENV_ID
@@ -17,7 +17,6 @@ from jb_agents.training.run import POLICY_FILE
 from jb_env.games.jumpyball import Level
 from jb_env.util import documents, files
 from jb_env.util.machine import describe_machine
-from jb_env.util.stats import wilson
 
 METHODS = {
     "uniform": "fast/JB-Gauntlet-v0",
@@ -26,39 +25,39 @@ METHODS = {
     "ACCEL": "fast/accel",
     "SFL": "fast/sfl",
 }
-# (method, recipe, steps, seeds). The long run uses the best method of seed 0 at 10M steps.
+# (method, recipe, steps, how many seeds). The long run uses the best method of seed 0 at 10M steps.
 ROWS = [
-    *((name, recipe, 10**6, (0, 1, 2)) for name, recipe in METHODS.items()),
-    ("SB3's PPO", "JB-Random-v0", 10**6, (0,)),
-    *((name, recipe, 10**7, (0, 1, 2)) for name, recipe in METHODS.items()),
-    ("SFL, wider", "fast/gauntlet_long", 10**8, (0,)),
+    *((name, recipe, 10**6, 3) for name, recipe in METHODS.items()),
+    ("SB3's PPO", "JB-Random-v0", 10**6, 1),
+    *((name, recipe, 10**7, 3) for name, recipe in METHODS.items()),
+    ("SFL, wider", "fast/gauntlet_long", 10**8, 1),
 ]
 SHIPPED, EXPERT = ("fast/gauntlet_long", 10**8, 0), ("", 0, 0)  # (recipe, steps, seed)
 RESULTS = ROOT / "notebooks/results/gauntlet.json"
 PARTS = ("unseen", "worst", "transfer")
+CANNOT_TELL = "cannot tell with these seeds"
 
 
 def key_of(result):
     return result["recipe"], result["steps"], result["seed"]
 
 
-def folder_of(runs, recipe, steps, seed):
-    return runs / "gauntlet" / f"{recipe.rpartition('/')[2]}-{steps}-{seed}"
-
-
-def train_and_score(job):
-    _, recipe, steps, seed = job
+def runs_of(runs, recipe, steps, seeds):
     whole = steps if recipe.startswith("fast/") else steps // 256 * 256  # SB3 would round up.
-    run = trained(folder_of(*job), ENV_ID, seed, recipe=recipe, steps=whole)
+    folder = runs / "gauntlet" / f"{recipe.rpartition('/')[2]}-{steps}"
+    return trained(folder, ENV_ID, seeds, recipe=recipe, steps=whole)
+
+
+def score(run, recipe, steps):
     if not (path := run.folder / "gauntlet.json").exists():
         result = jb_agents.run_gauntlet(run.folder)
         result.picture().save(path.with_suffix(".png"))
         documents.write(path, result.to_json())
-    shows_pool = run.recipe.level_replay and (steps, seed) == (10**7, 0)
+    shows_pool = run.recipe.level_replay and (steps, run.seed) == (10**7, 0)
     return {
         "recipe": recipe,
         "steps": steps,
-        "seed": seed,
+        "seed": run.seed,
         "cpu_seconds": run.progress["cpu_seconds"],
         "machine": describe_machine(),
         "curve": run.progress["curve"],
@@ -67,22 +66,53 @@ def train_and_score(job):
     }
 
 
-def rate(results, *keys):
-    """Over all seeds' episodes."""
-    for key in keys:
-        results = [result[key] for result in results]
-    count = sum(each["episodes"] for each in results)
-    wins = sum(each["success"]["mean"] * each["episodes"] for each in results)
-    return "{:.1f} ({:.1f} to {:.1f})".format(*100 * np.array(wilson(round(wins), count)))
+def on_fixed_levels(part):
+    """One agent's success, with the interval over its episodes."""
+    return with_interval(part["success"], 1, 100)
+
+
+def compared(methods, part):
+    """The rows of a comparison of methods, each a list of stored results."""
+    rates = {name: [x[part]["success"]["mean"] for x in each] for name, each in methods.items()}
+    return jb_agents.compare(rates, metric="success").rows
 
 
 def cells(results):
-    by_seed = ", ".join(f"{100 * each['unseen']['success']['mean']:.0f}" for each in results)
     seconds = [
         each["unseen"]["finish_seconds"] for each in results if each["unseen"]["finish_seconds"]
     ]
-    unseen, *others = (rate(results, part) for part in PARTS)
-    return [unseen, by_seed, *others, f"{np.mean(seconds):.0f}" if seconds else ""]
+    unseen, *others = (compared({"method": results}, part)[0] for part in PARTS)
+    return [
+        with_interval(unseen, 1, 100),
+        ", ".join(f"{100 * value:.0f}" for value in unseen["values"]) * (len(results) > 1),
+        *(with_interval(each, 1, 100) for each in others),
+        f"{np.mean(seconds):.0f}" if seconds else "",
+    ]
+
+
+def results_of(results, recipe, steps):
+    return [each for each in results if (each["recipe"], each["steps"]) == (recipe, steps)]
+
+
+def differences_table(results):
+    rows = []
+    for steps in (10**6, 10**7):
+        methods = {name: results_of(results, recipe, steps) for name, recipe in METHODS.items()}
+        for by_part in list(zip(*(compared(methods, part) for part in PARTS), strict=True))[1:]:
+            told = [
+                f"{part}: {row['verdict']}"
+                for part, row in zip(PARTS, by_part, strict=True)
+                if row["verdict"] != CANNOT_TELL
+            ]
+            rows.append(
+                [
+                    f"{steps // 10**6}M",
+                    by_part[0]["method"],
+                    *(with_interval(row, 0, 100, "difference") for row in by_part),
+                    "; ".join(told) or CANNOT_TELL,
+                ]
+            )
+    return table(["Steps", "Method", "Unseen", "Worst", "Transfer", "Verdict"], rows)
 
 
 def pool_of(run):
@@ -99,20 +129,20 @@ def pool_of(run):
 def write_page(results):
     rows = []
     for name, recipe, steps, _ in ROWS:
-        if found := [
-            each for each in results if (each["recipe"], each["steps"]) == (recipe, steps)
-        ]:
+        if found := results_of(results, recipe, steps):
             minutes = np.mean([each["cpu_seconds"] for each in found]) / 60
+            seeds = len(found) if len(found) > 1 else "only 1"
             rows.append(
-                [f"{steps // 10**6}M", name, f"`{recipe}`", *cells(found), f"{minutes:.1f}"]
+                [f"{steps // 10**6}M", name, f"`{recipe}`", seeds, *cells(found), f"{minutes:.1f}"]
             )
     by_key = {key_of(each): each for each in results}
     expert, shipped = by_key[EXPERT], by_key[SHIPPED]
-    rows.append(["", "the expert", "", *cells([expert]), ""])
+    rows.append(["", "the expert", "", "", *cells([expert]), ""])
     columns = [
         "Steps",
         "Method",
         "Recipe",
+        "Seeds",
         "Unseen %",
         "By seed",
         "Worst %",
@@ -121,7 +151,7 @@ def write_page(results):
         "CPU min",
     ]
     families = [
-        [f"`{name}`", *(rate([each], "families", name) for each in (shipped, expert))]
+        [f"`{name}`", *(on_fixed_levels(each["families"][name]) for each in (shipped, expert))]
         for name in expert["families"]
     ]
     machines = " and ".join(dict.fromkeys(each["machine"] for each in results if each["steps"]))
@@ -130,6 +160,7 @@ def write_page(results):
         fill(
             page,
             scoreboard=f"{table(columns, rows)}\n\nEach run had one thread, on {machines}.",
+            differences=differences_table(results),
             families=table(["Family", "Shipped policy %", "Expert %"], families),
         )
     )
@@ -147,21 +178,19 @@ def main():
     arguments = parser.parse_args()
     results = [] if arguments.anew else json.loads(RESULTS.read_text())
     known = set(map(key_of, results))
-    jobs = [
-        (arguments.runs, recipe, steps, seed) for _, recipe, steps, seeds in ROWS for seed in seeds
-    ]
-    results += in_processes(
-        train_and_score, [job for job in jobs if job[1:] not in known], arguments.jobs
-    )
+    for _, recipe, steps, seeds in ROWS:
+        if missing := [seed for seed in range(seeds) if (recipe, steps, seed) not in known]:
+            runs = runs_of(arguments.runs, recipe, steps, seeds)
+            results += [score(runs[seed], recipe, steps) for seed in missing]
     if EXPERT not in known:
         results.append(
             {"recipe": "", "steps": 0, "seed": 0, **jb_agents.run_gauntlet("expert").to_json()}
         )
     if arguments.ship:
-        train_and_score((arguments.runs, *SHIPPED))
-        folder = folder_of(arguments.runs, *SHIPPED)
-        shutil.copyfile(folder / POLICY_FILE, WEIGHTS / f"{ENV_ID}.npz")
-        shutil.copyfile(folder / "gauntlet.png", ROOT / "docs/media/gauntlet.png")
+        run = runs_of(arguments.runs, *SHIPPED[:2], 1)[0]
+        score(run, *SHIPPED[:2])
+        shutil.copyfile(run.folder / POLICY_FILE, WEIGHTS / f"{ENV_ID}.npz")
+        shutil.copyfile(run.folder / "gauntlet.png", ROOT / "docs/media/gauntlet.png")
     store(results)
     write_page(results)
 

@@ -50,14 +50,14 @@ def agent_for(game, runs):
         return "ppo"
     folder, common = runs / game, {"fast": True}
     if game == "jumpyball":
-        return trained(folder, "JB-Random-v0", 0, steps=6_000_000, **common).folder
-    if not (folder / "run.json").exists():
+        return trained(folder, "JB-Random-v0", steps=6_000_000, **common)[0].folder
+    if not folder.exists():
         pool = [generator(game)(seed, seed / (POOL - 1)) for seed in range(POOL)]
         common |= {"level": pool, "level_order": "random"}
     env_id, steps = {"mario_bros": ("JB-MarioBros-v0", 10), "megamania": ("JB-Megamania-v0", 2)}[
         game
     ]
-    return trained(folder, env_id, 0, steps=steps * 1_000_000, **common).folder
+    return trained(folder, env_id, steps=steps * 1_000_000, **common)[0].folder
 
 
 def kept(path, rows, count):

@@ -20,10 +20,10 @@ _TOP, _PITCH, _STRIP_LEFT, _BAR_LEFT, _BAR_LENGTH, _WIDTH = 64, 58, 150, 534, 28
 def draw_families(rates: Mapping[str, Estimate], samples: Mapping[str, Array]) -> Any:
     from PIL import Image
 
-    page = np.full((_TOP + _PITCH * len(rates) + 10, _WIDTH), _PAGE, np.uint32)
+    page = np.full((_TOP + _PITCH * len(rates) + 40, _WIDTH), _PAGE, np.uint32)
     write(page, "family", 16, 26, _FAINT, 2, shadow=0)
     write(page, "120 rows of a level", _STRIP_LEFT, 26, _FAINT, 2, shadow=0)
-    write(page, "success, 95% interval", _BAR_LEFT, 26, _FAINT, 2, shadow=0)
+    write(page, "success", _BAR_LEFT, 26, _FAINT, 2, shadow=0)
     for place, (name, rate) in enumerate(rates.items()):
         top = _TOP + place * _PITCH
         strip = (
@@ -37,4 +37,6 @@ def draw_families(rates: Mapping[str, Estimate], samples: Mapping[str, Array]) -
         page[middle - 11 : middle + 11, _BAR_LEFT:mean] = _BAR
         page[middle + 15 : middle + 18, low:high] = _FAINT
         write(page, f"{rate.mean:.0%}", _WIDTH - 16, middle - 7, _INK, 2, "right", 0)
+    note = "thin lines are 95% intervals for the 5 fixed levels of each family"
+    write(page, note, 16, len(page) - 28, _FAINT, 2, shadow=0)
     return Image.fromarray(to_rgb(page))

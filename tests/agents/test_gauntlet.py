@@ -71,6 +71,18 @@ def test_a_name_a_policy_and_a_callable_score_alike(short, monkeypatch):
     assert "dead_ends" in repr(first)
 
 
+def test_a_run_is_told_which_of_its_options_give_way(short, tmp_path, monkeypatch):
+    monkeypatch.setattr(protocol, "_TRANSFER_EPISODES", 1)
+    tiny = {"fast": True, "settings": {"n_envs": 2, "n_steps": 4, "net_arch": [4]}}
+    options = {"frame_skip": 8, "landing_hint": False, "max_episode_steps": 3}
+    run = jb_agents.train(ENV_ID, 8, folder=tmp_path / "run", progress=False, **tiny, **options)
+    with pytest.warns(UserWarning, match="trained with frame_skip=8.* scores it with frame_skip=4"):
+        result = jb_agents.run_gauntlet(run)
+    assert result.conditions["options"] == {"landing_hint": False}
+    assert result.to_json()["conditions"]["trained_with"]["frame_skip"] == 8
+    assert "frame_skip=8" in repr(result)
+
+
 def test_a_callable_may_take_one_observation_at_a_time(short):
     assert jb_agents.run_gauntlet(lambda obs: 4).to_json()["transfer"]["finish_seconds"] is None
 

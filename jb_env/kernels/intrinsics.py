@@ -8,13 +8,13 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload
 
+from jb_env.kernels.private_api import known_options
 from jb_env.kernels.types import Array
 
 BLOCK = 16
+_FALSE = ir.IntType(1)(0)
 
 
 def copy(target: Array, to: int, source: Array, start: int, count: int) -> None:
@@ -48,11 +48,19 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any) -
 @intrinsic  # type: ignore[untyped-decorator]
 def _memcpy(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        into = _address(context, builder, target, args[0], args[1])
-        out_of = _address(context, builder, source, args[2], args[3])
-        cgutils.raw_memcpy(builder, into, out_of, args[4], target.dtype.bitwidth // 8)
+        pointer = ir.IntType(8).as_pointer()
+        into = builder.bitcast(_address(context, builder, target, args[0], args[1]), pointer)
+        out_of = builder.bitcast(_address(context, builder, source, args[2], args[3]), pointer)
+        size = builder.mul(args[4], args[4].type(target.dtype.bitwidth // 8))
+        memcpy = builder.module.declare_intrinsic("llvm.memcpy", [pointer, pointer, size.type])
+        builder.call(memcpy, [into, out_of, size, _FALSE])
 
     return numba.void(target, numba.intp, source, numba.intp, numba.intp), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _trailing_zeros(_: Any, bits: Any) -> Any:
+    return bits(bits), lambda context, builder, signature, args: builder.cttz(args[0], _FALSE)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -118,7 +126,7 @@ def _shuffle_four(_: Any, target: Any, ring: Any, first: Any, start: Any) -> Any
     return numba.void(target, ring, numba.intp, numba.intp), emit
 
 
-_INLINED = {"forceinline": True, "_nrt": False}
+_INLINED = known_options(forceinline=True, _nrt=False)
 
 
 @overload(copy, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
@@ -138,7 +146,7 @@ def _compiled_copy(target: Any, to: Any, source: Any, start: Any, count: Any) ->
 
 @overload(lowest_bit, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
 def _compiled_lowest_bit(bits: Any) -> Any:
-    return lambda bits: trailing_zeros(numba.int64(bits))
+    return lambda bits: _trailing_zeros(numba.int64(bits))
 
 
 @overload(pack_rgb_block, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]

@@ -11,7 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
-from jb_env.kernels.cache import Cache, digest
+from jb_env.kernels.digest import digest
+from jb_env.kernels.private_api import attach_cache, known_options
 from jb_env.kernels.types import Kernel
 
 _F = TypeVar("_F", bound=Kernel)
@@ -32,8 +33,10 @@ def subroutine(function: _F) -> _F:
 
     Called from Python it runs uncompiled, and it cannot be one of a game's `Kernels`.
     """
-    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(_F, register_jitable(error_model="numpy", forceinline=True, **bare)(function))
+    bare = known_options(
+        no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, forceinline=True
+    )
+    return cast(_F, register_jitable(error_model="numpy", **bare)(function))
 
 
 def allocating_kernel(function: _F) -> _F:
@@ -114,15 +117,17 @@ class _Compiled:
 
     def __init__(self, function: Kernel, options: Mapping[str, bool]) -> None:
         functools.update_wrapper(self, function)
-        self._allocates = options.get("_nrt", True)
-        self._jit = functools.partial(
-            numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-        )
+        self._options = options
+
+    def _jit(self, **more: bool) -> Any:
+        options = known_options(no_cfunc_wrapper=True, **self._options, **more)
+        return numba.njit(nogil=True, error_model="numpy", **options)(self.__wrapped__)
 
     @functools.cached_property
     def entry(self) -> Any:
-        dispatcher = self._jit()(self.__wrapped__)
-        dispatcher._cache = Cache(self.__wrapped__, allocates=self._allocates)
+        self.__wrapped__.__qualname__ += "_" + digest(self.__wrapped__)
+        dispatcher = self._jit()
+        attach_cache(dispatcher, allocates=known_options(**self._options).get("_nrt", True))
         return dispatcher
 
     @functools.cached_property
@@ -130,7 +135,7 @@ class _Compiled:
         if not Path(inspect.getfile(self.__wrapped__)).is_file():
             # A notebook can define one name twice, and cached code is linked by name.
             self.__wrapped__.__qualname__ += "_" + digest(self.__wrapped__)
-        return self._jit(no_cpython_wrapper=True)(self.__wrapped__)
+        return self._jit(no_cpython_wrapper=True)
 
     @property
     def _numba_type_(self) -> Any:

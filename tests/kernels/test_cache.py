@@ -1,9 +1,13 @@
 """The kernel cache follows all that a kernel can reach, however that is imported."""
 
+import sys
+
+import numba
 import pytest
 from kit import run_python
 
 from jb_env.kernels import cache
+from jb_env.kernels.digest import digest
 from jb_env.kernels.rng import mix
 
 CALLER = """
@@ -68,24 +72,59 @@ def test_a_damaged_cache_is_a_miss_and_is_written_anew(pattern, damage, tmp_path
     assert [call(tmp_path), call(tmp_path)] == ["2 True", "2 False"]
 
 
-def test_a_cache_that_cannot_be_written_is_skipped(tmp_path):
-    write_package(tmp_path)
-    full_disk = "\n    import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
-    assert (
-        run_python(full_disk + CALL, cwd=tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache") == "2 True"
-    )
+def warnings_of_two_kernels(folder, change):
+    write_package(folder)
+    code = f"""
+        import warnings
+        from numba.core import caching, cpu, dispatcher
+        {change}
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            import jb_env
+            from mine.caller import inner, outer
+            assert (outer(1), inner(2)) == (2, 4)
+        for each in caught:
+            print(each.message)
+    """
+    variables = {"NUMBA_CACHE_DIR": folder / "cache", "PYTHONDONTWRITEBYTECODE": 1}
+    return run_python(code, cwd=folder, **variables).splitlines()
 
 
-def test_the_key_covers_numbas_version_its_settings_and_the_processor(monkeypatch):
-    keys = {cache.digest(mix)}
-    monkeypatch.setattr(cache.numba, "__version__", "0.0")
-    keys.add(cache.digest(mix))
-    monkeypatch.setattr(cache.numba.config, "OPT", 0)
-    keys.add(cache.digest(mix))
-    monkeypatch.setattr(
-        type(cache.cpu_target.target_context.codegen()), "magic_tuple", lambda _: ""
-    )
-    assert len(keys | {cache.digest(mix)}) == 4
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_cache_that_cannot_be_written_costs_one_warning(tmp_path):
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    (warning,) = warnings_of_two_kernels(tmp_path, full_disk)
+    assert f"cannot be cached ({tmp_path}" in warning
+    assert "NUMBA_CACHE_DIR" in warning
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del caching.Cache._load_overload",
+        "caching.Cache._load_overload = lambda self, signature, context, more: None",
+        "del caching.CompileResultCacheImpl",
+        "del cpu.CPUTargetOptions.__bases__[0]._nrt",
+    ],
+)
+def test_a_change_to_a_private_part_of_numba_costs_one_warning(change, tmp_path):
+    (warning,) = warnings_of_two_kernels(tmp_path, change)
+    assert f"Numba {numba.__version__} has changed" in warning
+
+
+def test_a_cache_file_has_a_short_name_that_covers_the_processor(monkeypatch):
+    names = {cache._Checksummed(mix.__wrapped__).filename_base}
+    codegen = type(cache.cpu_target.target_context.codegen())
+    monkeypatch.setattr(codegen, "magic_tuple", lambda _: "")
+    names.add(cache._Checksummed(mix.__wrapped__).filename_base)
+    assert [len(name) for name in names] == [16, 16]
+
+
+def test_the_key_covers_numbas_version_and_its_settings(monkeypatch):
+    keys = {digest(mix)}
+    monkeypatch.setattr(numba, "__version__", "0.0")
+    keys.add(digest(mix))
+    monkeypatch.setattr(numba.config, "OPT", 0)
+    assert len(keys | {digest(mix)}) == 3
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,8 @@
 
 import io
 import json
-import os
+import re
 import shlex
-import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -14,6 +13,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from jb_env.util import windows_paths
 from jb_env.util.errors import printable
 
 
@@ -34,7 +34,9 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 def quoted(path: Path) -> str:
     """A path as it can be pasted into this system's shell."""
     name = printable(str(path))
-    return subprocess.list2cmdline([name]) if os.name == "nt" else shlex.quote(name)
+    if not windows_paths.IS_WINDOWS:
+        return shlex.quote(name)
+    return name if re.fullmatch(r"[\w\\:.-]+", name) else f'"{name}"'  # for cmd and PowerShell
 
 
 class SafeOutput(io.TextIOBase):

@@ -18,6 +18,7 @@ from jb_env.kernels.types import Array, State
 from jb_env.util.errors import UserError, require
 from jb_env.util.files import replacing
 from jb_env.util.options import real
+from jb_env.util.windows_paths import name_problem
 
 # A video's RGB frames from its start: so many a second, and enlarged or at their own size.
 Frames: TypeAlias = Callable[[float, bool], Iterator[Array]]
@@ -38,6 +39,8 @@ def check_writable(path: Path) -> None:
     check_suffix(path)
     if path.suffix.lower() == ".mp4":
         require("imageio_ffmpeg", "video")
+    if problem := name_problem(path):
+        raise UserError(f"{path}: {problem}; choose another name")
     folder = next(each for each in path.resolve().parents if each.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)) or path.is_dir():
         raise UserError(f"{path}: cannot be written; choose another place")
@@ -98,13 +101,18 @@ def _write_mp4(frames: Iterator[Array], path: Path) -> None:
         ffmpeg = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
         assert ffmpeg.stdin is not None
         try:
-            with contextlib.suppress(BrokenPipeError), ffmpeg.stdin as pipe:
-                for frame in itertools.chain([first], frames):
-                    pipe.write(frame.tobytes())
+            for frame in itertools.chain([first], frames):
+                try:
+                    ffmpeg.stdin.write(frame.tobytes())
+                except OSError:  # ffmpeg has ended: EPIPE, or EINVAL on Windows.
+                    break
         finally:
+            with contextlib.suppress(OSError):
+                ffmpeg.stdin.close()
             status = ffmpeg.wait()
         if status:
             log.seek(0)
-            said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            lines = log.read().decode(errors="replace").strip().splitlines()
+            said = "; ".join(dict.fromkeys(lines[:1] + lines[-1:]))  # the cause, and its effect
             cause = signal.strsignal(-status) if status < 0 else said or f"exit status {status}"
             raise OSError(f"ffmpeg failed: {cause}")

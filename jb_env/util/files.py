@@ -11,10 +11,11 @@ import shutil
 import stat
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
+from jb_env.util import windows_paths
 from jb_env.util.errors import FormatError, UserError
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -24,6 +25,8 @@ _TRIES = 100
 # Only their age shows that the files of a writer without a lock were abandoned.
 _UNLOCKED, _ABANDONED_SECONDS = "unlocked-", 24 * 60 * 60
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+_PAUSES = [0.001 * 2**n for n in range(9)]  # half a second in all
+_T = TypeVar("_T")
 
 
 class LockTakenError(UserError):
@@ -42,6 +45,12 @@ class WriteError(UserError):
         advice = "choose another place"
         if cause.errno in _DISK_FULL:
             advice = "the disk or your quota is full, so free some space and try again"
+        elif problem := windows_paths.name_problem(path):
+            reason, advice = problem, "choose another name"
+        elif windows_paths.is_too_long(path, cause):
+            advice = "Windows limits a path to 260 characters, so choose a shorter one"
+        elif windows_paths.IS_WINDOWS and isinstance(cause, PermissionError):
+            advice = "close it if another program has it open, or choose another place"
         error = cls(f"{path}: cannot be written ({reason}); {advice}")
         error.errno, error.reason = cause.errno, reason
         return error
@@ -63,7 +72,7 @@ def read_bytes(path: PathLike, limit: int, error: type[UserError] = FormatError)
                 f"{file}: at {status.st_size:,} bytes it is above the limit of "
                 f"{limit / 1e6:g} MB; check that this is the right file"
             )
-        return file.read_bytes()
+        return _patiently(file.read_bytes)
     except FileNotFoundError:
         raise error(f"{file}: no such file; check the path") from None
     except UserError:
@@ -71,6 +80,17 @@ def read_bytes(path: PathLike, limit: int, error: type[UserError] = FormatError)
     except (OSError, ValueError) as cause:
         reason = getattr(cause, "strerror", None) or cause
         raise error(f"{file}: cannot be read ({reason}); check the path") from None
+
+
+def _patiently(operation: Callable[[], _T]) -> _T:
+    """Windows cannot replace a file while a reader or a virus scanner has it open, nor read one
+    while it is replaced. Both pass in a moment.
+    """
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            return operation()
+        time.sleep(pause)
+    return operation()
 
 
 @contextlib.contextmanager
@@ -102,7 +122,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
     A failure raises WriteError, and leaves what was at `path` as it was.
     """
     try:
-        target = Path(path).resolve()
+        if problem := windows_paths.name_problem(path):  # It might reach a device.
+            raise OSError(errno.EINVAL, problem)
+        target = Path(path).resolve() if Path(path).is_symlink() else Path(path).absolute()
         with _scratch(target) as scratch:
             try:
                 yield scratch
@@ -111,7 +133,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
                 raise
             _flush(scratch)
             _keep_permissions(target, scratch)
-            scratch.replace(target)
+            _patiently(lambda: scratch.replace(target))
     except OSError as cause:
         raise WriteError.of(path, cause) from None
 
@@ -180,7 +202,8 @@ def _remove_if_empty(folder: Path) -> None:
 
 def _remove(folder: Path, token: str) -> None:
     with contextlib.suppress(OSError):
-        for path in sorted(folder.glob(f"{token}.*"), reverse=True):  # the lock last
+        # The lock goes last. Windows refuses to remove a held one, which its release then does.
+        for path in sorted(folder.glob(f"{token}.*"), key=lambda path: path.suffix == ".lock"):
             if path.is_dir():
                 shutil.rmtree(path)
             else:

@@ -7,8 +7,9 @@ import threading
 import time
 from collections.abc import Iterator
 
-# A person's Ctrl-C, a scheduler's or `docker stop`'s SIGTERM, and a closed terminal.
-STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+# Ctrl-C, a scheduler's or `docker stop`'s SIGTERM, a closed terminal, and Ctrl-Break on Windows.
+_NAMES = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"
+STOP_SIGNALS = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
 
 
 @contextlib.contextmanager

@@ -3,11 +3,13 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from kit import environment
 
 import jb_env
 from jb_env.recording import replay as replays
+from jb_env.recording import video
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Storage
 from jb_env.util import documents
@@ -35,6 +37,15 @@ def test_a_recording_that_does_not_fit_is_an_error_and_the_old_file_stays(
     assert done.stderr.startswith(f"error: {name}: cannot be written")
     assert (tmp_path / name).read_bytes() == old
     assert {path.name for path in tmp_path.iterdir()} == {name, "in.replay"}
+
+
+def test_when_ffmpeg_ends_early_its_own_message_is_shown(tmp_path, monkeypatch):
+    pytest.importorskip("imageio_ffmpeg")
+    monkeypatch.setattr(video, "_H264", "-c:v missing -f mp4")
+    frames = [np.zeros((480, 640, 3), np.uint8)] * 100  # more than a pipe holds
+    with pytest.raises(ValueError, match=r"ffmpeg failed: .*Unknown encoder 'missing'"):
+        video.write_video(lambda *_: iter(frames), tmp_path / "a.mp4", None)
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_longest_replay_fits_the_readers_limit():

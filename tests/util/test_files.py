@@ -3,13 +3,14 @@ import errno
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import environment
 
-from jb_env.util import documents, files
+from jb_env.util import documents, files, windows_paths
 from jb_env.util.stats import estimate, wilson
 
 
@@ -37,8 +38,53 @@ def test_a_write_leaves_other_live_writes_alone(tmp_path):
 
 def test_a_replaced_file_keeps_its_permissions_and_may_have_the_longest_name(tmp_path):
     (path := tmp_path / ("n" * 255)).touch(0o600)
+    mode = path.stat().st_mode
     files.write_bytes(path, b"new")
-    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
+    assert (path.read_bytes(), path.stat().st_mode) == (b"new", mode)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="only administrators can make links")
+def test_a_link_stays_and_its_file_is_replaced(tmp_path):
+    (link := tmp_path / "link").symlink_to(path := tmp_path / "a.txt")
+    files.write_bytes(link, b"new")
+    assert (link.is_symlink(), path.read_bytes()) == (True, b"new")
+
+
+def test_a_write_waits_for_a_reader_to_close_the_file(tmp_path):
+    (path := tmp_path / "a.txt").touch()
+    with files.replacing(path) as scratch:
+        scratch.write_bytes(b"new")
+        threading.Timer(0.05, path.open("rb").close).start()
+    assert path.read_bytes() == b"new"
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows refuses")
+def test_a_file_that_stays_open_is_kept_and_the_message_says_to_close_it(tmp_path):
+    files.write_bytes(path := tmp_path / "a.txt", b"old")
+    with path.open("rb"), pytest.raises(files.WriteError, match="another program has it open"):
+        files.write_bytes(path, b"new")
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"old")
+
+
+@pytest.mark.parametrize("name", ["NUL", "nul.bmp", "Nul .tar.gz", "nul/a", "12:30.gif", "a?.txt"])
+def test_a_name_that_windows_forbids_is_refused_there(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(windows_paths, "IS_WINDOWS", True)
+    with pytest.raises(files.WriteError, match=r"\(Windows (keeps|allows).*choose another name"):
+        files.write_bytes(tmp_path / name, b"new")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("path", [r"C:\cone\null.bmp", r"\\?\C:\a", r"\\pc\aux\a", "a.con", "../é"])
+def test_windows_allows_ordinary_names(path, monkeypatch):
+    monkeypatch.setattr(windows_paths, "IS_WINDOWS", True)
+    assert windows_paths.name_problem(path) is None
+
+
+def test_windows_limit_on_a_path_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(windows_paths, "IS_WINDOWS", True)
+    monkeypatch.setattr(os, "replace", failing(errno.ENOENT))  # Wine has no such limit.
+    with pytest.raises(files.WriteError, match="limits a path to 260 characters"):
+        files.write_bytes(tmp_path / ("n" * 200), b"new")
 
 
 def failing(number):

@@ -45,7 +45,7 @@ class LevelSampler:
         if self.generated:
             options, self.generator = settings.options, self._game.fitting_generator()
             self.style = self.generator.style
-            self.has_default_style = self.style.tobytes() == self._game.generator().style.tobytes()
+            self.has_default_style = self.generator.settings == self._game.generator().settings
             self.rules["fresh"] = 1
             self.set_levels({each.name: options[each.name] for each in GENERATOR_OPTIONS})
         else:

@@ -59,13 +59,42 @@ class GridObserver(Observer):
             for part in game.parts
         }
         self.row_size = sum(math.prod(part.shape) for part in game.parts)
-        self.space = spaces.Box(
-            np.concatenate([box.low.ravel() for box in self._boxes.values()]),
-            np.concatenate([box.high.ravel() for box in self._boxes.values()]),
+        self.space = self._flat_space(1)
+
+    def _flat_space(self, depth: int) -> spaces.Box:
+        return spaces.Box(
+            np.concatenate([box.low.ravel() for box in self._boxes.values()] * depth),
+            np.concatenate([box.high.ravel() for box in self._boxes.values()] * depth),
         )
 
     def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
         self._loop.call(indices, *world, rows)
+
+
+class GridStackObserver(GridObserver):
+    """Each env's last grids, one after the other."""
+
+    def __init__(self, game: Game, depth: int, num_envs: int) -> None:
+        super().__init__(game)
+        self._loop = loops.compile_loop(loops.write_grid_stacks, game)
+        self._grids = np.zeros((num_envs, depth, self.row_size), np.float32)
+        self.row_size, self.frame_bytes = self._grids[0].size, self._grids[0].nbytes
+        self.space = self._flat_space(depth)
+
+    def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
+        self._loop.call(indices, *world, self._grids, rows)
+
+    def repeat(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
+        rows[indices] = self._grids[indices].reshape(-1, self.row_size)
+
+    def frames_of(self, env: int) -> bytes:
+        return bytes(self._grids[env].astype("<f4").tobytes())
+
+    def set_frames(self, env: int, frames: bytes) -> None:
+        self._grids[env].flat = np.frombuffer(frames, "<f4")
+
+    def copy_frames(self, sources: Array, targets: Array) -> None:
+        self._grids[targets] = self._grids[sources]
 
 
 class DictObserver(GridObserver):
@@ -136,7 +165,7 @@ class StackObserver(PixelObserver):
 
 def _bytes_per_observation(game: Game, options: Mapping[str, Any]) -> int:
     if options["obs_type"] != "pixels":
-        return 4 * sum(math.prod(part.shape) for part in game.parts)
+        return 4 * int(options["frame_stack"]) * sum(math.prod(part.shape) for part in game.parts)
     area = math.prod(np.broadcast_to(options["screen_size"], 2).tolist())
     return int(area * (1 if options["grayscale"] else 3) * options["frame_stack"])
 
@@ -147,9 +176,9 @@ def make_observer(game: Game, options: Mapping[str, Any], num_envs: int) -> Obse
             f"one batch of observations would take {needed / 2**30:,.1f} GiB, above the limit "
             f"of {MAX_BATCH_BYTES >> 30} GiB; use fewer envs or smaller observations"
         )
+    depth = options["frame_stack"]
     if options["obs_type"] == "pixels":
-        is_stacked = options["frame_stack"] > 1
-        return (
-            StackObserver(game, options, num_envs) if is_stacked else PixelObserver(game, options)
-        )
-    return GridObserver(game) if options["obs_type"] == "grid" else DictObserver(game)
+        return StackObserver(game, options, num_envs) if depth > 1 else PixelObserver(game, options)
+    if options["obs_type"] == "grid":
+        return GridStackObserver(game, depth, num_envs) if depth > 1 else GridObserver(game)
+    return DictObserver(game)

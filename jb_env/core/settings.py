@@ -66,6 +66,8 @@ def unused_options(entry: Entry, options: Mapping[str, Any]) -> dict[str, str]:
     if options.get("obs_type") != "pixels":
         names = (option.name for option in PIXEL_OPTIONS)
         unused |= dict.fromkeys(names, 'applies to pixels only; add obs_type="pixels"')
+    if options.get("obs_type") == "grid_dict":
+        unused["frame_stack"] = 'applies to arrays only; use obs_type="grid" or "pixels"'
     if options.get("level") is not None:
         names = (option.name for option in entry.generator_options)
         unused |= dict.fromkeys(names, "applies to generated levels only; leave out level")

@@ -104,7 +104,7 @@ def _checked(engine: Engine, snapshot: object) -> EnvState:
             f"restore it into an env of the same id and options"
         )
     if engine.observer.frame_bytes not in (0, len(frames)):
-        raise FormatError("this snapshot has another frame stack; use the same pixel options")
+        raise FormatError("this snapshot has another frame stack; use the same observation options")
     if state["executed_action"] >= engine.num_actions:
         raise FormatError("this snapshot's last action does not exist here; use the same options")
     for level in run:

@@ -9,6 +9,7 @@ import numpy as np
 from jb_env.core.engine import Engine
 from jb_env.core.level_bank import Stages
 from jb_env.core.settings import recorded
+from jb_env.gamekit.game import Symmetry
 from jb_env.gamekit.level import BaseLevel
 from jb_env.kernels.types import Array, Config, PackedLevel, State
 from jb_env.util.errors import UserError, brief
@@ -42,6 +43,14 @@ class EnvView:
     def level_changes(self) -> int:
         """How often the pool or its weights have been changed."""
         return self._engine.level_changes
+
+    def symmetry(self) -> Symmetry | None:
+        """The game's symmetry, for this env's flat grid or stack of grids."""
+        if (one := self.game.symmetry()) is None:
+            return None
+        starts = len(one.entries) * np.arange(self.options["frame_stack"])
+        entries = (starts[:, None] + one.entries).ravel()
+        return Symmetry(entries, np.tile(one.signs, len(starts)), one.actions)
 
     def conditions(self) -> dict[str, Any]:
         """The id, and the options that differ from its base's defaults. Levels go by name."""

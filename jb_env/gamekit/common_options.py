@@ -11,12 +11,17 @@ PIXEL_OPTIONS = (
         "screen_size", 64, one_or_pair(int_range(16, 2048), "(height, width)"), "size of the pixels"
     ),
     Option("grayscale", False, FLAG, "one channel a frame instead of three"),
-    Option("frame_stack", 1, int_range(1, 16), "frames stacked along the channels, oldest first"),
 )
-OBSERVATION_NAMES = ("obs_type", *(option.name for option in PIXEL_OPTIONS))
+OBSERVATION_NAMES = ("obs_type", *(option.name for option in PIXEL_OPTIONS), "frame_stack")
 COMMON_OPTIONS = (
     Option("obs_type", "grid", one_of("grid", "grid_dict", "pixels"), "what the agent observes"),
     *PIXEL_OPTIONS,
+    Option(
+        "frame_stack",
+        1,
+        int_range(1, 16),
+        "how many of the latest observations are joined along the last axis, oldest first",
+    ),
     Option("render_mode", None, or_none(one_of(*RENDER_MODES)), "what `render` does"),
     Option(
         "level",

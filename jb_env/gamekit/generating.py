@@ -33,6 +33,10 @@ class LevelGenerator(ABC, Generic[_L]):
         refuse_unknown(options, [option.name for option in self.options], "generator option")
         self.settings = resolve(self.options, options)
 
+    def compiled(self) -> Callable[[PackedLevel, int, float, Record], None] | None:
+        """The kernel for these options. Only the one that an env uses is ever compiled."""
+        return type(self).kernel
+
     def make(self, seed: int, difficulty: float = DEFAULT_DIFFICULTY) -> _L:
         """The level of this seed and difficulty (0 to 1), which it records as its `origin`."""
         origin = Origin(

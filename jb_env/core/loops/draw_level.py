@@ -32,7 +32,7 @@ generate = placeholder
 
 def level_drawer(game: Game, *, generated: bool) -> Kernel:
     """`_draw_level` for this game. An env without generated levels compiles no generator."""
-    generator = game.generator_type.kernel if game.generator_type and generated else None
+    generator = game.fitting_generator().compiled() if generated else None
     return specialize(_draw_level, {"generate": generator or _no_generator})
 
 

@@ -25,6 +25,31 @@ def write_grids(
         observe(s, level_of(s, placements[env], levels), configs[0], out[env])
 
 
+def write_grid_stacks(
+    indices: Array,
+    states: Array,
+    placements: Array,
+    levels: Array,
+    configs: Array,
+    grids: Array,
+    out: Array,
+) -> None:
+    """Move each env's `grids` up by one, observe into the last, and copy them all out."""
+    _, depth, size = grids.shape
+    for env in indices:
+        s, row = states[env], out[env]
+        newest = row[(depth - 1) * size :]
+        observe(s, level_of(s, placements[env], levels), configs[0], newest)
+        for age in range(depth):
+            is_newest = age == depth - 1 or not s["steps"]  # A first grid fills the stack.
+            source, kept = newest if is_newest else grids[env, age + 1], grids[env, age]
+            shown = row[age * size :]
+            for entry in range(size):
+                kept[entry] = source[entry]
+            for entry in range(size):
+                shown[entry] = kept[entry]
+
+
 def write_masks(
     indices: Array, states: Array, placements: Array, levels: Array, configs: Array, out: Array
 ) -> None:

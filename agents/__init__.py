@@ -10,10 +10,12 @@ from jb_agents.policies.policy import Policy
 from jb_agents.studies.results import Study
 from jb_agents.studies.study import study
 from jb_agents.training.launch import train
+from jb_agents.training.learner import Learner
 
 __all__ = [
     "Comparison",
     "Evaluation",
+    "Learner",
     "LevelReplay",
     "Policy",
     "Study",

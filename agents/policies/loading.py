@@ -12,6 +12,7 @@ from jb_agents.policies.policy import Policy
 from jb_agents.policies.sb3_policy import RecurrentSB3Policy, SB3Policy
 from jb_agents.policies.scripted import ExpertPolicy, RandomPolicy
 from jb_agents.policies.user_policy import UserAgent, UserPolicy
+from jb_agents.training.learner import agent_of
 from jb_agents.training.run import Run
 from jb_env.core.batch import Batch, batch_of
 from jb_env.core.settings import check_settings
@@ -82,7 +83,9 @@ def read_agent(agent: AgentLike | Agent, env: Any) -> Agent:
         return load_network(_shipped_weights(view_of(env)))
     if agent in _BUILT_IN:
         return str(agent)
-    path = run.agent_file() if (run := _run_of(agent)) else Path(agent)
+    if run := _run_of(agent):
+        return read_agent(agent_of(run), env)
+    path = Path(agent)
     if path.suffix.lower() == ".npz":
         return load_network(path)
     if path.suffix.lower() == ".zip":

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import gymnasium
 
 import jb_env
+from jb_agents.training.learner import Learner, learner_class
 from jb_agents.training.run import Run
 from jb_env.util.errors import UserError, brief
 
@@ -15,9 +16,10 @@ Wrapper: TypeAlias = Callable[[Any], Any]  # from a Gymnasium vector env to anot
 class TrainingContext(NamedTuple):
     wrappers: Sequence[Wrapper] = ()
     ray: bool | str = False
+    learner: type[Learner] | None = None
 
     @classmethod
-    def of(cls, wrappers: Any, ray: bool | str) -> "TrainingContext":
+    def of(cls, wrappers: Any, ray: bool | str, learner: Any = None) -> "TrainingContext":
         listed = [wrappers] if callable(wrappers) else wrappers or []
         if not isinstance(listed, list | tuple) or not all(map(callable, listed)):
             raise UserError(f"wrappers must be a list of vector wrappers, not {brief(wrappers)}")
@@ -27,7 +29,7 @@ class TrainingContext(NamedTuple):
                     f"{each.__name__} wraps a single env, but training steps many at once; "
                     f"use a subclass of gymnasium.vector.VectorWrapper"
                 )
-        return cls(tuple(listed), ray)
+        return cls(tuple(listed), ray, None if learner is None else learner_class(learner))
 
     @property
     def wrapper_names(self) -> list[str]:

@@ -1,16 +1,20 @@
 """Recipes: small settings files that say how to train."""
 
+import json
 import tomllib
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from jb_agents.training.settings import RECIPE_TYPES, FastRecipe, Recipe
+import msgspec
+
+from jb_agents.training.own_recipe import OwnRecipe, own_recipe
+from jb_agents.training.settings import RECIPE_TYPES, FastRecipe, FastSettings, Recipe
 from jb_env.core.settings import recorded
 from jb_env.gamekit.registry import Entry, find
 from jb_env.util import documents, files
-from jb_env.util.errors import FormatError, UserError
+from jb_env.util.errors import FormatError, UserError, brief
 from jb_env.util.options import (
     one_of,
     refuse_unknown,
@@ -25,8 +29,10 @@ FAST_LIMITS = (
 )
 MAX_BUFFER_BYTES = 8 * 2**30
 
-_KEYS = ["algorithm", *dict.fromkeys(k for t in RECIPE_TYPES.values() for k in t.__struct_fields__)]
-_ALGORITHM = one_of(*RECIPE_TYPES)
+_TYPES = RECIPE_TYPES | {"own": OwnRecipe}
+_KEYS = ["algorithm", *dict.fromkeys(k for t in _TYPES.values() for k in t.__struct_fields__)]
+_ALGORITHM = one_of(*_TYPES)
+_SB3_SETTINGS = ("max_grad_norm", "target_kl", "buffer_size", "learning_starts", "train_freq")
 _ONCE_IGNORED = ("fast", "sb3", "rllib")  # Released recipes could hold another learner's table.
 
 
@@ -37,17 +43,28 @@ def load_recipe(
     *,
     fast: bool = False,
     has_users_level: bool = False,
+    options: Collection[str] = (),
+    defaults: Mapping[str, Any] | None = None,
 ) -> Recipe:
     """A recipe by name or path, or the id's own, or else its game's, with overrides on top.
 
-    An override is a key, "table.key", or else an argument of the algorithm.
+    An override is a key, "table.key", or else an argument of the algorithm. The `options` that a
+    user gave the env are left out of a shipped recipe's shaping. `defaults` are those of a user's
+    learner, which has no shipped recipe.
     """
-    entry, (changes, arguments) = find(env_id), _sort_overrides(recorded(overrides or {}))
+    entry, (changes, arguments) = find(env_id), _sort_overrides(storable(overrides or {}))
+    if defaults is not None:
+        written = _read(name, options) if name else {}
+        return decode_recipe(
+            own_recipe(storable(defaults), _merge(_merge(written, changes), {"own": arguments}))
+        )
     if name is None:
         wants_fast = fast or changes.get("algorithm") == "fast"
         name = _default_name(entry, fast=wants_fast, has_users_level=has_users_level)
-    written = _read(name)
+    written = _read(name, options)
     kind = _type_of(values := _merge(written, changes))
+    if kind is OwnRecipe:
+        raise UserError(f"the recipe {name} is for a learner of your own; name it with --learner")
     if written.get("algorithm") == "fast" and kind is not FastRecipe:
         raise UserError(
             f"the recipe {name} is for the fast learner, and its settings do not suit "
@@ -58,9 +75,43 @@ def load_recipe(
     return decode_recipe(_merge(values, {kind.arguments: arguments}))
 
 
+def change_recipe(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
+    changes, arguments = _sort_overrides(storable(overrides))
+    values = _merge(_merge(msgspec.to_builtins(recipe), changes), {recipe.arguments: arguments})
+    if isinstance(recipe, OwnRecipe):
+        values = own_recipe(recipe.own, values)
+    return decode_recipe(values)
+
+
+def setting_names() -> list[str]:
+    """The keys of recipes, and the usual hyperparameters."""
+    return [*_KEYS, *FastSettings.__struct_fields__, *_SB3_SETTINGS]
+
+
+def misplaced_setting(name: str, value: Any) -> str:
+    return (
+        f"{name} is a setting of the learner, and not an option of the env; give it as "
+        f'settings={{"{name}": {brief(value)}}} in Python, or with --set on the command line'
+    )
+
+
+def storable(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings as run.json will hold them, with NumPy's numbers as Python's."""
+    plain = recorded(settings)
+    for name, value in plain.items():
+        try:
+            json.dumps(value)
+        except (TypeError, ValueError):
+            raise UserError(
+                f"the setting {name} cannot be stored in a run, as it is {brief(value)}; use "
+                f"numbers, text, True, False, None, or lists and dicts of them"
+            ) from None
+    return plain
+
+
 def decode_recipe(values: Mapping[str, Any]) -> Recipe:
     refuse_unknown(values, _KEYS, "recipe key")
-    kind = _type_of(values)
+    kind, values = _type_of(values), storable(values)
     own = {key: value for key, value in values.items() if key in kind.__struct_fields__}
     for key in (key for key in values if key not in (*own, "algorithm") and values[key]):
         problem = f"the recipe's {key} has no effect, as its algorithm is {kind().algorithm!r}"
@@ -73,7 +124,7 @@ def decode_recipe(values: Mapping[str, Any]) -> Recipe:
 
 
 def _type_of(values: Mapping[str, Any]) -> type[Recipe]:
-    return RECIPE_TYPES[_ALGORITHM.check("algorithm", values.get("algorithm", "ppo"))]
+    return _TYPES[_ALGORITHM.check("algorithm", values.get("algorithm", "ppo"))]
 
 
 def _sort_overrides(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -107,7 +158,9 @@ def shipped_recipes() -> dict[str, Path]:
     return {path.relative_to(RECIPES).with_suffix("").as_posix(): path for path in paths}
 
 
-def _read(name: files.PathLike, folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
+def _read(
+    name: files.PathLike, options: Collection[str] = (), folder: Path = Path(), depth: int = 0
+) -> dict[str, Any]:
     shipped = shipped_recipes()
     path = shipped.get(str(name), folder / name)
     if path.suffix.lower() != ".toml":
@@ -122,7 +175,11 @@ def _read(name: files.PathLike, folder: Path = Path(), depth: int = 0) -> dict[s
         if depth > len(shipped):
             raise FormatError("its chain of `base` recipes never ends")
         refuse_unknown(recipe, _KEYS, "recipe key")
-    return recipe if base is None else _merge(_read(str(base), path.parent, depth + 1), recipe)
+    if str(name) in shipped and "shaping" in recipe:
+        recipe["shaping"] = {k: v for k, v in recipe["shaping"].items() if k not in options}
+    if base is None:
+        return recipe
+    return _merge(_read(str(base), options, path.parent, depth + 1), recipe)
 
 
 def check_buffer(what: str, observations: int, bytes_each: int) -> None:

@@ -11,14 +11,23 @@ from ray.rllib.algorithms.ppo import PPOConfig
 
 from jb_agents.networks.network import Network
 from jb_agents.parallel.ray_cluster import connected
+from jb_agents.training.backend import Backend, Supervisor
 from jb_agents.training.context import TrainingContext
 from jb_agents.training.rllib_env import RUNNER_ID
 from jb_agents.training.run import Run
 from jb_agents.training.settings import RLlibRecipe
-from jb_agents.training.trainer import Learner, Trainer
 from jb_env.core.make import env_arguments
 from jb_env.gamekit.registry import lookup
 from jb_env.util.errors import FormatError, UserError
+from jb_env.util.random_state import kept_random_state
+
+_DIAGNOSTICS = {
+    "entropy": "entropy",
+    "kl": "mean_kl_loss",
+    "policy_loss": "policy_loss",
+    "value_loss": "vf_loss",
+    "explained_variance": "vf_explained_var",
+}
 
 
 @contextlib.contextmanager
@@ -26,7 +35,7 @@ def rllib_learner(run: Run, context: TrainingContext) -> Iterator["RLlibLearner"
     if context.wrappers or not isinstance(lookup(run.env_id).game_path, str):
         raise UserError("RLlib's runners have none of your wrappers or games; use --fast or SB3")
     config = _configure(run)
-    with connected(context.ray or True):
+    with kept_random_state(), connected(context.ray or True):
         algorithm = config.build_algo()
         try:
             yield RLlibLearner(algorithm, lookup(run.env_id).game.name)
@@ -34,18 +43,23 @@ def rllib_learner(run: Run, context: TrainingContext) -> Iterator["RLlibLearner"
             algorithm.stop()
 
 
-class RLlibLearner(Learner):
+class RLlibLearner(Backend):
     suffix = ""  # Its checkpoints are folders.
+    plays_curve = False
 
     def __init__(self, algorithm: Any, game: str) -> None:
         self._algorithm, self._game = algorithm, game
 
-    def learn(self, trainer: Trainer) -> None:
+    def learn(self, trainer: Supervisor) -> None:
         while self.steps < trainer.total and trainer.checkpoint_and_continue():
-            mean = self._algorithm.train()["env_runners"].get("episode_return_mean", math.nan)
+            result = self._algorithm.train()
             self.steps += self._algorithm.config.total_train_batch_size
-            if not math.isnan(mean):
-                trainer.add_to_curve(mean, None)
+            mean = result["env_runners"].get("episode_return_mean", math.nan)
+            found = result.get("learners", {}).get("default_policy", {})
+            trainer.record(
+                {ours: float(found[name]) for ours, name in _DIAGNOSTICS.items() if name in found},
+                [] if math.isnan(mean) else [float(mean)],
+            )
 
     def save(self, path: Path) -> None:
         self._algorithm.save_to_path(str(path))

@@ -1,7 +1,7 @@
 """A training run and its folder, which every learner shares.
 
-Each file is replaced atomically. A save writes a checkpoint, then the copies of it that users
-open, and `run.json` last, so whatever `run.json` names is whole.
+Each file is replaced atomically. A save writes a checkpoint and then `run.json`, so whatever
+`run.json` names is whole. The copies that users open come last.
 """
 
 import contextlib
@@ -9,23 +9,28 @@ import csv
 import functools
 import importlib.metadata
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
 from jb_agents.training.recipe import decode_recipe
 from jb_agents.training.settings import Recipe
+from jb_agents.training.side_jobs import warn
 from jb_env.gamekit.level import gather
 from jb_env.gamekit.registry import lookup
 from jb_env.util import documents, files
-from jb_env.util.errors import UserError
+from jb_env.util.errors import FormatError, UserError
 from jb_env.util.machine import describe_machine
 
-VERSION = 3  # A recipe holds only its own learner's keys; `variant` and `wrappers` are new.
+# Version 3 added `variant`, `wrappers`, `learner`, the diagnostics and a curve point's last two
+# entries. Its recipe holds only its own learner's keys, and its shaping wins over the options.
+VERSION = 3
 RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE = "run.json", "model.zip", "policy.npz", "curve.csv"
+DIAGNOSTICS_FILE, TRAINING_RETURN = "diagnostics.csv", "training_return"
+GREEDY, TRAINING = "greedy", "training"
 _LOCK_FILE = ".lock"
 _PACKAGES = ("jb-env", "gymnasium", "numba", "numpy", "stable-baselines3", "sb3-contrib", "torch")
 
@@ -38,13 +43,24 @@ class _Stored(msgspec.Struct):
     progress: dict[str, Any]
     variant: str | None = None
     wrappers: list[str] = []
+    learner: str | None = None
+
+
+class CurvePoint(NamedTuple):
+    steps: int
+    mean_return: float
+    success: float | None
+    cpu_seconds: float | None = None  # of learning so far, without the time that the curve took
+    episodes: str | None = None  # GREEDY ones that were played for the curve, or those of TRAINING
 
 
 class _Progress(msgspec.Struct):
     steps: Annotated[int, msgspec.Meta(ge=0)]
     seconds: float
     cpu_seconds: float
-    curve: list[tuple[int, float, float | None]]  # steps, return, success
+    curve: list[CurvePoint]
+    curve_cpu_seconds: float = 0  # the part of `cpu_seconds` that playing the curve took
+    diagnostics: list[dict[str, float]] = []  # Each row has its "steps".
     difficulty: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0  # of a DifficultyRamp
 
 
@@ -60,6 +76,7 @@ class Run:
     )
     variant: str | None = None  # the id that it was started with, if `env_id` is that id's base
     wrappers: list[str] = field(default_factory=list)  # their names
+    learner: str | None = None  # a user's, as "file:Class"
 
     @classmethod
     def open(cls, folder: files.PathLike) -> "Run":
@@ -69,6 +86,14 @@ class Run:
             if document["version"] < 3:  # An empty table stood for no curriculum.
                 stored.recipe["level_replay"] = stored.recipe.get("level_replay") or None
             recipe = decode_recipe(stored.recipe)
+            if document["version"] < 3:
+                recipe.shaping = {
+                    key: value for key, value in recipe.shaping.items() if key not in stored.options
+                }
+            if (recipe.algorithm == "own") != bool(stored.learner):
+                raise FormatError("the run is damaged: its recipe does not fit its learner")
+            if not all("steps" in row for row in stored.progress.get("diagnostics", ())):
+                raise FormatError("the run is damaged: a row of its diagnostics has no steps")
         fields: dict[str, Any] = msgspec.structs.asdict(stored) | {"recipe": recipe}
         return cls(Path(folder), **fields)
 
@@ -85,8 +110,32 @@ class Run:
             unused = {option.name for option in lookup(self.env_id).generator_options}
             shaping = {name: value for name, value in shaping.items() if name not in unused}
         if self.recipe.level_replay is not None and lookup(self.env_id).game.levels_form_run:
-            shaping = {"level_order": "random", **shaping}
-        return {**shaping, **self.options}
+            return {"level_order": "random", **self.options, **shaping}
+        return {**self.options, **shaping}
+
+    @property
+    def learner_settings(self) -> dict[str, Any]:
+        """The recipe's numbers and its learner's table, in one dict."""
+        values: dict[str, Any] = msgspec.to_builtins(self.recipe)
+        shared = ("steps", "n_envs", "learning_rate", "anneal")
+        return {key: values[key] for key in shared if key in values} | dict(
+            values[self.recipe.arguments]
+        )
+
+    @property
+    def curve(self) -> list[CurvePoint]:
+        """The learning curve. Before version 3, only the fast learner played greedy episodes."""
+        episodes = GREEDY if self.recipe.algorithm == "fast" else TRAINING
+        points = (CurvePoint(*point) for point in self.progress["curve"])
+        return [point._replace(episodes=point.episodes or episodes) for point in points]
+
+    @property
+    def diagnostics(self) -> list[dict[str, float]]:
+        return list(self.progress.get("diagnostics", ()))
+
+    def forget_after(self, steps: int) -> None:
+        self.progress["curve"] = [each for each in self.progress["curve"] if each[0] <= steps]
+        self.progress["diagnostics"] = [row for row in self.diagnostics if row["steps"] <= steps]
 
     def has(self, options: Mapping[str, Any]) -> bool:
         """Whether it was started with these portable options, among others."""
@@ -119,9 +168,21 @@ class Run:
                 return path
         raise UserError(f"{self.folder} has no {POLICY_FILE} or {MODEL_FILE}; resume it to get one")
 
-    def save_curve(self) -> None:
-        with files.replacing(self.folder / CURVE_FILE) as path, path.open("w", newline="") as file:
-            csv.writer(file).writerows([("steps", "return", "success"), *self.progress["curve"]])
+    def tables(self) -> dict[str, list[Sequence[Any]]]:
+        """The rows of each .csv file, with its header first."""
+        rows = self.diagnostics
+        names = list(dict.fromkeys(["steps", TRAINING_RETURN, *(k for row in rows for k in row)]))
+        return {
+            CURVE_FILE: [("steps", "return", "success", "cpu_seconds", "episodes"), *self.curve],
+            DIAGNOSTICS_FILE: [names, *([row.get(name) for name in names] for row in rows)],
+        }
+
+    def write_table(self, name: str, rows: list[Sequence[Any]]) -> None:
+        with (
+            files.replacing(self.folder / name) as path,
+            path.open("w", newline="", encoding="utf-8") as file,
+        ):
+            csv.writer(file).writerows(rows)
 
     def save(self) -> None:
         stored = {key: getattr(self, key) for key in _Stored.__struct_fields__}
@@ -134,17 +195,17 @@ class Run:
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The sole right to train in a folder. The system ends it with the process."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(folder / _LOCK_FILE, blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise UserError(f"{folder} is in use by another training; choose another folder") from None
-    try:
+    with contextlib.ExitStack() as stack:
+        try:
+            has_lock = stack.enter_context(files.locked(folder / _LOCK_FILE))
+        except files.LockTakenError:
+            raise UserError(
+                f"{folder} is in use by another training, which holds {_LOCK_FILE} in it; "
+                f"choose another folder"
+            ) from None
+        if not has_lock:
+            warn(f"{folder} cannot be locked, so take care to start no second training in it")
         yield
-    finally:
-        lock.release()
 
 
 @contextlib.contextmanager
@@ -154,6 +215,10 @@ def claimed(folder: Path | None, env_id: str) -> Iterator[Path]:
     refusal = UserError(f"{folder} already exists; resume it, or choose another folder")
     if os.path.lexists(folder) and not ((folder / RUN_FILE).exists() or _is_unused(folder)):
         raise refusal
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise files.WriteError.of(folder, error) from None
     with locked(folder):
         if not _is_unused(folder):
             raise refusal
@@ -174,11 +239,18 @@ def _new_folder(env_id: str) -> Path:
             return folder
 
 
-def latest_run(env_id: str, wanted: Mapping[str, Any]) -> Path:
-    """The id's last run under runs/ that has these portable options."""
+def latest_run(
+    env_id: str, wanted: Mapping[str, Any], prefer: Callable[[Run], bool] = lambda _: True
+) -> Path:
+    """The id's last run under runs/ that has these portable options; a preferred one, if any."""
+    fallback = None
     for _, folder in sorted(_numbered_runs(env_id).items(), reverse=True):
-        if (folder / RUN_FILE).exists() and Run.open(folder).has(wanted):
-            return folder
+        if (folder / RUN_FILE).exists() and (run := Run.open(folder)).has(wanted):
+            if prefer(run):
+                return folder
+            fallback = fallback or folder
+    if fallback:
+        return fallback
     alike = f" with this {' and '.join(wanted)}" if wanted else ""
     raise UserError(f"there is no run of {env_id}{alike} under runs/; give its folder")
 

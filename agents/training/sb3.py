@@ -1,7 +1,6 @@
 """The Stable-Baselines3 learner: PPO, MaskablePPO or DQN."""
 
 import contextlib
-import importlib.util
 import inspect
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +12,7 @@ from gymnasium.spaces import flatten
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import configure
+from stable_baselines3.common.logger import KVWriter, Logger
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
@@ -21,20 +20,28 @@ from jb_agents.curricula.difficulty_ramp import DifficultyRamp
 from jb_agents.curricula.level_replay import refuse_without_advantages
 from jb_agents.networks.network import Network
 from jb_agents.networks.sb3_model import read_model
+from jb_agents.training.backend import Backend, DivergedError, Supervisor, level_replay_for
 from jb_agents.training.context import TrainingContext
 from jb_agents.training.recipe import as_count, check_buffer
 from jb_agents.training.run import MODEL_FILE, Run
 from jb_agents.training.settings import SB3Recipe
-from jb_agents.training.trainer import DivergedError, Learner, Trainer, level_replay_for
 from jb_agents.training.wrapped_vec_env import WrappedVecEnv
 from jb_env.core.view import view_of
 from jb_env.sb3 import make_vec_env
 from jb_env.util.errors import UserError
 from jb_env.util.options import int_range, real
+from jb_env.util.random_state import kept_random_state
 
 _SHARES, _COUNTS = ("gamma", "gae_lambda"), ("n_steps", "n_epochs", "batch_size", "train_freq")
 _WIDEST = 8192
-_CURVE_POINTS = 50
+_DIAGNOSTICS = {
+    "entropy": "train/entropy_loss",
+    "kl": "train/approx_kl",
+    "clip_fraction": "train/clip_fraction",
+    "policy_loss": "train/policy_gradient_loss",
+    "value_loss": "train/value_loss",
+    "explained_variance": "train/explained_variance",
+}
 _SMALLEST_CNN_SIDE = 36
 # A resumed run resets its envs and starts with an empty buffer.
 _MADE_ANEW = ["_last_obs", "replay_buffer_class", "replay_buffer_kwargs"]
@@ -47,11 +54,15 @@ def sb3_learner(run: Run, context: TrainingContext) -> Iterator["SB3Learner"]:
         venv = WrappedVecEnv(context.make_envs(run, autoreset_mode="SameStep"))
     else:
         venv = make_vec_env(run.env_id, run.recipe.n_envs, **run.training_options)
-    with contextlib.closing(venv), _lean_torch(is_small=_device(venv) == "cpu"):
+    with (
+        contextlib.closing(venv),
+        kept_random_state(),
+        _lean_torch(is_small=_device(venv) == "cpu"),
+    ):
         yield SB3Learner(run, venv)
 
 
-class SB3Learner(Learner):
+class SB3Learner(Backend):
     suffix, latest_copy = ".zip", MODEL_FILE
 
     def __init__(self, run: Run, venv: VecEnv) -> None:
@@ -64,13 +75,12 @@ class SB3Learner(Learner):
         if self.curriculum and isinstance(self._model, DQN):
             refuse_without_advantages(run.recipe.level_replay or {})
 
-    def learn(self, trainer: Trainer) -> None:
+    def learn(self, trainer: Supervisor) -> None:
         run, model = self._run, self._model
         callbacks: list[BaseCallback] = [_Reporter(self, trainer, self._rollout_steps())]
         callbacks += [DifficultyRamp(self._venv, run.progress)] if self._has_ramp else []
         callbacks += [self.curriculum.callback()] if self.curriculum else []
-        formats = ["tensorboard"] if importlib.util.find_spec("tensorboard") else []
-        model.set_logger(configure(str(run.folder / "tensorboard"), formats))
+        model.set_logger(Logger(None, [_Writer(trainer)]))
         try:
             model.learn(trainer.total - self.steps, callbacks, reset_num_timesteps=False)
         except (RuntimeError, ValueError):
@@ -96,6 +106,15 @@ class SB3Learner(Learner):
 
     def network(self) -> Network | None:
         return export(self._model, view_of(self._venv).game.name)
+
+    def agent(self) -> Any:
+        model = self._model
+
+        def play(obs: Any, action_mask: Any = None) -> Any:
+            masks = {"action_masks": action_mask} if isinstance(model, MaskablePPO) else {}
+            return model.predict(obs, deterministic=True, **masks)[0]
+
+        return self.network() or play
 
     def is_finite(self) -> bool:
         return all(weights.isfinite().all() for weights in self._model.policy.parameters())
@@ -183,12 +202,15 @@ def _lean_torch(*, is_small: bool) -> Iterator[None]:
     distribution = torch.distributions.Distribution
     validating = distribution._validate_args
     distribution.set_default_validate_args(False)
+    was_flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)  # torch has no way to ask.
+    cudnn = torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark  # SB3 sets both.
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
         torch.set_num_threads(threads)
-        torch.set_flush_denormal(False)
+        torch.set_flush_denormal(was_flushing)
+        torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark = cudnn
         distribution.set_default_validate_args(validating)
 
 
@@ -206,20 +228,41 @@ def export(model: Any, game: str) -> Network | None:
     return Network.from_layers(modules[::2], game)
 
 
+class _Writer(KVWriter):
+    """Passes SB3's own numbers on to the run's log for TensorBoard."""
+
+    def __init__(self, trainer: Supervisor) -> None:
+        self._log = trainer.log
+
+    def write(
+        self, key_values: dict[str, Any], key_excluded: dict[str, Any], step: int = 0
+    ) -> None:
+        numbers = {
+            key: float(value)
+            for key, value in key_values.items()
+            if "tensorboard" not in (key_excluded.get(key) or ()) and not isinstance(value, str)
+        }
+        self._log.write(step, numbers)
+
+    def close(self) -> None:
+        pass
+
+
 class _Reporter(BaseCallback):
     """Keeps the trainer up to date, and stops SB3 on the step that was asked for."""
 
-    def __init__(self, learner: Learner, trainer: Trainer, rollout_steps: int) -> None:
+    def __init__(self, learner: Backend, trainer: Supervisor, rollout_steps: int) -> None:
         super().__init__()
         self._learner, self._trainer, self._rollout_steps = learner, trainer, rollout_steps
+        self._returns: list[float] = []
 
     def _on_rollout_start(self) -> None:
-        before, self._learner.steps = self._learner.steps, self.model.num_timesteps
-        if self._trainer.has_passed(before, _CURVE_POINTS):
-            self._note_curve()
+        self._record()
         self._trainer.checkpoint_and_continue()
 
     def _on_step(self) -> bool:
+        ended, infos = np.flatnonzero(self.locals["dones"]), self.locals["infos"]
+        self._returns += [float(infos[env]["episode"]["r"]) for env in ended]
         # SB3 would fill its last rollout. One that is whole anyway is still learned from.
         is_whole = self.num_timesteps - self._learner.steps == self._rollout_steps
         return not self._trainer.is_stopping and (
@@ -227,12 +270,16 @@ class _Reporter(BaseCallback):
         )
 
     def _on_training_end(self) -> None:
-        self._learner.steps = self.model.num_timesteps
-        self._note_curve()
+        if not self._trainer.is_stopping:
+            self._record()
 
-    def _note_curve(self) -> None:
-        if episodes := self.model.ep_info_buffer:
-            success = np.mean(self.model.ep_success_buffer or [0])
-            self._trainer.add_to_curve(
-                float(np.mean([each["r"] for each in episodes])), float(success)
-            )
+    def _record(self) -> None:
+        if self._learner.steps == self.model.num_timesteps:
+            return
+        self._learner.steps, found = self.model.num_timesteps, self.logger.name_to_value
+        names = {"value_loss": "train/loss"} if isinstance(self.model, DQN) else _DIAGNOSTICS
+        numbers = {ours: float(found[name]) for ours, name in names.items() if name in found}
+        if "entropy" in numbers:
+            numbers["entropy"] *= -1  # SB3 logs it as a loss.
+        self._trainer.record(numbers, self._returns)
+        self._returns = []

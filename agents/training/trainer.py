@@ -1,119 +1,74 @@
 """What surrounds any learner: resuming, checkpoints, the learning curve and stopping."""
 
-import shutil
+import _thread
+import contextlib
+import signal
+import threading
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
 
-import numpy as np
-
-from jb_agents.curricula.level_replay import OPTIONS, LevelReplay
-from jb_agents.networks.network import Network
-from jb_agents.training.run import POLICY_FILE, Run
-from jb_env.util import files
-from jb_env.util.errors import FormatError, UserError
-from jb_env.util.options import refuse_unknown
+from jb_agents.training.backend import Backend, DivergedError
+from jb_agents.training.checkpoints import restore_newest, save_checkpoint, save_copies
+from jb_agents.training.curve import standstill_advice
+from jb_agents.training.history import History
+from jb_agents.training.run import Run
+from jb_agents.training.scalar_log import ScalarLog
+from jb_agents.training.side_jobs import SideJobs, cause_of, warn
+from jb_env.util.errors import UserError
 from jb_env.util.progress import Report, progress_bar
 from jb_env.util.signals import defer_signals
 
-# Gets a way to copy the present policy, and the curve so far.
+# Gets a way to the present agent, and the curve so far as (steps, return, success).
 Watcher: TypeAlias = Callable[[Callable[[], Any], list[Any]], None]
 
 _CHECKPOINTS = 5
 _CHECKPOINT_SECONDS = 600
-_PATIENCE = 10  # seconds, after which a second Ctrl-C no longer waits for the learner
+_PATIENCE = 0.3  # seconds that a learner gets after Ctrl-C to end its update, before it is cut off
 
 
-class Learner(ABC):
-    """Its constructor checks the run's settings, and writes nothing."""
-
-    suffix: ClassVar[str]  # of a checkpoint
-    latest_copy: ClassVar[str | None] = None  # a name for the newest one, beside run.json
-    steps: int = 0
-    curriculum: LevelReplay | None = None
-
-    @abstractmethod
-    def learn(self, trainer: "Trainer") -> None:
-        """Train to the recipe's steps, and call `trainer.checkpoint_and_continue` on the way."""
-
-    @abstractmethod
-    def save(self, path: Path) -> None: ...
-
-    @abstractmethod
-    def restore(self, path: Path) -> None:
-        """Take the weights, the optimizer and `steps` from a checkpoint, or raise FormatError."""
-
-    @abstractmethod
-    def network(self) -> Network | None:
-        """A copy of the policy as plain arrays, if NumPy can run it."""
-
-    def is_finite(self) -> bool:
-        network = self.network()
-        return not network or all(np.isfinite(array).all() for array in network.arrays.values())
-
-
-class DivergedError(Exception):
-    """A learner's numbers stopped being finite."""
+class _SaveError(UserError):
+    pass
 
 
 class Trainer:
     """Takes a run, whose folder the caller has locked, on to its recipe's number of steps."""
 
-    def __init__(self, run: Run, learner: Learner) -> None:
-        self.run, self._learner = run, learner
+    def __init__(self, run: Run, backend: Backend) -> None:
+        self.run, self._learner = run, backend
         self.watcher: Watcher | None = None
         self.total: int = run.recipe.steps
+        self._jobs = SideJobs()
+        self.log = ScalarLog(run.folder / "tensorboard", self._jobs)
         self._stops: list[int] = []
         self._report: Report = lambda *_: None
-        self._saved_steps = -1
-        self._clocks = time.perf_counter(), time.process_time()
+        self._saved_steps, self._saved_at = -1, time.perf_counter()
+        self._stored_steps: int | None = None  # that run.json names, once there is one
 
     def resume(self) -> None:
         """Go back to the newest checkpoint that is whole."""
-        run, learner = self.run, self._learner
-        paths = run.checkpoints(learner.suffix)
-        if learner.latest_copy:  # It may be all that was kept.
-            place = sum(int(path.name.partition(".")[0]) >= run.progress["steps"] for path in paths)
-            paths.insert(place, run.folder / learner.latest_copy)
-        if not any(map(self._restore, paths)) and run.progress["steps"]:
-            raise UserError(
-                f"{run.folder} has no whole checkpoint to resume from; "
-                f"restore its checkpoints folder from a copy, or start a new run"
-            )
-        if learner.steps >= self.total and run.progress["steps"] >= learner.steps:
-            raise UserError(f"{run.folder} has {learner.steps:,} steps; ask for more")
-        run.progress["curve"] = [each for each in run.progress["curve"] if each[0] <= learner.steps]
-
-    def _restore(self, path: Path) -> bool:
-        learner = self._learner
-        try:
-            learner.restore(path)
-            if learner.curriculum:
-                learner.curriculum.load(self.run.checkpoint(learner.steps, ".levels.json"))
-        except FormatError:
-            return False
-        return True
+        self._stored_steps = self.run.progress["steps"]
+        restore_newest(self.run, self._learner)
 
     def train(self, *, progress: bool) -> None:
         run, learner = self.run, self._learner
+        self._history = History(run, learner, self.log, self._jobs)
         with (
+            contextlib.closing(self._history),
             defer_signals(_PATIENCE) as self._stops,
             progress_bar(f"Training {run.folder.name}", self.total, shown=progress) as self._report,
         ):
-            if not run.progress["steps"]:
-                run.save()
             try:
                 self.save()  # Whatever cannot be stored is refused before the work.
                 try:
-                    if learner.steps < self.total and self.checkpoint_and_continue():
-                        learner.learn(self)
-                except DivergedError:
+                    with _cut_off_after(self._stops):
+                        self._learn()
+                except (DivergedError, _SaveError):
                     raise
-                except BaseException:
-                    self.save()
-                    raise
+                except BaseException as error:
+                    if not (self._stops and isinstance(error, KeyboardInterrupt)):
+                        self.save()
+                        raise
                 self.save()
             except DivergedError:
                 raise UserError(
@@ -122,20 +77,36 @@ class Trainer:
                     f"learning_rate or smaller rewards"
                 ) from None
             if not self._stops:
-                self._report(learner.steps, self._note())
+                self._show_progress()
+        if (score := self._history.last_score) and (advice := standstill_advice(run, score)):
+            warn(advice)
+
+    def _learn(self) -> None:
+        steps, is_new = self._learner.steps, not self.run.progress["curve"]
+        self.log.begin(steps if is_new else steps + 1)
+        if is_new:
+            self._history.play_point()
+        if steps < self.total and self.checkpoint_and_continue():
+            self._learner.learn(self)
+
+    def record(self, diagnostics: Mapping[str, float], returns: list[float]) -> None:
+        """Take in an update's numbers, and the returns of the episodes that ended during it."""
+        self._history.record(diagnostics, returns)
 
     def checkpoint_and_continue(self) -> bool:
         """Show the progress, save if that is due, and say whether the learner should go on."""
         if self.is_stopping:
             return False
         steps = self._learner.steps
-        is_late = time.perf_counter() - self._clocks[0] > _CHECKPOINT_SECONDS
-        if steps < self.total and (is_late or self.has_passed(self._saved_steps, _CHECKPOINTS)):
+        is_late = time.perf_counter() - self._saved_at > _CHECKPOINT_SECONDS
+        before, now = (each * _CHECKPOINTS // self.total for each in (self._saved_steps, steps))
+        if steps < self.total and (is_late or now > before):
             self.save()
         if steps < self.total:
-            self._report(steps, self._note())
+            self._show_progress()
         if self.watcher:
-            self.watcher(self._learner.network, self.run.progress["curve"])
+            with self._jobs.attempt("show the training"):
+                self.watcher(self._learner.agent, [each[:3] for each in self.run.progress["curve"]])
         return True
 
     @property
@@ -146,56 +117,56 @@ class Trainer:
     def is_stopping(self) -> bool:
         return bool(self._stops)
 
-    def has_passed(self, since: int, parts: int) -> bool:
-        """Whether the learner has entered another of so many equal parts of the run."""
-        return self._learner.steps * parts // self.total > since * parts // self.total
-
-    def add_to_curve(self, mean_return: float, success: float | None) -> None:
-        rate = None if success is None else round(float(success), 3)
-        self.run.progress["curve"].append([self._learner.steps, round(float(mean_return), 3), rate])
-
-    def _note(self) -> str:
+    def _show_progress(self) -> None:
         curve = self.run.progress["curve"]
-        return f"return {curve[-1][1]:.1f}" if curve else ""
+        with self._jobs.attempt("show the progress"):
+            self._report(self._learner.steps, f"return {curve[-1][1]:.1f}" if curve else "")
 
     def save(self) -> None:
         run, learner = self.run, self._learner
         if not learner.is_finite():
             raise DivergedError
         with defer_signals():
-            if learner.steps != self._saved_steps:
-                self._save_checkpoint()
-            clocks = time.perf_counter(), time.process_time()
-            for key, now, then in zip(
-                ("seconds", "cpu_seconds"), clocks, self._clocks, strict=True
-            ):
-                run.progress[key] = round(run.progress[key] + now - then, 2)
-            self._clocks = clocks
-            run.progress["steps"] = learner.steps
-            run.save_curve()
-            run.save()
-            self._saved_steps = learner.steps
+            try:
+                if self._stored_steps is None:  # With this alone, the run can already be resumed.
+                    run.save()
+                    self._stored_steps = 0
+                if not self.is_saved:
+                    save_checkpoint(run, learner)
+                self._history.update_clocks()
+                run.progress["steps"] = learner.steps
+                run.save()
+            except (OSError, UserError, RuntimeError) as error:  # torch raises the last kind.
+                raise self._save_error(error) from error
+            self._saved_steps = self._stored_steps = learner.steps
+            self._saved_at = time.perf_counter()
+            save_copies(run, learner, self._jobs)
 
-    def _save_checkpoint(self) -> None:
-        run, learner = self.run, self._learner
-        checkpoint = run.checkpoint(learner.steps, learner.suffix)
-        copies = {learner.latest_copy: checkpoint} if learner.latest_copy else {}
-        if network := learner.network():
-            copies[POLICY_FILE] = run.checkpoint(learner.steps, ".policy.npz")
-            network.save(copies[POLICY_FILE])
-        if learner.curriculum:
-            learner.curriculum.save(run.checkpoint(learner.steps, ".levels.json"))
-        # A folder cannot be replaced atomically, and one that is there is whole.
-        if not checkpoint.is_dir():
-            with files.replacing(checkpoint) as scratch:
-                learner.save(scratch)
-        for name, source in copies.items():
-            with files.replacing(run.folder / name) as scratch:
-                shutil.copyfile(source, scratch)
+    def _save_error(self, error: Exception) -> UserError:
+        problem = f"{self.run.folder} could not be saved ({cause_of(error)})"
+        if self._stored_steps is None:
+            return _SaveError(f"{problem}, so the training did not start")
+        return _SaveError(
+            f"{problem}, so the training stopped at step {self._learner.steps:,}. The run is whole "
+            f"up to step {self._stored_steps:,}. Once there is room and the folder can be written, "
+            f"continue it with --resume, or with resume=True in Python"
+        )
 
 
-def level_replay_for(run: Run, envs: Any) -> LevelReplay | None:
-    if (arguments := run.recipe.level_replay) is None:
-        return None
-    refuse_unknown(arguments, [option.name for option in OPTIONS], "level_replay setting")
-    return LevelReplay(envs, **arguments, seed=run.seed)
+@contextlib.contextmanager
+def _cut_off_after(stops: list[int]) -> Iterator[None]:
+    """Repeat a deferred stop signal once its patience is over, which interrupts the block."""
+    is_over = threading.Event()
+
+    def watch() -> None:
+        while not is_over.wait(0.1):
+            if stops and not is_over.wait(_PATIENCE + 0.01):
+                _thread.interrupt_main(signal.Signals(stops[0]))
+
+    thread = threading.Thread(target=watch, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()

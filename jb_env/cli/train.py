@@ -22,6 +22,7 @@ from jb_env.cli.flags import (
 from jb_env.cli.output import quoted
 from jb_env.cli.target import resolve_target
 from jb_env.cli.watch import check_watching, watching_training
+from jb_env.gamekit.registry import lookup
 from jb_env.util.errors import UserError
 from jb_env.util.signals import STOP_SIGNALS
 
@@ -40,8 +41,19 @@ def train(
         int | None, typer.Option(parser=_count, metavar="N", help="Env steps in all.")
     ] = None,
     fast: Annotated[
-        bool, typer.Option("--fast", help="Use our own PPO: seconds, and no torch.")
+        bool,
+        typer.Option(
+            "--fast",
+            help="Use our own PPO, which needs no torch. It takes seconds for a JumpyBall "
+            "level, and minutes for harder tasks such as Mario Bros.",
+        ),
     ] = False,
+    learner: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE.py:CLASS", help="Train with your subclass of jb_agents.Learner."
+        ),
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="The training seed; 0 if left out.")] = None,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="The run folder; runs/ID-N if left out.")
@@ -72,16 +84,20 @@ def train(
     Example: jb-env train JB-Ice-v0 --fast
     """
     from jb_agents.training.launch import training
-    from jb_agents.training.recipe import load_recipe
+    from jb_agents.training.recipe import load_recipe, misplaced_setting, setting_names
     from jb_agents.training.run import RUN_FILE
 
+    for name, value in parse_pairs(options).items():
+        if name in setting_names() and name not in _option_names(target):
+            raise UserError(misplaced_setting(name, value))
     env_id, env_options, _ = resolve_target(target, level, options)
     if (Path(target) / RUN_FILE).exists():
         if not resume:
             raise UserError(f"{target} is a run already; add --resume to continue it")
         out = Path(target)
     if watch or record:
-        is_known = not (fast or resume or recipe or settings)  # Else the run itself tells, later.
+        # Otherwise the run itself tells its algorithm, later.
+        is_known = not (fast or learner or resume or recipe or settings)
         check_watching(record, load_recipe(env_id).algorithm if is_known else "fast")
     trainer = None
     try:
@@ -92,6 +108,7 @@ def train(
                 steps,
                 env_options,
                 fast=fast,
+                learner=learner,
                 seed=seed,
                 folder=out,
                 resume=resume,
@@ -106,11 +123,17 @@ def train(
         if trainer and trainer.is_saved:
             with contextlib.suppress(OSError):  # The terminal may be gone.
                 hint = f"jb-env train {quoted(trainer.run.folder)} --resume"
+                hint += f" --learner {quoted(Path(learner))}" if learner else ""
                 print(f"Saved. Continue with: {hint}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     evaluate(str(trainer.run.folder), as_json=as_json)
     if not as_json:
-        print(f"Watch it with: jb-env watch {quoted(trainer.run.folder)}")
+        first = f"--import {quoted(Path(learner.rpartition(':')[0]))} " if learner else ""
+        print(f"Watch it with: jb-env {first}watch {quoted(trainer.run.folder)}")
+
+
+def _option_names(target: str) -> list[str]:
+    return [option.name for option in lookup(resolve_target(target).env_id).options]
 
 
 @contextlib.contextmanager

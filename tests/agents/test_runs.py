@@ -140,7 +140,7 @@ def test_a_stop_signal_saves_and_the_hint_can_be_pasted(number, tmp_path):
         env=environment(),
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as child:
-        assert child.stderr.readline() == "Training my run: 0%\n"
+        assert child.stderr.readline().startswith("Training my run: 0%")
         assert child.stderr.readline().startswith("Training my run: 10% return")
         child.send_signal(number)
         assert "Saved. Continue with: jb-env train 'my run' --resume" in child.stderr.read()
@@ -188,7 +188,7 @@ def test_numbers_that_stop_being_finite_leave_the_last_good_checkpoint(fast, tmp
         going, learner = real(trainer), trainer._learner
         if learner.steps == 96:
             weights = (
-                learner._ppo.net.weights[0]
+                learner.learner._ppo.net.weights[0]
                 if fast
                 else next(learner._model.policy.parameters()).data
             )

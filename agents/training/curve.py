@@ -8,16 +8,19 @@ import numpy as np
 import jb_env
 from jb_agents.policies.loading import bind, read_agent
 from jb_agents.training.run import Run
+from jb_agents.training.side_jobs import warn
 from jb_env.core.rollout import Rollout
+from jb_env.core.view import view_of
 from jb_env.gamekit.registry import lookup
+from jb_env.kernels.types import Array
 from jb_env.util.machine import one_blas_thread
 from jb_env.util.random_state import kept_random_state
 
 # The curve plays the greedy policy, without shaping, on seeds apart from the test's.
-_SEED, EPISODES, _LONGEST_EPISODE = 2_000_000, 16, 10_000
+_SEED, EPISODES, _LONGEST = 2_000_000, 16, 10_000
 _STEPS_PER_POINT, _FEWEST_POINTS, _MOST_POINTS = 250_000, 10, 50
 _CROWDING = 2.5  # Point k of n lies at (k / n) ** this of the run, as most is learned early.
-_SHORTEST_STANDSTILL = 50  # steps
+_IDLE_STEPS, _CIRCLE_STEPS = 50, 100
 
 
 class Score(NamedTuple):
@@ -39,32 +42,71 @@ def is_due(before: int, steps: int, total: int, points: int) -> bool:
 class CurvePlayer:
     def __init__(self, run: Run) -> None:
         self._envs = jb_env.make_vec(run.env_id, EPISODES, **run.options)
-        self._has_patience = _has_patience(run)
+        options = view_of(self._envs).options
+        self._has_patience = bool(options.get("patience"))
+        # With such a clock, an episode that goes in circles does not do so until it is truncated.
+        self._has_clock = self._has_patience or bool(options.get("time_limit"))
+        self._has_warned = False
 
     def play(self, agent: Any) -> Score:
         """One greedy episode in each env."""
         with kept_random_state(), one_blas_thread():
             policy = bind(read_agent(agent, self._envs), self._envs, _SEED)
             rollout, rewards = Rollout(self._envs, _SEED), []
-            lengths = np.full(EPISODES, _LONGEST_EPISODE)
-            won, lost = np.zeros((2, EPISODES), bool)
-            for step in itertools.islice(rollout.play(policy), _LONGEST_EPISODE):
-                rewards.append(step.rewards)
+            limit = min(rollout.batch.step_limit or rollout.cap or _LONGEST, _LONGEST)
+            lengths, (won, lost) = np.full(EPISODES, limit), np.zeros((2, EPISODES), bool)
+            circles = _Circles()
+            for step in itertools.islice(rollout.play(policy), limit):
+                rewards.append(step.rewards.copy())
                 for env in rollout.ending.tolist():
                     lengths[env], won[env] = rollout.steps, step.info_of(env)["is_success"]
                     lost[env] = step.terminated[env] and not self._has_patience
+                if not self._has_clock and circles.hold_all(rollout, rewards):
+                    break
+        returns = rollout.returns + rollout.playing * rewards[-1] * (limit - rollout.steps)
+        if rollout.cap and rollout.playing.any() and not self._has_warned:
+            self._has_warned = True
+            warn(f"the env has no time limit, so the curve cuts episodes off at {limit:,} steps")
         by_env = np.transpose(rewards)
-        stills = sum(_ends_idle(by_env[n, : lengths[n] - 1]) for n in np.flatnonzero(~won & ~lost))
-        return Score(float(rollout.returns.mean()), float(won.mean()), stills)
+        lasts = (by_env[n, : lengths[n] - 1] for n in np.flatnonzero(~won & ~lost))
+        stills = sum(_is_idle(each[-max(len(each) // 2, _IDLE_STEPS) :]) for each in lasts)
+        return Score(float(returns.mean()), float(won.mean()), max(stills, circles.count))
 
     def close(self) -> None:
         self._envs.close()
 
 
-def _ends_idle(rewards: Any) -> bool:
-    """Whether the second half of an episode brought no gain and no mishap, but one same reward."""
-    last = rewards[-max(len(rewards) // 2, _SHORTEST_STANDSTILL) :]
-    return len(last) >= _SHORTEST_STANDSTILL and bool(np.ptp(last) < 1e-6 and last[0] <= 0)
+class _Circles:
+    """Notices that all remaining episodes repeat themselves, so that they need not be played out.
+
+    An untrained agent waits for the time limit, which would take most of a short training's steps.
+    """
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._seen: dict[int, set[int]] = {}  # each idle env's observations
+
+    def hold_all(self, rollout: Rollout, rewards: list[Array]) -> bool:
+        parts = rollout.obs.values() if isinstance(rollout.obs, dict) else [rollout.obs]
+        for env, seen in self._seen.items():
+            seen.add(hash(tuple(part[env].tobytes() for part in parts)))
+        if rollout.steps % _CIRCLE_STEPS:
+            return False
+        playing, recent = np.flatnonzero(rollout.playing), np.array(rewards[-_CIRCLE_STEPS:])
+        is_idle = all(_is_idle(recent[:, env]) for env in playing)
+        is_repeating = all(
+            len(self._seen[env]) <= _CIRCLE_STEPS // 2 for env in playing if self._seen
+        )
+        if is_idle and self._seen and is_repeating:
+            self.count = len(playing)
+            return True
+        self._seen = {env: set() for env in playing.tolist() if is_idle}
+        return False
+
+
+def _is_idle(rewards: Array) -> bool:
+    """Whether these steps brought no gain and no mishap, but always the same reward."""
+    return len(rewards) >= _IDLE_STEPS and bool(np.ptp(rewards) < 1e-6 and rewards[0] <= 0)
 
 
 def _has_patience(run: Run) -> bool:

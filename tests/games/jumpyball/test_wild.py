@@ -56,6 +56,7 @@ def test_most_levels_are_trivial_or_hopeless():
 def test_an_env_plays_the_generators_level_and_its_snapshot_keeps_it(style):
     env = jb_env.make("JB-Random-v0", style=style, rows=100)
     plain, pool = jb_env.make("JB-Random-v0"), jb_env.make("JB-Random-v0")
+    plain.reset(seed=0)
     for seed in range(4):
         env.reset(seed=0, options={"level_seed": seed, "difficulty": 0.7})
         pool.reset(seed=0, options={"level": generate_level(seed, 0.7, rows=100, style=style)})

@@ -1,7 +1,6 @@
 """Recipes: small settings files that say how to train."""
 
 import json
-import tomllib
 import warnings
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -20,6 +19,7 @@ from jb_env.util.options import (
     refuse_unknown,
 )
 from jb_env.util.structs import decode
+from jb_env.util.toml_text import parse_toml
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 FAST_LIMITS = (
@@ -162,20 +162,19 @@ def _read(
     name: files.PathLike, options: Collection[str] = (), folder: Path = Path(), depth: int = 0
 ) -> dict[str, Any]:
     shipped = shipped_recipes()
-    path = shipped.get(str(name), folder / name)
+    name = name if isinstance(name, str) else Path(name).as_posix()  # "fast/short" on Windows too
+    path = shipped.get(name, folder / name)
     if path.suffix.lower() != ".toml":
-        raise UserError(f"unknown recipe {str(name)!r}; give a .toml file or {', '.join(shipped)}")
+        raise UserError(f"unknown recipe {name!r}; give a .toml file or {', '.join(shipped)}")
     with documents.naming(path):
-        text = files.read_text(path, 1_000_000)
-        try:
-            recipe = tomllib.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise FormatError(f"this is not valid TOML: {error}") from None
+        recipe = parse_toml(files.read_text(path, 1_000_000))
+        if not recipe:
+            warnings.warn(f"the recipe {path} is empty, so the defaults apply", stacklevel=2)
         base = recipe.pop("base", None)
         if depth > len(shipped):
             raise FormatError("its chain of `base` recipes never ends")
         refuse_unknown(recipe, _KEYS, "recipe key")
-    if str(name) in shipped and "shaping" in recipe:
+    if name in shipped and "shaping" in recipe:
         recipe["shaping"] = {k: v for k, v in recipe["shaping"].items() if k not in options}
     if base is None:
         return recipe

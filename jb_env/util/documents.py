@@ -48,8 +48,10 @@ def parse(data: bytes | str) -> Any:
     # Not msgspec's parser: it refuses the surrogates that stand for stray bytes in a file's name.
     try:
         return json.loads(data)
-    except (ValueError, RecursionError):
-        raise FormatError("the file is cut off or is not JSON; restore it from a copy") from None
+    except (ValueError, RecursionError) as error:
+        raise FormatError(
+            f"the file is cut off or is not JSON ({error}); correct it, or restore it from a copy"
+        ) from None
 
 
 def write(path: PathLike, document: Mapping[str, Any], indent: int | None = None) -> None:

@@ -107,7 +107,9 @@ def _settings_of(run: Run) -> _Settings:
     recipe = msgspec.to_builtins(run.recipe)
     recipe["shaping"] = {k: v for k, v in recipe["shaping"].items() if k != "num_threads"}
     settings = {"id": run.env_id, "learner": recipe.pop("algorithm"), "wrappers": run.wrappers}
-    settings |= recipe.pop(run.recipe.arguments)
+    settings["learner"] = run.learner or settings["learner"]
+    settings |= run.learner_settings
+    del recipe[run.recipe.arguments]
     settings["level_replay"] = recipe["level_replay"] is not None  # An empty table turns it on.
     for key, value in recipe.items():
         if isinstance(value, dict):

@@ -15,6 +15,7 @@ import msgspec
 import jb_env
 import jb_levels
 from jb_agents.comparison.conditions import Conditions
+from jb_agents.training.learner import defined_learner
 from jb_agents.training.run import Run
 from jb_env.gamekit.registry import lookup
 from jb_env.util import documents
@@ -70,13 +71,16 @@ def _write(path: Path, records: list[_Record]) -> None:
 
 
 def _agent_digest(run: Run) -> str:
+    if run.learner:  # Its agent is whatever its class makes of the checkpoint.
+        return _digest_of(sorted(run.folder.glob(f"checkpoints/{run.progress['steps']}.*")))
     return _digest_of([run.agent_file()])
 
 
 def _conditions_digest(run: Run, conditions: Conditions) -> str | None:
     """None if the scores depend on code that cannot be read, such as a notebook's."""
     entry = lookup(conditions.id)
-    users_code = [each for each in entry.game.__mro__[:-1] if not _is_ours(each)]
+    classes = (*entry.game.__mro__, *(defined_learner(run) or object).__mro__)
+    users_code = [each for each in classes if not _is_ours(each)]
     try:
         sources = _digest_of(Path(inspect.getfile(each)) for each in users_code)
     except (OSError, TypeError):
@@ -92,7 +96,7 @@ def _conditions_digest(run: Run, conditions: Conditions) -> str | None:
 
 
 def _is_ours(kind: type) -> bool:
-    return kind.__module__.partition(".")[0] in ("jb_env", "jb_agents", "abc", "typing")
+    return kind.__module__.partition(".")[0] in ("jb_env", "jb_agents", "abc", "builtins", "typing")
 
 
 @functools.cache

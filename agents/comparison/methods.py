@@ -95,12 +95,13 @@ def _runs_at(path: Path) -> list[Run]:
 
 
 def _of_run(run: Run) -> SeedResult:
-    progress = run.progress
+    progress, curve = run.progress, run.curve
+    names = ("steps", "return", "success", "cpu_seconds")
     return SeedResult(
         run.seed,
-        curve=_columns(
-            [dict(zip(("steps", "return", "success"), p, strict=False)) for p in progress["curve"]]
-        ),
+        curve=_columns([dict(zip(names, point, strict=False)) for point in curve]),
+        diagnostics=_columns(run.diagnostics),
+        curve_kind=" or ".join(dict.fromkeys(str(point.episodes) for point in curve)),
         steps=progress["steps"],
         cpu_seconds=progress["cpu_seconds"],
         run=run,

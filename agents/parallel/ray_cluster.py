@@ -2,16 +2,21 @@
 
 import contextlib
 import os
+import queue
+import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 from unittest import mock
 
+from jb_agents.parallel.jobs import Failure, Receive, attempt
 from jb_env.util.errors import UserError, require
 
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0"}
 # Despite its name, this is the switch that keeps a node on loopback on every system.
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 _RETRIES = 5
+_POLL_SECONDS = 0.2
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -66,3 +71,62 @@ def map_tasks(
 
 def _call(job: Callable[[_Item], _Result], item: _Item) -> _Result:
     return job(item)
+
+
+def run_on_ray(
+    keys: Sequence[int], packed_job: Callable[[int], bytes], receive: Receive, where: bool | str
+) -> None:
+    """Do the job of each key as a Ray task.
+
+    If a worker dies, `packed_job` is asked again, so the new job can go on from the last message.
+    """
+    deaths: Counter[int] = Counter()
+    with connected(where) as ray:
+        task = ray.remote(max_retries=0)(_messages_of)
+        running = {task.remote(packed_job(key)): key for key in keys}
+        try:
+            while running:
+                for stream in ray.wait(list(running), timeout=_POLL_SECONDS)[0]:
+                    key = running[stream]
+                    try:
+                        message = ray.get(next(stream))
+                    except StopIteration:
+                        del running[stream]
+                        continue
+                    except ray.exceptions.RayError as error:
+                        del running[stream]
+                        deaths[key] += 1
+                        has_died = not isinstance(error, ray.exceptions.RayTaskError)
+                        if has_died and deaths[key] <= _RETRIES:
+                            running[task.remote(packed_job(key))] = key
+                            continue
+                        message = Failure(f"Ray lost it ({type(error).__name__})", str(error))
+                    receive(key, message)
+        finally:
+            for stream in running:
+                ray.cancel(stream)
+
+
+def _messages_of(job: bytes) -> Iterator[Any]:
+    """What a job sends while it runs in a thread, and at last its failure if it has one."""
+    messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    cancelled = threading.Event()
+
+    def send(message: Any) -> None:
+        if cancelled.is_set():
+            raise KeyboardInterrupt
+        messages.put(message)
+
+    def work() -> None:
+        with contextlib.suppress(KeyboardInterrupt):
+            if failure := attempt(job, send):
+                messages.put(failure)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    try:
+        while thread.is_alive() or not messages.empty():
+            with contextlib.suppress(queue.Empty):
+                yield messages.get(timeout=_POLL_SECONDS)
+    finally:
+        cancelled.set()

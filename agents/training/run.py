@@ -31,6 +31,7 @@ VERSION = 3
 RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE = "run.json", "model.zip", "policy.npz", "curve.csv"
 DIAGNOSTICS_FILE, TRAINING_RETURN = "diagnostics.csv", "training_return"
 GREEDY, TRAINING = "greedy", "training"
+SEED_RUNS = f"seed-*/{RUN_FILE}"  # within the folder of a training with several seeds
 _LOCK_FILE = ".lock"
 _PACKAGES = ("jb-env", "gymnasium", "numba", "numpy", "stable-baselines3", "sb3-contrib", "torch")
 
@@ -80,6 +81,11 @@ class Run:
 
     @classmethod
     def open(cls, folder: files.PathLike) -> "Run":
+        if not Path(folder, RUN_FILE).exists() and (seeds := sorted(Path(folder).glob(SEED_RUNS))):
+            raise UserError(
+                f"{folder} holds a run for each seed; give one of them, such as "
+                f"{seeds[0].parent}, or score them all with compare"
+            )
         with documents.reading(Path(folder) / RUN_FILE, "run", VERSION) as document:
             stored = documents.convert(document, _Stored)
             documents.convert(stored.progress, _Progress)
@@ -240,19 +246,28 @@ def _new_folder(env_id: str) -> Path:
 
 
 def latest_run(
-    env_id: str, wanted: Mapping[str, Any], prefer: Callable[[Run], bool] = lambda _: True
+    env_id: str,
+    wanted: Mapping[str, Any],
+    prefer: Callable[[Run], bool] = lambda _: True,
+    pattern: str = RUN_FILE,
 ) -> Path:
-    """The id's last run under runs/ that has these portable options; a preferred one, if any."""
+    """The id's last run under runs/ that has these portable options; a preferred one, if any.
+
+    With SEED_RUNS as the pattern, it is the last folder of several seeds.
+    """
     fallback = None
     for _, folder in sorted(_numbered_runs(env_id).items(), reverse=True):
-        if (folder / RUN_FILE).exists() and (run := Run.open(folder)).has(wanted):
+        if (file := next(folder.glob(pattern), None)) and (run := Run.open(file.parent)).has(
+            wanted
+        ):
             if prefer(run):
                 return folder
             fallback = fallback or folder
     if fallback:
         return fallback
     alike = f" with this {' and '.join(wanted)}" if wanted else ""
-    raise UserError(f"there is no run of {env_id}{alike} under runs/; give its folder")
+    kind = "run" if pattern == RUN_FILE else "run with several seeds"
+    raise UserError(f"there is no {kind} of {env_id}{alike} under runs/; give its folder")
 
 
 def _numbered_runs(env_id: str) -> dict[int, Path]:

@@ -2,13 +2,19 @@
 
 from pathlib import Path
 
-from jb_agents.training.run import RUN_FILE
+from jb_agents.training.run import RUN_FILE, SEED_RUNS
 
 
 def seed_folder(group: Path, seed: int) -> Path:
     return group / f"seed-{seed}"
 
 
+def seeds_in(group: Path) -> list[int]:
+    """The seeds for which `train` has made a run in this folder."""
+    names = (path.parent.name.removeprefix("seed-") for path in group.glob(SEED_RUNS))
+    return sorted(int(name) for name in names if name.isdecimal() and name == str(int(name)))
+
+
 def runs_in(folder: Path) -> list[Path]:
-    """The runs that lie directly in a folder."""
+    """The runs that lie directly in a folder, whatever their names."""
     return sorted(path.parent for path in folder.glob(f"*/{RUN_FILE}"))

@@ -34,13 +34,13 @@ def resolve_target(
     agent: str | None = None,
 ) -> Target:
     """The env and agent that an id, a level or a run folder stands for."""
-    from jb_agents.training.run import RUN_FILE, Run
+    from jb_agents.training.run import RUN_FILE, SEED_RUNS, Run
 
     path, own_agent = Path(text), "ppo"
     options: dict[str, Any] = {}
     if names_id(text):
         env_id = find(text).env_id
-    elif (path / RUN_FILE).exists():
+    elif (path / RUN_FILE).exists() or any(path.glob(SEED_RUNS)):
         run = Run.open(path)
         with naming(path):
             env_id, options, own_agent = lookup_stored(run.env_id).env_id, run.options, text

@@ -19,11 +19,11 @@ from jb_env.cli.flags import (
     TargetArgument,
     parse_pairs,
 )
-from jb_env.cli.output import quoted
+from jb_env.cli.output import print_json, quoted
 from jb_env.cli.target import resolve_target
 from jb_env.cli.watch import check_watching, watching_training
 from jb_env.gamekit.registry import lookup
-from jb_env.util.errors import UserError
+from jb_env.util.errors import MissingExtraError, UserError
 from jb_env.util.signals import STOP_SIGNALS
 
 _INTERRUPTED = 130
@@ -54,7 +54,16 @@ def train(
             metavar="FILE.py:CLASS", help="Train with your subclass of jb_agents.Learner."
         ),
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="The training seed; 0 if left out.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="The training seed, or the first of --seeds; 0 if left out.")
+    ] = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(
+            help="Train this many seeds on all cores, for jb-env compare. With --fast, --ray or "
+            "--address spreads them over a cluster."
+        ),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="The run folder; runs/ID-N if left out.")
     ] = None,
@@ -83,19 +92,25 @@ def train(
 
     Example: jb-env train JB-Ice-v0 --fast
     """
-    from jb_agents.training.launch import training
+    from jb_agents.training.groups import Group
+    from jb_agents.training.launch import folder_of, training
     from jb_agents.training.recipe import load_recipe, misplaced_setting, setting_names
     from jb_agents.training.run import RUN_FILE
+    from jb_agents.training.seed_folders import seed_folder, seeds_in
 
+    if (stored := seeds_in(Path(target))) or (Path(target) / RUN_FILE).exists():
+        if not resume:
+            kind = "holds runs" if stored else "is a run"
+            raise UserError(f"{target} {kind} already; add --resume to continue it")
+        out = Path(target)
+        target = str(seed_folder(out, stored[0])) if stored else target
     for name, value in parse_pairs(options).items():
         if name in setting_names() and name not in _option_names(target):
             raise UserError(misplaced_setting(name, value))
     env_id, env_options, _ = resolve_target(target, level, options)
-    if (Path(target) / RUN_FILE).exists():
-        if not resume:
-            raise UserError(f"{target} is a run already; add --resume to continue it")
-        out = Path(target)
     if watch or record:
+        if seeds is not None or (resume and out and seeds_in(out)):
+            raise UserError("--watch and --record show one run; use them without several seeds")
         # Otherwise the run itself tells its algorithm, later.
         is_known = not (fast or learner or resume or recipe or settings)
         check_watching(record, load_recipe(env_id).algorithm if is_known else "fast")
@@ -110,26 +125,48 @@ def train(
                 fast=fast,
                 learner=learner,
                 seed=seed,
+                seeds=seeds,
                 folder=out,
                 resume=resume,
                 recipe=recipe,
                 settings=parse_pairs(settings),
                 ray=address or ray,
             ) as trainer,
-            watching_training(trainer.run, live=watch, video=record) as trainer.watcher,
         ):
-            trainer.train(progress=True)
+            if isinstance(trainer, Group):
+                trainer.train(progress=True)
+            else:
+                with watching_training(trainer.run, live=watch, video=record) as trainer.watcher:
+                    trainer.train(progress=True)
     except KeyboardInterrupt:
-        if trainer and trainer.is_saved:
+        if trainer and (isinstance(trainer, Group) or trainer.is_saved):
             with contextlib.suppress(OSError):  # The terminal may be gone.
-                hint = f"jb-env train {quoted(trainer.run.folder)} --resume"
+                hint = f"jb-env train {quoted(folder_of(trainer))} --resume"
+                hint += f" --address {address}" if address else " --ray" * ray
                 hint += f" --learner {quoted(Path(learner))}" if learner else ""
                 print(f"Saved. Continue with: {hint}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
+    first = f"--import {quoted(Path(learner.rpartition(':')[0]))} " if learner else ""
+    if isinstance(trainer, Group):
+        _score_group(trainer.folder, f"jb-env {first}compare", as_json)
+        return
     evaluate(str(trainer.run.folder), as_json=as_json)
     if not as_json:
-        first = f"--import {quoted(Path(learner.rpartition(':')[0]))} " if learner else ""
         print(f"Watch it with: jb-env {first}watch {quoted(trainer.run.folder)}")
+
+
+def _score_group(folder: Path, command: str, as_json: bool) -> None:
+    import jb_agents
+
+    try:
+        result = jb_agents.compare(folder, progress=True)
+        text, document = f"{result}\n", result.to_json()
+    except MissingExtraError as error:  # The training needed no extra, and has succeeded.
+        text, document = f"The runs are finished. They were not scored, as {error}.", {}
+    if as_json:
+        print_json({"folder": str(folder), **document})
+    else:
+        print(f"{text}\nCompare it with another method: {command} {quoted(folder)} OTHER")
 
 
 def _option_names(target: str) -> list[str]:

@@ -183,6 +183,28 @@ def test_the_command_writes_every_format(runs, capsys):
     assert (printed["rows"], printed["files"]) == (rows, ["comparison.png"])
 
 
+def test_a_users_learner_is_scored_as_its_code_stands_and_shows_its_diagnostics(runs, played):
+    code = """import jb_agents
+class Mine(jb_agents.Learner):
+    defaults = {"n_envs": 2, "steps": 2}
+    def learn(self, steps, total):
+        self.envs.reset(seed=0), self.envs.step([0, 0])
+        return {"my_loss": 1.5}
+    def agent(self): return "random"
+    def save(self, path): path.touch()
+    def restore(self, path): pass
+"""
+    Path("mine.py").write_text(code)
+    run = jb_agents.train("JB-Ice-v0", learner="mine.py:Mine", progress=False, max_episode_steps=9)
+    for text, count in ((code, 1), (code, 1), (code + "# changed", 2)):
+        Path("mine.py").write_text(text)
+        result = jb_agents.compare(run, episodes=2)
+        assert len(played) == count
+    panels = {ax.get_title("left"): ax.lines[0].get_ydata() for ax in result.plot().axes}
+    assert list(panels) == ["return (greedy)", "success (greedy)", "my loss"]
+    assert panels["my loss"].tolist() == [1.5]
+
+
 def test_a_band_is_the_interval_over_the_seeds():
     seeds = [{"return": top, "curve": {"steps": [0, 9], "return": [0, top]}} for top in (4, 5, 9)]
     result = jb_agents.compare({"a": seeds})

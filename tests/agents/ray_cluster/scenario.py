@@ -1,5 +1,6 @@
 """What test_ray.py runs inside a network namespace. It writes its findings as JSON."""
 
+import contextlib
 import functools
 import json
 import os
@@ -7,7 +8,10 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
+
+import gymnasium
 
 import jb_agents
 import jb_env
@@ -50,27 +54,93 @@ def local_ray(_):
         }
 
 
-def two_nodes(folder):
-    levels = [Level(generate_level(n).tiles[:80], name=str(n)) for n in range(5)]
-    found = {"plain": [each.to_json() for each in sweeps.sweep(measure_difficulty, levels)]}
+@contextlib.contextmanager
+def cluster_of_two():
     with cluster.loopback_only():
         from ray.cluster_utils import Cluster
 
         nodes = Cluster(True, head_node_args={"num_cpus": 1, "include_dashboard": False})
         try:
             nodes.add_node(num_cpus=1)
-            job = functools.partial(measure_or_die, folder / "killed")
-            found["on_ray"] = [each.to_json() for each in sweeps.sweep(job, levels, nodes.address)]
-            found["killed"] = (folder / "killed").exists()
-            with cluster.connected(nodes.address) as ray:
-                found["nodes"] = len(ray.nodes())
-                run = jb_agents.train(
-                    "JB-Ice-v0", 60_000, folder=folder / "run", ray=True, max_episode_steps=300
-                )
-                jb_agents.train("JB-Ice-v0", 64_000, folder=run, resume=True)
-                found["network"] = network()
+            yield nodes.address
         finally:
             nodes.shutdown()
+
+
+class Dying(gymnasium.vector.VectorWrapper):
+    """Notes its node, and kills the first worker that is two thirds through its run."""
+
+    def __init__(self, envs, folder):
+        super().__init__(envs)
+        self.folder, self.steps = folder, 0
+
+    def step(self, actions):
+        import ray
+
+        self.steps += 1
+        (self.folder / f"node-{ray.get_runtime_context().get_node_id()}").touch()
+        if self.steps == 300 and not (self.folder / "killed").exists():
+            time.sleep(1)  # The next report then carries the files.
+        if self.steps == 350:
+            with contextlib.suppress(FileExistsError):
+                (self.folder / "killed").touch(exist_ok=False)
+                time.sleep(2)
+                os.kill(os.getpid(), signal.SIGKILL)
+        return self.env.step(actions)
+
+
+def seeds_on_two_nodes(folder):
+    train = functools.partial(
+        jb_agents.train,
+        "JB-Ice-v0",
+        8000,
+        settings={"n_envs": 16, "n_steps": 8, "net_arch": [8]},
+        fast=True,
+        max_episode_steps=50,
+    )
+    with cluster_of_two() as address:
+        wrappers = [functools.partial(Dying, folder=folder)]
+        group = train(seeds=4, folder=folder / "group", ray=address, wrappers=wrappers)
+        found = {"network": network(), "nodes": len(list(folder.glob("node-*"))), "runs": []}
+        settings = {"n_envs": 4, "num_env_runners": 1}
+        rllib = jb_agents.train(
+            "JB-Ice-v0", 1, seeds=2, folder=folder / "rllib", ray=address, settings=settings
+        )
+    found["rllib"] = [Run.open(each).progress["steps"] for each in rllib.glob("seed-*")]
+    envs = jb_env.make_vec("JB-Ice-v0", 4, max_episode_steps=50)
+    for seed in range(4):
+        pair = group / f"seed-{seed}", train(seed=seed, folder=folder / f"alone-{seed}")
+        found["runs"].append(
+            {
+                "curves": [[point[:2] for point in Run.open(each).curve] for each in pair],
+                "files": [
+                    sorted(
+                        path.name
+                        for path in each.rglob("*.*")
+                        if path.suffix in (".npz", ".csv", ".json")
+                    )
+                    for each in pair
+                ],
+                "returns": [jb_agents.evaluate(each, envs, 4).mean_return for each in pair],
+            }
+        )
+    return found | {"killed": (folder / "killed").exists()}
+
+
+def two_nodes(folder):
+    levels = [Level(generate_level(n).tiles[:80], name=str(n)) for n in range(5)]
+    found = {"plain": [each.to_json() for each in sweeps.sweep(measure_difficulty, levels)]}
+    with cluster_of_two() as address:
+        job = functools.partial(measure_or_die, folder / "killed")
+        found["on_ray"] = [each.to_json() for each in sweeps.sweep(job, levels, address)]
+        found["killed"] = (folder / "killed").exists()
+        with cluster.connected(address) as ray:
+            found["nodes"] = len(ray.nodes())
+            run = jb_agents.train(
+                "JB-Ice-v0", 60_000, folder=folder / "run", ray=True, max_episode_steps=300
+            )
+            jb_agents.train("JB-Ice-v0", 64_000, folder=run, resume=True)
+            found["network"] = network()
     found["checkpoints"] = len(Run.open(run).checkpoints(""))
     found["curve"] = json.loads((run / "run.json").read_text())["progress"]["curve"]
     envs = jb_env.make_vec("JB-Ice-v0", 20, max_episode_steps=300)

@@ -1,0 +1,163 @@
+"""Long jobs on this machine's cores, in processes that fail one at a time.
+
+loky starts the processes. Unlike multiprocessing, it does not run the user's script again, so that
+needs no main guard. Its pool is not used, as that ends all jobs when one process dies.
+"""
+
+import _thread
+import contextlib
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing.connection import wait
+from typing import Any
+
+from jb_agents.parallel.jobs import Failure, Receive, attempt
+
+# Each job keeps the threads that it would have alone, as their number changes a result. Idle ones
+# must then sleep: spinning on cores that all are busy makes training many times slower.
+_PATIENT_THREADS = {
+    "OMP_WAIT_POLICY": "PASSIVE",
+    "KMP_BLOCKTIME": "0",
+    "OPENBLAS_THREAD_TIMEOUT": "4",
+}
+_POLL_SECONDS, _EXIT_SECONDS = 0.2, 5
+_MESSAGE, _FREE = range(2)  # A process that is free also says how its last job failed, if it did.
+
+
+def run_in_processes(
+    keys: Sequence[int], packed_job: Callable[[int], bytes], receive: Receive
+) -> None:
+    """Do the job of each key, as many at a time as there are cores.
+
+    Ctrl-C is passed on to the jobs. Those that have sent a message get time to end by themselves,
+    until a second Ctrl-C. If this process is killed, the jobs get a Ctrl-C too.
+    """
+    import loky
+
+    waiting, size = deque(keys), loky.cpu_count()
+    workers: list[_Worker] = []
+    try:
+        while waiting or workers:
+            while waiting and len(workers) < size:
+                job = packed_job(waiting[0])
+                workers.append(_Worker(waiting.popleft(), job))
+            ready = wait([each.connection for each in workers], _POLL_SECONDS)
+            for worker in [each for each in workers if each.connection in ready]:
+                kind, content = worker.read()
+                if kind == _MESSAGE:
+                    receive(worker.key, content)
+                    continue
+                if worker.send_job():
+                    continue
+                if content:
+                    receive(worker.key, content)
+                if waiting and not content:  # A failure may have left the process in any state.
+                    worker.key = waiting.popleft()
+                    worker.job = packed_job(worker.key)
+                    worker.send_job()
+                else:
+                    worker.close()
+                    workers.remove(worker)
+    finally:
+        _stop(workers)
+
+
+class _Worker:
+    def __init__(self, key: int, job: bytes) -> None:
+        from loky.backend import get_context
+
+        context = get_context("loky")
+        self.key, self.has_reported = key, False
+        self.job: bytes | None = job  # until the process is ready for it
+        self.connection, far_end = context.Pipe()
+        listening, self.lifeline = context.Pipe(duplex=False)
+        variables = {k: v for k, v in _PATIENT_THREADS.items() if k not in os.environ}
+        self.process = context.Process(target=_serve, args=(far_end, listening), env=variables)
+        with far_end, listening, _ctrl_c_ignored():
+            self.process.start()
+
+    def read(self) -> tuple[int, Any]:
+        try:
+            kind, content = self.connection.recv()
+        except (EOFError, OSError):
+            self.job = None
+            self.process.join(_EXIT_SECONDS)
+            status = self.process.exitcode
+            cause = f"its process ended with the status {status}"
+            return _FREE, Failure(cause + ", perhaps for lack of memory" * (status == -9))
+        self.has_reported = kind == _MESSAGE
+        return kind, content
+
+    def send_job(self) -> bool:
+        job, self.job = self.job, None
+        if job is not None:
+            with contextlib.suppress(OSError):  # If it has died, the next read says so.
+                self.connection.send_bytes(job)
+        return job is not None
+
+    def close(self) -> None:
+        self.connection.close()
+        self.process.join(_EXIT_SECONDS)
+        self.kill()
+
+    def kill(self) -> None:
+        if self.process.is_alive():
+            with contextlib.suppress(OSError):
+                os.kill(self.process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        self.process.join()
+        self.connection.close()
+        self.lifeline.close()
+
+
+def _stop(workers: list[_Worker]) -> None:
+    try:
+        for worker in workers:
+            worker.lifeline.close()
+        for worker in workers:
+            while worker.has_reported:
+                if worker.connection.poll(_POLL_SECONDS) and worker.read()[0] == _FREE:
+                    break
+    finally:
+        for worker in workers:
+            worker.kill()
+
+
+@contextlib.contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    """A new process inherits this, so Ctrl-C draws no traceback from it while it imports."""
+    before = signal.getsignal(signal.SIGINT)
+    can_change = before is not None and threading.current_thread() is threading.main_thread()
+    if can_change:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        if can_change:
+            signal.signal(signal.SIGINT, before)
+
+
+def _serve(connection: Any, lifeline: Any) -> None:
+    def interrupt_once(*_: Any) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal and the lifeline both send one.
+        raise KeyboardInterrupt
+
+    def watch_lifeline() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv()
+        _thread.interrupt_main()
+
+    def send(message: Any) -> None:
+        with contextlib.suppress(OSError):  # The lifeline ends the job, and lets it save.
+            connection.send((_MESSAGE, message))
+
+    with contextlib.suppress(KeyboardInterrupt, EOFError, OSError), connection:
+        signal.signal(signal.SIGINT, interrupt_once)
+        threading.Thread(target=watch_lifeline, daemon=True).start()
+        failure = None
+        while True:
+            connection.send((_FREE, failure))
+            failure = attempt(connection.recv_bytes(), send)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

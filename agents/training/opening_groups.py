@@ -1,0 +1,85 @@
+"""Making a group's runs, or finding them again.
+
+Every run is stored before any trains. So a group that was stopped at any time can be resumed from
+its folder alone, and starting a run is the same job as resuming it.
+"""
+
+import contextlib
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+from jb_agents.training.context import TrainingContext
+from jb_agents.training.groups import Group, check_can_train, learners_context
+from jb_agents.training.plan import Plan, backend_for
+from jb_agents.training.run import RUN_FILE, SEED_RUNS, Run, claimed, latest_run, locked
+from jb_agents.training.seed_folders import seed_folder, seeds_in
+from jb_env.util.errors import UserError
+from jb_env.util.options import int_range
+
+MOST_SEEDS = 1000
+
+
+def open_group(
+    plan: Plan, count: int | None, folder: Path | None, resume: bool, stack: contextlib.ExitStack
+) -> Group:
+    """A group with all its runs stored, whose folder stays locked as long as the stack is open."""
+    first = plan.request.seed or 0
+    if count is not None:
+        count = int(int_range(1, MOST_SEEDS).check("seeds", count))
+        int_range(0, 2**32 - count).check("seed", first)
+    request = plan.request._replace(seed=None)
+    if resume and not folder:
+        folder = latest_run(request.entry.env_id, request.options, request.matches, SEED_RUNS)
+    if resume and folder and (folder / RUN_FILE).exists():
+        raise UserError(f"{folder} is a single run, and not one for each seed; leave out seeds")
+    if resume and folder and not folder.is_dir():
+        raise UserError(f"{folder}: no such folder; leave out resume to start the training")
+    if resume and folder and seeds_in(folder):
+        stack.enter_context(locked(folder))
+        runs, context = _resumed_runs(plan, count, folder)
+    else:
+        runs, context = _new_runs(plan, range(first, first + (count or 1)), folder, stack)
+    return Group(runs[0].folder.parent, runs, context)
+
+
+def _new_runs(
+    plan: Plan, seeds: range, folder: Path | None, stack: contextlib.ExitStack
+) -> tuple[list[Run], TrainingContext]:
+    model = plan.new_run()
+    check_can_train(model, plan.context)
+    # The learner is built once here, so that refused settings leave no folder behind.
+    with backend_for(model, learners_context(model, plan.context)):
+        group = stack.enter_context(claimed(folder, model.name))
+    return [_stored_like(model, group, seed) for seed in seeds], plan.context
+
+
+def _resumed_runs(plan: Plan, count: int | None, group: Path) -> tuple[list[Run], TrainingContext]:
+    stored = seeds_in(group)
+    first = stored[0] if plan.request.seed is None else plan.request.seed
+    if count is None and plan.request.seed is not None:
+        raise UserError(
+            f"{group} holds a run for each seed; add seeds, or resume {seed_folder(group, first)}"
+        )
+    seeds: Sequence[int] = stored if count is None else range(first, first + count)
+    runs = {}
+    for seed in [each for each in seeds if each in stored] or stored[:1]:
+        # With its seed given, a finished run counts as a repeated command, which is no mistake.
+        own = plan._replace(request=plan.request._replace(seed=seed))
+        runs[seed], context = own.reopened(seed_folder(group, seed))
+    model = next(iter(runs.values()))
+    check_can_train(model, context)
+    for run in (runs[seed] for seed in seeds if seed in runs):
+        if run.recipe != Run.open(run.folder).recipe:
+            with locked(run.folder):
+                dataclasses.replace(Run.open(run.folder), recipe=run.recipe).save()
+    return [runs.get(seed) or _stored_like(model, group, seed) for seed in seeds], context
+
+
+def _stored_like(model: Run, group: Path, seed: int) -> Run:
+    """A new run with the model's settings."""
+    fresh = Run(seed_folder(group, seed), model.env_id, model.options, model.recipe, seed)
+    run = dataclasses.replace(model, folder=fresh.folder, seed=seed, progress=fresh.progress)
+    with claimed(run.folder, run.name):
+        run.save()
+    return run

@@ -1,0 +1,249 @@
+"""`train(seeds=)`: groups of runs, and what happens when they fail or are killed."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from kit import EXAMPLES, environment
+
+import jb_agents
+from jb_agents.parallel.jobs import attempt
+from jb_agents.training import groups
+from jb_agents.training.run import Run
+from jb_env.cli import main
+
+ID = "JB-Ice-v0"
+TINY = {"n_envs": 2, "n_steps": 8, "net_arch": [4]}
+FLAGS = ["--fast", "-Omax_episode_steps=20", *(f"--set={k}={v}" for k, v in TINY.items())]
+pytestmark = pytest.mark.filterwarnings("ignore:.*stand")
+
+
+def train(steps=32, settings=TINY, fast=True, **arguments):
+    arguments = {"max_episode_steps": 20, "progress": False} | arguments
+    return jb_agents.train(ID, steps, fast=fast, settings=settings, **arguments)
+
+
+def steps_of(group):
+    runs = map(Run.open, sorted(Path(group).glob("seed-*/")))
+    return {run.seed: run.progress["steps"] for run in runs}
+
+
+def assert_same_run(one, other):
+    with np.load(one / "policy.npz") as ours, np.load(other / "policy.npz") as theirs:
+        assert all(np.array_equal(ours[name], theirs[name]) for name in theirs)
+    one, other = Run.open(one), Run.open(other)
+    assert (one.seed, one.options, one.recipe) == (other.seed, other.options, other.recipe)
+    assert [point[:3] for point in one.curve] == [point[:3] for point in other.curve]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """Jobs run in this process, which is quick. The list has the seed of each."""
+    seeds = []
+
+    def run_here(keys, packed_job, receive, *_):
+        for key in keys:
+            seeds.append(key)
+            messages = []
+            failure = attempt(packed_job(key), messages.append)
+            for message in [*messages, failure]:
+                receive(key, message)
+
+    monkeypatch.setattr(groups, "run_in_processes", run_here)
+    monkeypatch.setattr(groups, "run_on_ray", run_here)
+    return seeds
+
+
+def test_each_run_equals_that_of_its_seed_alone(capfd):
+    group = train(seeds=3, seed=5, progress=True)
+    assert (group, steps_of(group)) == (Path("runs/JB-Ice-v0-1"), {5: 32, 6: 32, 7: 32})
+    shown = capfd.readouterr().err
+    assert "Training JB-Ice-v0-1: 100% 3 of 3 seeds done" in shown
+    assert "Training seed-" not in shown
+    for seed in (5, 7):
+        assert_same_run(group / f"seed-{seed}", train(seed=seed))
+
+
+def test_so_does_each_run_of_sb3(started):
+    pytest.importorskip("stable_baselines3")
+    settings = {"n_envs": 2, "n_steps": 8, "batch_size": 16, "policy": {"net_arch": [4]}}
+    group = train(seeds=2, fast=False, settings=settings)
+    assert_same_run(group / "seed-1", train(seed=1, fast=False, settings=settings))
+
+
+def test_a_run_that_was_trained_as_a_copy_comes_back_whole(started):
+    group, alone = train(seeds=1, ray=True), train(seed=0)
+    assert_same_run(group / "seed-0", alone)
+    for pattern in ("[!.]*", "checkpoints/*"):
+        names = [
+            sorted(path.name for path in run.glob(pattern)) for run in (group / "seed-0", alone)
+        ]
+        assert names[0] == names[1]
+
+
+def test_resuming_trains_only_what_is_missing(started):
+    group, _ = train(seeds=2), train(48, seeds=1, lives=1, max_episode_steps=10)
+    started.clear()
+    assert train(seeds=2, resume=True) == group
+    assert started == []
+    (group / "seed-1" / "curve.csv").unlink()
+    train(seeds=3, resume=True, folder=group)
+    assert (started, steps_of(group)) == ([1, 2], {0: 32, 1: 32, 2: 32})
+    assert_same_run(group / "seed-2", train(seed=2))
+    assert main(["train", str(group), "--resume", "--steps", "48"]) == 0
+    assert steps_of(group) == {0: 48, 1: 48, 2: 48}
+    with pytest.raises(ValueError, match=r"gamma is .*, not 0\.1"):
+        train(48, seeds=4, resume=True, folder=group, settings={"gamma": 0.1})
+    assert len(steps_of(group)) == 3
+
+
+class Failing(gymnasium.vector.VectorWrapper):
+    def reset(self, *, seed=None, options=None):
+        if not Path("failed").exists():
+            Path("failed").touch()
+            raise KeyError("a bug")
+        return super().reset(seed=seed, options=options)
+
+
+def test_a_failed_seed_loses_no_other(started):
+    Path("failed").touch()
+    group = train(16, seeds=2, wrappers=[Failing])
+    Path("failed").unlink()
+    with pytest.raises(ValueError, match=r"seed 0 failed: KeyError: 'a bug' .* 1 of 2 runs finish"):
+        train(32, seeds=2, wrappers=[Failing], folder=group, resume=True)
+    assert steps_of(group) == {0: 16, 1: 32}
+    assert "in reset" in (group / "seed-0/error.txt").read_text()
+
+
+SCRIPT = """
+import os, pathlib, warnings, jb_agents
+from maze import *
+
+class Mine(jb_agents.Learner):
+    defaults = {"n_envs": 2, "steps": 8}
+
+    def learn(self, steps, total):
+        warnings.warn("said in every run")
+        if self.seed == 1 and not os.path.exists("mended"):
+            os._exit(3)
+        if self.seed == 2 and not os.path.exists("mended"):
+            raise KeyError("a bug")
+        self.envs.reset(seed=0), self.envs.step(self.envs.action_space.sample())
+
+    def agent(self):
+        return "random"
+
+    def save(self, path):
+        path.touch()
+
+    def restore(self, path):
+        pass
+
+print("The script runs once.")
+try:
+    jb_agents.train("Maze-v0", learner=Mine, seeds=4, folder="group", progress=False)
+except ValueError as error:
+    print(error)
+print(pathlib.Path("group/seed-2/error.txt").read_text())
+pathlib.Path("mended").touch()
+jb_agents.train("Maze-v0", learner=Mine, seeds=4, folder="group", progress=False, resume=True)
+"""
+
+
+@pytest.mark.slow
+def test_failed_seeds_of_a_scripts_own_learner_and_game_lose_no_other():
+    Path("script.py").write_text(SCRIPT)
+    done = subprocess.run(
+        [sys.executable, "script.py"],
+        env=environment(PYTHONPATH=str(EXAMPLES)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("The script runs once.") == 1
+    assert "seed 1 failed: its process ended with the status 3. These seeds" in done.stdout
+    assert "group has 2 of 4 runs finished" in done.stdout
+    assert "KeyError: 'a bug'" in done.stdout
+    assert 1 <= done.stderr.count("UserWarning: said in every run") <= 2
+    assert steps_of("group") == dict.fromkeys(range(4), 8)
+    assert not list(Path("group").glob("*/error.txt"))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="needs process groups")
+@pytest.mark.parametrize("how", ["kill all", "kill the parent", "Ctrl-C"])
+def test_a_group_that_is_stopped_midway_resumes_to_eight_whole_runs(how):
+    words = ["train", ID, "--seeds", "8", "--steps", "8000", *FLAGS]
+    program = "import sys; from jb_env.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", program, *words]
+    process = subprocess.Popen(
+        command, env=environment(LOKY_MAX_CPU_COUNT="2"), stderr=subprocess.PIPE, process_group=0
+    )
+    group = Path("runs/JB-Ice-v0-1")
+    while not list(group.glob("seed-2/checkpoints/[1-9]*")):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.01)
+    kill = os.kill if how == "kill the parent" else os.killpg
+    kill(process.pid, signal.SIGINT if how == "Ctrl-C" else signal.SIGKILL)
+    said = process.communicate(timeout=120)[1].decode()  # It ends once no worker holds the pipe.
+    assert "Traceback" not in said
+    if how == "Ctrl-C":
+        assert process.returncode == 130
+        assert f"jb-env train {group} --resume" in said
+    assert (max(steps_of(group).values()), steps_of(group)[7]) == (8000, 0)
+    assert main([*words, "--resume"]) == 0
+    assert steps_of(group) == dict.fromkeys(range(8), 8000)
+    for folder in group.glob("seed-*"):
+        curve = [point.steps for point in Run.open(folder).curve]
+        assert (curve[0], curve[-1], curve) == (0, 8000, sorted(set(curve)))
+        latest = (folder / "checkpoints/8000.policy.npz").read_bytes()
+        assert (folder / "policy.npz").read_bytes() == latest
+
+
+def test_the_command_scores_the_group_and_others_point_to_its_runs(started, capsys):
+    pytest.importorskip("scipy")
+    assert main(["train", ID, "--seeds", "2", "--steps", "32", *FLAGS, "-o", "g", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["folder"], result["rows"][0]["seeds"]) == ("g", [0, 1])
+    assert main(["evaluate", "g"]) == 2
+    assert f"such as {Path('g/seed-0')}" in capsys.readouterr().err
+
+
+def test_a_group_trains_without_the_plots_extra(started, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "scipy.special", None)
+    assert main(["train", ID, "--seeds", "2", "--steps", "32", *FLAGS, "-o", "g"]) == 0
+    assert "[plots]" in capsys.readouterr().out
+    assert steps_of("g") == {0: 32, 1: 32}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"seeds": 0}, "seeds must"),
+        ({"seeds": 10**6}, "seeds must"),
+        ({"seeds": [0, 1]}, "seeds must"),
+        ({"seeds": 2, "seed": 2**32 - 1}, "seed must"),
+        ({"seeds": 2, "settings": {"gamma": 7}}, "gamma"),
+        ({"seeds": 2, "resume": True}, "no run"),
+        ({"seeds": 2, "resume": True, "folder": "typo"}, "no such folder"),
+        ({"seeds": 2, "wrappers": [lambda envs, lock=threading.Lock(): envs]}, "cannot be sent"),  # noqa: B008
+        ({"ray": True}, "seeds"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_folder_is_made(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        train(**arguments)
+    assert not list(Path().iterdir())

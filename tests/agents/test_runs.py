@@ -19,6 +19,7 @@ from jb_env.games.jumpyball import generate_level
 
 TINY = {"n_envs": 4, "n_steps": 8, "batch_size": 16}
 each_learner = pytest.mark.parametrize("fast", [True, False], ids=["fast", "sb3"])
+needs_unix = pytest.mark.skipif(sys.platform == "win32", reason="tests/windows has its twin")
 
 
 def train(folder, steps=160, settings=(), **rest):
@@ -70,6 +71,7 @@ KILLER = """
 
 
 @each_learner
+@needs_unix
 @pytest.mark.slow
 def test_a_kill_at_each_step_of_a_save_loses_no_run(fast, tmp_path):
     run_python(KILLER.replace("FAST", str(fast)), cwd=tmp_path)
@@ -82,6 +84,7 @@ def test_a_kill_at_each_step_of_a_save_loses_no_run(fast, tmp_path):
         assert not list(folder.rglob("*.part*"))
 
 
+@needs_unix
 def test_eight_trainings_started_together_give_eight_whole_runs(tmp_path):
     code = """
         import multiprocessing, sys, jb_agents
@@ -129,8 +132,10 @@ def test_a_second_ctrl_c_waits_for_the_save(fast, tmp_path, monkeypatch):
     assert run.agent_file().read_bytes() == (tmp_path / "policy.npz").read_bytes()
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_a_stop_signal_saves_and_the_hint_can_be_pasted(number, tmp_path):
+@needs_unix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_stop_signal_saves_and_the_hint_can_be_pasted(name, tmp_path):
+    number = getattr(signal, name)
     command = [sys.executable, "-m", "jb_env", "train", "JB-Ice-v0", "--fast", "-o", "my run"]
     with subprocess.Popen(
         command,

@@ -64,10 +64,7 @@ def check_arrays(arrays: Mapping[str, Array]) -> None:
 def board_logits(
     arrays: Mapping[str, Array], obs_batch: Array, parts: Sequence[Part], num_actions: int
 ) -> Array:
-    """A score per action for flat grid observations of any board size; -inf if not to be taken.
-
-    It sets no flag, and takes one off only when every closed cell has one.
-    """
+    """The `action_logits` for flat grid observations of any board size."""
     _, rows, columns = parts[0].shape
     cells = rows * columns
     closed, inputs = clues(obs_batch, rows, columns)
@@ -78,8 +75,15 @@ def board_logits(
         gate = closed if layer % 2 else 1 - closed
         earlier, latest = latest, np.maximum(total + earlier, 0) * gate
     scores = _weigh(latest, arrays["logit_weights"]).reshape(cells, -1).T
+    return action_logits(scores, obs_batch, num_actions)
 
-    planes = obs_batch[:, :-1].reshape(-1, PLANES, cells) > 0
+
+def action_logits(scores: Array, obs_batch: Array, num_actions: int) -> Array:
+    """From a score per cell to one per action, which is -inf if it is not to be taken.
+
+    No flag is set, and one is taken off only when every closed cell has one.
+    """
+    planes = obs_batch[:, :-1].reshape(-1, PLANES, scores.shape[1]) > 0
     flagged = planes[:, FLAGGED_PLANE]
     may_open = planes[:, CLOSED_PLANE] & ~flagged
     allowed = np.hstack([may_open, flagged & ~may_open.any(axis=1, keepdims=True)])

@@ -1,36 +1,62 @@
-"""Trained networks as plain arrays: their file format, and inference in NumPy."""
+"""Trained networks as plain arrays, and their file format."""
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from jb_agents.networks.arrays import read_arrays, write_arrays
-from jb_env.gamekit.game import Game
+from jb_agents.networks.inputs import (
+    board_shape,
+    flat_or_pixel_shape,
+    observation_options,
+    sees_pixels,
+)
+from jb_agents.networks.layers.dense import Dense, Output
+from jb_agents.networks.layers.layer import Layer, MisfitError, Shape, require_fit
+from jb_agents.networks.model import Model, assemble
+from jb_env.core.view import EnvView
 from jb_env.kernels.types import Array
 from jb_env.util import documents, files
-from jb_env.util.errors import FormatError
+from jb_env.util.errors import FormatError, UserError
 
-VERSION = 2  # It added the value head.
+VERSION = 3  # 2 added the value head, and 3 the kind "layers".
+MISFIT = (
+    "this policy has other observations or actions than this env; make the env with the options "
+    "that it trained with"
+)
+
+
+class Architecture(msgspec.Struct, frozen=True):
+    layers: list[str]  # the kind of each
+    inputs: tuple[Annotated[int, msgspec.Meta(ge=0, lt=2**31)], ...]  # the first layer's shape
+    options: dict[str, str | int | bool | list[int]]  # the env's `observation_options`
 
 
 class _Header(msgspec.Struct):
     kind: str
     game: str
+    architecture: Architecture | None = None
 
 
 class Network(NamedTuple):
-    """A "mlp" or a convolutional "board" network.
+    """A network's arrays, in one of three kinds.
 
-    A "mlp" has the ReLU layers weight_0, bias_0 and so on, and may have a value head,
-    value_weight and value_bias, beside the last of them.
+    "layers" is the fast learner's. Its `architecture` lists the layers, which have the arrays
+    weight_0, bias_0 and so on. Each weight is (inputs, outputs), and the last output is the value.
+
+    "mlp" has ReLU layers with the same names, but each weight is (outputs, inputs), as in torch.
+    It may have a value head, value_weight and value_bias, beside the last layer.
+
+    "board" is the network of `BoardPolicy`, which `board.py` runs.
     """
 
     kind: str
     game: str
     arrays: Mapping[str, Array]
+    architecture: Architecture | None = None
 
     @classmethod
     def from_layers(cls, layers: Sequence[Any], game: str) -> "Network":
@@ -42,70 +68,101 @@ class Network(NamedTuple):
         }
         return cls("mlp", game, arrays)
 
-    def logits(self, observations: Array, game: Game) -> Array:
-        """A score per action for each row of flat grid observations."""
-        if self.kind == "board":
-            from jb_agents.networks.board import board_logits
+    @classmethod
+    def from_model(cls, model: Model, view: EnvView, value_scale: float = 1) -> "Network":
+        """A copy of a model for this env, with its values multiplied by `value_scale`."""
+        arrays = {}
+        for depth, layer in enumerate(model.layers):
+            for name, array in (("weight", layer.weight.copy()), ("bias", layer.bias.copy())):
+                if layer is model.layers[-1]:
+                    array[..., -1] *= value_scale
+                arrays[f"{name}_{depth}"] = array
+        kinds, inputs = [layer.kind for layer in model.layers], model.layers[0].inputs
+        return cls(
+            "layers", view.game.name, arrays, Architecture(kinds, inputs, observation_options(view))
+        )
 
-            return board_logits(self.arrays, observations, game.parts, len(game.action_names))
-        weight, bias = _layers(self.arrays)[-1]
-        return np.asarray(self._features(observations) @ weight.T + bias)
+    @property
+    def has_values(self) -> bool:
+        return self.kind == "layers" or "value_weight" in self.arrays
 
-    def values(self, observations: Array) -> Array | None:
-        """The return that the network expects from each row, if it has a value head."""
-        if "value_weight" not in self.arrays:
-            return None
-        head = self.arrays["value_weight"], self.arrays["value_bias"]
-        return np.asarray(self._features(observations) @ head[0] + head[1])
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The `observation_options` that it trained with. Only "layers" knows them."""
+        return self.architecture.options if self.architecture else {}
 
-    def _features(self, observations: Array) -> Array:
-        for weight, bias in _layers(self.arrays)[:-1]:
-            observations = np.maximum(observations @ weight.T + bias, 0)
-        return observations
+    def check_observes(self, view: EnvView) -> None:
+        """Raise an error unless the env has this network's game and kind of observation."""
+        if self.game != view.game.name:
+            raise FormatError(
+                f"this policy plays {self.game}, not {view.game.name}; choose another"
+            )
+        if sees_pixels(view) and "obs_type" not in self.options:
+            raise UserError('this policy observes the grid; leave out obs_type="pixels"')
+        if self.kind != "mlp" and self.options != observation_options(view):
+            raise UserError(
+                f"this policy has other observations than this env; make the env with "
+                f"{self.describe_options()}"
+            )
 
-    def check_fits(self, game: Game) -> None:
-        if self.game != game.name:
-            raise FormatError(f"this policy plays {self.game}, not {game.name}; choose another")
-        size = sum(int(np.prod(part.shape)) for part in game.parts)
+    def describe_options(self) -> str:
+        options = self.options or {"frame_stack": 1}
+        return ", ".join(f"{name}={value!r}" for name, value in options.items())
+
+    def model_for(self, view: EnvView) -> Model:
+        """The layers of a "mlp" or of "layers". Those for a board fit one of any size."""
+        is_board = self.architecture and len(self.architecture.inputs) == 4
         try:
-            fits = self.logits(np.zeros((1, size), np.float32), game).shape[1]
-        except ValueError:
-            fits = 0
-        if fits != len(game.action_names):
-            raise FormatError("this policy has other observations or actions than this env")
+            return self._model((is_board and board_shape(view)) or flat_or_pixel_shape(view))
+        except MisfitError:
+            raise FormatError(MISFIT) from None
+
+    def _model(self, inputs: Shape) -> Model:
+        pairs = _pairs(self.arrays)
+        if self.architecture:
+            require_fit(len(self.arrays) == 2 * len(pairs))
+            return assemble(self.architecture.layers, pairs, inputs)
+        *hidden, (weight, bias) = pairs
+        head = [self.arrays[name] for name in ("value_weight", "value_bias") if name in self.arrays]
+        require_fit(len(self.arrays) == 2 * len(pairs) + len(head))
+        require_fit([each.shape for each in head] in ([], [weight.shape[1:], (1,)]))
+        value_weight, value_bias = head or (np.zeros_like(weight[0]), np.zeros(1, np.float32))
+        last = np.vstack([weight, value_weight]), np.append(bias, value_bias)
+        kinds: list[type[Layer]] = [*(Dense for _ in hidden), Output]
+        turned = [(weight.T, bias) for weight, bias in [*hidden, last]]
+        return assemble([each.kind for each in kinds], turned, inputs)
+
+    def check(self) -> None:
+        """Raise FormatError unless the arrays fit together."""
+        require_fit(self.kind in ("layers", "mlp", "board"))
+        require_fit((self.kind == "layers") == (self.architecture is not None))
+        if self.kind == "board":
+            from jb_agents.networks.board import check_arrays
+
+            check_arrays(self.arrays)
+        elif self.architecture:
+            self._model(self.architecture.inputs)
+        else:
+            self._model(_pairs(self.arrays)[0][0].shape[1:])
 
     def save(self, path: files.PathLike) -> None:
-        header = documents.header("policy", VERSION) | {"kind": self.kind, "game": self.game}
-        write_arrays(path, header, self.arrays)
+        header = msgspec.to_builtins(_Header(self.kind, self.game, self.architecture))
+        write_arrays(path, documents.header("policy", VERSION) | header, self.arrays)
 
 
 def load_network(path: files.PathLike) -> Network:
     with documents.naming(path):
-        header, arrays = read_arrays(path, "policy", VERSION)
-        kind, game = msgspec.structs.astuple(documents.convert(header, _Header))
-        if kind == "board":
-            from jb_agents.networks.board import check_arrays
-
-            check_arrays(arrays)
-        elif kind != "mlp" or not _is_mlp(arrays):
-            raise FormatError("the policy is damaged: its layers do not fit together")
-        return Network(kind, game, arrays)
+        found, arrays = read_arrays(path, "policy", VERSION)
+        header = documents.convert(found, _Header)
+        network = Network(header.kind, header.game, arrays, header.architecture)
+        network.check()
+        return network
 
 
-def _layers(arrays: Mapping[str, Array]) -> list[tuple[Array, Array]]:
-    count = sum(name.startswith("weight_") for name in arrays)
-    return [(arrays[f"weight_{n}"], arrays[f"bias_{n}"]) for n in range(count)]
-
-
-def _is_mlp(arrays: Mapping[str, Array]) -> bool:
-    head = {name: arrays[name].shape for name in arrays if name.startswith("value_")}
-    count = (len(arrays) - len(head)) // 2
-    names = {f"{part}_{n}" for part in ("weight", "bias") for n in range(count)}
-    if not count or arrays.keys() - head.keys() != names:
-        return False
-    layers = _layers(arrays)
-    return (
-        all(w.ndim == 2 and w.size and b.shape == w.shape[:1] for w, b in layers)
-        and all(later.shape[1] == len(b) for (_, b), (later, _) in itertools.pairwise(layers))
-        and head in ({}, {"value_weight": layers[-1][0].shape[1:], "value_bias": (1,)})
-    )
+def _pairs(arrays: Mapping[str, Array]) -> list[tuple[Array, Array]]:
+    """Each layer's matrix and vector."""
+    names = ((f"weight_{depth}", f"bias_{depth}") for depth in itertools.count())
+    found = itertools.takewhile(lambda pair: all(name in arrays for name in pair), names)
+    pairs = [(arrays[weight], arrays[bias]) for weight, bias in found]
+    require_fit(pairs and all(w.ndim == 2 and w.size and b.ndim == 1 for w, b in pairs))
+    return pairs

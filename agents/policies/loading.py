@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from jb_agents.networks.inputs import observation_options, sees_pixels
 from jb_agents.networks.network import Network, load_network
 from jb_agents.networks.sb3_model import SavedModel, read_model
 from jb_agents.policies.network_policy import NetworkPolicy
@@ -34,9 +35,10 @@ def load(agent: AgentLike, env: Any, seed: int = 0) -> Policy:
     """Bind an agent to an env.
 
     Args:
-        agent: "ppo" (the shipped policy), "expert" or "random"; the path of a run folder, of a
-            policy's .npz or of an SB3 .zip; or a function or a class of your own, which you may
-            also name as "file.py:name" or "module:name". Loading a .zip runs the code in it.
+        agent: "ppo" (the shipped policy for the env's grid or pixels), "expert" or "random"; the
+            path of a run folder, of a policy's .npz or of an SB3 .zip; or a function or a class of
+            your own, which you may also name as "file.py:name" or "module:name". Loading a .zip
+            runs the code in it.
         env: The single, vector or SB3 env that it will play in.
         seed: Fixes the choices of "random", and those made with `deterministic=False`.
 
@@ -80,7 +82,10 @@ def read_agent(agent: AgentLike | Agent, env: Any) -> Agent:
     if not isinstance(agent, str | os.PathLike):
         raise _unknown(agent)
     if agent == "ppo":
-        return load_network(_shipped_weights(view_of(env)))
+        view = view_of(env)
+        return (
+            _shipped_for_pixels(view) if sees_pixels(view) else load_network(_shipped_weights(view))
+        )
     if agent in _BUILT_IN:
         return str(agent)
     if run := _run_of(agent):
@@ -159,6 +164,23 @@ def _shipped_weights(view: EnvView) -> Path:
     if not (alike := [each for each in shipped if each.game.name == entry.game.name]):
         entry.game.refuse("shipped policy", "train one, or choose another agent")
     return _weights_of(max(alike, key=lambda each: each.generated).env_id)
+
+
+def _shipped_for_pixels(view: EnvView) -> Network:
+    """The id's own pixel policy, or its base's. None is a generalist, so the level must fit too."""
+    paths = sorted((WEIGHTS / "pixels").glob("*.npz"))
+    shipped = {path.stem: load_network(path) for path in paths}
+    for entry in (view.entry, view.entry.root):
+        network = shipped.get(entry.env_id)
+        has_its_levels = network and view.pool == check_settings(entry, {}).game.levels
+        if network and has_its_levels and network.options == observation_options(view):
+            return network
+    offers = [f"{env_id} with {each.describe_options()}" for env_id, each in shipped.items()]
+    raise UserError(
+        f"no shipped policy plays {view.entry.env_id} from these pixels. There is one for the "
+        f"default levels of {', and of '.join(offers)}. Otherwise leave out obs_type to use the "
+        f"grid, or train a policy with --fast"
+    )
 
 
 def _weights_of(env_id: str) -> Path:

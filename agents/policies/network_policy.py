@@ -5,56 +5,96 @@ from typing import Any
 
 import numpy as np
 
-from jb_agents.networks.network import Network
+from jb_agents.networks.inputs import flat_or_pixel_shape, sees_pixels
+from jb_agents.networks.layers.cells import MinesweeperCells
+from jb_agents.networks.layers.layer import Memory
+from jb_agents.networks.network import MISFIT, Network
 from jb_agents.policies.policy import Policy, shaped
 from jb_env.core.batch import Batch
 from jb_env.kernels.types import Array
-from jb_env.util.errors import UserError
+from jb_env.util.errors import FormatError, UserError
 
 
 class NetworkPolicy(Policy):
     def __init__(self, batch: Batch, seed: int, network: Network) -> None:
         super().__init__(batch, seed)
         view = batch.views[0]
-        network.check_fits(view.game)
-        if view.options["obs_type"] == "pixels":
-            raise UserError('this policy observes the grid; leave out obs_type="pixels"')
-        self._network, self._game = network, view.game
-        # A board network reads from its observation which actions are allowed.
-        self._needs_masks = view.has_masks and network.kind != "board"
+        network.check_observes(view)
+        self._network, self._game, self._shape = network, view.game, flat_or_pixel_shape(view)
+        self._dtype = np.uint8 if sees_pixels(view) else np.float32
+        self._model = model = None if network.kind == "board" else network.model_for(view)
+        # These score each cell, and read from their observation which actions are allowed.
+        self._scores_cells = not model or isinstance(model.layers[0], MinesweeperCells)
+        if self._scores_cells and view.game.name != "minesweeper":
+            raise FormatError(MISFIT)
+        actions = math.prod(view.game.parts[0].shape[1:]) if self._scores_cells else None
+        if model and model.actions != (actions or len(view.game.action_names)):
+            raise FormatError(MISFIT)
+        self._needs_masks = view.has_masks and not self._scores_cells
+        self._memory = None
+        if model and model.state_size:
+            self._memory = Memory(model.empty_state(batch.size), np.zeros((1, batch.size), bool))
 
     @property
     def reads_env(self) -> bool:
-        return self._needs_masks
+        return self._needs_masks or self._memory is not None
 
     def __call__(self, obs: Any, deterministic: bool = True) -> Any:
-        logits = self._logits(obs)
+        logits = self._run(obs, advance=True)[0]
         if not deterministic:
             logits = logits + self._rng.gumbel(size=logits.shape)
         return shaped(logits.argmax(axis=1), self._batch_shape(obs))
 
     def probabilities(self, obs: Any) -> Array:
         # An ended board may allow no action at all.
-        logits = np.nan_to_num(self._logits(obs).astype(np.float64))
+        logits = np.nan_to_num(self._run(obs)[0].astype(np.float64))
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True)).reshape(
             *self._batch_shape(obs), -1
         )
 
     def values(self, obs: Any) -> Array | None:
-        values = self._network.values(self._rows(obs))
+        values = self._run(obs)[1] if self._network.has_values else None
         return None if values is None else values.reshape(self._batch_shape(obs))
 
-    def _logits(self, obs: Any) -> Array:
-        logits = self._network.logits(self._rows(obs), self._game)
-        if not self._needs_masks:
-            return logits
-        self._require_own_batch(self._batch_shape(obs))
-        return np.where(self.batch.masks(), logits, -np.inf)
+    def _run(self, obs: Any, *, advance: bool = False) -> tuple[Array, Array | None]:
+        """The (batch, actions) logits, which are -inf where forbidden, and the values."""
+        samples, actions = self._samples(obs), len(self._game.action_names)
+        if self.reads_env:
+            self._require_own_batch(self._batch_shape(obs))
+        if self._model is None:
+            from jb_agents.networks.board import board_logits
 
-    def _rows(self, obs: Any) -> Array:
+            return board_logits(self._network.arrays, samples, self._game.parts, actions), None
+        outputs = self._model(samples, self._present_memory(advance=advance))
+        logits = outputs[:-1].T
+        if self._scores_cells:
+            from jb_agents.networks.board import action_logits
+
+            logits = action_logits(logits, samples, actions)
+        elif self._needs_masks:
+            logits = np.where(self.batch.masks(), logits, -np.inf)
+        return logits, outputs[-1]
+
+    def _present_memory(self, *, advance: bool) -> Memory | None:
+        """The memory itself if it is to advance, and otherwise a copy."""
+        if self._memory is None:
+            return None
+        state, starting = self._memory
+        state[self._new_episodes()] = 0
+        return Memory(state if advance else state.copy(), starting)
+
+    def _samples(self, obs: Any) -> Array:
         count = math.prod(self._batch_shape(obs))
-        if not isinstance(obs, dict):
-            return np.asarray(obs, np.float32).reshape(count, -1)
-        parts = (np.asarray(obs[part.name], np.float32) for part in self._game.parts)
-        return np.hstack([part.reshape(count, -1) for part in parts])
+        if isinstance(obs, dict):
+            obs = np.hstack([np.reshape(obs[part.name], (count, -1)) for part in self._game.parts])
+        # A wrapper may have scaled the pixels or moved their channels, and a cast would hide that.
+        obs = np.asarray(obs)
+        is_altered = self._dtype == np.uint8 and obs.dtype != np.uint8
+        if is_altered or obs.shape[-len(self._shape) :] != self._shape:
+            raise UserError(
+                f"this policy takes observations of shape {self._shape} and type "
+                f"{np.dtype(self._dtype)}, not {obs.shape} and {obs.dtype}; pass them as the env "
+                f"gives them"
+            )
+        return np.asarray(obs, self._dtype).reshape(count, *self._shape)

@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import msgspec
@@ -22,17 +23,13 @@ from jb_env.util.structs import decode
 from jb_env.util.toml_text import parse_toml
 
 RECIPES = Path(__file__).parents[1] / "recipes"
-FAST_LIMITS = (
-    "The fast learner trains on the grid of the three action games; "
-    "for pixels, DQN and Minesweeper, leave out --fast and use a recipe of "
-    "Stable-Baselines3, such as --recipe pixels"
-)
 MAX_BUFFER_BYTES = 8 * 2**30
 
 _TYPES = RECIPE_TYPES | {"own": OwnRecipe}
 _KEYS = ["algorithm", *dict.fromkeys(k for t in _TYPES.values() for k in t.__struct_fields__)]
 _ALGORITHM = one_of(*_TYPES)
 _SB3_SETTINGS = ("max_grad_norm", "target_kl", "buffer_size", "learning_starts", "train_freq")
+_LEVEL_OPTIONS = ("level", "preset", "rows", "columns", "mines")
 _ONCE_IGNORED = ("fast", "sb3", "rllib")  # Released recipes could hold another learner's table.
 
 
@@ -42,15 +39,14 @@ def load_recipe(
     overrides: Mapping[str, Any] | None = None,
     *,
     fast: bool = False,
-    has_users_level: bool = False,
-    options: Collection[str] = (),
+    options: Mapping[str, Any] = MappingProxyType({}),
     defaults: Mapping[str, Any] | None = None,
 ) -> Recipe:
     """A recipe by name or path, or the id's own, or else its game's, with overrides on top.
 
     An override is a key, "table.key", or else an argument of the algorithm. The `options` that a
-    user gave the env are left out of a shipped recipe's shaping. `defaults` are those of a user's
-    learner, which has no shipped recipe.
+    user gave the env help to choose the recipe, and are left out of a shipped one's shaping.
+    `defaults` are those of a user's learner, which has no shipped recipe.
     """
     entry, (changes, arguments) = find(env_id), _sort_overrides(storable(overrides or {}))
     if defaults is not None:
@@ -60,7 +56,7 @@ def load_recipe(
         )
     if name is None:
         wants_fast = fast or changes.get("algorithm") == "fast"
-        name = _default_name(entry, fast=wants_fast, has_users_level=has_users_level)
+        name = _default_name(entry, options, fast=wants_fast)
     written = _read(name, options)
     kind = _type_of(values := _merge(written, changes))
     if kind is OwnRecipe:
@@ -71,7 +67,10 @@ def load_recipe(
             f"{values['algorithm']}; choose another, such as --recipe {entry.game.name}"
         )
     if fast and kind is not FastRecipe:
-        raise UserError(f"the recipe {name} is not for the fast learner. {FAST_LIMITS}")
+        raise UserError(
+            f"the recipe {name} is not for the fast learner; leave out --fast or the recipe. "
+            f"For pixels, --fast needs only -O obs_type=pixels"
+        )
     return decode_recipe(_merge(values, {kind.arguments: arguments}))
 
 
@@ -140,12 +139,16 @@ def _sort_overrides(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[
     return changes, arguments
 
 
-def _default_name(entry: Entry, *, fast: bool, has_users_level: bool) -> str:
-    # A fixed level's fast recipe is cut to that level, and too short for most others.
-    is_unfit = fast and has_users_level and not entry.generated
+def _default_name(entry: Entry, options: Mapping[str, Any], *, fast: bool) -> str:
+    # An id's fast recipe is made for its own level or board, and does not suit most others.
+    is_unfit = fast and not entry.generated and any(name in options for name in _LEVEL_OPTIONS)
     stems = [entry.env_id, entry.game.name, "default"][is_unfit:]
-    names = (f"fast/{stem}" if fast else stem for stem in stems)
-    return next(name for name in names if name in shipped_recipes())
+    has_pixels = options.get("obs_type", entry.defaults.get("obs_type")) == "pixels"
+    folder = ("fast/pixels/" if has_pixels else "fast/") if fast else ""
+    name = next(folder + stem for stem in stems if folder + stem in shipped_recipes())
+    if has_pixels and not fast and _read(name).get("algorithm") == "fast":
+        return _default_name(entry, options, fast=True)
+    return name
 
 
 def as_count(value: Any) -> Any:

@@ -40,7 +40,6 @@ class Request(NamedTuple):
             self.recipe,
             self.settings,
             fast=self.fast,
-            has_users_level="level" in self.options,
             options=self.options,
             defaults=self.learner.defaults if self.learner else None,
         )

@@ -39,8 +39,23 @@ class Recipe(_Settings, tag_field="algorithm"):
 class FastSettings(_Settings):
     net_arch: Annotated[
         list[Annotated[int, Meta(ge=2, le=2048)]],
-        Meta(min_length=1, max_length=8, description="the widths of the hidden layers"),
+        Meta(
+            min_length=1,
+            max_length=32,
+            description="the widths of the hidden layers; on a board, each convolution's channels",
+        ),
     ] = field(default_factory=lambda: [128, 128])
+    memory: Annotated[
+        int, Meta(ge=0, le=2048, description="units of recurrent state; 0 is no memory")
+    ] = 0
+    patches: Annotated[
+        list[Annotated[list[Annotated[int, Meta(ge=1, le=256)]], Meta(min_length=2, max_length=2)]],
+        Meta(
+            min_length=1,
+            max_length=8,
+            description="for pixels, the side and the channels of each layer of patches",
+        ),
+    ] = field(default_factory=lambda: [[4, 16], [2, 24]])
     n_steps: Annotated[int, Meta(ge=1, le=10**9, description="each env's steps in a rollout")] = 32
     batch_size: Annotated[int, Meta(ge=1, le=10**9, description="samples in a minibatch")] = 2048
     n_epochs: Annotated[int, Meta(ge=1, le=100, description="passes over a rollout")] = 1
@@ -78,8 +93,8 @@ class FastSettings(_Settings):
         Meta(
             ge=0,
             le=1e6,
-            description="what rewards below -0.5 are multiplied by; it grows from 1 over the first "
-            "half of the run",
+            description="what the penalty for a fall or a lost life, and any reward below -0.5, is "
+            "multiplied by; it grows from 1 over the first half of the run",
         ),
     ] = 1.0
     mirror: Annotated[

@@ -52,8 +52,8 @@ def test_agents_act_on_single_vector_and_sb3_envs(env_id, agent):
 
 
 def test_the_shipped_weights_cover_every_id_in_under_10_mb():
-    assert sorted(path.stem for path in WEIGHTS.iterdir()) == sorted(IDS)
-    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 10_000_000
+    assert sorted(path.stem for path in WEIGHTS.glob("*.npz")) == sorted(IDS)
+    assert sum(path.stat().st_size for path in WEIGHTS.rglob("*.npz")) < 10_000_000
 
 
 @every_id
@@ -96,7 +96,8 @@ def test_a_policy_takes_dict_observations_and_can_sample():
         ("best", {}, "unknown agent"),
         ("missing.zip", {}, "no such file"),
         (WEIGHTS / "JB-Megamania-v0.npz", {}, "plays megamania"),
-        ("ppo", {"obs_type": "pixels"}, "observes the grid"),
+        (WEIGHTS / "JB-Ice-v0.npz", {"obs_type": "pixels"}, "observes the grid"),
+        ("ppo", {"obs_type": "pixels", "grayscale": True}, "no shipped policy plays JB-Ice-v0"),
     ],
 )
 def test_an_agent_that_does_not_fit_is_refused(agent, options, message):

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from kit import KINDS, assert_same, run_python
+from kit import KINDS, assert_same, every_kind, run_python
 from stable_baselines3.common.buffers import RolloutBuffer
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -14,7 +14,7 @@ import jb_agents
 import jb_env
 from jb_agents.networks.arrays import read_arrays
 from jb_agents.training.fast import loss
-from jb_agents.training.fast.mlp import MLP
+from jb_agents.training.fast.architecture import build_model
 from jb_agents.training.fast.optimizer import Optimizer, orthogonalize
 from jb_agents.training.fast.ppo import PPO
 from jb_agents.training.launch import training
@@ -27,37 +27,6 @@ from jb_env.games.jumpyball import Level, generate_level
 
 def train(env_id, steps, folder, **rest):
     return jb_agents.train(env_id, steps, fast=True, folder=folder, progress=False, **rest)
-
-
-def test_the_gradients_are_torchs():
-    rng, count = np.random.default_rng(0), 300
-    net = MLP([7, 12, 8, 6], rng)
-    for array in net.weights + net.biases:
-        array += rng.normal(0, 0.3, array.shape)
-    obs, advantages, returns, noise = (
-        rng.normal(size=s).astype(np.float32) for s in ((count, 7), count, count, count)
-    )
-    layers, actions = net.forward(obs), rng.integers(5, size=count)
-    old = loss.log_softmax(layers[-1][:-1])[actions, range(count)] + 0.3 * noise
-    ours = net.backward(
-        layers, loss.loss_gradient(layers[-1], actions, old, advantages, returns, 0.2, 0.05, 0.7)
-    )
-
-    weights, biases = (
-        [torch.tensor(a, requires_grad=True) for a in each] for each in (net.weights, net.biases)
-    )
-    x, gain = torch.tensor(obs), torch.tensor(advantages)
-    for depth in range(3):
-        x = (x.relu() if depth else x) @ weights[depth] + biases[depth]
-    policy = torch.distributions.Categorical(logits=x[:, :-1])
-    ratio = (policy.log_prob(torch.tensor(actions)) - torch.tensor(old)).exp()
-    assert 0.3 < ((ratio - 1).abs() > 0.2).float().mean() < 0.7
-    surrogate = torch.min(ratio * gain, ratio.clamp(0.8, 1.2) * gain)
-    (
-        -surrogate - 0.05 * policy.entropy() + 0.7 * (x[:, -1] - torch.tensor(returns)) ** 2 / 2
-    ).mean().backward()
-    for got, expected in zip(ours[0] + ours[1], weights + biases, strict=True):
-        np.testing.assert_allclose(got, expected.grad, atol=1e-5)
 
 
 def test_the_advantages_are_sb3s_across_falls_truncations_and_resets():
@@ -78,7 +47,7 @@ def test_the_advantages_are_sb3s_across_falls_truncations_and_resets():
     assert min(terminated.sum(), truncated.sum()) > 1
 
     def value(obs):
-        return torch.tensor(ppo.net.forward(obs)[-1][-1])
+        return torch.tensor(ppo.net(obs)[-1])
 
     # SB3 has no reset steps, and adds a truncated episode's last value to its last reward.
     real = np.flatnonzero(rollout.is_real)
@@ -105,7 +74,7 @@ def test_muons_update_is_nearly_the_gradients_orthogonal_factor(shape):
 
 def test_the_output_layer_follows_torchs_adam():
     rng = np.random.default_rng(0)
-    net = MLP([3, 4, 2], rng)
+    net = build_model(view_of(jb_env.make("JB-Ice-v0")), FastSettings(net_arch=[4]), rng)
     optimizer, twin = Optimizer(net), torch.tensor(net.weights[-1])
     adam = torch.optim.Adam([twin], 0.01, (0.9, 0.99))
     for _ in range(20):
@@ -166,13 +135,19 @@ def test_each_learner_learns(fast, steps, tmp_path):
     assert trained.mean_return > 10 > 1 > random.mean_return
 
 
-@pytest.mark.parametrize("env_id", [each for each in KINDS if each != "JB-Minesweeper-v0"])
+@every_kind
 def test_a_seed_fixes_the_run(env_id, tmp_path):
     runs = [
-        train(env_id, 20_001, tmp_path / str(n), seed=seed, max_episode_steps=9)
+        train(
+            env_id,
+            1001 if "Mines" in env_id else 20_001,
+            tmp_path / str(n),
+            seed=seed,
+            max_episode_steps=9,
+        )
         for n, seed in enumerate((1, 1, 2))
     ]
-    first, again, other = (read_arrays(run / "policy.npz", "policy", 2)[1] for run in runs)
+    first, again, other = (read_arrays(run / "policy.npz", "policy", 3)[1] for run in runs)
     assert_same(again, first)
     assert not np.array_equal(other["weight_0"], first["weight_0"])
 
@@ -211,7 +186,7 @@ def test_it_imports_no_torch(tmp_path):
 
 
 def test_a_users_level_does_not_get_the_short_recipe_of_ice():
-    assert load_recipe("JB-Ice-v0", fast=True, has_users_level=True) == load_recipe(
+    assert load_recipe("JB-Ice-v0", fast=True, options={"level": "mine.bmp"}) == load_recipe(
         "JB-Ice-v0", "fast/jumpyball"
     )
 
@@ -233,3 +208,50 @@ def test_an_override_can_name_one_entry_of_a_table():
 def test_shaping_takes_only_the_ids_options(name, tmp_path):
     with pytest.raises(ValueError, match=f"shaping sets '{name}', which is no option of JB-Ice"):
         jb_agents.train("JB-Ice-v0", fast=True, folder=tmp_path, settings={f"shaping.{name}": 1})
+
+
+@pytest.mark.parametrize(
+    ("env_id", "fast", "options", "name"),
+    [
+        ("JB-Ice-v0", True, {"obs_type": "pixels"}, "fast/pixels/JB-Ice-v0"),
+        ("JB-Ice-v0", True, {"obs_type": "pixels", "level": "a.bmp"}, "fast/pixels/jumpyball"),
+        ("JB-Gauntlet-v0", False, {"obs_type": "pixels"}, "fast/pixels/jumpyball"),
+        ("JB-Gauntlet-v0", True, {"rows": 200}, "fast/JB-Gauntlet-v0"),
+        ("JB-MarioBros-v0", True, {"obs_type": "pixels"}, "fast/pixels/default"),
+        ("JB-Minesweeper-v0", True, {"flags": True}, "fast/JB-Minesweeper-v0"),
+        ("JB-Minesweeper-v0", True, {"preset": "expert"}, "fast/minesweeper"),
+    ],
+)
+def test_the_options_choose_the_recipe(env_id, fast, options, name):
+    assert load_recipe(env_id, fast=fast, options=options) == load_recipe(env_id, name)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        *((env_id, {"obs_type": "pixels", "screen_size": [18, 21]}) for env_id in KINDS),
+        ("JB-Ice-v0", {"frame_stack": 3}),
+        ("JB-Minesweeper-v0", {"flags": True, "preset": "beginner"}),
+    ],
+)
+def test_it_trains_resumes_and_plays_on_any_observation(env_id, options, tmp_path):
+    options, settings = options | {"max_episode_steps": 5}, {"n_envs": 2, "memory": 3}
+    run = train(env_id, 8, tmp_path, settings=settings, **options)
+    train(env_id, 16, run, resume=True)
+    assert jb_agents.evaluate(run, jb_env.make(env_id, **options), 1).episodes[0]["steps"] > 0
+    with pytest.raises(ValueError, match="other observations than this env; make the env with"):
+        jb_agents.load(run, jb_env.make(env_id, **options | {"frame_stack": 2}))
+
+
+@pytest.mark.parametrize(
+    ("settings", "options", "message"),
+    [
+        ({"patches": [[2, 2]]}, {}, "patches are for pixels"),
+        ({"patches": [[64, 2]]}, {"obs_type": "pixels"}, "12,288 numbers in each of its first"),
+        ({"n_envs": 1}, {"obs_type": "pixels", "screen_size": 2048}, "above the limit"),
+    ],
+)
+def test_a_network_that_cannot_work_is_refused(settings, options, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        train("JB-Ice-v0", 8, tmp_path / "run", settings=settings, **options)
+    assert not (tmp_path / "run").exists()

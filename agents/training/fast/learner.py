@@ -13,11 +13,10 @@ from jb_agents.networks.arrays import MAX_BYTES, read_arrays, write_arrays
 from jb_agents.networks.network import Network
 from jb_agents.training.backend import Backend, DivergedError
 from jb_agents.training.context import TrainingContext
-from jb_agents.training.fast.mirror import Mirror
 from jb_agents.training.fast.ppo import PPO
 from jb_agents.training.learner import Learner
 from jb_agents.training.learner_backend import learner_backend
-from jb_agents.training.recipe import FAST_LIMITS, check_buffer
+from jb_agents.training.recipe import check_buffer
 from jb_agents.training.run import Run
 from jb_agents.training.settings import FastSettings
 from jb_env.core.view import view_of
@@ -54,20 +53,23 @@ class FastLearner(Learner):
     def __init__(self, envs: Any, given: Mapping[str, Any], seed: int) -> None:
         super().__init__(envs, given, seed)
         view = view_of(envs)
-        if view.has_masks or view.options["obs_type"] != "grid":
-            raise UserError(FAST_LIMITS)
+        if view.options["obs_type"] == "grid_dict":
+            raise UserError(
+                'the fast learner trains on obs_type="grid" or "pixels"; leave out obs_type, as a '
+                'policy for "grid" also plays with "grid_dict"'
+            )
         settings = decode({key: given[key] for key in FastSettings.__struct_fields__}, FastSettings)
-        size = envs.single_observation_space.low.nbytes
-        check_buffer("a rollout of n_envs x n_steps", envs.num_envs * settings.n_steps, size)
-        batch = min(settings.batch_size, envs.num_envs * settings.n_steps)
-        check_buffer("a minibatch", batch, size + 8 * sum(settings.net_arch))
-        symmetry = view.game.symmetry()
-        if settings.mirror and not symmetry:
+        if settings.mirror and not view.game.symmetry():
             raise UserError(f"{view.game.title} has no left-right symmetry; leave out mirror")
-        self._game, self._steps, self._has_begun = view.game, 0, False
-        self._ppo = PPO(envs, settings, np.random.default_rng(seed), symmetry and Mirror(symmetry))
+        samples, size = envs.num_envs * settings.n_steps, envs.single_observation_space.low.nbytes
+        check_buffer("a rollout of n_envs x n_steps", samples, size)
+        self._view, self._steps, self._has_begun = view, 0, False
+        self._ppo = PPO(envs, settings, np.random.default_rng(seed))
+        # With memory, a minibatch holds all of an env's steps.
+        batch = max(settings.batch_size, settings.n_steps if settings.memory else 0)
+        check_buffer("a minibatch", min(batch, samples), 4 * self._ppo.net.footprint)
 
-    def learn(self, steps: int, total: int) -> Mapping[str, float] | None:
+    def learn(self, steps: int, total: int) -> Mapping[str, float]:
         ppo, left = self._ppo, total - steps
         if not self._has_begun:
             ppo.rng, self._has_begun = np.random.default_rng([self.seed, steps]), True
@@ -79,10 +81,11 @@ class FastLearner(Learner):
         rollout.is_real.flat[left:] = False  # The last step may not need every env.
         if not np.isfinite(rollout.returns).all():
             raise DivergedError
-        self._steps, self.advantages = steps + min(rollout.is_real.size, left), rollout.advantages
+        self._steps = steps + min(rollout.is_real.size, left)
+        self.advantages, self.values = rollout.advantages, rollout.returns - rollout.advantages
         share = left / total if self.settings["anneal"] else 1
-        ppo.update(rollout, share * self.settings["learning_rate"], share * ppo.settings.adam_rate)
-        return None
+        muon_rate, adam_rate = self.settings["learning_rate"], ppo.settings.adam_rate
+        return ppo.update(rollout, share * muon_rate, share * adam_rate)
 
     def _arrays(self) -> dict[str, Array]:
         net, optimizer = self._ppo.net, self._ppo.optimizer
@@ -117,13 +120,4 @@ class FastLearner(Learner):
         self._ppo.optimizer.updates = stored.updates
 
     def agent(self) -> Network:
-        net, scale = self._ppo.net, np.float32(self._ppo.value_scale)
-        arrays = {
-            "value_weight": net.weights[-1][:, -1] * scale,
-            "value_bias": net.biases[-1][-1:] * scale,
-        }
-        for name, group in (("weight", [each.T for each in net.weights]), ("bias", net.biases)):
-            arrays |= {
-                f"{name}_{n}": each.copy() for n, each in enumerate([*group[:-1], group[-1][:-1]])
-            }
-        return Network("mlp", self._game.name, arrays)
+        return Network.from_model(self._ppo.net, self._view, self._ppo.value_scale)

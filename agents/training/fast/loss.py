@@ -5,10 +5,18 @@ Logits and probabilities are (actions, batch).
 
 import numpy as np
 
+from jb_agents.training.settings import FastSettings
 from jb_env.kernels.jit import kernel
 from jb_env.kernels.types import Array
 
 _LOWEST_LOGIT = -30  # below the best. Smaller chances would be denormal numbers, which are slow.
+_FORBIDDEN = -1e9  # It is finite, as a finished board may allow no action at all.
+DIAGNOSTICS = "entropy", "kl", "clip_fraction", "policy_loss", "value_loss"
+
+
+def forbid(logits: Array, masks: Array) -> None:
+    """Take away the probability of the actions that (batch, actions) masks do not allow."""
+    np.copyto(logits, _FORBIDDEN, where=~masks.T)
 
 
 def log_softmax(logits: Array) -> Array:
@@ -59,25 +67,56 @@ def loss_gradient(
     old_log_probs: Array,
     advantages: Array,
     returns: Array,
-    clip_range: float,
-    ent_coef: float,
-    vf_coef: float,
-) -> Array:
-    """The gradient, by the logits and the value (the last row), of the mean of PPO's loss:
+    is_real: Array,
+    settings: FastSettings,
+) -> tuple[Array, Array]:
+    """The gradient of PPO's loss by the logits and the value (the last row), and DIAGNOSTICS.
+
+    The loss is the mean, over the real samples, of
 
     -min(ratio A, clip(ratio) A) - ent_coef x entropy + vf_coef x (value - return)² / 2
     """
+    clip_range, ent_coef = settings.clip_range, settings.ent_coef
     gradient, columns = np.empty_like(outputs), np.arange(len(actions))
     log_probs = log_softmax(outputs[:-1])
     probs = np.exp(log_probs)
 
     # Once the ratio has moved far enough in the advantage's direction, the clip stops the push.
-    ratio = np.exp(log_probs[actions, columns] - old_log_probs)
+    log_ratio = log_probs[actions, columns] - old_log_probs
+    ratio = np.exp(log_ratio)
     push = ratio * advantages * ((ratio - 1) * np.sign(advantages) <= clip_range)
     entropy = -(probs * log_probs).sum(axis=0)
     np.multiply(probs, ent_coef * log_probs + (push + ent_coef * entropy), out=gradient[:-1])
     gradient[actions, columns] -= push
 
-    gradient[-1] = vf_coef * (outputs[-1] - returns)
-    gradient /= len(actions)
-    return gradient
+    errors = outputs[-1] - returns
+    gradient[-1] = settings.vf_coef * errors
+    if (count := int(np.count_nonzero(is_real))) < len(actions):
+        gradient *= is_real
+    gradient /= count
+
+    sums = np.zeros(len(DIAGNOSTICS))
+    _add_diagnostics(entropy, ratio, log_ratio, advantages, errors, is_real, clip_range, sums)
+    return gradient, sums / count
+
+
+@kernel
+def _add_diagnostics(
+    entropy: Array,
+    ratios: Array,
+    log_ratios: Array,
+    advantages: Array,
+    errors: Array,
+    is_real: Array,
+    clip_range: float,
+    sums: Array,
+) -> None:
+    for at in range(len(ratios)):
+        if is_real[at]:
+            ratio = ratios[at]
+            clipped = min(max(ratio, 1 - clip_range), 1 + clip_range)
+            sums[0] += entropy[at]
+            sums[1] += ratio - 1 - log_ratios[at]  # Schulman's estimate, as in SB3 and CleanRL
+            sums[2] += clipped != ratio
+            sums[3] -= min(ratio * advantages[at], clipped * advantages[at])
+            sums[4] += errors[at] ** 2 / 2

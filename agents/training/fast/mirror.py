@@ -7,23 +7,60 @@ gradients are made so too. The result is an ordinary network.
 
 import numpy as np
 
+from jb_agents.networks.layers.layer import Layer, Shape
+from jb_agents.networks.layers.min_gru import MinGRU
+from jb_agents.networks.layers.patches import Patches
+from jb_agents.networks.model import Model
 from jb_env.gamekit.game import Symmetry
 from jb_env.kernels.types import Array
 
 
 class Mirror:
-    def __init__(self, symmetry: Symmetry) -> None:
-        self._inputs, self._signs = symmetry.entries, symmetry.signs.astype(np.float32)
-        self._outputs = np.append(symmetry.actions, len(symmetry.actions))  # and the value
+    def __init__(self, symmetry: Symmetry, net: Model) -> None:
+        first = net.layers[0]
+        if isinstance(first, Patches):  # A mirror leaves a pixel's colours as they are.
+            self._inputs = np.arange(len(first.weight)).reshape(first.patch)[:, ::-1].ravel()
+            self._signs = np.ones(len(first.weight), np.float32)
+        else:
+            self._inputs, self._signs = symmetry.entries, symmetry.signs.astype(np.float32)
+        # For each layer, the partners of its weight's rows and of its columns.
+        self._rows = [self._inputs, *map(_row_partners, net.layers[1:], net.layers)]
+        self._columns = [*map(_column_partners, net.layers[:-1])]
+        self._columns.append(np.append(symmetry.actions, net.actions))  # and the value
 
     def obs(self, rows: Array) -> Array:
+        """The mirror image of the rows that the first layer weighs."""
         return np.asarray(rows[:, self._inputs] * self._signs)
 
     def tie(self, weights: list[Array], biases: list[Array]) -> None:
         """Make each array the mean of itself and its mirror image."""
         for depth, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
-            units = self._outputs if depth == len(weights) - 1 else slice(None, None, -1)
-            weight += weight[::-1, units] if depth else self.obs(weight.T[units]).T
-            bias += bias[units]
+            columns = self._columns[depth]
+            image = weight.take(self._rows[depth], axis=0).take(columns, axis=1)
+            weight += image if depth else image * self._signs[:, None]
+            bias += bias[columns]
             weight /= 2
             bias /= 2
+
+
+def _row_partners(layer: Layer, earlier: Layer) -> Array:
+    if isinstance(earlier, MinGRU):
+        return _each_backwards(len(earlier.weight), earlier.units)
+    return _backwards(layer.patch if isinstance(layer, Patches) else layer.inputs)
+
+
+def _column_partners(layer: Layer) -> Array:
+    if isinstance(layer, MinGRU):
+        return _each_backwards(layer.units, layer.units)
+    return _backwards(layer.bias.shape)
+
+
+def _backwards(shape: Shape) -> Array:
+    """The partners in a vector, or in an image, whose rows stay in their order."""
+    lines = np.arange(np.prod(shape)).reshape(shape[0] if len(shape) == 3 else 1, -1)
+    return lines[:, ::-1].ravel()
+
+
+def _each_backwards(first: int, second: int) -> Array:
+    """The partners in two groups of units that lie side by side."""
+    return np.concatenate([_backwards((first,)), first + _backwards((second,))])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jb_agents.training.fast.mlp import MLP
+from jb_agents.networks.model import Model
 from jb_env.kernels.jit import kernel
 from jb_env.kernels.types import Array
 
@@ -16,7 +16,7 @@ _TINY = 1e-15  # Smaller averages become 0, before they decay into slow denormal
 
 
 class Optimizer:
-    def __init__(self, net: MLP) -> None:
+    def __init__(self, net: Model) -> None:
         self._net, self.updates = net, 0
         self.means = [np.zeros_like(each) for each in net.weights + net.biases]
         self.squares = [np.zeros_like(each) for each in net.weights[-1:] + net.biases]

@@ -1,19 +1,23 @@
 """PPO (Schulman et al. 2017): play a short rollout in every env, learn from it, repeat."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from jb_agents.networks.layers.layer import Memory
 from jb_agents.training.fast import loss
+from jb_agents.training.fast.architecture import build_model
 from jb_agents.training.fast.mirror import Mirror
-from jb_agents.training.fast.mlp import MLP
 from jb_agents.training.fast.optimizer import Optimizer
+from jb_agents.training.fast.penalties import Penalties
 from jb_agents.training.settings import FastSettings
+from jb_env.core.view import view_of
 from jb_env.kernels.types import Array
 
-_FIT_SAMPLES, _FIT_EVERY = 2048, 400  # updates
-_PENALTY = -0.5
+_FIT_EVERY = 400  # updates
+_FIT_GRIDS, _FIT_IMAGES = 2048, 128  # An image or a board has many rows for the first layer.
 
 
 @dataclass
@@ -21,6 +25,8 @@ class Experience:
     """Arrays of (steps, envs)."""
 
     obs: Array
+    masks: Array | None  # which actions were allowed, in a game that has masks
+    memory: Memory  # as it was before the first step
     actions: Array
     log_probs: Array
     is_real: Array  # False for the step after an episode's end, which only resets the env
@@ -31,98 +37,144 @@ class Experience:
 
 
 class PPO:
-    def __init__(
-        self,
-        envs: Any,
-        settings: FastSettings,
-        rng: np.random.Generator,
-        mirror: Mirror | None = None,
-    ) -> None:
+    def __init__(self, envs: Any, settings: FastSettings, rng: np.random.Generator) -> None:
         self.envs, self.settings, self.rng = envs, settings, rng
-        inputs, actions = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
-        self.net = MLP([inputs, *settings.net_arch, actions + 1], rng)
-        self.mirror = mirror if settings.mirror else None
+        view = view_of(envs)
+        self.net = build_model(view, settings, rng)
+        symmetry = view.symmetry() if settings.mirror else None
+        self.mirror = symmetry and Mirror(symmetry, self.net)
         if self.mirror:
             self.mirror.tie(self.net.weights, self.net.biases)
         self.optimizer = Optimizer(self.net)
         self.value_scale = 1.0  # The network's value is in units of this.
-        self._obs = np.empty((settings.n_steps + 1, envs.num_envs, inputs), np.float32)
+        self._penalties, self._has_masks = Penalties(view), view.has_masks
+        space = envs.single_observation_space
+        self._obs = np.empty((settings.n_steps + 1, envs.num_envs, *space.shape), space.dtype)
         self._next_fit = 0
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise the
+        # page faults of each minibatch's arrays take a quarter of the time on boards and pixels.
+        np.empty(30 * 2**20, np.uint8)
 
     def reset(self) -> None:
-        self._obs[-1] = self.envs.reset(seed=int(self.rng.integers(2**62)))[0]
-        self._was_done = np.zeros(self.envs.num_envs, bool)
+        count = self.envs.num_envs
+        self._obs[-1], self._info = self.envs.reset(seed=int(self.rng.integers(2**62)))
+        self._was_done, self._starting = np.zeros(count, bool), np.ones(count, bool)
+        self._state = self.net.empty_state(count)
 
     def collect(self, steps: int, penalty_scale: float = 1) -> Experience:
         """Play so many steps in every env with the present policy."""
-        shape, obs, infos = (steps, self.envs.num_envs), self._obs[-steps - 1 :], []
+        shape, obs, infos = (steps, self.envs.num_envs), self._obs[-steps - 1 :], [self._info]
         actions = np.empty(shape, int)
         terminated, done = np.empty(shape, bool), np.empty(shape, bool)
+        is_real, starting = np.empty(shape, bool), np.empty(shape, bool)
         log_probs, rewards = np.empty(shape, np.float32), np.empty(shape, np.float32)
         values = np.empty((steps + 1, shape[1]), np.float32)
-        obs[0] = obs[-1]
+        masks = np.empty((*shape, self.net.actions), bool) if self._has_masks else None
+        obs[0], first_state = obs[-1], self._state.copy()
         for step in range(steps):
-            outputs = self.net.forward(obs[step])[-1]
+            is_real[step], starting[step] = ~self._was_done, self._starting
+            outputs = self.net(obs[step], Memory(self._state, self._starting[None]))
+            if masks is not None:
+                masks[step] = self._info["action_mask"][:, : self.net.actions]
+                loss.forbid(outputs[:-1], masks[step])
             actions[step], log_probs[step] = loss.sample(outputs[:-1], self.rng)
             values[step] = outputs[-1]
-            obs[step + 1], rewards[step], terminated[step], done[step], info = self.envs.step(
+            obs[step + 1], rewards[step], terminated[step], truncated, self._info = self.envs.step(
                 actions[step]
             )
-            infos.append(info)
-        values[-1] = self.net.forward(obs[-1])[-1][-1]
+            done[step] = terminated[step] | truncated
+            infos.append(self._info)
+            # The step after an episode's last one returns the next episode's first observation.
+            self._starting, self._was_done = self._was_done, done[step]
+        # The next rollout begins with this observation, so the memory must not take it in yet.
+        values[-1] = self.net(obs[-1], Memory(self._state.copy(), self._starting[None]))[-1]
         values *= self.value_scale
-        done |= terminated
-        rewards[rewards < _PENALTY] *= penalty_scale
+        self._penalties.scale(rewards, terminated, infos, penalty_scale)
 
-        is_real = ~np.vstack([self._was_done, done[:-1]])
-        self._was_done = done[-1]
         gamma, gae_lambda = self.settings.gamma, self.settings.gae_lambda
         advantages = loss.advantages(rewards, values, terminated, done, gamma, gae_lambda) * is_real
-        returns = advantages + values[:-1]
-        return Experience(obs[:-1], actions, log_probs, is_real, advantages, returns, done, infos)
+        return Experience(
+            obs=obs[:-1],
+            masks=masks,
+            memory=Memory(first_state, starting),
+            actions=actions,
+            log_probs=log_probs,
+            is_real=is_real,
+            advantages=advantages,
+            returns=advantages + values[:-1],
+            done=done,
+            infos=infos[1:],
+        )
 
-    def update(self, rollout: Experience, muon_rate: float, adam_rate: float) -> None:
-        """Learn from a rollout, one shuffled minibatch at a time."""
-        settings, samples = self.settings, np.flatnonzero(rollout.is_real)
-        if not len(samples):
-            return
-        obs = rollout.obs.reshape(-1, rollout.obs.shape[-1])
+    def update(self, rollout: Experience, muon_rate: float, adam_rate: float) -> dict[str, float]:
+        """Learn from a rollout, one minibatch at a time, and return the diagnostics.
+
+        They are the means of `loss.DIAGNOSTICS` over the minibatches, and "explained_variance".
+        A rollout in which every step only reset its env has none.
+        """
+        settings, is_real = self.settings, rollout.is_real.ravel()
+        if not len(samples := np.flatnonzero(is_real)):
+            return {}
+        obs = rollout.obs.reshape(-1, *rollout.obs.shape[2:])
         if self.optimizer.updates >= self._next_fit:
-            seen = obs[self.rng.choice(samples, _FIT_SAMPLES)]
-            self.optimizer.fit_inputs(
-                np.vstack([seen, self.mirror.obs(seen)]) if self.mirror else seen,
-                settings.whitening,
-            )
-            self._next_fit = min(
-                2 * self.optimizer.updates + 8, self.optimizer.updates + _FIT_EVERY
-            )
-        advantages = rollout.advantages.ravel()
-        advantages = (advantages - advantages[samples].mean()) / (advantages[samples].std() + 1e-8)
-        self._follow_returns(rollout.returns.ravel()[samples])
+            self._fit_inputs(obs, samples)
+        advantages, returns = rollout.advantages.ravel(), rollout.returns.ravel()
+        error_spread, return_spread = advantages[samples].std(), float(returns[samples].std())
+        advantages = (advantages - advantages[samples].mean()) / (error_spread + 1e-8)
+        self._follow_returns(return_spread)
+        returns = returns / self.value_scale
         actions, log_probs = rollout.actions.ravel(), rollout.log_probs.ravel()
-        returns = rollout.returns.ravel() / self.value_scale
-        minibatches = max(round(len(samples) / settings.batch_size), 1)
+        measured = []
         for _ in range(settings.n_epochs):
-            for batch in np.array_split(self.rng.permutation(samples), minibatches):
-                layers = self.net.forward(obs[batch])
-                gradient = loss.loss_gradient(
-                    layers[-1],
+            for batch, memory in self._minibatches(rollout, samples):
+                outputs, tape = self.net.forward(obs[batch], memory)
+                if rollout.masks is not None:
+                    loss.forbid(outputs[:-1], rollout.masks.reshape(len(obs), -1)[batch])
+                gradient, diagnostics = loss.loss_gradient(
+                    outputs,
                     actions[batch],
                     log_probs[batch],
                     advantages[batch],
                     returns[batch],
-                    settings.clip_range,
-                    settings.ent_coef,
-                    settings.vf_coef,
+                    is_real[batch],
+                    settings,
                 )
-                gradients = self.net.backward(layers, gradient)
+                gradients = self.net.backward(tape, gradient)
                 if self.mirror:
                     self.mirror.tie(*gradients)
                 self.optimizer.step(*gradients, muon_rate, adam_rate, settings.weight_decay)
+                measured.append(diagnostics)
+        means = dict(zip(loss.DIAGNOSTICS, np.mean(measured, axis=0).tolist(), strict=True))
+        unexplained = (float(error_spread) / return_spread) ** 2 if return_spread else 1.0
+        return means | {"explained_variance": 1 - unexplained}
 
-    def _follow_returns(self, returns: Array) -> None:
+    def _minibatches(
+        self, rollout: Experience, samples: Array
+    ) -> Iterator[tuple[Array, Memory | None]]:
+        """Shuffled samples. A network with memory gets all the steps of shuffled envs."""
+        count = max(round(len(samples) / self.settings.batch_size), 1)
+        if not self.net.state_size:
+            for batch in np.array_split(self.rng.permutation(samples), count):
+                yield batch, None
+            return
+        places = np.arange(rollout.is_real.size).reshape(rollout.is_real.shape)
+        playing, (state, starting) = np.flatnonzero(rollout.is_real.any(axis=0)), rollout.memory
+        for envs in np.array_split(self.rng.permutation(playing), min(count, len(playing))):
+            yield places[:, envs].ravel(), Memory(state[envs], starting.take(envs, axis=1))
+
+    def _fit_inputs(self, obs: Array, samples: Array) -> None:
+        """Show the optimizer what the first layer sees: often at first, and then more rarely."""
+        first, updates = self.net.layers[0], self.optimizer.updates
+        count = _FIT_GRIDS if len(first.inputs) == 1 else _FIT_IMAGES
+        rows = first.rows(obs[self.rng.choice(samples, count)])
+        if self.mirror:
+            rows = np.vstack([rows, self.mirror.obs(rows)])
+        self.optimizer.fit_inputs(rows, self.settings.whitening)
+        self._next_fit = min(2 * updates + 8, updates + _FIT_EVERY)
+
+    def _follow_returns(self, spread: float) -> None:
         """Keep the value's targets near 1 whatever the rewards, without changing its values."""
         old = self.value_scale
-        self.value_scale += 0.05 * (max(float(returns.std()), 1) - old)
+        self.value_scale += 0.05 * (max(spread, 1) - old)
         self.net.weights[-1][:, -1] *= old / self.value_scale
         self.net.biases[-1][-1] *= old / self.value_scale

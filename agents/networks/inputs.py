@@ -1,0 +1,42 @@
+"""What a network sees of an env: a flat grid, a board or pixels."""
+
+import math
+from typing import Any
+
+from jb_agents.networks.layers.layer import Shape
+from jb_env.core.view import EnvView
+
+_PIXEL_OPTIONS = ("obs_type", "screen_size", "grayscale", "frame_stack", "camera")
+
+
+def sees_pixels(view: EnvView) -> bool:
+    return bool(view.options["obs_type"] == "pixels")
+
+
+def observation_options(view: EnvView) -> dict[str, Any]:
+    """The options that decide what an observation means. A single grid needs none."""
+    if not sees_pixels(view):
+        return {"frame_stack": depth} if (depth := view.options["frame_stack"]) > 1 else {}
+    options = {name: view.options[name] for name in _PIXEL_OPTIONS if name in view.options}
+    height, width, _ = flat_or_pixel_shape(view)
+    return options | {"screen_size": height if height == width else [height, width]}
+
+
+def flat_or_pixel_shape(view: EnvView) -> Shape:
+    if view.options["obs_type"] == "grid_dict":
+        return (sum(math.prod(part.shape) for part in view.game.parts),)
+    return tuple(view.space.shape or ())
+
+
+def board_shape(view: EnvView) -> Shape | None:
+    """(planes, rows, columns, further numbers) if the env is a board, or else None.
+
+    A board has action masks, a first part of (planes, rows, columns), and a whole number of
+    actions for each cell.
+    """
+    first = view.game.parts[0].shape
+    if sees_pixels(view) or not view.has_masks or len(first) != 3:
+        return None
+    if len(view.game.action_names) % (first[1] * first[2]):
+        return None
+    return *first, flat_or_pixel_shape(view)[0] - math.prod(first)

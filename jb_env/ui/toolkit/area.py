@@ -91,7 +91,7 @@ class Area(NamedTuple):
             return min((wide - gap) / width, (high - gap - label) / height)
 
         # A full last row looks better, and is worth slightly smaller pictures.
-        columns = max(range(1, count + 1), key=lambda n: scale(n) * (0.75 if count % n else 1))
+        columns = max(range(1, count + 1), key=lambda n: scale(n) * (0.93 if count % n else 1))
         rows, wide, high = (
             math.ceil(count / columns),
             width * scale(columns),

@@ -11,6 +11,8 @@ _OWN_FONT = str(Path(pygame.__file__ or "").with_name(pygame.font.get_default_fo
 # The first that the system has is used. Those that cover the most scripts come first.
 _FONTS = [
     "notosanscjksc", "notosanscjkjp", "microsoftyahei", "pingfangsc", "arialunicodems",
+    # On macOS, pygame names a font after its file, unless X11 is installed.
+    "arialunicode", "pingfang", "hiraginosansgb",
     "notosans", "segoeui", "dejavusans", "arial",
 ]  # fmt: skip
 _FINER = 4  # Letters are set larger and scaled down, as whole-pixel spacing looks uneven.

@@ -18,6 +18,7 @@ from jb_env.ui.viewer.episode import Episode
 
 _TITLE, _CAPTION, _ROW_NAMES, _GAP = 22, 16, 66, 10
 _LEAST_GRID_BLOCK = 180  # wide enough for a title
+_MOST_LISTED = 32
 _SHADES = pack(
     np.array([mix(NIGHT, CORAL if n < 0 else GOLD, abs(n) / 64) for n in range(-64, 65)])
 )
@@ -67,6 +68,14 @@ class ObservationPanel:
         if tip:
             _draw_tip(painter, room, tip, mouse)
 
+    def _labels_of(self, part: Part) -> Labels:
+        """A game need not name its parts, and then their planes and short lists are numbered."""
+        if part.name in self._labels:
+            return self._labels[part.name]
+        if len(part.shape) == 1 and part.shape[0] <= _MOST_LISTED:
+            return Labels(entries=[f"{part.name}[{at}]" for at in range(part.shape[0])])
+        return Labels(planes=[f"{part.name}[{at}]" for at in range(math.prod(part.shape[:-2]))])
+
     def _lay_out(self, room: Area) -> list[_Block]:
         """The parts in reading order, as large as fit."""
         for cell in np.arange(26, 0.5, -0.5).tolist():
@@ -78,8 +87,8 @@ class ObservationPanel:
     def _flow(self, room: Area, cell: float) -> Iterator[_Block]:
         x, y, bottom = room.left, room.top, room.top
         for part in self._parts:
-            labels, side, across = self._labels[part.name], cell, 1
-            planes, rows, columns = (1, 1, *part.shape)[-3:]
+            labels, side, across = self._labels_of(part), cell, 1
+            planes, (rows, columns) = math.prod(part.shape[:-2]), (1, *part.shape)[-2:]
             if labels.entries:
                 side, lines = (
                     min(max(cell * 1.25, 16), 24),
@@ -126,7 +135,7 @@ def _mark_player(painter: Painter, at: Point, cell: float) -> None:
 def _draw_planes(painter: Painter, area: Area, block: _Block, values: Array, mouse: Point) -> str:
     """Returns the name and number of the cell under the mouse, if there is one."""
     labels, cell, tip = block.labels, block.cell, ""
-    planes = values.reshape((1, 1, *values.shape)[-3:])
+    planes = values.reshape(-1, *(1, *values.shape)[-2:])
     rows, columns = planes.shape[1:]
     caption, upward = _CAPTION * (len(planes) > 1), block.part.nearest_first or labels.nearest_first
     shades = _SHADES[np.rint(np.clip(planes, -1, 1) * 64).astype(int) + 64]
@@ -149,7 +158,8 @@ def _draw_planes(painter: Painter, area: Area, block: _Block, values: Array, mou
         if grid.holds(mouse):
             x, y = grid.share(mouse)
             row = rows - 1 - int(y * rows) if upward else int(y * rows)
-            index = (number, row, int(x * columns))[-values.ndim :]
+            at_cell = (number * rows + row) * columns + int(x * columns)
+            index = tuple(map(int, np.unravel_index(at_cell, values.shape)))
             tip = f"{block.part.name}{list(index)} = {values[index]:.3g}"
     return tip
 

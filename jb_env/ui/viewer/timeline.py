@@ -19,12 +19,13 @@ def draw_timeline(
 ) -> Area:
     """Returns the bar, whose ends stand for the steps 0 and `steps`."""
     count, area = area.cut_left(170)
-    legend, area = area.cut_right(120)
+    legend, area = area.cut_right(150)
     length = f"{steps:,}" + "+" * (not is_whole)
     painter.text(f"step {step:,} of {length}", count.left, count.y, 14, INK, room=count.width)
     failures = bisect.bisect_left(episode.failures, step)
     painter.box(Area(legend.left + 14, legend.y - 8, 3, 16), CORAL, radius=0)
-    words = f"{episode.inspector.failure}s: {failures}"
+    total = f" of {len(episode.failures)}" * bool(episode.failures)  # The bar marks them all.
+    words = f"{episode.inspector.failure}s: {failures}{total}"
     painter.text(words, legend.left + 24, legend.y, 14, FAINT)
 
     bar = area.inset(10, 0)

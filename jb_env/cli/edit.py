@@ -1,22 +1,16 @@
 """jb-env edit."""
 
-import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jb_env.cli.flags import AgentFlag
 from jb_env.cli.play import DataFlag, open_arcade
-from jb_env.gamekit.game import Game
 from jb_env.gamekit.generating import DEFAULT_DIFFICULTY
-from jb_env.gamekit.registry import (
-    entry_for_level,
-    game_named,
-    games_with_suffix,
-    one_entry_per_game,
-)
-from jb_env.util.errors import UserError
+
+if TYPE_CHECKING:
+    from jb_env.ui.arcade.menus import Arcade
 
 
 def edit(
@@ -43,35 +37,25 @@ def edit(
 
     Example: jb-env edit stage_6.txt --game mario_bros
     """
-    from jb_env.ui.editor.document import Document
+    from jb_env.ui.editor.document import Document, games_for
+    from jb_env.ui.editor.launch import check_agent
 
-    games = _games_for(file, game)
-    # An unreadable file is reported in the terminal, before a window opens.
-    document = Document(games[0], file)
-    with open_arcade(data) as arcade:
+    # Mistakes are reported in the terminal, before a window opens.
+    documents = {each: Document(each, file) for each in games_for(file, game)}
+    if agent:
+        check_agent(agent, list(documents))
+
+    async def program(arcade: "Arcade") -> None:
         from jb_env.ui.toolkit.widgets import Page
 
-        if len(games) > 1:
-            if not (chosen := arcade.choose_game(Page("Which game?", file.name), games)):
-                return
-            document = Document(chosen, file)
-        first = None
+        games, first = list(documents), None
+        page = Page("Which game?", file.name)
+        if not (chosen := await arcade.choose_game(page, games) if games[1:] else games[0]):
+            return
+        document = documents[chosen]
         if seed is not None or difficulty is not None:
             how_hard = DEFAULT_DIFFICULTY if difficulty is None else difficulty
-            first = document.editing.draft_of(document.game.generator().make(seed or 0, how_hard))
-        arcade.menu(document.game).edit(document, first, agent or "ppo")
+            first = document.editing.draft_of(chosen.generator().make(seed or 0, how_hard))
+        await arcade.menu(chosen).edit(document, first, agent or "ppo")
 
-
-def _games_for(file: Path, name: str | None) -> list[type[Game]]:
-    """The games that the file may be for."""
-    if os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
-        raise UserError(f"{file}: this is a folder; give one level's file")
-    if name is not None:
-        return [game_named(name)]
-    if os.path.lexists(file):
-        return [entry_for_level(file).game]
-    if not (fitting := games_with_suffix(file.suffix)):
-        kinds = [entry.game.level_type for entry in one_entry_per_game()]
-        suffixes = dict.fromkeys(suffix for kind in kinds for suffix in kind.suffixes)
-        raise UserError(f"{file}: end a level's name in one of {', '.join(suffixes)}")
-    return fitting
+    open_arcade(program, data)

@@ -1,15 +1,17 @@
 """jb-env play."""
 
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import jb_env
-from jb_env.cli.flags import LevelFlag, OptionFlags
+from jb_env.cli.flags import LevelFlag, OptionFlags, parse_pairs
 from jb_env.cli.target import is_replay, resolve_target
-from jb_env.core.window import has_screen
+from jb_env.core.window import NoScreenError, has_screen
+from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.registry import lookup
 from jb_env.gamekit.tools import hand_play_of
 from jb_env.gamekit.tools.hand_play import Course
@@ -18,7 +20,16 @@ from jb_env.util.errors import LevelWarning, UserError
 
 if TYPE_CHECKING:
     from jb_env.ui.arcade.menus import Arcade
+    from jb_env.ui.toolkit.screen import Program
 
+# A person sees the window, acts at every tick, and has no limit on steps.
+_NOT_FOR_PEOPLE = (
+    "frame_skip",
+    "sticky_actions",
+    "max_episode_steps",
+    "render_mode",
+    "num_threads",
+)
 RowFlag = Annotated[int | None, typer.Option("--row", help="JumpyBall: start from this row.")]
 DataFlag = Annotated[
     Path | None,
@@ -49,30 +60,45 @@ def play(
     if not chosen and (start or level or options or (ghost and not rival_replay)):
         raise UserError("say what to play: give an env id or a level file")
     if chosen:
-        hand_play_of(lookup(chosen.env_id).game)
+        game = lookup(chosen.env_id).game
+        hand_play_of(game)
+        # Only a ghost observes.
+        fixed = {*_NOT_FOR_PEOPLE, *(() if ghost and not rival_replay else OBSERVATION_NAMES)}
+        unused = {f"option {name}": True for name in parse_pairs(options) if name in fixed}
+        warn_unused("in play by hand", **unused)
+        if rival_replay and lookup(rival_replay.env_id).game is not game:
+            raise UserError(f"{ghost} is a replay of another game; choose one of this game")
+        own = {name: value for name, value in chosen.options.items() if name not in fixed}
+        course = Course("", chosen.env_id, own)
         with warnings.catch_warnings():  # Mistakes belong in the terminal, warnings on screen.
             warnings.simplefilter("ignore", LevelWarning)
-            jb_env.make(chosen.env_id, **chosen.options).reset(options=start)
-    with open_arcade(data) as arcade:
-        if chosen:
-            game = lookup(chosen.env_id).game
-            if rival_replay and lookup(rival_replay.env_id).game is not game:
-                raise UserError(f"{ghost} is a replay of another game; choose one of this game")
-            course = Course("", chosen.env_id, chosen.options)
-            arcade.menu(game).play(course, start, rival_replay or ghost)
-        elif rival_replay:
-            arcade.menu(lookup(rival_replay.env_id).game).race_replay(rival_replay)
-        else:
-            arcade.lobby()
+            jb_env.make(chosen.env_id, **chosen.options | {"render_mode": None}).reset(
+                options=start
+            )
+        open_arcade(
+            lambda arcade: arcade.menu(game).play(course, start, rival_replay or ghost), data
+        )
+    elif rival_replay:
+        game = lookup(rival_replay.env_id).game
+        open_arcade(lambda arcade: arcade.menu(game).race_replay(rival_replay), data)
+    else:
+        open_arcade(lambda arcade: arcade.lobby(), data)
 
 
 def start_options(row: int | None) -> dict[str, Any]:
     return {} if row is None else {"start_row": row}
 
 
-def open_arcade(data: Path | None) -> "Arcade":
-    if not has_screen():
-        raise UserError("there is no screen to open a window on; run this on a desktop")
-    from jb_env.ui.arcade.menus import Arcade
+def warn_unused(where: str, **is_given: object) -> None:
+    """A warning for each of these flags that was given. Earlier releases accepted them."""
+    for name in (name for name, given in is_given.items() if given):
+        warnings.warn(f"--{name} has no effect {where}; leave it out", stacklevel=2)
 
-    return Arcade(data)
+
+def open_arcade(start: "Callable[[Arcade], Program]", data: Path | None) -> None:
+    if not has_screen():
+        raise NoScreenError
+    from jb_env.ui.arcade.menus import in_arcade
+    from jb_env.ui.toolkit.window_host import run_in_window
+
+    run_in_window(in_arcade(start, data))

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import jb_env
 from jb_env.cli.flags import AGENTS, TARGET_OR_REPLAY, JsonFlag, LevelFlag, OptionFlags, SeedFlag
 from jb_env.cli.output import print_json
-from jb_env.cli.play import RowFlag, start_options
+from jb_env.cli.play import RowFlag, start_options, warn_unused
 from jb_env.cli.target import Target, is_replay, read_replay, resolve_target
 from jb_env.recording.replay import SUFFIX, Replay
 from jb_env.recording.video import check_suffix
@@ -19,7 +19,7 @@ from jb_env.util.files import free_name
 if TYPE_CHECKING:
     from jb_env.ui.viewer.episode import Episode
 
-_GIF_SECONDS = 20
+_GIF_SECONDS, _EPISODES = 20, 10
 
 AgentsFlag = Annotated[
     list[str] | None,
@@ -42,18 +42,32 @@ def episodes_of(
     row: int | None,
     level: Path | None,
     options: list[str] | None,
+    episodes: int | None = None,
 ) -> tuple[str, "Iterator[list[Episode]]"]:
     """A title, and the rounds of episodes that a viewer shows together."""
     from jb_env.ui.viewer.episode import Episode
     from jb_env.ui.viewer.lineup import Lineup
 
     if is_replay(target):
-        unused = {"agent": agents, "envs": envs > 1, "row": row, "level": level, "option": options}
+        unused: dict[str, object] = {
+            "agent": agents,
+            "envs": envs > 1,
+            "level": level,
+            "option": options,
+        }
+        unused["row"] = row is not None
+        warn_unused("on a replay", seed=seed, episodes=episodes not in (None, 1))
         return "Replay", iter([[Episode.of_replay(read_replay(target, **unused))]])
     env_id, env_options, own_agent = resolve_target(target, level, options)
+    _drop_render_mode(env_options)
     names, start = agents or [own_agent], start_options(row)
     lineup = Lineup(env_id, env_options, names, seed=seed, envs=envs, start=start)
-    return f"{lineup.title} on {Path(target).name}", lineup.rounds()
+    return lineup.title, lineup.rounds(episodes)
+
+
+def _drop_render_mode(options: dict[str, Any]) -> None:
+    is_given = options.pop("render_mode", None)
+    warn_unused("on this command's pictures", **{"option render_mode": is_given})
 
 
 def _play_episodes(target: Target, seed: int, episodes: int, row: int | None) -> list[Replay]:
@@ -92,7 +106,10 @@ def record(
     dataset: Annotated[
         str | None, typer.Option(help="Write a Minari dataset with this id, such as jb_env/ice-v0.")
     ] = None,
-    episodes: Annotated[int, typer.Option(min=1, help="An agent's episodes in a dataset.")] = 10,
+    episodes: Annotated[
+        int | None,
+        typer.Option(min=1, help=f"An agent's episodes in a dataset; {_EPISODES} if left out."),
+    ] = None,
     seconds: Annotated[
         float | None, typer.Option(help=f"Cut a video here; a GIF is cut at {_GIF_SECONDS}.")
     ] = None,
@@ -113,6 +130,9 @@ def record(
         raise UserError("give one target; only --dataset takes several, and only replays")
     out = out or free_name(Path(f"{Path(targets[0]).stem}.gif"))
     check_suffix(out, SUFFIX)
+    is_video = not dataset and out.suffix.lower() != SUFFIX
+    warn_unused("without a .gif or an .mp4 to write", seconds=seconds is not None and not is_video)
+    warn_unused("without --dataset", episodes=episodes not in (None, 1) and not dataset)
     seconds = _GIF_SECONDS if seconds is None and out.suffix.lower() == ".gif" else seconds
     written = str(out)
     if details or envs > 1 or len(agents or ()) > 1:
@@ -124,14 +144,16 @@ def record(
         replays = _film(title, next(rounds), details, out, seconds)
     else:
         if is_replay(targets[0]):
-            unused = {"agent": agents, "row": row, "level": level}
+            unused = {"agent": agents, "row": row is not None, "level": level}
             replays = [read_replay(t, **unused, option=options and not dataset) for t in targets]
             env_options = resolve_target(replays[0].env_id, flags=options).options
+            fixed = {f"option {name}": name in replays[0].all_options() for name in env_options}
+            warn_unused("on a replay", seed=seed, episodes=episodes and dataset, **fixed)
         else:
             chosen = resolve_target(targets[0], level, options, agents[0] if agents else None)
-            env_options = chosen.options
+            _drop_render_mode(env_options := chosen.options)
             _refuse_the_level(out, env_options.get("level"))
-            replays = _play_episodes(chosen, seed, episodes if dataset else 1, row)
+            replays = _play_episodes(chosen, seed, (episodes or _EPISODES) if dataset else 1, row)
         if dataset:
             from jb_env.recording.minari_export import write_dataset
 

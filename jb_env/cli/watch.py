@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jb_env.cli.flags import TARGET_OR_REPLAY, LevelFlag, OptionFlags, SeedFlag
-from jb_env.cli.play import DataFlag, RowFlag, open_arcade
+from jb_env.cli.play import DataFlag, RowFlag, open_arcade, warn_unused
 from jb_env.cli.record import AgentsFlag, DetailsFlag, EnvsFlag, episodes_of, record
 from jb_env.core.window import has_screen
 from jb_env.gamekit.registry import lookup
@@ -41,6 +41,7 @@ def watch(
     """
     if not has_screen():
         print("There is no screen, so here is a GIF instead.")
+        warn_unused("on that GIF", episodes=episodes not in (None, 1), speed=speed != 1, data=data)
         record(
             [target],
             None,
@@ -53,11 +54,13 @@ def watch(
             options=options,
         )
         return
-    title, rounds = episodes_of(target, agents, envs, seed, row, level, options)
+    title, rounds = episodes_of(target, agents, envs, seed, row, level, options, episodes)
     first = next(rounds)
-    rounds = itertools.islice(itertools.chain([first], rounds), episodes and -(-episodes // envs))
-    with open_arcade(data) as arcade:
-        arcade.viewer(type(first[0].view.game), title, details=details, speed=speed).watch(rounds)
+    game, every = type(first[0].view.game), itertools.chain([first], rounds)
+    warn_unused("on a game that cannot be taken over", data=data and not hasattr(game, "hand_play"))
+    open_arcade(
+        lambda arcade: arcade.viewer(game, title, details=details, speed=speed).watch(every), data
+    )
 
 
 def check_watching(video: Path | None, algorithm: str) -> None:

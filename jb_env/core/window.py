@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from jb_env.kernels.types import Array
-from jb_env.util.errors import require
+from jb_env.util.errors import UserError, require
 
 if TYPE_CHECKING:
     import pygame
@@ -17,6 +17,12 @@ _NO_SCREEN = ("offscreen", "dummy")
 _SIGNS_OF_A_SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 _DESKTOP_SHARE = 0.85
 _MOST_LAG = 0.1  # Seconds behind the clock after which frames stop hurrying to catch up.
+
+
+class NoScreenError(UserError):
+    def __init__(self, cause: str = "") -> None:
+        detail = f" ({cause})" if cause else ""
+        super().__init__(f"there is no screen to open a window on{detail}; run this on a desktop")
 
 
 def load_pygame() -> ModuleType:
@@ -80,19 +86,27 @@ class Window:
         display = pygame.display
         Window._users.add(self)
         if not display.get_init() or display.get_surface() is None:
-            display.init()
-            if display.get_driver() in _NO_SCREEN and not os.environ.get("SDL_VIDEODRIVER"):
-                warnings.warn(
-                    'there is no screen, so the window is invisible; use render_mode="rgb_array"',
-                    stacklevel=2,
-                )
-            wide, high = (side * _DESKTOP_SHARE for side in display.get_desktop_sizes()[0])
-            size = fit((width, height), (min(width, wide), min(height, high)))
-            display.set_icon(self._icon())
-            display.set_mode(size, pygame.RESIZABLE)
-            display.set_caption(self._title)
-            Window._size_to_restore = None
+            try:
+                self._open(width, height)
+            except pygame.error as error:
+                self.close()
+                raise NoScreenError(str(error)) from None
         return display_surface()
+
+    def _open(self, width: int, height: int) -> None:
+        import pygame
+
+        display = pygame.display
+        display.init()
+        if display.get_driver() in _NO_SCREEN and not os.environ.get("SDL_VIDEODRIVER"):
+            raise pygame.error("no display can be reached")
+        wide, high = (side * _DESKTOP_SHARE for side in display.get_desktop_sizes()[0])
+        display.set_icon(self._icon())
+        display.set_mode(
+            fit((width, height), (min(width, wide), min(height, high))), pygame.RESIZABLE
+        )
+        display.set_caption(self._title)
+        Window._size_to_restore = None
 
     def _icon(self) -> "pygame.Surface":
         import pygame
@@ -153,8 +167,12 @@ class Window:
     def show(self, canvas: Array, per_second: float) -> None:
         """Fill the window with one frame. After the person closes it, this does nothing."""
         if not self.dismissed:
-            self.surface(*canvas.shape[::-1])
-            self.events()
+            try:
+                self.surface(*canvas.shape[::-1])
+                self.events()
+            except NoScreenError as error:
+                self.dismissed = True
+                warnings.warn(f'{error}, or use render_mode="rgb_array"', stacklevel=2)
         if self.dismissed:
             self.close()
             return

@@ -82,11 +82,16 @@ def test_sigterm_ends_a_process_with_a_window():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a screen")
-def test_without_a_screen_there_is_a_warning():
+@pytest.mark.parametrize(
+    ("display", "driver"), [(None, None), ("unreachable", None), ("unreachable", "x11")]
+)
+def test_without_a_screen_there_is_one_warning_and_the_env_steps_on(display, driver):
     code = """
         import warnings, jb_env
-        with warnings.catch_warnings(record=True) as caught:
-            jb_env.make("JB-Ice-v0", render_mode="human").reset()
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            env = jb_env.make("JB-Ice-v0", render_mode="human")
+            env.reset(), env.step(0), env.close()
         print(*(each.message for each in caught))
     """
-    assert "no screen" in run_python(code, DISPLAY=None, WAYLAND_DISPLAY=None, SDL_VIDEODRIVER=None)
+    printed = run_python(code, DISPLAY=display, WAYLAND_DISPLAY=None, SDL_VIDEODRIVER=driver)
+    assert printed.count("there is no screen") == 1

@@ -6,6 +6,8 @@ import pytest
 from ui.desktop import Desktop
 from ui.driver import Driver
 
+from jb_env.ui.toolkit.sdl import pygame
+
 
 @pytest.fixture(autouse=True)
 def seeded_games(monkeypatch):
@@ -25,5 +27,7 @@ def desktop(tmp_path):
 def driver(tmp_path, monkeypatch):
     monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
     driver = Driver(tmp_path / "data")
-    with driver.arcade:
+    pygame.display.init()  # Without it, pygame knows no key by its name.
+    with contextlib.closing(driver.arcade):
         yield driver
+    pygame.display.quit()

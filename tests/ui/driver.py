@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import time
 from unittest import mock
 
@@ -11,9 +10,9 @@ import numpy as np
 from jb_env.gamekit.registry import lookup, one_entry_per_game
 from jb_env.ui.arcade.menus import Arcade
 from jb_env.ui.toolkit import screen as screens
-from jb_env.ui.toolkit.painter import SIZE
-from jb_env.ui.toolkit.screen import QuitError
+from jb_env.ui.toolkit.screen import QuitError, Screen
 from jb_env.ui.toolkit.sdl import pygame
+from jb_env.ui.toolkit.widgets import LOADING
 
 GAME_IDS = [entry.env_id for entry in one_entry_per_game()]
 _MODIFIERS = {"ctrl": pygame.KMOD_CTRL, "shift": pygame.KMOD_SHIFT}
@@ -24,29 +23,18 @@ def game_of(env_id):
     return lookup(env_id).game
 
 
-def post(kind, **attributes):
-    pygame.event.post(pygame.event.Event(kind, **attributes))
-
-
 class Driver:
     """A script is a generator, which yields to let a frame be drawn. The clock is its own."""
 
     def __init__(self, folder):
-        self.arcade = Arcade(folder)
+        self.arcade = Arcade(Screen(), folder)
         self.screen, self.frame_seconds, self._now = self.arcade.screen, 1 / 60, 0.0
-        pygame.display.set_mode(SIZE)
         self.texts, self.title = {}, ""  # each text of this frame, with its place
+        self.frame = None  # as the screen handed it over
 
-    def run(self, program, script):
-        """Run both to their ends. Returns whether the program ended before the script did."""
-        screen, frames = self.screen, itertools.count()
-
-        def flip(caption, *_):
-            self._now, self.title = self._now + self.frame_seconds, caption
-            assert next(frames) < _MOST_FRAMES, f"stuck on {caption}"
-            if next(script, "over") == "over":
-                raise _ScriptOverError
-            self.texts = {}
+    def run(self, start, script):
+        """Run a program and a script. Returns whether the program ended before the script did."""
+        screen = self.screen
 
         def noting(draw, words, *rest, **options):
             self.texts[words] = rest[:2]
@@ -55,16 +43,25 @@ class Driver:
         clock = mock.Mock(time, perf_counter=lambda: self._now, monotonic=lambda: self._now)
         spies = {n: functools.partial(noting, getattr(screen, n)) for n in ("text", "lettering")}
         with (
-            mock.patch.multiple(screen, flip=flip, **spies),
+            mock.patch.multiple(screen, **spies),
             mock.patch.object(screens, "time", clock),
+            contextlib.closing(start()) as program,
         ):
-            try:
-                with contextlib.suppress(QuitError):
-                    program()
-            except _ScriptOverError:
-                return False
-        assert next(script, "over") == "over", "the program has ended early"
-        return True
+            for _ in range(_MOST_FRAMES):
+                self.texts = {}
+                try:
+                    self.frame = program.send(None)
+                except (StopIteration, QuitError):
+                    assert next(script, "over") == "over", "the program has ended early"
+                    return True
+                self._now, self.title = self._now + self.frame_seconds, self.frame.caption
+                if self.title != LOADING and next(script, "over") == "over":
+                    return False
+                self.post(pygame.WINDOWEXPOSED)  # A screen at rest is then drawn again.
+        raise AssertionError(f"stuck on {self.title}")
+
+    def post(self, kind, **attributes):
+        self.screen.post(pygame.event.Event(kind, **attributes))
 
     def shows(self, words):
         return words in " ".join(self.texts)
@@ -77,12 +74,12 @@ class Driver:
         for combination in keys.split():
             *held, name = combination.split("+")
             key, mod = pygame.key.key_code(name), sum(_MODIFIERS[each] for each in held)
-            post(pygame.KEYDOWN, key=key, mod=mod)
-            post(pygame.KEYUP, key=key, mod=mod)
+            self.post(pygame.KEYDOWN, key=key, mod=mod)
+            self.post(pygame.KEYUP, key=key, mod=mod)
             yield
 
     def type(self, text):
-        post(pygame.TEXTINPUT, text=text)
+        self.post(pygame.TEXTINPUT, text=text)
         yield from self.press("return")
 
     def select(self, label):
@@ -92,15 +89,11 @@ class Driver:
 
     def drag(self, *points, button=1):
         pixels = np.rint(np.array(points) * self.screen.scale).astype(int).tolist()
-        post(pygame.MOUSEBUTTONDOWN, pos=pixels[0], button=button)
+        self.post(pygame.MOUSEBUTTONDOWN, pos=pixels[0], button=button)
         for pixel in pixels[1:]:
-            post(pygame.MOUSEMOTION, pos=pixel, rel=(0, 0))
-        post(pygame.MOUSEBUTTONUP, pos=pixels[-1], button=button)
+            self.post(pygame.MOUSEMOTION, pos=pixel, rel=(0, 0))
+        self.post(pygame.MOUSEBUTTONUP, pos=pixels[-1], button=button)
         yield
 
     def click(self, command):
         yield from self.drag(self.screen.buttons[command].at(0.5, 0.5))
-
-
-class _ScriptOverError(BaseException):
-    pass

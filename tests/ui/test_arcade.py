@@ -73,6 +73,15 @@ def test_the_end_leads_with_the_result_and_offers_to_play_again(driver, tmp_path
     driver.run(lambda: driver.arcade.menu(MINESWEEPER).play(course), script())
 
 
+@pytest.mark.parametrize("env_id", GAME_IDS[:3])
+def test_get_ready_stands_clear_of_the_games_own_lettering(env_id):
+    playthrough = Playthrough.new(env_id, {})
+    view, canvas = playthrough.view, np.zeros_like(playthrough.paint())
+    view.game.annotate(canvas, view.state(), view.level())
+    lettered = np.flatnonzero(canvas.any(axis=1)) / len(canvas)
+    assert np.abs(lettered - playthrough.hand_play.prompt_height).min() > 0.05
+
+
 def test_a_race_counts_down_and_shows_the_gap(driver):
     course = Course("", "JB-Ice-v0", {"level": Level(np.ones((100, 16), np.uint8))})
     driver.frame_seconds = 0.25

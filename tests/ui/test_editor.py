@@ -12,16 +12,17 @@ from hypothesis import strategies as st
 from kit import FIXTURES
 from PIL import Image
 from test_fuzz import damage_file
-from ui.driver import GAME_IDS, game_of, post
+from ui.driver import GAME_IDS, game_of
 
 import jb_env
+from jb_agents.studies.review import review
 from jb_env.cli import main
 from jb_env.gamekit.level import Note, shipped
 from jb_env.gamekit.registry import entry_for_level
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.editor import controls, dialogs
 from jb_env.ui.editor.checker import Checker
-from jb_env.ui.editor.document import Document
+from jb_env.ui.editor.document import Document, games_for
 from jb_env.ui.editor.rescue import read_rescue, rescue_path, write_rescue
 from jb_env.ui.editor.strokes import Stroke, box, line
 from jb_env.ui.toolkit.sdl import pygame
@@ -87,6 +88,47 @@ def test_any_strokes_give_a_level_or_a_reason_and_can_be_undone(game, data, tmp_
     assert document.draft == last
 
 
+@pytest.mark.parametrize("game", [JUMPYBALL, MARIO], ids=lambda game: game.name)
+def test_a_new_level_can_be_won_and_has_no_warning(game, tmp_path):
+    document = new_document(game, tmp_path)
+    found = review(document.level(), effort=0.3)
+    assert (found.winnable, found.notes, document.warnings()) == (True, [], [])
+
+
+@pytest.mark.parametrize("game", [MEGAMANIA, MINESWEEPER], ids=lambda game: game.name)
+def test_a_new_level_with_nothing_in_it_invites_drawing(game, driver, tmp_path, monkeypatch):
+    def script():
+        assert driver.shows("Start drawing")
+        assert not driver.shows("Not a level")
+        yield
+
+    monkeypatch.setattr(controls, "Checker", Idle)
+    driver.run(lambda: driver.arcade.menu(game).edit(new_document(game, tmp_path)), script())
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.bmp", b""),
+        ("a.txt", b""),
+        ("a.txt", b"\xef\xbb\xbf \r\n"),
+        ("a.bmp", Image.new("RGB", (16, 200), "white")),
+        ("a.png", Image.new("RGB", (1152, 648), "white")),
+        ("a.png", Image.new("RGBA", (16, 50))),
+    ],
+)
+def test_a_file_with_nothing_in_it_opens_as_a_new_level(name, content, tmp_path):
+    path = tmp_path / name
+    path.write_bytes(content) if isinstance(content, bytes) else content.save(path)
+    games = games_for(path, None)
+    assert games == (GAMES[1:] if name == "a.txt" else GAMES[:1])
+    document = Document(games[0], path)
+    assert (document.is_new, document.draft) == (True, document.editing.blank())
+    assert not dialogs._loss(document, path)
+    document.save(path)
+    assert (document.is_new, games[0].level_type.load(path)) == (False, document.level())
+
+
 def test_lines_and_boxes():
     assert line((2, 5), (0, 1)) == [(2, 5), (2, 4), (1, 3), (0, 2), (0, 1)]
     assert box((1, 3), (0, 2)) == [(0, 2), (0, 3), (1, 2), (1, 3)]
@@ -94,6 +136,7 @@ def test_lines_and_boxes():
 
 def test_marios_marks(tmp_path):
     document = new_document(MARIO, tmp_path)
+    paint(document, box((10, 0), (20, 119)), -1)
     paint(document, [(5, 30)], 4)
     paint(document, [(23, 13)], 2)
     level = document.level()
@@ -110,8 +153,9 @@ def test_a_stroke_of_enemies_is_evenly_spaced(tmp_path):
 
 def test_the_readers_warnings_have_their_places(tmp_path):
     document = new_document(JUMPYBALL, tmp_path)
-    paint(document, [(0, 8)], 2)
+    paint(document, [(0, 8), *box((6, 0), (99, 15))], 2)
     assert [note[1:] for note in document.warnings()] == [(0, 8), (5, 5)]
+    assert "shorten the level to 16 rows" in document.warnings()[1].message
 
 
 def test_the_fiftieth_checkpoint_is_refused(tmp_path):
@@ -174,7 +218,7 @@ def test_changes_are_dropped_only_when_the_person_says_so(driver, session):
         yield from driver.drag(TOP_LEFT)
         yield from driver.press("escape")
         yield from driver.select("Keep editing")
-        post(pygame.QUIT)
+        driver.post(pygame.QUIT)
         yield
         assert driver.title == "Save your changes?"
         yield from driver.press("escape")
@@ -317,6 +361,7 @@ def test_the_check_comes_from_another_process_and_is_of_the_latest_draft(tmp_pat
         ("edit new.txt --game mario", "unknown game"),
         ("edit .", "this is a folder"),
         ("edit bad.txt --game minesweeper", "line 1, column 2"),
+        ("edit new.bmp --agent nobody", "unknown agent"),
         ("edit new.txt", "there is no screen"),
     ],
 )

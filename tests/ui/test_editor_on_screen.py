@@ -1,5 +1,7 @@
 """The real editor, driven as a person would."""
 
+import shutil
+
 import pytest
 from ui.desktop import needs_desktop
 from ui.driver import GAME_IDS, game_of
@@ -27,8 +29,8 @@ def places_on_screen(document):
 
 # The file, a tool's key and its stroke, a button, and what the level then is.
 DRAWINGS = [
-    ("mine.bmp", "x", (6, 4), (30, 11), "less rows", {"rows": 90, "track_tiles": 236}),
-    ("mine.txt", "l", (20, 10), (20, 50), "more crabs", {"platforms": 1, "crabs": 1}),
+    ("mine.bmp", "x", (6, 4), (30, 11), "less rows", {"rows": 90, "track_tiles": 590}),
+    ("mine.txt", "l", (5, 40), (5, 70), "more crabs", {"platforms": 6, "crabs": 1}),
     ("mine.txt", "b", (1, 10), (1, 40), "more speed", {"enemies": 5, "speed": 3}),
     ("mine.txt", "l", (0, 0), (4, 4), "more rows", {"rows": 10, "mines": 5}),
 ]
@@ -63,6 +65,28 @@ def test_draw_undo_save_play_and_load(desktop, env_id, drawing):
     env = jb_env.make(env_id, level=path)
     assert env.reset(seed=0)[0] in env.observation_space
     assert facts.items() <= view_of(env).pool[0].describe().items()
+
+
+@pytest.mark.skipif(not shutil.which("setxkbmap"), reason="needs setxkbmap")
+@pytest.mark.parametrize(
+    ("layout", "plus", "minus"), [("de", "35", "61"), ("es", "35", "61"), ("fr", "50+21", "15")]
+)
+def test_plus_and_minus_zoom_on_other_keyboards(desktop, layout, plus, minus):
+    """The keys are given by X's codes for their places."""
+
+    def board():
+        return desktop.screenshot().crop((210, 60, 1030, 640)).tobytes()
+
+    desktop.use_layout(layout)
+    desktop.start("edit", "mine.txt", "--game", "minesweeper")
+    desktop.wait_for("Editing mine.txt")
+    desktop.xdotool("mousemove", "--window", desktop.window, 5, 700)
+    desktop.until(lambda: len(set(board())) > 9)
+    usual = board()
+    desktop.press(plus)
+    desktop.until(lambda: board() != usual)
+    desktop.press(minus)
+    desktop.until(lambda: board() == usual)
 
 
 def test_a_killed_editor_loses_nothing(desktop):

@@ -1,22 +1,14 @@
 """Keys on other keyboard layouts."""
 
-import contextlib
-
 import pytest
 
 from jb_env.ui.arcade.bindings import Bindings
 from jb_env.ui.toolkit.area import Area
-from jb_env.ui.toolkit.keys import is_key, key_of
+from jb_env.ui.toolkit.keys import command_of, is_key, key_of
 from jb_env.ui.toolkit.screen import Screen
 from jb_env.ui.toolkit.sdl import pygame
 
 DEFAULTS = {"left": ["left", "a"], "fire": ["space"]}
-
-
-@pytest.fixture(autouse=True)
-def screen():
-    with contextlib.closing(Screen()) as screen:
-        yield screen
 
 
 def press(label, position):
@@ -50,16 +42,33 @@ def test_commands_follow_a_latin_label_and_else_the_position():
     assert is_key(press("&", "1"), "1")
 
 
+@pytest.mark.parametrize(
+    ("label", "position", "mod", "typed"),
+    [
+        ("+", "RIGHTBRACKET", 0, "+"),  # German and Spanish
+        ("-", "SLASH", 0, "-"),
+        ("6", "6", 0, "-"),  # French
+        ("6", "6", pygame.KMOD_SHIFT, "6"),
+        ("=", "EQUALS", pygame.KMOD_SHIFT, "+"),
+    ],
+)
+def test_signs_and_digits_are_what_the_key_types(label, position, mod, typed):
+    event = press(label, position)
+    event.mod, event.unicode = mod, typed
+    assert command_of(event) == typed
+
+
 def test_keys_stored_by_their_labels_keep_their_meaning():
     bindings = Bindings(DEFAULTS, {"left": ["q"]}, by_position=False)
     assert worked(bindings, press("q", "A")) == worked(bindings, press("й", "Q")) == ("left",)
     assert worked(bindings, press("a", "Q")) == ()
 
 
-def test_a_key_is_released_though_the_layout_changed_meanwhile(screen):
-    pygame.event.post(press("ф", "A"))
+def test_a_key_is_released_though_the_layout_changed_meanwhile():
+    screen = Screen()
+    screen.post(press("ф", "A"))
     list(screen.events())
     assert [key.position for key in screen.keys_down()] == ["a"]
-    pygame.event.post(pygame.event.Event(pygame.KEYUP, key=ord("a"), scancode=pygame.KSCAN_A))
+    screen.post(pygame.event.Event(pygame.KEYUP, key=ord("a"), scancode=pygame.KSCAN_A))
     list(screen.events())
     assert screen.keys_down() == []

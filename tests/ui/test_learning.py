@@ -1,11 +1,15 @@
 """Watching a training."""
 
+import time
+
 import numpy as np
 import pytest
 from PIL import Image
 from ui.desktop import PATIENCE, needs_desktop
 
 from jb_env.cli import main
+from jb_env.gamekit.level import shipped
+from jb_env.gamekit.registry import lookup
 from jb_env.ui.viewer import learning
 
 TRAIN = ["train", "JB-Ice-v0", "--fast", "--steps", "60000", "-O", "max_episode_steps=60"]
@@ -25,7 +29,9 @@ def assert_same_weights(folder, expected):
 @needs_desktop
 def test_a_window_does_not_change_the_result(desktop, unwatched):
     desktop.start(*TRAIN, "--watch", "-o", "run")
-    desktop.wait_for("Learning JB-Ice-v0")
+    desktop.wait_for("Learning JB-Ice-v0, finished")
+    time.sleep(5)  # It stays open.
+    desktop.wait_for("Learning JB-Ice-v0, finished")
     desktop.press("Escape")
     assert desktop.program.wait(PATIENCE) == 0
     assert_same_weights(desktop.folder / "run", unwatched)
@@ -38,6 +44,33 @@ def test_a_recording_does_not_change_it_either(unwatched, tmp_path, monkeypatch)
     with Image.open(tmp_path / "a.gif") as gif:
         curves = [np.array(gif.seek(n) or gif.convert("RGB"))[:, 660:] for n in (0, 24)]
     assert curves[1].std() > curves[0].std()
+
+
+def test_the_view_says_when_the_training_is_over_and_can_replay_it(driver):
+    level = shipped("jumpyball/desert.bmp")
+    scene = learning.LearningScene(
+        learning.Training("Ice", lookup("JB-Ice-v0"), {"level": level}, 2)
+    )
+    history = [learning.Progress("random", [(1000 * step, step, 0)]) for step in range(1, 4)]
+    mail = []
+
+    def script():
+        assert (driver.title, driver.shows("the training goes on")) == ("Learning desert", True)
+        mail.append(history)
+        yield from [None] * 8
+        assert driver.shows("3,000 steps finished")
+        assert not driver.shows("the training goes on")
+        yield from driver.press("r")
+        assert driver.shows("1,000 steps replay")
+        yield from driver.press("space")
+        assert driver.frame.is_still
+        yield from driver.press("escape")
+
+    driver.frame_seconds = 1
+    assert driver.run(
+        lambda: learning.show_learning(driver.screen, scene, lambda: (mail and mail.pop()) or None),
+        script(),
+    )
 
 
 def test_a_bad_name_is_refused_before_the_training(tmp_path, capsys):

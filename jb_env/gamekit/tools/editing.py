@@ -6,6 +6,7 @@ Every level is edited as a grid of cells and a few settings. Such a draft may be
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +16,13 @@ from jb_env.kernels.types import Array
 
 Cell: TypeAlias = tuple[int, int]  # row, column
 EMPTY = 0
+_LARGEST_EMPTY_FILE = 100_000
+
+
+def is_empty_file(path: Path) -> bool:
+    """Whether it holds no more than spaces, line ends and a text editor's byte order mark."""
+    is_small = path.is_file() and path.stat().st_size <= _LARGEST_EMPTY_FILE
+    return is_small and not path.read_bytes().strip(b" \t\r\n\xef\xbb\xbf\xff\xfe")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +74,8 @@ class Editing(ABC):
     tip: ClassVar[str]
 
     @abstractmethod
-    def blank(self) -> Draft: ...
+    def blank(self) -> Draft:
+        """What a new level starts as: a small one that can be won, or nothing at all."""
 
     @abstractmethod
     def draft_of(self, level: Any) -> Draft: ...
@@ -91,6 +100,10 @@ class Editing(ABC):
         grid = draft.cells.copy()
         grid[tuple(np.transpose(cells))] = brush.value
         return Draft(grid, draft.settings)
+
+    def is_empty(self, path: Path) -> bool:
+        """Whether a file has nothing in it, so that it opens as a new level."""
+        return is_empty_file(path)
 
     def warnings(self, draft: Draft) -> Iterable[Note]:
         """What loading its file would warn of."""

@@ -55,6 +55,8 @@ class HandPlay(ABC):
     hides_when_paused: ClassVar[bool] = False
     has_ghosts: ClassVar[bool] = False  # whether `draw_ghost` and `distance` work
     opening_seconds: ClassVar[float] = 0
+    # How far down the frame "Get ready" stands, where the game has no lettering of its own.
+    prompt_height: ClassVar[float] = 0.24
     original_ranking: ClassVar[str | None] = None  # the name of the original's ranking file
 
     def __init__(self, level: PackedLevel) -> None:  # noqa: B027

@@ -1,14 +1,17 @@
 """JumpyBall in the editor: the track from above, with its start at the bottom."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from jb_env.gamekit.level import BaseLevel, Note
 from jb_env.gamekit.tools.editing import Brush, Cell, Draft, Editing, Setting, Start
 from jb_env.games.jumpyball.level import Level, theme_in
+from jb_env.games.jumpyball.level_files.picture import MAX_PIXELS
 from jb_env.games.jumpyball.level_files.reader import odd_layout
 from jb_env.games.jumpyball.render.strokes import TRACK_TILES
 from jb_env.games.jumpyball.render.textures import SURFACES, checkpoint
@@ -18,7 +21,7 @@ from jb_env.graphics.pixels import pack, resize
 from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError
 
-_BLANK_ROWS, _START_ROWS = 100, 6
+_BLANK_ROWS = 100
 _TEXTURE_SIZE = 128
 _DEPTH, _GROUND_SHOWN = np.array((14, 17, 34)), 0.3  # The ground is dim, so the track stands out.
 _TRACK_GAIN = {"desert": 2.0, "forest": 1.4}  # These tracks are dark themselves.
@@ -37,7 +40,7 @@ class JumpyBallEditing(Editing):
 
     def blank(self) -> Draft:
         cells = np.zeros((_BLANK_ROWS, COLUMNS), np.uint8)
-        cells[:_START_ROWS, 5:11] = Tile.TRACK
+        cells[:, 5:11] = Tile.TRACK
         return Draft(cells, {"rows": _BLANK_ROWS})
 
     def draft_of(self, level: Level) -> Draft:
@@ -55,7 +58,19 @@ class JumpyBallEditing(Editing):
         return painted
 
     def warnings(self, draft: Draft) -> Iterable[Note]:
-        return odd_layout(draft.cells) if draft.cells.any() else ()
+        for note in odd_layout(draft.cells) if draft.cells.any() else ():
+            advice = "draw on, or shorten the level to"  # There is no picture here to crop.
+            yield note._replace(message=note.message.replace("crop the picture to", advice))
+
+    def is_empty(self, path: Path) -> bool:
+        """Also a white or clear picture of any size, as a paint program's new one is."""
+        from PIL import Image
+
+        with contextlib.suppress(Exception), Image.open(path) as picture:  # Pillow raises anything.
+            if picture.width * picture.height <= MAX_PIXELS:
+                pixels = np.asarray(picture.convert("RGBA"))
+                return bool(((pixels == 255).all(-1) | (pixels[..., 3] == 0)).all())
+        return super().is_empty(path)
 
     def marks(self, draft: Draft) -> Mapping[Cell, str]:
         return {(0, COLUMNS // 2): "start"}

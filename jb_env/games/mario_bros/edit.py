@@ -56,7 +56,10 @@ class MarioBrosEditing(Editing):
     def blank(self) -> Draft:
         cells = np.zeros((ROWS, COLUMNS), np.uint8)
         cells[8, [17, 102]], cells[23, [12, 60, 107]] = _EXIT, (_RETURN, _START, _RETURN + 1)
-        return Draft(cells, {"turtles": 3, "crabs": 0, "delay": 4})
+        # Enemies need ledges to be bumped on, and a way down to the return pipes.
+        cells[10, :34] = cells[10, 86:] = cells[15, 32:88] = _PLATFORM
+        cells[20, :38] = cells[20, 82:] = _PLATFORM
+        return Draft(cells, {"turtles": 2, "crabs": 0, "delay": 4})
 
     def draft_of(self, level: Level) -> Draft:
         text = "".join(line[:COLUMNS].ljust(COLUMNS) for line in level.lines[:ROWS]).lower()

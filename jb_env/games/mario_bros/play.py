@@ -31,6 +31,7 @@ class MarioBrosPlay(HandPlay):
         "and the sides of the screen are joined."
     )
     ranks_by = "score"
+    prompt_height = 0.46  # below the stage's banner
     original_ranking = "highscores.bin"
 
     def action(self, controls: Controls, state: State) -> int:

@@ -54,10 +54,10 @@ class MegamaniaEditing(Editing):
 
     def level_of(self, draft: Draft, name: str) -> Level:
         formation = draft.cells[:ROWS, _FIRST_COLUMN:]
-        if not 0 < formation.sum() <= MAX_ENEMIES:
-            raise LevelError(
-                f"a map has 1 to {MAX_ENEMIES} enemies, and this one {formation.sum()}"
-            )
+        if not formation.any():
+            raise LevelError("there is no enemy; paint some in the dark part of the sky")
+        if (count := formation.sum()) > MAX_ENEMIES:
+            raise LevelError(f"a map has at most {MAX_ENEMIES} enemies, and this one {count}")
         places = np.argwhere(formation).repeat(formation[formation > 0], 0).tolist()
         speed, mode = int(draft.settings["speed"]), _MODES[str(draft.settings["mode"])]
         return Level(map_text(speed, mode, [(row, spaces) for row, spaces in places]), name)

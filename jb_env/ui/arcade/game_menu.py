@@ -3,11 +3,12 @@
 import contextlib
 import functools
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from jb_agents import load, record
+from jb_agents.policies.loading import AgentLike
 from jb_env import __version__
 from jb_env.core.make import make
 from jb_env.gamekit.level import BaseLevel
@@ -47,9 +48,9 @@ class GameMenu:
         self._own_folder = screens.storage.levels_folder
         self._screen.scenery = levels.cover(self._game)
 
-    def run(self) -> None:
+    async def run(self) -> None:
         screens = self._screens
-        actions: dict[str, Callable[[], None]] = {
+        actions: dict[str, Callable[[], Awaitable[None]]] = {
             "New game": self._new_game,
             "Continue": self._continue,
             "Generated level": self._generated,
@@ -71,15 +72,15 @@ class GameMenu:
             items = [
                 Item(label, "", can_continue or label != "Continue", cover) for label in labels
             ]
-            chosen = choose(self._screen, Page(self._game.title), items, index)
+            chosen = await choose(self._screen, Page(self._game.title), items, index)
             if chosen is None or labels[chosen] == "Other games":
                 return
             if labels[index := chosen] == "Quit":
                 raise QuitError
             with screens.telling_errors():
-                actions[labels[index]]()
+                await actions[labels[index]]()
 
-    def play(
+    async def play(
         self,
         course: Course,
         start: Mapping[str, Any] | None = None,
@@ -90,7 +91,6 @@ class GameMenu:
             raise UserError(f"{self._game.title} has no ghosts to race; leave out the ghost")
 
         def begin() -> Playthrough:
-            show_loading(self._screen)
             options = {**self._screens.switches(), **course.options}
             playthrough = Playthrough.new(course.env_id, options, start, course.title or None)
             if rival:
@@ -99,14 +99,15 @@ class GameMenu:
 
         level = course.options.get("level")
         reloader = Reloader(level, begin, self._screen.tell) if isinstance(level, Path) else None
+        await show_loading(self._screen)
         with telling_warnings(self._screen.tell):
             playthrough = begin()
-        PlayScreen(self._screens, playthrough, reloader).run()
+        await PlayScreen(self._screens, playthrough, reloader).run()
 
-    def race_replay(self, replay: Replay) -> None:
+    async def race_replay(self, replay: Replay) -> None:
         if lookup(replay.env_id).game is not self._game:
             raise UserError(f"this replay is of another game; choose one of {self._game.title}")
-        self.play(Course("", replay.env_id, replay.options), replay.reset_options, replay)
+        await self.play(Course("", replay.env_id, replay.options), replay.reset_options, replay)
 
     def _run_of(self, rival: Replay | str, game: Replay) -> Replay:
         """A rival's run on the level of a person's game, at the step length that agents know."""
@@ -118,27 +119,29 @@ class GameMenu:
         env = make(game.env_id, **options)
         return record(load(rival, env), env, game.seed, game.reset_options)
 
-    def edit(self, document: Document, first: Draft | None = None, agent: str = "ppo") -> None:
-        def play(level: BaseLevel, start: Start) -> None:
-            show_loading(self._screen)
+    async def edit(
+        self, document: Document, first: Draft | None = None, agent: AgentLike = "ppo"
+    ) -> None:
+        async def play(level: BaseLevel, start: Start) -> None:
+            await show_loading(self._screen)
             options = {**self._screens.switches(), "level": level}
-            PlayScreen(self._screens, Playthrough.trial(self._env_id, options, start)).run()
+            await PlayScreen(self._screens, Playthrough.trial(self._env_id, options, start)).run()
 
-        def watch(level: BaseLevel, name: str) -> None:
-            self._watch(
-                Course(document.path.name, self._env_id, {"level": level}), name, stays=True
+        async def watch(level: BaseLevel, player: AgentLike) -> None:
+            await self._watch(
+                Course(document.path.name, self._env_id, {"level": level}), player, stays=True
             )
 
         trials = Trials(play, watch, agent)
-        edit(self._screen, document, trials, self._screens.storage.drafts_folder, first)
+        await edit(self._screen, document, trials, self._screens.storage.drafts_folder, first)
 
-    def _watch(self, course: Course, *agents: str, stays: bool = False) -> None:
-        show_loading(self._screen)
+    async def _watch(self, course: Course, *agents: AgentLike, stays: bool = False) -> None:
+        await show_loading(self._screen)
         lineup = Lineup(course.env_id, course.options, agents)
-        title = f"{lineup.title} on {course.title}"
-        viewer_for(self._screens, title, stays=stays).watch(lineup.rounds())
+        title = f"{lineup.players} on {course.title}"
+        await viewer_for(self._screens, title, stays=stays).watch(lineup.rounds())
 
-    def _choose_course(self, title: str, index: int = 0, *, locks: bool = True) -> int | None:
+    async def _choose_course(self, title: str, index: int = 0, *, locks: bool = True) -> int | None:
         """An index into the courses. The only one is chosen at once."""
         screens, courses = self._screens, self._screens.courses()
         if len(courses) == 1:
@@ -158,29 +161,29 @@ class GameMenu:
             )
         all_open = all(item.enabled for item in items)
         page = Page(title, self._game.title if all_open else "Finishing a level unlocks the next")
-        return choose(self._screen, page, items, index)
+        return await choose(self._screen, page, items, index)
 
-    def _new_game(self) -> None:
+    async def _new_game(self) -> None:
         index, courses = 0, self._screens.courses()
-        while (chosen := self._choose_course("New game", index)) is not None:
-            self.play(courses[index := chosen])
+        while (chosen := await self._choose_course("New game", index)) is not None:
+            await self.play(courses[index := chosen])
             if len(courses) == 1:
                 return
 
-    def _continue(self) -> None:
+    async def _continue(self) -> None:
         def parse(document: dict[str, Any]) -> Playthrough:
             playthrough = Playthrough.from_json(document)
             if type(playthrough.view.game) is not self._game:
                 raise FormatError("it is from another game")
             return playthrough
 
-        show_loading(self._screen)
+        await show_loading(self._screen)
         if playthrough := self._screens.storage.read("save", parse):
-            PlayScreen(self._screens, playthrough, is_saved=True).run()
+            await PlayScreen(self._screens, playthrough, is_saved=True).run()
 
-    def _generated(self) -> None:
+    async def _generated(self) -> None:
         words, seed, index = list(DIFFICULTIES), secrets.randbelow(SEEDS), 0
-        show_loading(self._screen)
+        await show_loading(self._screen)
         while True:
             level = self._game.generator().make(seed, DIFFICULTIES[words[0]])
             course = Course("", self._env_id, {"level": level})
@@ -188,58 +191,68 @@ class GameMenu:
             notes |= dict.fromkeys(["Watch the agent", "Edit it", "Back"], "")
             picture = functools.partial(levels.preview, self._game, level)
             items = [Item(label, note, preview=picture) for label, note in notes.items()]
-            chosen = choose(self._screen, Page("Generated level", self._game.title), items, index)
+            chosen = await choose(
+                self._screen, Page("Generated level", self._game.title), items, index
+            )
             match None if chosen is None else items[index := chosen].label:
                 case "Play":
-                    self.play(course)
+                    await self.play(course)
                 case "Another level":
                     seed = secrets.randbelow(SEEDS)
                 case "Difficulty":
                     words.append(words.pop(0))
                 case "Watch the agent":
-                    self._watch(course._replace(title=f"seed {seed}"), "ppo")
+                    await self._watch(course._replace(title=f"seed {seed}"), "ppo")
                 case "Edit it":
                     path = levels.next_own_file(self._game, self._own_folder, level)
                     document = Document(self._game, path)
-                    self.edit(document, document.editing.draft_of(level))
+                    await self.edit(document, document.editing.draft_of(level))
                 case _:
                     return
 
-    def _race(self) -> None:
-        choice = select(self._screen, Page("Race a ghost", "Against whom?"), [*_AGENTS, "A replay"])
+    async def _race(self) -> None:
+        choice = await select(
+            self._screen, Page("Race a ghost", "Against whom?"), [*_AGENTS, "A replay"]
+        )
         if choice == "A replay":
             replays = self._screens.storage.folder / "replays"
             folder = replays if replays.is_dir() else Path.cwd()
-            if path := pick_path(self._screen, "Replay", folder, [SUFFIX]):
-                self.race_replay(load_replay(path))
-        elif choice and (index := self._choose_course("New game")) is not None:
-            self.play(self._screens.courses()[index], rival=_AGENTS[choice])
+            if path := await pick_path(self._screen, "Replay", folder, [SUFFIX]):
+                await self.race_replay(load_replay(path))
+        elif choice and (index := await self._choose_course("New game")) is not None:
+            await self.play(self._screens.courses()[index], rival=_AGENTS[choice])
 
-    def _watch_agent(self) -> None:
+    async def _watch_agent(self) -> None:
         lineups = {title: [agent] for title, agent in _AGENTS.items()}
         lineups["Both, side by side"] = list(_AGENTS.values())
-        choice = select(self._screen, Page("Watch the agent", "Which one?"), list(lineups))
-        if choice and (index := self._choose_course("Watch", locks=False)) is not None:
-            self._watch(self._screens.courses()[index], *lineups[choice])
+        choice = await select(self._screen, Page("Watch the agent", "Which one?"), list(lineups))
+        if choice and (index := await self._choose_course("Watch", locks=False)) is not None:
+            await self._watch(self._screens.courses()[index], *lineups[choice])
 
-    def _pick_level(self, title: str, folder: Path, *, whole_folder: bool = False) -> Path | None:
+    async def _pick_level(
+        self, title: str, folder: Path, *, whole_folder: bool = False
+    ) -> Path | None:
         preview = functools.partial(levels.preview, self._game)
         suffixes = self._game.level_type.suffixes
-        return pick_path(
+        return await pick_path(
             self._screen, title, folder, suffixes, whole_folder=whole_folder, preview=preview
         )
 
-    def _load_map(self) -> None:
+    async def _load_map(self) -> None:
         folder = Path.cwd()
         if levels.own_files(self._game, self._own_folder):
             places = {"Your levels": self._own_folder, "Other files": folder}
-            if not (choice := select(self._screen, Page("Load map", "From where?"), list(places))):
+            if not (
+                choice := await select(self._screen, Page("Load map", "From where?"), list(places))
+            ):
                 return
             folder = places[choice]
-        if path := self._pick_level("Load map", folder, whole_folder=self._game.levels_form_run):
-            self.play(Course("", self._env_id, {"level": path}))
+        if path := await self._pick_level(
+            "Load map", folder, whole_folder=self._game.levels_form_run
+        ):
+            await self.play(Course("", self._env_id, {"level": path}))
 
-    def _choose_to_edit(self) -> None:
+    async def _choose_to_edit(self) -> None:
         game, new = self._game, levels.next_own_file(self._game, self._own_folder)
         notes = dict.fromkeys(levels.own_files(game, self._own_folder), "")
         for file in sorted(self._screens.storage.drafts_folder.glob("*.json")):
@@ -251,19 +264,19 @@ class GameMenu:
             for path, note in notes.items()
         ]
         page = Page("Level editor", f"Your levels are in {self._own_folder}", lists_names=True)
-        if (index := choose(self._screen, page, items)) is None:
+        if (index := await choose(self._screen, page, items)) is None:
             return
         path = new if index == 0 else None
         if index == 1:
-            path = self._pick_level("Open", Path.cwd())
+            path = await self._pick_level("Open", Path.cwd())
         elif index > 1:
             path = list(notes)[index - 2]
         if path:
             with telling_warnings(self._screen.tell):
                 document = Document(game, path)
-            self.edit(document)
+            await self.edit(document)
 
-    def _about(self) -> None:
+    async def _about(self) -> None:
         credits = "\n\n".join(hand_play_of(game).credit for game in playable_games())
         text = _ABOUT.format(credits=credits, folder=self._screens.storage.folder)
-        show(self._screen, Page("About", f"jb_env {__version__}", text))
+        await show(self._screen, Page("About", f"jb_env {__version__}", text))

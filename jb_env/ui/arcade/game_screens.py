@@ -80,7 +80,7 @@ class GameScreens:
         if course not in settings.finished:
             self.storage.store_settings(replace(settings, finished=[*settings.finished, course]))
 
-    def enter_ranking(self, course: str, result: float, end: Page) -> None:
+    async def enter_ranking(self, course: str, result: float, end: Page) -> None:
         """If the result takes a place, ask for a name, and put the ranking on the `end` page."""
         place = self.storage.place_for(course, result, lowest_wins=self._lowest_wins)
         if place is None or not (result or self._lowest_wins):
@@ -88,7 +88,7 @@ class GameScreens:
         page = dataclasses.replace(end, subtitle=f"That takes place {place + 1} in {course}")
         name = None
         try:
-            name = ask(self.screen, page, self._last_name, NAME_LENGTH, "Your name")
+            name = await ask(self.screen, page, self._last_name, NAME_LENGTH, "Your name")
         finally:  # The result stands even if the window is closed now.
             entry = Ranked(name or _NAMELESS, result)
             place = self.storage.rank(course, entry, lowest_wins=self._lowest_wins)
@@ -104,19 +104,19 @@ class GameScreens:
         rows += [Row(f"{place + 1}.", "-") for place in range(len(rows), PLACES)]
         return Page("Ranking", course, table=rows)
 
-    def ranking_screen(self) -> None:
+    async def ranking_screen(self) -> None:
         titles = [course.title for course in (*self.hand_play.courses, *self.courses())]
         titles, shown = list(dict.fromkeys([*titles, *self.storage.rankings()])), 0
         original = self.hand_play.original_ranking
         labels = ["Next table"] * (len(titles) > 1) + [f"Import {original}"] * bool(original)
         while True:
             page = self._ranking_page(titles[shown])
-            index = choose(self.screen, page, list(map(Item, [*labels, "Back"])))
+            index = await choose(self.screen, page, list(map(Item, [*labels, "Back"])))
             if index is None or index == len(labels):
                 return
             if labels[index] == "Next table":
                 shown = (shown + 1) % len(titles)
-            elif path := pick_path(
+            elif path := await pick_path(
                 self.screen, "Import", Path.cwd(), [Path(original or "").suffix]
             ):
                 with self.telling_errors():
@@ -136,7 +136,7 @@ class GameScreens:
                 added += self.storage.rank(course, entry, lowest_wins=False) is not None
         self.screen.tell(f"Imported {added} of the {len(found)} scores in {path.name}")
 
-    def settings_screen(self) -> None:
+    async def settings_screen(self) -> None:
         index: int | None = 0
         while True:
             switches, bindings = self.switches(), self.bindings()
@@ -146,7 +146,7 @@ class GameScreens:
             ]
             items += [Item("Restore the default keys")]
             items += [Item("Sound", "off" if self.speaker.muted else "on"), Item("Back")]
-            index = choose(self.screen, Page("Settings", self.game.title), items, index or 0)
+            index = await choose(self.screen, Page("Settings", self.game.title), items, index or 0)
             if index is None or index == len(items) - 1:
                 return
             with self.telling_errors():
@@ -157,7 +157,7 @@ class GameScreens:
                 if name in switches:
                     switches[name] = not switches[name]
                 elif name and (
-                    key := ask_key(self.screen, Page("Press a key", self._purpose(name)))
+                    key := await ask_key(self.screen, Page("Press a key", self._purpose(name)))
                 ):
                     bindings.bind(name, key)
                 keys = bindings.keys if name else {}
@@ -170,7 +170,8 @@ class GameScreens:
             Hint([key for control in controls for key in keys[control][:1]], words, clickable=False)
             for words, controls in self.hand_play.hints.items()
         ]
-        return [*hints, Hint(["r"], "start again"), Hint(["f9"], "sound"), Hint(["escape"], escape)]
+        sound = [] if self.screen.in_notebook else [Hint(["f9"], "sound")]
+        return [*hints, Hint(["r"], "start again"), *sound, Hint(["escape"], escape)]
 
     def _purpose(self, control: str) -> str:
         """What a control does, such as "Steer left"."""
@@ -179,10 +180,10 @@ class GameScreens:
                 return _label(words if len(controls) == 1 else f"{words} {control}")
         return control
 
-    def help_screen(self) -> None:
+    async def help_screen(self) -> None:
         keys = {**self.bindings().keys, **ARCADE_KEYS}
         rows = [Row(self._purpose(control), key_names(names)) for control, names in keys.items()]
-        show(self.screen, Page("Help", self.game.title, self.hand_play.help, rows))
+        await show(self.screen, Page("Help", self.game.title, self.hand_play.help, rows))
 
 
 def _label(name: str) -> str:

@@ -1,7 +1,8 @@
-"""The arcade: one window, in which games are played, watched and edited."""
+"""The arcade: one screen, on which games are played, watched and edited."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,47 +12,57 @@ from jb_env.ui.arcade.game_menu import GameMenu
 from jb_env.ui.arcade.game_screens import GameScreens, open_speaker
 from jb_env.ui.arcade.levels import cover
 from jb_env.ui.arcade.play_screen import viewer_for
-from jb_env.ui.toolkit.screen import QuitError, Screen
-from jb_env.ui.toolkit.widgets import Item, Page, choose, show_loading
+from jb_env.ui.toolkit.screen import Program, Screen
+from jb_env.ui.toolkit.sound import Speaker
+from jb_env.ui.toolkit.widgets import Item, Page, choose
 from jb_env.ui.viewer.playback import Viewer
 
 
 class Arcade:
-    def __init__(self, data_folder: Path | None = None) -> None:
-        self._data_folder = data_folder
-        self.screen = Screen()
-        self._speaker = open_speaker(data_folder, self.screen.tell)
+    def __init__(self, screen: Screen, data_folder: Path | None = None) -> None:
+        self.screen, self._data_folder = screen, data_folder
+        # A notebook's kernel may be on another machine, where nobody would hear it.
+        silent = Speaker(muted=True)
+        self._speaker = silent if screen.in_notebook else open_speaker(data_folder, screen.tell)
 
-    def __enter__(self) -> "Arcade":
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+    def close(self) -> None:
         self._speaker.close()
-        self.screen.close()
-        return kind is QuitError
 
-    def lobby(self) -> None:
+    async def lobby(self) -> None:
         games = playable_games()
         game = None
-        while game := self.choose_game(Page("Arcade", "Choose a game"), games, game):
-            self.menu(game).run()
+        while game := await self.choose_game(Page("Arcade", "Choose a game"), games, game):
+            await self.menu(game).run()
 
-    def choose_game(
+    async def choose_game(
         self, page: Page, games: Sequence[type[Game]], first: type[Game] | None = None
     ) -> type[Game] | None:
         self.screen.scenery = cover(first or games[0])
         items = [Item(game.title, preview=functools.partial(cover, game)) for game in games]
-        index = choose(self.screen, page, [*items, Item("Quit")], games.index(first or games[0]))
+        index = await choose(
+            self.screen, page, [*items, Item("Quit")], games.index(first or games[0])
+        )
         return None if index is None or index == len(games) else games[index]
 
     def menu(self, game: type[Game]) -> GameMenu:
         return GameMenu(self._screens(game))
 
     def viewer(self, game: type[Game], title: str, **options: Any) -> Viewer:
-        show_loading(self.screen)
         if hasattr(game, "hand_play"):
             return viewer_for(self._screens(game), title, **options)
         return Viewer(self.screen, title, None, **options)
 
     def _screens(self, game: type[Game]) -> GameScreens:
         return GameScreens(self.screen, self._speaker, game, self._data_folder)
+
+
+def in_arcade(
+    start: Callable[[Arcade], Program], data_folder: Path | None = None
+) -> Callable[[Screen], Program]:
+    """What a host needs to run one of the arcade's programs."""
+
+    async def program(screen: Screen) -> None:
+        with contextlib.closing(Arcade(screen, data_folder)) as arcade:
+            await start(arcade)
+
+    return program

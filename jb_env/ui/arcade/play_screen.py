@@ -24,14 +24,15 @@ from jb_env.util.errors import UserError
 _PAUSE_KEYS = ("escape", "p")
 _COUNT_FROM, _COUNT_SECONDS = 3, 0.7
 _RACE_PANEL = 220
+_CLOCK_SECONDS = 0.2  # Between moves, only the clock of a turn-based game changes.
 
 
 def viewer_for(screens: GameScreens, title: str, **options: Any) -> Viewer:
     """A viewer in which the person can take over."""
 
-    def take_over(replay: Replay, snapshot: Snapshot) -> None:
-        show_loading(screens.screen)
-        PlayScreen(screens, Playthrough.practice(replay, snapshot)).run()
+    async def take_over(replay: Replay, snapshot: Snapshot) -> None:
+        await show_loading(screens.screen)
+        await PlayScreen(screens, Playthrough.practice(replay, snapshot)).run()
 
     return Viewer(screens.screen, title, take_over, **options)
 
@@ -53,9 +54,9 @@ class PlayScreen:
         self._bindings = screens.bindings()
         self._hints = screens.key_hints("go back" if playthrough.is_practice else "pause")
 
-    def run(self) -> None:
+    async def run(self) -> None:
         try:
-            while following := self._play():
+            while following := await self._play():
                 self._playthrough, self._owns_save = following, False
         except QuitError:
             # Closing the window loses no game, and overwrites no other's save.
@@ -67,14 +68,18 @@ class PlayScreen:
                 self._screens.storage.keep_replay(playthrough.replay)
             raise
 
-    def _play(self) -> Playthrough | None:
+    async def _play(self) -> Playthrough | None:
         """Returns the playthrough to play next, if any."""
         screen, playthrough = self._screen, self._playthrough
         rate = playthrough.view.game.ticks_per_second
-        events, pacer = self._count_in(), Pacer()
+        caption = f"Playing {self._screens.game.title}"
+        events, pacer = await self._count_in(), Pacer()
         while playthrough.outcome is Outcome.PLAYING:
             frame = self._draw(playthrough.paint())
-            screen.flip(f"Playing {self._screens.game.title}", rate or FRAME_RATE)
+            if rate:
+                await screen.flip(caption, rate)
+            else:
+                await screen.rest(caption, _CLOCK_SECONDS)
             events += [] if any(is_key(e, *_PAUSE_KEYS) for e in events) else self._events()
             if self._reloader and (reloaded := self._reloader.poll()):
                 return reloaded
@@ -83,7 +88,7 @@ class PlayScreen:
             if any(is_key(event, *_PAUSE_KEYS) for event in events):
                 if playthrough.is_practice and any(is_key(event, "escape") for event in events):
                     return None
-                choice = self._pause()
+                choice = await self._pause()
                 if choice == "Give up":
                     break
                 if choice != "Resume":
@@ -93,14 +98,15 @@ class PlayScreen:
             ticks = due if rate else 1
             if (
                 ticks
-                and (after_interlude := self._advance(events, frame, ticks, pacer)) is not None
+                and (after_interlude := await self._advance(events, frame, ticks, pacer))
+                is not None
             ):
                 events, pacer = after_interlude, Pacer()
             elif ticks:
                 events = []
-        return self._end()
+        return await self._end()
 
-    def _advance(
+    async def _advance(
         self, events: list[pygame.event.Event], frame: Area, ticks: int, pacer: Pacer
     ) -> list[pygame.event.Event] | None:
         """Play the ticks that are due. After an interlude, returns the input that ended it."""
@@ -111,7 +117,7 @@ class PlayScreen:
             interlude = playthrough.advance(controls, pacer.elapsed / ticks)
             self._speaker.play(playthrough.sounds(before))
             if (first := next(interlude, None)) is not None:
-                return self._animate(first, interlude)
+                return await self._animate(first, interlude)
             if playthrough.outcome is not Outcome.PLAYING:
                 break
         return None
@@ -123,7 +129,7 @@ class PlayScreen:
             events.append(event)
             if is_key(event, *_PAUSE_KEYS):
                 break
-        if any(is_key(event, "f9") for event in events):
+        if any(is_key(event, "f9") for event in events) and not self._screen.in_notebook:
             with self._screens.telling_errors():
                 self._screens.switch_sound()
                 self._screen.tell("Sound off" if self._speaker.muted else "Sound on", 1)
@@ -142,7 +148,7 @@ class PlayScreen:
         screen.lettering(words, x, y + 42, 3, paint, "center")
         return frame
 
-    def _count_in(self) -> list[pygame.event.Event]:
+    async def _count_in(self) -> list[pygame.event.Event]:
         screen, playthrough = self._screen, self._playthrough
         canvas, pacer, count = playthrough.paint(), Pacer(), 0
         is_race = bool(playthrough.ghost)
@@ -153,10 +159,10 @@ class PlayScreen:
         while left > 0:
             if is_race and count != (count := math.ceil(round(left / _COUNT_SECONDS, 6))):
                 self._speaker.play(["count"])
-            x, y = self._draw(canvas).at(0.5, 0.24)
+            x, y = self._draw(canvas).at(0.5, playthrough.hand_play.prompt_height)
             words, dot = (str(count), 16) if is_race else ("Get ready", 6)
             screen.lettering(words, x, y, dot, GOLD, "center", NIGHT)
-            screen.flip("Get ready")
+            await screen.flip("Get ready")
             if pauses := self._pause_requests():
                 return pauses
             pacer.due(1)
@@ -168,19 +174,19 @@ class PlayScreen:
         """Presses of a pause key during an animation, which play then honours."""
         return [event for event in self._events() if is_key(event, *_PAUSE_KEYS)]
 
-    def _animate(self, first: Array, rest: Iterator[Array]) -> list[pygame.event.Event]:
+    async def _animate(self, first: Array, rest: Iterator[Array]) -> list[pygame.event.Event]:
         canvas: Array | None = first
         pacer = Pacer()
         while canvas is not None:
             self._draw(canvas)
-            self._screen.flip(self._screens.game.title)
+            await self._screen.flip(self._screens.game.title)
             if pauses := self._pause_requests():
                 return pauses
             for _ in range(pacer.due(FRAME_RATE)):
                 canvas = next(rest, None)
         return []
 
-    def _pause(self) -> str:
+    async def _pause(self) -> str:
         playthrough = self._playthrough
         behind = None if playthrough.hand_play.hides_when_paused else playthrough.paint()
         page = Page("Paused", playthrough.course or "", behind=behind)
@@ -188,7 +194,9 @@ class PlayScreen:
         labels = ["Resume", "Start again", "Go back"] if playthrough.is_practice else labels
         index: int | None = 0
         while True:
-            index = choose(self._screen, page, list(map(Item, labels)), index or 0, _PAUSE_KEYS)
+            index = await choose(
+                self._screen, page, list(map(Item, labels)), index or 0, _PAUSE_KEYS
+            )
             choice = labels[index or 0]
             is_safe = self._save() if choice.startswith("Save") else True
             if is_safe and choice == "Save":
@@ -207,7 +215,7 @@ class PlayScreen:
         self._owns_save = True
         return True
 
-    def _end(self) -> Playthrough | None:
+    async def _end(self) -> Playthrough | None:
         screens, playthrough = self._screens, self._playthrough
         won = playthrough.outcome is Outcome.CLEARED
         result = None if playthrough.is_practice else playthrough.result
@@ -222,11 +230,13 @@ class PlayScreen:
             if playthrough.course and won:
                 screens.note_finished(playthrough.course)
             if playthrough.course and result is not None:
-                screens.enter_ranking(playthrough.course, result, page)
+                await screens.enter_ranking(playthrough.course, result, page)
         labels = ["Play again", *["Watch the replay"] * playthrough.has_replay]
         labels += ["Race this run"] * (playthrough.has_replay and playthrough.hand_play.has_ghosts)
-        while (choice := select(self._screen, page, [*labels, "Leave"])) == "Watch the replay":
-            viewer_for(screens, "Replay", stays=True).watch(
+        while (
+            choice := await select(self._screen, page, [*labels, "Leave"])
+        ) == "Watch the replay":
+            await viewer_for(screens, "Replay", stays=True).watch(
                 [[Episode.of_replay(playthrough.replay)]]
             )
         if choice not in labels:

@@ -34,24 +34,31 @@ class Checker:
     def ask(self, level: BaseLevel | Note, known: Sequence[Note] = ()) -> None:
         """`known` are warnings that need no check."""
         self._known = known
-        self._asked, self.is_current = self._asked + 1, False
+        self._asked, self.is_current, self.failure = self._asked + 1, False, ""
         if isinstance(level, Note):
             self.problem, self._found, self.review, self._unsent = level, [level], None, None
         else:
             self._found = [] if self.problem else self._found
             self.problem, self._unsent = None, level
 
-    def poll(self) -> None:
-        """Never waits: a level is sent only once the one before it has been taken."""
-        connection = self._child.connection
+    @property
+    def is_busy(self) -> bool:
+        return not (self.is_current or self.problem or self.failure)
+
+    def poll(self) -> bool:
+        """Whether there is news. It never waits: a level is sent once the last has been taken."""
+        connection, has_news = self._child.connection, False
         try:
             while connection.poll():
                 self._take(*connection.recv())
+                has_news = True
             if self._unsent and not self._is_waiting:
                 connection.send((self._asked, self._unsent))
                 self._unsent, self._is_waiting = None, True
         except (EOFError, OSError):
             self.failure = "The check has stopped; save, and open the editor again."
+            return True
+        return has_news
 
     def _take(self, number: int, answer: list[Note] | Review | str) -> None:
         is_current = number == self._asked
@@ -59,7 +66,7 @@ class Checker:
             self._is_waiting = False
             self._found = answer if is_current else self._found
         elif isinstance(answer, str):
-            self.failure = answer
+            self.failure = answer if is_current else self.failure
         elif not self.problem:
             self.review, self.is_current, self.failure = answer, is_current, ""
             self._found = answer.notes if is_current else self._found

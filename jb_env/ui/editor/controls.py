@@ -1,10 +1,11 @@
 """The editor's controls: what the mouse and the keys do to the document."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from jb_agents.policies.loading import AgentLike
 from jb_env.gamekit.level import BaseLevel, Note
 from jb_env.gamekit.tools.editing import Draft, Start
 from jb_env.ui.editor import dialogs
@@ -30,7 +31,7 @@ _HINTS = (
 )
 _SCROLLS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _SCROLLS |= {"page up": (0, -8), "page down": (0, 8)}
-_ZOOMS = {"=": 1, "shift+=": 1, "[+]": 1, "-": -1, "[-]": -1, "0": 0}
+_ZOOMS = {"=": 1, "+": 1, "[+]": 1, "-": -1, "[-]": -1, "0": 0}
 _SCROLL = 60
 _REPEATING = (*_SCROLLS, *_ZOOMS, "ctrl+z", "ctrl+y", "ctrl+shift+z")
 
@@ -38,20 +39,20 @@ _REPEATING = (*_SCROLLS, *_ZOOMS, "ctrl+z", "ctrl+y", "ctrl+shift+z")
 class Trials(NamedTuple):
     """How a level is tried out."""
 
-    play: Callable[[BaseLevel, Start], None]
-    watch: Callable[[BaseLevel, str], None]  # with an agent's name
-    agent: str = "ppo"
+    play: Callable[[BaseLevel, Start], Awaitable[None]]
+    watch: Callable[[BaseLevel, AgentLike], Awaitable[None]]
+    agent: AgentLike = "ppo"
 
 
-def edit(
+async def edit(
     screen: Screen, document: Document, trials: Trials, rescues: Path, first: Draft | None = None
 ) -> None:
     """Edit until the person leaves. `first` is a draft to begin with, in place of the file's."""
     if first:
         document.change(first)
-    if dialogs.offer_rescue(screen, document, rescue_path(rescues, document.path)):
+    if await dialogs.offer_rescue(screen, document, rescue_path(rescues, document.path)):
         with contextlib.closing(Checker()) as checker:
-            Editor(screen, document, trials, checker, rescues).run()
+            await Editor(screen, document, trials, checker, rescues).run()
 
 
 class Editor:
@@ -67,15 +68,15 @@ class Editor:
         self._known: tuple[Draft | None, Path, bool] = None, document.path, False
         self._is_done = False
 
-    def run(self) -> None:
+    async def run(self) -> None:
         is_closing = False
         while not self._is_done:
             try:
                 with self._telling_errors():
                     if is_closing:
-                        self._leave()
+                        await self._leave()
                     else:
-                        self.frame()
+                        await self.frame()
                 is_closing = is_closing and self._is_done
             except QuitError:
                 if is_closing:  # Closed twice: the rescue copy stays.
@@ -93,22 +94,23 @@ class Editor:
         except (UserError, OSError) as error:
             self._screen.tell(str(error)[:1].upper() + str(error)[1:])
 
-    def frame(self) -> None:
+    async def frame(self) -> None:
         screen, document = self._screen, self._document
         with self._telling_errors():
-            self._follow_changes()
+            await self._follow_changes()
         self._checker.poll()
         draft = self._shown if self._stroke else document.draft
         self.bench.draw(screen, screen.begin("editor", _HINTS), draft, screen.mouse)
-        screen.flip(f"Editing {document.path.name}" + ", unsaved" * document.is_changed)
+        caption = f"Editing {document.path.name}" + ", unsaved" * document.is_changed
+        await screen.rest(caption, news=self._checker.poll if self._checker.is_busy else None)
         for event in screen.events():
             if self._is_done:
                 return
             with self._telling_errors():
-                self._handle(event)
-                self._follow_changes()
+                await self._handle(event)
+                await self._follow_changes()
 
-    def _follow_changes(self) -> None:
+    async def _follow_changes(self) -> None:
         """Have a new draft checked, and keep its rescue copy."""
         document, (draft, path, _) = self._document, self._known
         if self._known == (now := (document.draft, document.path, document.is_changed)):
@@ -123,7 +125,7 @@ class Editor:
         else:
             rescue_path(self._rescues, path).unlink(missing_ok=True)
 
-    def _handle(self, event: pygame.event.Event) -> None:
+    async def _handle(self, event: pygame.event.Event) -> None:
         command = command_of(event)
         if event.type == pygame.MOUSEWHEEL:
             self._turn_wheel(event)
@@ -134,10 +136,10 @@ class Editor:
         elif self._stroke:
             self._stroke = None if command == "escape" else self._stroke
         elif command and (command in _REPEATING or not getattr(event, "repeat", False)):
-            self._obey(command)
+            await self._obey(command)
 
     def _turn_wheel(self, event: pygame.event.Event) -> None:
-        viewport, held = self.bench.viewport, pygame.key.get_mods()
+        viewport, held = self.bench.viewport, getattr(event, "mod", 0)
         if viewport.is_long and not held & (pygame.KMOD_CTRL | pygame.KMOD_META):
             viewport.scroll(_SCROLL * event.x, -_SCROLL * event.y)
         elif event.y:
@@ -171,7 +173,7 @@ class Editor:
         self._shown = self._document.draft  # as it stays if the game refuses the stroke
         self._shown = self._editing.paint(self._shown, stroke.cells, stroke.brush)
 
-    def _obey(self, command: str) -> None:
+    async def _obey(self, command: str) -> None:
         screen, document, bench = self._screen, self._document, self.bench
         verb, _, subject = command.partition(" ")
         brushes = {str(number): brush for number, brush in enumerate(self._editing.brushes, 1)}
@@ -188,28 +190,30 @@ class Editor:
         elif command in ("ctrl+y", "ctrl+shift+z"):
             document.redo()
         elif command in ("ctrl+s", "ctrl+shift+s"):
-            if dialogs.save(screen, document, renaming="shift" in command):
+            if await dialogs.save(screen, document, renaming="shift" in command):
                 screen.tell(f"Saved {document.path.name}", 1.5)
         elif command == "ctrl+n":
-            document.change(dialogs.new_draft(screen, document) or document.draft)
+            document.change(await dialogs.new_draft(screen, document) or document.draft)
         elif command == "p":
-            self._play()
+            await self._play()
         elif command in ("a", "e"):
-            self._trials.watch(self._level(), self._trials.agent if command == "a" else "expert")
+            await self._trials.watch(
+                self._level(), self._trials.agent if command == "a" else "expert"
+            )
         elif command == "escape":
-            self._leave()
+            await self._leave()
         elif verb in ("less", "more", "set"):
-            self._change_setting(verb, subject)
+            await self._change_setting(verb, subject)
         elif verb == "note":
             for note in self._checker.notes[int(subject) - 1 : int(subject)]:
                 if place := bench.canvas.place_of(note):
                     bench.viewport.look_at(place)
 
-    def _change_setting(self, verb: str, name: str) -> None:
+    async def _change_setting(self, verb: str, name: str) -> None:
         draft = self._document.draft
         setting = next(each for each in self._editing.settings if each.name == name)
         if verb == "set":
-            value = dialogs.ask_value(self._screen, setting, draft.settings[name])
+            value = await dialogs.ask_value(self._screen, setting, draft.settings[name])
         else:
             at = setting.values.index(draft.settings[name])
             at += setting.stride if verb == "more" else -setting.stride
@@ -221,12 +225,12 @@ class Editor:
             raise UserError(f"This cannot be played yet, as {level.message}")
         return level
 
-    def _play(self) -> None:
+    async def _play(self) -> None:
         self._level()
         draft, cell = self._document.draft, self.bench.viewport.cell_at(self._screen.mouse)
         start = self._editing.start_at(draft, cell) if cell else Start(draft)
-        self._trials.play(self._editing.level_of(start.draft, self._document.name), start)
+        await self._trials.play(self._editing.level_of(start.draft, self._document.name), start)
 
-    def _leave(self) -> None:
+    async def _leave(self) -> None:
         self._stroke = None
-        self._is_done = dialogs.may_leave(self._screen, self._document)
+        self._is_done = await dialogs.may_leave(self._screen, self._document)

@@ -16,16 +16,18 @@ DIFFICULTIES = {"easy": 0.15, "medium": 0.5, "hard": 0.85}
 SEEDS = 100_000
 
 
-def save(screen: Screen, document: Document, *, renaming: bool = False) -> bool:
+async def save(screen: Screen, document: Document, *, renaming: bool = False) -> bool:
     """Returns whether the level is now in its file."""
     if isinstance(problem := document.level(), Note):
         raise UserError(f"Not saved, as {problem.message}")
-    path = _ask_path(screen, document) if renaming else document.path
+    path = await _ask_path(screen, document) if renaming else document.path
     if path and (loss := _loss(document, path)):
         page = Page("Overwrite?", f"{path.name} {loss}")
-        answer = select(screen, page, ["Cancel", "Save under another name", "Overwrite"])
+        answer = await select(screen, page, ["Cancel", "Save under another name", "Overwrite"])
         if answer != "Overwrite":
-            return answer == "Save under another name" and save(screen, document, renaming=True)
+            return answer == "Save under another name" and await save(
+                screen, document, renaming=True
+            )
     if path:
         document.save(path)
     return path is not None
@@ -40,22 +42,22 @@ def _loss(document: Document, path: Path) -> str | None:
     return None
 
 
-def _ask_path(screen: Screen, document: Document) -> Path | None:
+async def _ask_path(screen: Screen, document: Document) -> Path | None:
     folder = document.path.parent
-    typed = ask(screen, Page("Save as", f"in {folder.resolve()}"), document.path.name)
+    typed = await ask(screen, Page("Save as", f"in {folder.resolve()}"), document.path.name)
     path = typed_path(folder, typed) if typed else None
     return path if not path or path.suffix else path.parent / (path.name + document.path.suffix)
 
 
-def may_leave(screen: Screen, document: Document) -> bool:
+async def may_leave(screen: Screen, document: Document) -> bool:
     if not document.is_changed:
         return True
     page = Page("Save your changes?", document.path.name)
-    answer = select(screen, page, ["Save", "Drop the changes", "Keep editing"])
-    return answer == "Drop the changes" or (answer == "Save" and save(screen, document))
+    answer = await select(screen, page, ["Save", "Drop the changes", "Keep editing"])
+    return answer == "Drop the changes" or (answer == "Save" and await save(screen, document))
 
 
-def offer_rescue(screen: Screen, document: Document, file: Path) -> bool:
+async def offer_rescue(screen: Screen, document: Document, file: Path) -> bool:
     """Take up the draft that an earlier editor left. Returns False if the person backs out."""
     if not file.exists():
         return True
@@ -68,31 +70,31 @@ def offer_rescue(screen: Screen, document: Document, file: Path) -> bool:
     if draft == document.draft:
         return True
     page = Page("Unsaved changes", f"{document.path.name} has changes that were never saved")
-    answer = select(screen, page, ["Restore them", "Drop them"])
+    answer = await select(screen, page, ["Restore them", "Drop them"])
     if answer == "Restore them":
         document.change(draft)
         document.based_on = based_on  # If the file has changed since, saving will ask.
     return answer is not None
 
 
-def new_draft(screen: Screen, document: Document) -> Draft | None:
+async def new_draft(screen: Screen, document: Document) -> Draft | None:
     generated = {f"Generated, {word}": value for word, value in DIFFICULTIES.items()}
     page = Page("Start anew", "Undo brings the present level back")
-    answer = select(screen, page, ["Blank", *generated])
+    answer = await select(screen, page, ["Blank", *generated])
     if answer not in generated:
         return document.editing.blank() if answer else None
-    show_loading(screen)
+    await show_loading(screen)
     level = document.game.generator().make(secrets.randbelow(SEEDS), generated[answer])
     return document.editing.draft_of(level)
 
 
-def ask_value(screen: Screen, setting: Setting, value: int | str) -> int | str:
+async def ask_value(screen: Screen, setting: Setting, value: int | str) -> int | str:
     """A number is typed, and a word gives way to the next."""
     values = setting.values
     if isinstance(value, str):
         return values[(values.index(value) + 1) % len(values)]
     bounds = f"a whole number from {values[0]} to {values[-1]}"
-    typed = ask(screen, Page(setting.name.title(), f"{bounds}; it is {value} now"), longest=6)
+    typed = await ask(screen, Page(setting.name.title(), f"{bounds}; it is {value} now"), longest=6)
     if typed and not (typed.isdecimal() and int(typed) in values):
         raise UserError(f"{setting.name.title()} must be {bounds}, not {brief(typed)}")
     return int(typed) if typed else value

@@ -9,8 +9,14 @@ from typing import cast
 
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel, Note
+from jb_env.gamekit.registry import (
+    entry_for_level,
+    game_named,
+    games_with_suffix,
+    one_entry_per_game,
+)
 from jb_env.gamekit.tools import editing_of
-from jb_env.gamekit.tools.editing import Draft
+from jb_env.gamekit.tools.editing import Draft, is_empty_file
 from jb_env.util import files
 from jb_env.util.errors import LevelError, LevelWarning, UserError
 
@@ -25,6 +31,21 @@ def check_name(game: type[Game], path: Path) -> None:
         raise UserError(f"{path}: a {game.title} level is a file whose name ends in {suffixes}")
 
 
+def games_for(file: Path, name: str | None) -> list[type[Game]]:
+    """The games that a file, which need not exist, may be for. `name` settles it."""
+    if os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
+        raise UserError(f"{file}: this is a folder; give one level's file")
+    if name is not None:
+        return [game_named(name)]
+    if os.path.lexists(file) and not is_empty_file(file):
+        return [entry_for_level(file).game]
+    if not (fitting := games_with_suffix(file.suffix)):
+        kinds = [entry.game.level_type for entry in one_entry_per_game()]
+        suffixes = dict.fromkeys(suffix for kind in kinds for suffix in kind.suffixes)
+        raise UserError(f"{file}: end a level's name in one of {', '.join(suffixes)}")
+    return fitting
+
+
 def _digest(path: Path) -> str:
     """Of a file's content; empty if there is no such file."""
     if not os.path.lexists(path):
@@ -34,35 +55,37 @@ def _digest(path: Path) -> str:
 
 class Document:
     def __init__(self, game: type[Game], path: Path) -> None:
-        """The level in a file, or a blank one if there is no such file."""
+        """The level in a file, or a blank one if there is no such file or it is empty."""
         self.game, self.editing, self.path = game, editing_of(game), path
         self.based_on = _digest(path)  # the file as this editor last read or wrote it
         self.drops_content = False  # whether the file holds more than its level
+        self.is_new = not (self.based_on and self._load())  # whether no file holds it yet
         if self.is_new:
             check_name(game, path)
             self.draft = self.editing.blank()
-        else:
-            self._load()
         self._saved = self.draft
         self._past: deque[Draft] = deque(maxlen=_UNDO_STEPS)
         self._future: list[Draft] = []
 
-    def _load(self) -> None:
+    def _load(self) -> bool:
+        """Returns False if there is nothing in the file."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", LevelWarning)
-            self.draft = self.editing.draft_of(self.game.level_type.load(self.path))
+            try:
+                self.draft = self.editing.draft_of(self.game.level_type.load(self.path))
+            except LevelError:
+                if self.editing.is_empty(self.path):
+                    return False
+                raise
         for each in caught:
             warnings.warn(each.message, stacklevel=3)
         # A warning that the draft does not repeat is of something that it lacks.
         self.drops_content = len(caught) > len(self.warnings())
+        return True
 
     @property
     def name(self) -> str:
         return self.path.stem
-
-    @property
-    def is_new(self) -> bool:
-        return not self.based_on
 
     @property
     def is_changed(self) -> bool:
@@ -113,5 +136,5 @@ class Document:
         # An untouched file keeps what a draft does not hold, such as a picture's own colours.
         if path != self.path or self.is_new or self.is_changed or _digest(path) != self.based_on:
             self.editing.level_of(self.draft, path.stem).save(path)
-            self.drops_content = False
+            self.drops_content = self.is_new = False
         self.path, self._saved, self.based_on = path, self.draft, _digest(path)

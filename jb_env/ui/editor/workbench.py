@@ -27,7 +27,7 @@ _GAP = 8
 _TOOLBAR = (
     {"ctrl+n": "New", "ctrl+s": "Save", "ctrl+shift+s": "Save as"},
     {"ctrl+z": "Undo", "ctrl+y": "Redo"},
-    {"-": "Zoom out", "=": "Zoom in"},
+    {"-": "Zoom out", "+": "Zoom in"},
     {"p": "Play", "a": "Agent", "e": "Expert"},
 )
 
@@ -143,7 +143,9 @@ class Workbench:
             room = room.cut_top(painter.paragraph(checker.failure, room, 13, CORAL), 10)[1]
         if checker.problem:
             line, room = room.cut_top(26, 4)
-            painter.text("Not a level yet", line.left, line.y, 16, CORAL, bold=True)
+            is_drawn = self._document.draft.cells.any()
+            words, paint = ("Not a level yet", CORAL) if is_drawn else ("Start drawing", GOLD)
+            painter.text(words, line.left, line.y, 16, paint, bold=True)
         elif checker.review:
             room = self._draw_review(painter, room, checker.review)
         for number, note in enumerate(checker.notes, 1):

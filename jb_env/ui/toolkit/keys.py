@@ -18,6 +18,9 @@ _POSITIONS = {
     for name in (*string.ascii_uppercase, *string.digits, *_MARKS)
 }
 
+# Layouts put these on different keys, with or without Shift, so what a key types is what counts.
+_TYPED_COMMANDS = {*"+-=", *string.digits}
+
 
 class Key(NamedTuple):
     position: str  # for game controls: the key's name on a US keyboard
@@ -49,4 +52,6 @@ def command_of(event: pygame.event.Event) -> str:
         return str(event.command) if event.type == BUTTON else ""
     held = getattr(event, "mod", 0)
     control = "ctrl+" * bool(held & (pygame.KMOD_CTRL | pygame.KMOD_META))
+    if (typed := getattr(event, "unicode", "")) in _TYPED_COMMANDS and not control:
+        return typed
     return control + "shift+" * bool(held & pygame.KMOD_SHIFT) + key_of(event).name

@@ -1,10 +1,16 @@
-"""The window that all screens share: its input, and its foot with key hints or a notice."""
+"""What all screens share: their input, their frames, and the foot with key hints or a notice.
 
+A screen is a coroutine that takes events, draws a frame and awaits `flip` or `rest`. It never
+blocks. A host, which is a window or a notebook's widget, shows the frame and resumes it.
+"""
+
+import math
 import time
+import types
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Coroutine, Generator, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
-from jb_env.core.window import Window, display_surface
 from jb_env.kernels.types import Array
 from jb_env.ui.toolkit import text as texts
 from jb_env.ui.toolkit.area import Area, Point
@@ -15,6 +21,7 @@ from jb_env.ui.toolkit.sdl import pygame
 
 FRAME_RATE = 60
 LONGEST_FRAME = 0.25  # A stall, such as dragging the window, is not counted as time.
+_ASK_EVERY = 0.1  # seconds
 _FOOT = 40
 _NOTICE_LINES, _NOTICE_SIZE, _NOTICE_PITCH = 5, 15, 20
 _VEIL = (84, 88, 122)
@@ -40,19 +47,44 @@ class Pacer:
         return ticks
 
 
+class Frame(NamedTuple):
+    """What a screen hands to its host."""
+
+    caption: str
+    seconds: float  # until the host is to resume the screen
+    is_still: bool = False  # Input then resumes it at once.
+    is_new: bool = True  # False if nothing was drawn since the last frame
+
+
+Program: TypeAlias = Coroutine[Frame, None, object]
+
+
+@types.coroutine
+def _hand_over(frame: Frame) -> Generator[Frame, None, None]:
+    yield frame
+
+
 class Screen(Painter):
-    def __init__(self) -> None:
-        self.window = Window("jb_env")
-        super().__init__(self.window.surface(*SIZE))
-        pygame.key.set_repeat(350, 45)
+    def __init__(self, size: tuple[int, int] = SIZE, *, in_notebook: bool = False) -> None:
+        self.target = pygame.Surface(size, depth=32)  # for the next frame; the host may replace it
+        super().__init__(self.target)
+        self.in_notebook = in_notebook
         self.scenery: Array | None = None  # a canvas behind menus that have none of their own
+        self.text_field: Area | None = None  # where this frame takes typed text
         self.mouse: Point = (-1, -1)
         self._notice, self._notice_until = "", 0.0
         self._notice_on: str | None = None
-        self._caption = ""
         self._unread: deque[pygame.event.Event] = deque()
         self._down: dict[str, Key] = {}
         self._veiled: tuple[Array, pygame.Surface] | None = None
+
+    def post(self, event: pygame.event.Event) -> None:
+        """For the host: hand in an event. Any event ends a `rest`."""
+        self._unread.append(event)
+
+    @property
+    def has_input(self) -> bool:
+        return bool(self._unread)
 
     def events(self) -> Iterator[pygame.event.Event]:
         """New input. A KEYDOWN's `repeat` says whether it only comes from holding the key.
@@ -60,12 +92,10 @@ class Screen(Painter):
         A mouse event's `at` is its place in the layout. A click on a button comes as a BUTTON.
         What one screen leaves unread goes to the next, so a slow machine loses no key.
         """
-        self._unread += self.window.events()
-        if self.window.dismissed:
-            self.window.dismissed = False  # The editor asks first, and may stay open.
-            raise QuitError
         while self._unread:
-            yield self._read(self._unread.popleft())
+            if (event := self._unread.popleft()).type == pygame.QUIT:
+                raise QuitError
+            yield self._read(event)
 
     def _read(self, event: pygame.event.Event) -> pygame.event.Event:
         if event.type == pygame.KEYDOWN:
@@ -87,7 +117,8 @@ class Screen(Painter):
 
     def begin(self, name: str, hints: Sequence[Hint] = (), behind: Array | None = None) -> Area:
         """Start a frame of the screen called `name`. Returns the room above the foot."""
-        self.start(display_surface())
+        self.start(self.target)
+        self.text_field = None
         if behind is not None:
             self.surface.blit(self._veil(behind), (0, 0))
         lines = self._notice_lines(name)
@@ -110,7 +141,7 @@ class Screen(Painter):
             return []
         if self._notice_on is None:
             self._notice_on, self._notice_until = name, time.monotonic() + self._notice_until
-        if self._notice_on != name or time.monotonic() > self._notice_until:
+        if self._notice_on != name or time.monotonic() >= self._notice_until:
             self._notice = ""
             return []
         return texts.wrap(self._notice, _NOTICE_SIZE, int(self.area.width) - 60)[:_NOTICE_LINES]
@@ -125,16 +156,25 @@ class Screen(Painter):
             for rows in (54, 160, size[1]):
                 step = max(rows * size[0] // size[1], 1), rows
                 picture = pygame.transform.smoothscale(picture, step)
-            picture = picture.convert()
-            picture.fill(_VEIL, special_flags=pygame.BLEND_RGB_MULT)
-            self._veiled = canvas, picture
+            veil = pygame.Surface(size, 0, self.surface)
+            veil.blit(pygame.transform.scale(picture, size), (0, 0))
+            veil.fill(_VEIL, special_flags=pygame.BLEND_RGB_MULT)
+            self._veiled = canvas, veil
         return self._veiled[1]
 
-    def flip(self, caption: str, per_second: float = FRAME_RATE) -> None:
-        self.window.flip(per_second)
-        if caption != self._caption:
-            self._caption = caption
-            pygame.display.set_caption(f"{texts.printable(caption)} - jb_env")
+    async def flip(self, caption: str, per_second: float = FRAME_RATE) -> None:
+        """Show a frame of something that moves, and wait until the next one is due."""
+        await _hand_over(Frame(caption, 1 / per_second))
 
-    def close(self) -> None:
-        self.window.close()
+    async def rest(
+        self, caption: str, seconds: float = math.inf, news: Callable[[], bool] | None = None
+    ) -> None:
+        """Show a still frame until there is input, `seconds` have passed or `news()` is true."""
+        until = time.monotonic() + seconds
+        if self._notice and self._notice_on:
+            until = min(until, self._notice_until)
+        is_new = True
+        while is_new or not (self._unread or time.monotonic() >= until or (news and news())):
+            left = min(max(until - time.monotonic(), 0), _ASK_EVERY if news else math.inf)
+            await _hand_over(Frame(caption, left, is_still=True, is_new=is_new))
+            is_new = False

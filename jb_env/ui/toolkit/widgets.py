@@ -1,4 +1,4 @@
-"""Menus and prompts, by keyboard and mouse. Each runs until the person has answered."""
+"""Menus and prompts, by keyboard and mouse. Each returns once the person has answered."""
 
 import functools
 import os
@@ -19,6 +19,7 @@ from jb_env.ui.toolkit.sdl import pygame
 # Gives a canvas, or None if there is nothing to show. It is called only once it is needed.
 Preview: TypeAlias = Callable[[], Array | None]
 
+LOADING = "Loading"
 _ENTER = ("return", "enter")
 _ROW, _LEAST_ROW, _LINE = 50, 38, 28
 _BACK = Hint(["escape"], "back")
@@ -96,7 +97,7 @@ class Page:
         return room
 
 
-def choose(
+async def choose(
     screen: Screen,
     page: Page,
     items: Sequence[Item],
@@ -120,7 +121,7 @@ def choose(
         first = min(max(first, usable[place] - count + 1), usable[place])
         shown = range(first, min(first + count, len(items)))
         boxes = _draw_items(screen, page, items, shown, usable[place], room)
-        screen.flip(page.title)
+        await screen.rest(page.title)
         for event in screen.events():
             if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
                 under = [i for i, box in boxes.items() if box.holds(event.at) and i in usable]
@@ -138,9 +139,9 @@ def choose(
                 return None
 
 
-def select(screen: Screen, page: Page, labels: Sequence[str], chosen: int = 0) -> str | None:
+async def select(screen: Screen, page: Page, labels: Sequence[str], chosen: int = 0) -> str | None:
     """`choose`, for a menu of plain labels."""
-    index = choose(screen, page, [Item(label) for label in labels], chosen)
+    index = await choose(screen, page, [Item(label) for label in labels], chosen)
     return None if index is None else labels[index]
 
 
@@ -179,21 +180,20 @@ def _draw_items(
     return boxes
 
 
-def show(screen: Screen, page: Page) -> None:
-    select(screen, page, ["Back"])
+async def show(screen: Screen, page: Page) -> None:
+    await select(screen, page, ["Back"])
 
 
-def show_loading(screen: Screen) -> None:
+async def show_loading(screen: Screen) -> None:
     page = Page("Loading", "The first start of a game compiles it, which takes a moment")
     page.draw(screen, (), passing=True)
-    screen.flip("Loading")
+    await screen.rest(LOADING, 0)
 
 
-def ask(
+async def ask(
     screen: Screen, page: Page, answer: str = "", longest: int = 4096, prompt: str = ""
 ) -> str | None:
     """A line of text in any script, or None for Esc."""
-    pygame.key.start_text_input()
     composing = ""
     while True:
         room = page.draw(screen, (Hint(["return"], "done"), _BACK))
@@ -206,8 +206,8 @@ def ask(
         button = screen.buttons["enter"] = rest.cut_top(42)[0].centred(160, 42)
         screen.box(button, GOLD, radius=0)
         screen.lettering("OK", button.x, button.y, 2, NIGHT, "center")
-        pygame.key.set_text_input_rect(screen.rect(field))
-        screen.flip(prompt or page.title)
+        screen.text_field = field
+        await screen.rest(prompt or page.title)
         for event in screen.events():
             if event.type == pygame.TEXTINPUT:
                 answer, composing = (answer + event.text)[:longest], ""
@@ -223,11 +223,11 @@ def ask(
                 return answer.strip()
 
 
-def ask_key(screen: Screen, page: Page) -> Key | None:
+async def ask_key(screen: Screen, page: Page) -> Key | None:
     """The next key that is pressed, or None for Esc."""
     while True:
         page.draw(screen, [Hint(["escape"], "keep it as it is")])
-        screen.flip(page.title)
+        await screen.rest(page.title)
         for event in screen.events():
             if is_key(event, "escape"):
                 return None
@@ -239,7 +239,7 @@ def typed_path(folder: Path, typed: str) -> Path:
     return folder / os.path.expanduser(typed.strip("\"'"))  # noqa: PTH111 (never raises)
 
 
-def pick_path(
+async def pick_path(
     screen: Screen,
     title: str,
     folder: Path,
@@ -268,12 +268,12 @@ def pick_path(
         if whole_folder and any(not item.note for item, _ in choices[2:]):
             choices.insert(1, (Item("Play this whole folder"), folder))
         page = Page(title, str(folder), lists_names=True)
-        index = choose(screen, page, [item for item, _ in choices])
+        index = await choose(screen, page, [item for item, _ in choices])
         if index is None:
             return None
         item, target = choices[index]
         if target is None:
-            if typed := ask(screen, Page("Path", "A file, or a folder of them")):
+            if typed := await ask(screen, Page("Path", "A file, or a folder of them")):
                 return typed_path(folder, typed)
         elif item.note:
             folder = target

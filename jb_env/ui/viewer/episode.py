@@ -42,9 +42,10 @@ class Episode:
         player: Policy | list[int],
         seed: int,
         options: Mapping[str, Any] | None = None,
+        value_note: str = "",
     ) -> None:
         """`player` is a policy for this env, or the actions of a replay."""
-        self.name, self._player = name, player
+        self.name, self._player, self.value_note = name, player, value_note
         self._ahead, playing = cast(Env, env.unwrapped), single_view_of(env)
         playing.game.require_pictures()
         is_replay = isinstance(player, list)

@@ -1,8 +1,10 @@
 """Watching a training: a grid of games under its latest policy, beside its learning curve."""
 
+import atexit
 import contextlib
 import functools
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -22,7 +24,9 @@ from jb_env.ui.toolkit.child import Child
 from jb_env.ui.toolkit.hints import Hint
 from jb_env.ui.toolkit.keys import is_key
 from jb_env.ui.toolkit.painter import FAINT, GOLD, INK, MINT, SKY, Painter
-from jb_env.ui.toolkit.screen import Pacer, QuitError, Screen
+from jb_env.ui.toolkit.screen import Pacer, Program, Screen
+from jb_env.ui.toolkit.window_host import run_in_window
+from jb_env.ui.viewer.captions import place_of
 from jb_env.ui.viewer.film import video_painter
 from jb_env.ui.viewer.scene import GAP, draw_game
 
@@ -31,7 +35,8 @@ Curve: TypeAlias = Sequence[Sequence[float | None]]  # steps, mean return, succe
 _FILM_SECONDS = 12
 _FILM_SPEED = 3
 _FRAME_RATE = 30  # The training needs the processor more.
-_LAST_LOOK_SECONDS = 4
+_HINTS_DURING = [Hint(["escape"], "close this window; the training goes on")]
+_HINTS_AFTER = [Hint(["r"], "replay the training"), Hint(["escape"], "close")]
 _MOST_POINTS, _MOST_KEPT = 400, 64
 _SEND_EVERY = 0.25  # seconds
 
@@ -39,6 +44,10 @@ _SEND_EVERY = 0.25  # seconds
 class Progress(NamedTuple):
     agent: Agent
     curve: Curve
+
+
+# A training's latest progress; once it is over, its whole history; or None for nothing new.
+News: TypeAlias = Progress | list[Progress] | None
 
 
 class Training(NamedTuple):
@@ -54,10 +63,10 @@ class LearningScene:
     """It has envs and random numbers of its own, so it cannot change the training."""
 
     def __init__(self, training: Training) -> None:
-        self._training = training
         self._envs = make_vec(find(training.entry).env_id, training.envs, **training.options)
         self._rollout = Rollout(self._envs, 0)  # It is stepped on beyond its first episodes.
         self.view = view_of(self._envs)
+        self.title = place_of(self.view) if self.view.has_users_level else training.title
         self._policy = bind("random", self._envs, 0)
         self._progress = Progress("random", [])
         self._actions: Array | None = None
@@ -87,8 +96,9 @@ class LearningScene:
     def draw(self, painter: Painter, room: Area, status: str, size: int = 14) -> None:
         curve, (height, width) = self._progress.curve, self.view.game.frame_size
         heading, room = room.inset(GAP + 2, 0).cut_top(3 * size + 4)
-        title = f"Learning {self._training.title}"
-        painter.text(title, heading.left, heading.y, size + 5, GOLD, bold=True)
+        title = f"Learning {self.title}"
+        left = heading.width / 2 - 3 * size if status else heading.width - 10 * size
+        painter.text(title, heading.left, heading.y, size + 5, GOLD, bold=True, room=left)
         steps = f"{curve[-1][0] if curve else 0:,.0f} steps"
         painter.text(steps, heading.right, heading.y, size + 5, INK, "midright", bold=True)
         painter.text(status, heading.x, heading.y, size + 2, FAINT, "center")
@@ -111,25 +121,52 @@ def _draw_curves(painter: Painter, area: Area, curve: Curve, size: int) -> None:
         chart.curve(painter, x, y, paint)
 
 
-def show_live(connection: Any, training: Training) -> None:
-    """The window. It is sent a `Progress` now and then, and None tells it that training is over."""
-    scene = LearningScene(training)
-    with contextlib.closing(Screen()) as screen, contextlib.suppress(QuitError):
-        pacer, status, seconds_left = Pacer(), "", math.inf
-        hints = [Hint(["escape"], "close this window; the training goes on")]
-        connection.send("ready")
-        while seconds_left > 0:
-            scene.draw(screen, screen.begin("learning", hints), status)
-            screen.flip(f"Learning {training.title}", _FRAME_RATE)
-            if any(is_key(event, "escape", "q") for event in screen.events()):
+def _at(history: Sequence[Progress], share: float) -> Progress:
+    """The progress at a share of a film, whose last quarter shows the final policy."""
+    return history[min(int(share / 0.75 * len(history)), len(history) - 1)]
+
+
+async def show_learning(screen: Screen, scene: LearningScene, news: Callable[[], News]) -> None:
+    """The live view. It stays after the training, which can then be played again."""
+    pacer, is_paused, replayed = Pacer(), False, math.inf
+    history: list[Progress] = []
+    while True:
+        if isinstance(message := news(), list):
+            history = message
+        elif message:
+            scene.show(message)
+        if history:
+            scene.show(_at(history, min(replayed / _FILM_SECONDS, 1)))
+            status = "replay" if replayed < 0.75 * _FILM_SECONDS else "finished"
+            hints = [Hint(["space"], "play" if is_paused else "pause"), *_HINTS_AFTER]
+        else:
+            status, hints = "", [] if screen.in_notebook else _HINTS_DURING
+        scene.draw(screen, screen.begin("learning", hints), status)
+        caption = f"Learning {scene.title}" + ", finished" * bool(history)
+        await (screen.rest(caption) if is_paused else screen.flip(caption, _FRAME_RATE))
+        ticks = pacer.due(scene.view.ticks_per_second)
+        if not is_paused:
+            scene.advance(ticks)
+            replayed += pacer.elapsed
+        for event in screen.events():
+            if is_key(event, "escape", "q"):
                 return
-            scene.advance(pacer.due(scene.view.ticks_per_second))
-            seconds_left -= pacer.elapsed
-            if not status and connection.poll():
-                if (progress := connection.recv()) is None:
-                    status, seconds_left = "finished", _LAST_LOOK_SECONDS
-                else:
-                    scene.show(progress)
+            if history and is_key(event, "space", "p"):
+                is_paused = not is_paused
+            elif history and is_key(event, "r"):
+                is_paused, replayed = False, 0
+
+
+def _show_in_window(connection: Any, training: Training) -> None:
+    scene = LearningScene(training)
+
+    def start(screen: Screen) -> Program:
+        connection.send("ready")
+        return show_learning(
+            screen, scene, lambda: connection.recv() if connection.poll() else None
+        )
+
+    run_in_window(start)
 
 
 class LearningWatcher:
@@ -140,7 +177,7 @@ class LearningWatcher:
         self._history = [Progress("random", [])]
         self._updates, self._keep_every = 0, 1
         self._latest: Callable[[], Progress] | None = None
-        self._window = Child(show_live, training) if live else None
+        self._window = Child(_show_in_window, training) if live else None
         self._sender = ThreadPoolExecutor(1)
         self._sending: Future[None] | None = None
         self._sent_at = -math.inf
@@ -160,24 +197,25 @@ class LearningWatcher:
         if self._window and is_free and time.monotonic() > self._sent_at + _SEND_EVERY:
             self._send(latest())
 
-    def _send(self, message: Progress | None) -> None:
+    def _send(self, message: News) -> None:
         if self._window:  # The error of a closed window stays in the future, unread.
             self._sending = self._sender.submit(self._window.connection.send, message)
             self._sent_at = time.monotonic()
 
     def finish(self) -> None:
-        """Show the final policy for a moment."""
+        """The window stays until the person closes it, while the program goes on."""
         if self._latest:
             self._history.append(self._latest())
-            self._send(self._latest())
-        self._send(None)
-        self.close(_LAST_LOOK_SECONDS + 5)
-
-    def close(self, patience: float = 0) -> None:
+        self._send(self._history)
         if self._window:
-            self._window.close(patience)
+            atexit.register(_wait_for, self._window)
         self._window = None
-        self._sender.shutdown()
+
+    def close(self) -> None:
+        if self._window:
+            self._window.close()
+        self._window = None
+        self._sender.shutdown(wait=False)
 
     def frames(self, rate: float, enlarged: bool) -> Iterator[Array]:
         return self.film(video_painter(enlarged=enlarged), rate)
@@ -187,10 +225,17 @@ class LearningWatcher:
         scene, history = LearningScene(self._training), self._history
         count, played = int(_FILM_SECONDS * rate), 0
         for frame in range(count):
-            scene.show(history[min(int(frame / (0.75 * count) * len(history)), len(history) - 1)])
+            scene.show(_at(history, frame / count))
             due = int(frame * _FILM_SPEED * scene.view.ticks_per_second / rate)
             scene.advance(due - played)
             played = due
             painter.start(painter.surface)
             scene.draw(painter, painter.area, f"speed {_FILM_SPEED}", size)
             yield painter.rgb()
+
+
+def _wait_for(window: Child) -> None:
+    with contextlib.suppress(KeyboardInterrupt):
+        if window.is_alive:
+            print("Close the training's window to end.", file=sys.stderr)
+        window.close(None)

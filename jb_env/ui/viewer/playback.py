@@ -1,8 +1,9 @@
 """The viewer's controls: play, pause, scrub, and take over."""
 
 import itertools
+import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from jb_env.core.snapshot import Snapshot
@@ -15,7 +16,7 @@ from jb_env.ui.viewer.episode import Episode
 from jb_env.ui.viewer.scene import Scene
 
 # Lets the person play on from a snapshot of the replay's episode.
-TakeOver: TypeAlias = Callable[[Replay, Snapshot], None]
+TakeOver: TypeAlias = Callable[[Replay, Snapshot], Awaitable[None]]
 
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
 _LINGER_SECONDS = 1.5
@@ -40,43 +41,48 @@ class Viewer:
         self._details, self._speed, self._stays = details, speed, stays
         self.tick, self._paused, self._scrubbing = 0, False, False
 
-    def watch(self, rounds: Iterable[Sequence[Episode]]) -> None:
+    async def watch(self, rounds: Iterable[Sequence[Episode]]) -> None:
         """Show the rounds, or as much of them as comes before Esc."""
         stays = self._stays
         for episodes in rounds:
             self.tick, self._paused, self._stays = 0, False, stays
-            if not self._watch_one(Scene(self._title, episodes, details=self._details)):
+            if not await self._watch_one(Scene(self._title, episodes, details=self._details)):
                 return
 
-    def _watch_one(self, scene: Scene) -> bool:
+    async def _watch_one(self, scene: Scene) -> bool:
         pace, pacer, lingered = scene.chosen.view.ticks_per_second, Pacer(), 0.0
         rate = pace if pace > FRAME_RATE / 2 else FRAME_RATE
         while lingered < _LINGER_SECONDS:
-            self._draw(scene, rate)
+            is_looking_ahead, was_paused = self._look_ahead(scene), self._paused
+            caption = self._draw(scene)
+            if self._paused:
+                await self._screen.rest(caption, 0 if is_looking_ahead else math.inf)
+            else:
+                await self._screen.flip(caption, rate)
             for event in self._screen.events():
                 if (command := command_of(event)) in ("escape", "q", "n"):
                     return command == "n"
-                self._handle(scene, event, command)
-            ticks = pacer.due(self._speed * pace)
+                await self._handle(scene, event, command)
+            ticks = pacer.due(0 if was_paused else self._speed * pace)
             if not self._paused:
                 self.tick = scene.reach(self.tick + ticks)
                 self._paused = self._stays and scene.is_over(self.tick)
             is_lingering = scene.is_over(self.tick) and not self._paused
             lingered = lingered + pacer.elapsed if is_lingering else 0
-            self._look_ahead(scene)
         return True
 
-    def _look_ahead(self, scene: Scene) -> None:
-        """Play on a little, so that the timeline soon shows the whole episode."""
-        until = time.perf_counter() + _LOOK_AHEAD_SECONDS
+    def _look_ahead(self, scene: Scene) -> bool:
+        """Play on a little, so that the timeline soon shows all. Returns False once it does."""
+        until = time.perf_counter() + _LOOK_AHEAD_SECONDS * (5 if self._paused else 1)
         last = self.tick // scene.ticks_per_step + _LOOK_AHEAD
         waiting = [each for each in scene.episodes if not each.ending and each.steps < last]
         for episode in itertools.cycle(sorted(waiting, key=lambda each: each.steps)):
             episode.play_to(episode.steps + 1)
             if time.perf_counter() > until:
-                return
+                break
+        return bool(waiting)
 
-    def _handle(self, scene: Scene, event: pygame.event.Event, command: str) -> None:
+    async def _handle(self, scene: Scene, event: pygame.event.Event, command: str) -> None:
         step = self.tick // scene.ticks_per_step
         if command in _STEPS:
             self._go_to(scene, step + _STEPS[command])
@@ -91,7 +97,7 @@ class Viewer:
             self._paused = not self._paused
         elif command in ("home", "end"):
             self._go_to(scene, 0 if command == "home" else max(scene.steps, step + _LOOK_AHEAD))
-        elif command == "tab":
+        elif command in ("d", "tab"):
             self._details = scene.details = not scene.details
         elif command == "up":
             self._speed = min((s for s in SPEEDS if s > self._speed), default=self._speed)
@@ -100,7 +106,7 @@ class Viewer:
         elif command == "f":
             self._find_failure(scene, step)
         elif command == "t" and self._take_over:
-            self._hand_over(scene, step, self._take_over)
+            await self._hand_over(scene, step, self._take_over)
 
     def _handle_mouse(self, scene: Scene, event: pygame.event.Event) -> None:
         if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
@@ -123,21 +129,22 @@ class Viewer:
         else:
             self._screen.tell(f"No {scene.chosen.inspector.failure} lies ahead", 1.5)
 
-    def _hand_over(self, scene: Scene, step: int, take_over: TakeOver) -> None:
+    async def _hand_over(self, scene: Scene, step: int, take_over: TakeOver) -> None:
         self._go_to(scene, step)
         if scene.chosen.moment(self.tick).action is None:
             self._screen.tell("This game is over; go back a step to take over")
         else:
-            take_over(scene.chosen.replay, scene.chosen.snapshot(step))
+            await take_over(scene.chosen.replay, scene.chosen.snapshot(step))
 
-    def _draw(self, scene: Scene, rate: float) -> None:
+    def _draw(self, scene: Scene) -> str:
+        """Returns the frame's caption."""
         hints = [
             Hint(["space"], "play" if self._paused else "pause"),
             Hint(["left", "right"], "step"),
             Hint(["up", "down"], "speed"),
             Hint(["f"], f"next {scene.chosen.inspector.failure}"),
             *[Hint(["t"], "take over")] * bool(self._take_over),
-            Hint(["tab"], "details"),
+            Hint(["d"], "details"),
             Hint(["n"], "next episode"),
             Hint(["escape"], "leave"),
         ]
@@ -145,4 +152,4 @@ class Viewer:
         status = "paused" if self._paused else f"speed {self._speed:g}"
         scene.draw(screen, screen.begin("viewer", hints), self.tick, status, screen.mouse)
         paused_at = f", paused at step {self.tick // scene.ticks_per_step}" if self._paused else ""
-        screen.flip(self._title + paused_at, rate)
+        return self._title + paused_at

@@ -89,9 +89,11 @@ class Scene:
         height, width = episode.view.game.frame_size
         if height > 1.2 * width:
             panels, room = room.cut_right(max(250, room.width * 0.4), GAP)
-            charts, actions = panels.cut_bottom(max(204, panels.height * 0.38), GAP)
+            note = decision_panels.note_height(episode, panels.width)
+            charts, actions = panels.cut_bottom(max(190, panels.height * 0.34) + note, GAP)
         else:
-            panels, room = room.cut_bottom(max(204, room.height * 0.34), GAP)
+            note = decision_panels.note_height(episode, room.width * 0.54 - GAP)
+            panels, room = room.cut_bottom(max(204 + note, room.height * 0.34), GAP)
             actions, charts = panels.cut_left(panels.width * 0.46, GAP)
         decision_panels.draw_actions(painter, actions, episode, moment)
         decision_panels.draw_charts(painter, charts, episode, moment)

@@ -1,0 +1,54 @@
+"""What the viewer says about where an agent plays, and about what its values mean."""
+
+import os
+from pathlib import Path
+
+from jb_agents.policies.loading import AgentLike, _shipped_weights
+from jb_agents.training.recipe import load_recipe
+from jb_agents.training.run import RUN_FILE, Run
+from jb_agents.training.settings import FastRecipe, Recipe
+from jb_env.core.view import EnvView
+
+_LIBRARY_GAMMA = 0.99  # the default of both Stable-Baselines3 and RLlib
+_UNKNOWN = "The agent's own estimate. Its discount and its rewards in training are not recorded."
+
+
+def place_of(view: EnvView) -> str:
+    """The name of a user's level, or else the id."""
+    if not view.has_users_level:
+        return view.entry.env_id
+    levels = view.game.levels
+    return Path(levels[0].name).name if len(levels) == 1 else f"{len(levels):,} levels"
+
+
+def value_note(agent: AgentLike, view: EnvView) -> str:
+    """A value is a discounted sum of the rewards in training, which may not be this env's."""
+    if (recipe := _recipe_of(agent, view)) is None:
+        return _UNKNOWN
+    shaping = [f"{name}={value}" for name, value in recipe.shaping.items() if name != "num_threads"]
+    if isinstance(recipe, FastRecipe):
+        gamma, scale = recipe.fast.gamma, recipe.fast.penalty_scale
+        shaping += [f"penalties times {scale:g}"] * (scale != 1)
+    else:
+        arguments = getattr(recipe, recipe.arguments, {})
+        if "gamma" not in arguments and recipe.arguments not in ("sb3", "rllib"):
+            return _UNKNOWN
+        gamma = arguments.get("gamma", _LIBRARY_GAMMA)
+    if run := _run_of(agent):
+        shaping += run.wrappers
+    return f"Discount {gamma:g}. Shaping in training: {', '.join(shaping) or 'none'}."
+
+
+def _recipe_of(agent: AgentLike, view: EnvView) -> Recipe | None:
+    if agent == "ppo":  # A shipped policy comes from the fast recipe of its id.
+        return load_recipe(_shipped_weights(view).stem, fast=True)
+    return run.recipe if (run := _run_of(agent)) else None
+
+
+def _run_of(agent: AgentLike) -> Run | None:
+    """The run that an agent is, or whose policy or checkpoint it is."""
+    if not isinstance(agent, str | os.PathLike) or not os.path.exists(agent):  # noqa: PTH110
+        return None
+    path = Path(agent)
+    folder = path if path.is_dir() else path.parents[path.parent.name == "checkpoints"]
+    return Run.open(folder) if (folder / RUN_FILE).exists() else None

@@ -11,6 +11,7 @@ from jb_agents.studies.results import Study
 from jb_agents.studies.study import study
 from jb_agents.training.launch import train
 from jb_agents.training.learner import Learner
+from jb_agents.watching import watch
 
 __all__ = [
     "Comparison",
@@ -26,4 +27,5 @@ __all__ = [
     "run_gauntlet",
     "study",
     "train",
+    "watch",
 ]

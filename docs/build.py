@@ -29,7 +29,8 @@ from jb_env.ui.arcade.levels import COVERS
 from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.workbench import Workbench
 from jb_env.ui.toolkit.painter import Painter
-from jb_env.ui.viewer.learning import LearningWatcher, Training
+from jb_env.ui.viewer.learning import Training
+from jb_env.ui.viewer.learning_watcher import LearningWatcher
 from jb_env.ui.viewer.lineup import Lineup
 from jb_env.ui.viewer.scene import Scene
 from jb_env.util.structs import keys_of

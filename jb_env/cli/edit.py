@@ -37,8 +37,8 @@ def edit(
 
     Example: jb-env edit stage_6.txt --game mario_bros
     """
+    from jb_env.ui.editing import check_agent
     from jb_env.ui.editor.document import Document, games_for
-    from jb_env.ui.editor.launch import check_agent
 
     # Mistakes are reported in the terminal, before a window opens.
     documents = {each: Document(each, file) for each in games_for(file, game)}

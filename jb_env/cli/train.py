@@ -21,7 +21,6 @@ from jb_env.cli.flags import (
 )
 from jb_env.cli.output import print_json, quoted
 from jb_env.cli.target import resolve_target
-from jb_env.cli.watch import check_watching, watching_training
 from jb_env.gamekit.registry import lookup
 from jb_env.util.errors import MissingExtraError, UserError
 from jb_env.util.signals import STOP_SIGNALS
@@ -97,6 +96,7 @@ def train(
     from jb_agents.training.recipe import load_recipe, misplaced_setting, setting_names
     from jb_agents.training.run import RUN_FILE
     from jb_agents.training.seed_folders import seed_folder, seeds_in
+    from jb_agents.training.watching import check_watching, watching_training
 
     if (stored := seeds_in(Path(target))) or (Path(target) / RUN_FILE).exists():
         if not resume:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from jb_env.core.notebook import CellWindow, window_for
 from jb_env.core.view import EnvView
 from jb_env.core.window import Window
 from jb_env.gamekit.common_options import RENDER_MODES
@@ -16,14 +17,14 @@ class Renderer:
     def __init__(self, view: EnvView) -> None:
         self._view = view
         self.mode: str | None = None
-        self.window: Window | None = None
+        self.window: Window | CellWindow | None = None
         self.set_mode(view.options["render_mode"])
 
     def set_mode(self, mode: Any) -> None:
         if or_none(one_of(*RENDER_MODES)).check("render_mode", mode) != self.mode:
             if mode in ("human", "rgb_array"):
                 self._view.game.require_pictures()
-            window = Window(self._view.game.title) if mode == "human" else None
+            window = window_for(self._view.game.title) if mode == "human" else None
             self.close()
             self.mode, self.window = mode, window
 

@@ -88,6 +88,10 @@ class EnvView:
         with self._engine.lock:
             return self._engine.episode_numbers.copy()
 
+    def last_action(self, env: int = 0) -> int:
+        """The action that reached an env in its last step, after any wrappers."""
+        return int(self._engine.actions[env])
+
     def shares_envs_with(self, other: "EnvView") -> bool:
         return self._engine is other._engine
 

@@ -64,6 +64,19 @@ def fit(size: tuple[int, int], room: tuple[float, float]) -> tuple[int, int]:
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
+class Metronome:
+    """Keeps frames at a steady pace. pygame's own clock only counts milliseconds."""
+
+    def __init__(self) -> None:
+        self._due = 0.0
+
+    def wait(self, per_second: float) -> None:
+        now = time.perf_counter()
+        is_on_time = now - self._due < _MOST_LAG + 1 / per_second
+        self._due = self._due + 1 / per_second if is_on_time else now
+        time.sleep(max(self._due - now, 0))
+
+
 class Window:
     """One user of pygame's one display, which stays open until its last user closes."""
 
@@ -73,7 +86,7 @@ class Window:
     def __init__(self, title: str) -> None:
         load_pygame()
         self._title = title
-        self._due, self._f11_is_down = 0.0, False
+        self._metronome, self._f11_is_down = Metronome(), False
         self.dismissed = False  # the person closed it
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -154,14 +167,10 @@ class Window:
         return target
 
     def flip(self, per_second: float) -> None:
-        """Show what was drawn, once it is due. pygame's own clock only counts milliseconds."""
+        """Show what was drawn, once it is due."""
         import pygame
 
-        now = time.perf_counter()
-        self._due = (
-            self._due + 1 / per_second if now - self._due < _MOST_LAG + 1 / per_second else now
-        )
-        time.sleep(max(self._due - now, 0))
+        self._metronome.wait(per_second)
         pygame.display.flip()
 
     def show(self, canvas: Array, per_second: float) -> None:

@@ -41,7 +41,7 @@ def test_frames_are_due_a_period_apart_and_a_stall_is_forgiven(env, monkeypatch)
     monkeypatch.setattr(window.time, "sleep", lambda seconds: now.append(now.pop() + seconds))
     for stall in (0, 60):
         now[0] += stall
-        pane._due = min(pane._due, now[0] - 1)
+        pane._metronome._due = min(pane._metronome._due, now[0] - 1)
         start = now[0]
         for _ in range(11):
             now[0] += 0.003

@@ -6,9 +6,11 @@ import time
 from unittest import mock
 
 import numpy as np
+import pytest
 
 from jb_env.gamekit.registry import lookup, one_entry_per_game
 from jb_env.ui.arcade.menus import Arcade
+from jb_env.ui.editor.checker import Checker
 from jb_env.ui.toolkit import screen as screens
 from jb_env.ui.toolkit.screen import QuitError, Screen
 from jb_env.ui.toolkit.sdl import pygame
@@ -21,6 +23,17 @@ _MOST_FRAMES = 3000
 
 def game_of(env_id):
     return lookup(env_id).game
+
+
+class Idle(Checker):
+    """A checker whose process is never started."""
+
+    def __init__(self, *_):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("jb_env.ui.editor.checker.Child", lambda *_: None)
+            super().__init__(*_)
+
+    poll = close = lambda _: None
 
 
 class Driver:

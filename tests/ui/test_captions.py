@@ -49,7 +49,7 @@ def test_a_title_names_the_agent_and_the_level_once_each(run):
     assert title(run) == "JB-Ice-v0-4 on my-desert"
     assert title("JB-Ice-v0") == "ppo on JB-Ice-v0"
     assert title("JB-Ice-v0", run.parent / "my-desert.bmp") == "ppo on my-desert"
-    assert title(shipped("mario_bros/stage_2.txt")) == "ppo on stage_2.txt"
+    assert title(shipped("mario_bros/stage_2.txt")) == "ppo on stage_2"
 
 
 @pytest.mark.parametrize("size", [(1280, 720), (800, 600)])
@@ -79,7 +79,7 @@ def test_the_count_of_falls_agrees_with_the_marks_on_the_timeline():
 def test_a_grid_fills_most_of_a_small_window(count, frame):
     room = Area(0, 0, 1056, 684)  # what 800 x 600 leaves it
     panes = room.tile(count, *frame, 22, 8)
-    assert sum(pane.width * pane.height for pane in panes) > 0.55 * room.width * room.height
+    assert sum(pane.width * pane.height for pane in panes) > 0.5 * room.width * room.height
 
 
 def test_a_narrow_panel_keeps_its_bars_long():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from kit import FIXTURES
 from PIL import Image
 from test_fuzz import damage_file
-from ui.driver import GAME_IDS, game_of
+from ui.driver import GAME_IDS, Idle, game_of
 
 import jb_env
 from jb_agents.studies.review import review
@@ -89,10 +89,12 @@ def test_any_strokes_give_a_level_or_a_reason_and_can_be_undone(game, data, tmp_
 
 
 @pytest.mark.parametrize("game", [JUMPYBALL, MARIO], ids=lambda game: game.name)
-def test_a_new_level_can_be_won_and_has_no_warning(game, tmp_path):
+@pytest.mark.slow
+def test_a_new_level_can_be_won_and_is_only_called_easy(game, tmp_path):
     document = new_document(game, tmp_path)
     found = review(document.level(), effort=0.3)
-    assert (found.winnable, found.notes, document.warnings()) == (True, [], [])
+    assert (found.winnable, document.warnings()) == (True, [])
+    assert all(note.message.endswith("make the level harder") for note in found.notes)
 
 
 @pytest.mark.parametrize("game", [MEGAMANIA, MINESWEEPER], ids=lambda game: game.name)
@@ -181,17 +183,6 @@ def test_a_trial_starts_at_the_cursor(env_id, name, cell, field, value):
     assert Playthrough.trial(env_id, {"level": level}, start).env.state[field] == pytest.approx(
         value
     )
-
-
-class Idle(Checker):
-    """A checker whose process is never started."""
-
-    def __init__(self, *_):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("jb_env.ui.editor.checker.Child", lambda *_: None)
-            super().__init__(*_)
-
-    poll = close = lambda _: None
 
 
 @pytest.fixture

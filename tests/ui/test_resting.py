@@ -41,6 +41,7 @@ def test_a_paused_viewer_rests_once_its_timeline_is_whole(driver):
     assert episode.ending
 
 
+@pytest.mark.slow
 def test_the_editor_draws_its_check_when_it_comes_and_then_rests(driver, tmp_path):
     document = Document(GAME, tmp_path / "mine.txt")
     first = document.editing.paint(document.draft, [(0, 0)], document.editing.brushes[0])

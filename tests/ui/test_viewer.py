@@ -157,7 +157,7 @@ def test_the_timeline_by_keys_and_mouse(driver):
         for keys, step in (("home", 0), ("f", first), ("f", second), ("left", second - 1)):
             yield from driver.press(keys)
             assert driver.title == f"Test, paused at step {step}"
-        yield from driver.drag((300, 661), (400, 300), ((192 + 1138) / 2, 100))
+        yield from driver.drag((300, 661), (400, 300), ((192 + 1108) / 2, 100))
         assert driver.title == "Test, paused at step 500"
         yield from driver.press("t")
         yield from driver.until("Playing JumpyBall")

@@ -101,6 +101,10 @@ class Editing(ABC):
         grid[tuple(np.transpose(cells))] = brush.value
         return Draft(grid, draft.settings)
 
+    def name_for(self, level: Any) -> str:
+        """The name under which `level_of` gives this level back from its draft."""
+        return str(level.name)
+
     def is_empty(self, path: Path) -> bool:
         """Whether a file has nothing in it, so that it opens as a new level."""
         return is_empty_file(path)

@@ -80,8 +80,15 @@ class HandPlay(ABC):
     def decorate(self, canvas: Array, state: State, seconds: float) -> None:  # noqa: B027
         """Draw what only a person needs, such as a cursor."""
 
-    def draw_ghost(self, canvas: Array, state: State, ghost: State, level: PackedLevel) -> None:
-        """Add a rival, who is in the state `ghost`, to the frame of `state`."""
+    def draw_ghost(
+        self,
+        canvas: Array,
+        state: State,
+        ghost: State,
+        level: PackedLevel,
+        options: Mapping[str, Any],
+    ) -> None:
+        """Add a rival, who is in the state `ghost`, to the frame of `state` under these options."""
         raise NotImplementedError
 
     def distance(self, state: State) -> float:

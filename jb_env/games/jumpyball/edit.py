@@ -51,6 +51,9 @@ class JumpyBallEditing(Editing):
             raise LevelError("there is no track; paint some")
         return Level(draft.cells, theme_in(name), name)
 
+    def name_for(self, level: Level) -> str:
+        return level.name if theme_in(level.name) == level.theme else f"{level.theme}-{level.name}"
+
     def paint(self, draft: Draft, cells: Sequence[Cell], brush: Brush) -> Draft:
         painted = super().paint(draft, cells, brush)
         if np.count_nonzero(painted.cells == Tile.CHECKPOINT) > MAX_CHECKPOINTS:

@@ -1,11 +1,12 @@
 """JumpyBall, played by hand."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Sound
 from jb_env.games.jumpyball.physics import TICK_SECONDS
-from jb_env.games.jumpyball.render.ghost import draw_ghost
+from jb_env.games.jumpyball.render.ghost import draw_ghost, draw_ghost_above
 from jb_env.games.jumpyball.rules import JUMP, THROTTLE_STRIDE
 from jb_env.games.jumpyball.state import THEMES
 from jb_env.kernels.types import Array, PackedLevel, State
@@ -52,8 +53,18 @@ class JumpyBallPlay(HandPlay):
         finished = state["outcome"] == Outcome.CLEARED
         return int(state["ticks"]) * TICK_SECONDS if finished else None
 
-    def draw_ghost(self, canvas: Array, state: State, ghost: State, level: PackedLevel) -> None:
-        draw_ghost(canvas, state, ghost, level)
+    def draw_ghost(
+        self,
+        canvas: Array,
+        state: State,
+        ghost: State,
+        level: PackedLevel,
+        options: Mapping[str, Any],
+    ) -> None:
+        if options["camera"] == "above":
+            draw_ghost_above(canvas, state, ghost)
+        else:
+            draw_ghost(canvas, state, ghost, level)
 
     def distance(self, state: State) -> float:
         return float(state["row"])

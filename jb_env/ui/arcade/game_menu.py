@@ -28,7 +28,7 @@ from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.rescue import read_rescue
 from jb_env.ui.toolkit.screen import QuitError
 from jb_env.ui.toolkit.widgets import Item, Page, choose, pick_path, select, show, show_loading
-from jb_env.ui.viewer.lineup import Lineup
+from jb_env.ui.viewer.lineup import Lineup, options_for
 from jb_env.util.errors import FormatError, UserError
 
 _AGENTS = {"The trained agent": "ppo", "The expert": "expert"}
@@ -116,7 +116,7 @@ class GameMenu:
         options = {
             k: v for k, v in game.options.items() if k not in ("frame_skip", "sticky_actions")
         }
-        env = make(game.env_id, **options)
+        env = make(game.env_id, **options_for(rival, game.env_id, {}) | options)
         return record(load(rival, env), env, game.seed, game.reset_options)
 
     async def edit(

@@ -12,8 +12,8 @@ from jb_env.ui.arcade.game_screens import GameScreens
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.reload import Reloader
 from jb_env.ui.toolkit.area import Area
-from jb_env.ui.toolkit.keys import is_key
-from jb_env.ui.toolkit.painter import CORAL, FAINT, GOLD, MINT, NIGHT
+from jb_env.ui.toolkit.keys import BUTTON, is_key
+from jb_env.ui.toolkit.painter import CORAL, FAINT, GOLD, INK, MINT, NIGHT
 from jb_env.ui.toolkit.screen import FRAME_RATE, Pacer, QuitError
 from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.toolkit.widgets import Item, Page, choose, select, show_loading
@@ -30,9 +30,11 @@ _CLOCK_SECONDS = 0.2  # Between moves, only the clock of a turn-based game chang
 def viewer_for(screens: GameScreens, title: str, **options: Any) -> Viewer:
     """A viewer in which the person can take over."""
 
-    async def take_over(replay: Replay, snapshot: Snapshot) -> None:
+    async def take_over(replay: Replay, snapshot: Snapshot, waits: bool) -> None:
         await show_loading(screens.screen)
-        await PlayScreen(screens, Playthrough.practice(replay, snapshot)).run()
+        play_screen = PlayScreen(screens, Playthrough.practice(replay, snapshot))
+        if not waits or await play_screen.wait_for_player():
+            await play_screen.run()
 
     return Viewer(screens.screen, title, take_over, **options)
 
@@ -53,6 +55,17 @@ class PlayScreen:
         self._owns_save = is_saved
         self._bindings = screens.bindings()
         self._hints = screens.key_hints("go back" if playthrough.is_practice else "pause")
+
+    async def wait_for_player(self) -> bool:
+        """A widget gets no keys before it is clicked. Returns False for Esc."""
+        screen, canvas = self._screen, self._playthrough.paint()
+        while True:
+            x, y = self._draw(canvas).at(0.5, self._playthrough.hand_play.prompt_height)
+            screen.lettering("Click to play", x, y, 5, GOLD, "center", NIGHT)
+            await screen.rest("Click to play")
+            for event in screen.events():
+                if event.type in (pygame.MOUSEBUTTONUP, pygame.KEYDOWN, BUTTON):
+                    return not is_key(event, "escape")
 
     async def run(self) -> None:
         try:
@@ -138,6 +151,11 @@ class PlayScreen:
     def _draw(self, canvas: Array) -> Area:
         screen = self._screen
         room = screen.begin("play", self._hints)
+        if self._playthrough.is_practice:
+            heading, room = room.inset(12, 0).cut_top(44)
+            screen.text("You are playing", heading.left, heading.y, 19, GOLD, bold=True)
+            earned = f"your return {self._playthrough.earned:.1f}"
+            screen.text(earned, heading.right, heading.y, 16, INK, "midright", bold=True)
         if not self._playthrough.ghost:
             return screen.picture(canvas, room)
         frame = screen.picture(canvas, room.inset(_RACE_PANEL, 0))
@@ -221,6 +239,8 @@ class PlayScreen:
         result = None if playthrough.is_practice else playthrough.result
         page = Page("Victory" if won else "Game over", behind=playthrough.paint())
         page.result = "" if result is None else screens.describe(result)
+        if playthrough.is_practice:
+            page.subtitle = f"Your return is {playthrough.earned:.1f}"
         if playthrough.ghost and won:
             gap = playthrough.gap()
             page.subtitle = f"{abs(gap):.2f} s {'behind' if gap > 0 else 'ahead of'} the ghost"

@@ -39,6 +39,7 @@ class Playthrough:
         self.view = view_of(self.env)
         self.hand_play = hand_play_of(type(self.view.game))(self.view.level())
         self.seconds = 0.0  # on the clock
+        self.earned = 0.0  # the sum of the rewards since the person began to play
         self.ghost: list[State] = []
         self._ghost_distances = np.zeros(1)  # the furthest that it has been, at each tick
         self._practice_from: Snapshot | None = None
@@ -150,7 +151,7 @@ class Playthrough:
         action = self.hand_play.action(controls, before)
         if action is None:
             return iter(())
-        self.env.step(action)
+        self.earned += float(self.env.step(action)[1])
         self.replay.actions.append(int(action))
         return self.hand_play.interlude(before, self.env.state, self.paint)
 
@@ -159,6 +160,7 @@ class Playthrough:
         canvas = self.view.paint(0, state, self.view.window_scale)
         if self.ghost:
             rival = self.ghost[min(len(self.replay.actions), len(self.ghost) - 1)]
-            self.hand_play.draw_ghost(canvas, state, rival, self.view.level(0, state))
+            level = self.view.level(0, state)
+            self.hand_play.draw_ghost(canvas, state, rival, level, self.view.options)
         self.hand_play.decorate(canvas, state, self.seconds)
         return canvas

@@ -27,8 +27,8 @@ _HINTS = (
     Hint(["ctrl+z"], "undo", clickable=False),
     Hint(["p"], "play from the cursor", clickable=False),
     Hint(["a"], "let the agent play", clickable=False),
-    Hint(["escape"], "leave"),
 )
+_LEAVE = Hint(["escape"], "leave")
 _SCROLLS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _SCROLLS |= {"page up": (0, -8), "page down": (0, 8)}
 _ZOOMS = {"=": 1, "+": 1, "[+]": 1, "-": -1, "[-]": -1, "0": 0}
@@ -50,9 +50,11 @@ async def edit(
     """Edit until the person leaves. `first` is a draft to begin with, in place of the file's."""
     if first:
         document.change(first)
-    if await dialogs.offer_rescue(screen, document, rescue_path(rescues, document.path)):
-        with contextlib.closing(Checker()) as checker:
-            await Editor(screen, document, trials, checker, rescues).run()
+    while not await dialogs.offer_rescue(screen, document, rescue_path(rescues, document.path)):
+        if not screen.in_notebook:  # A widget has nowhere to go back to.
+            return
+    with contextlib.closing(Checker()) as checker:
+        await Editor(screen, document, trials, checker, rescues).run()
 
 
 class Editor:
@@ -100,7 +102,8 @@ class Editor:
             await self._follow_changes()
         self._checker.poll()
         draft = self._shown if self._stroke else document.draft
-        self.bench.draw(screen, screen.begin("editor", _HINTS), draft, screen.mouse)
+        hints = _HINTS if screen.in_notebook else (*_HINTS, _LEAVE)
+        self.bench.draw(screen, screen.begin("editor", hints), draft, screen.mouse)
         caption = f"Editing {document.path.name}" + ", unsaved" * document.is_changed
         await screen.rest(caption, news=self._checker.poll if self._checker.is_busy else None)
         for event in screen.events():
@@ -200,7 +203,7 @@ class Editor:
             await self._trials.watch(
                 self._level(), self._trials.agent if command == "a" else "expert"
             )
-        elif command == "escape":
+        elif command == "escape" and not screen.in_notebook:
             await self._leave()
         elif verb in ("less", "more", "set"):
             await self._change_setting(verb, subject)

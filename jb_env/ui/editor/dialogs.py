@@ -53,8 +53,9 @@ async def may_leave(screen: Screen, document: Document) -> bool:
     if not document.is_changed:
         return True
     page = Page("Save your changes?", document.path.name)
-    answer = await select(screen, page, ["Save", "Drop the changes", "Keep editing"])
-    return answer == "Drop the changes" or (answer == "Save" and await save(screen, document))
+    unsaved = "Go on without saving" if document.outlives_editor else "Drop the changes"
+    answer = await select(screen, page, ["Save", unsaved, "Keep editing"])
+    return answer == unsaved or (answer == "Save" and await save(screen, document))
 
 
 async def offer_rescue(screen: Screen, document: Document, file: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import warnings
 from collections import deque
 from pathlib import Path
@@ -21,6 +22,7 @@ from jb_env.util import files
 from jb_env.util.errors import LevelError, LevelWarning, UserError
 
 _UNDO_STEPS = 1000
+_LONGEST_NAME = 60
 _LARGEST_FILE = 200_000_000
 
 
@@ -59,6 +61,7 @@ class Document:
         self.game, self.editing, self.path = game, editing_of(game), path
         self.based_on = _digest(path)  # the file as this editor last read or wrote it
         self.drops_content = False  # whether the file holds more than its level
+        self.outlives_editor = False  # whether a program goes on to use the unsaved draft
         self.is_new = not (self.based_on and self._load())  # whether no file holds it yet
         if self.is_new:
             check_name(game, path)
@@ -66,6 +69,17 @@ class Document:
         self._saved = self.draft
         self._past: deque[Draft] = deque(maxlen=_UNDO_STEPS)
         self._future: list[Draft] = []
+
+    @classmethod
+    def without_file(cls, game: type[Game], level: BaseLevel | None = None) -> "Document":
+        """A level in memory, or a new one. Saving it would make a new file in this folder."""
+        editing, suffix = editing_of(game), game.level_type.suffixes[0]
+        name = editing.name_for(level).removesuffix(suffix) if level else "my-level"
+        stem = re.sub(r"[^\w.]+", "-", name)[:_LONGEST_NAME].strip(".-") or "my-level"
+        document = cls(game, files.free_name(Path(stem + suffix).absolute()))
+        if level:
+            document.draft = document._saved = editing.draft_of(level)
+        return document
 
     def _load(self) -> bool:
         """Returns False if there is nothing in the file."""

@@ -29,6 +29,8 @@ class Key(NamedTuple):
 
 
 def key_of(event: pygame.event.Event) -> Key:
+    if known := getattr(event, "known_as", None):  # It comes from a browser.
+        return Key(*known)
     label = str(pygame.key.name(event.key))
     scancode = getattr(event, "scancode", 0)
     position = _POSITIONS.get(scancode) or label or f"key {scancode}"

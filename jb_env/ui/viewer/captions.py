@@ -34,7 +34,7 @@ def value_note(agent: AgentLike, view: EnvView) -> str:
         if "gamma" not in arguments and recipe.arguments not in ("sb3", "rllib"):
             return _UNKNOWN
         gamma = arguments.get("gamma", _LIBRARY_GAMMA)
-    if run := _run_of(agent):
+    if run := run_of(agent):
         shaping += run.wrappers
     return f"Discount {gamma:g}. Shaping in training: {', '.join(shaping) or 'none'}."
 
@@ -42,10 +42,10 @@ def value_note(agent: AgentLike, view: EnvView) -> str:
 def _recipe_of(agent: AgentLike, view: EnvView) -> Recipe | None:
     if agent == "ppo":  # A shipped policy comes from the fast recipe of its id.
         return load_recipe(_shipped_weights(view).stem, fast=True)
-    return run.recipe if (run := _run_of(agent)) else None
+    return run.recipe if (run := run_of(agent)) else None
 
 
-def _run_of(agent: AgentLike) -> Run | None:
+def run_of(agent: AgentLike) -> Run | None:
     """The run that an agent is, or whose policy or checkpoint it is."""
     if not isinstance(agent, str | os.PathLike) or not os.path.exists(agent):  # noqa: PTH110
         return None

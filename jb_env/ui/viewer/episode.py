@@ -19,6 +19,7 @@ from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.tools import inspector_of
 from jb_env.kernels.types import Array, State
 from jb_env.recording.replay import Replay, begin_replay
+from jb_env.util.errors import UserError
 
 _SNAPSHOT_EVERY = 16
 
@@ -100,6 +101,12 @@ class Episode:
         if self.inspector.failed(before, self._state):
             self.failures.append(self.steps)
         self.replay.actions.append(player[self.steps] if isinstance(player, list) else self._action)
+        arrived = self._playing.last_action(), self._state["steps"]
+        if arrived != (self.replay.actions[-1], self.steps):
+            raise UserError(
+                "a wrapper changes or repeats the actions, so the viewer could not show this "
+                "episode as it was played; do that in the agent, or use the frame_skip option"
+            )
         self.totals.append(float(self._rollout.returns[0]))
         self.places.append(self.inspector.place(self._state))
         if self.steps % _SNAPSHOT_EVERY == 0:

@@ -1,13 +1,7 @@
 """Watching a training: a grid of games under its latest policy, beside its learning curve."""
 
-import atexit
-import contextlib
-import functools
 import math
-import sys
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,14 +14,11 @@ from jb_env.gamekit.registry import Entry, find
 from jb_env.kernels.types import Array, State
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.chart import Chart, round_range
-from jb_env.ui.toolkit.child import Child
 from jb_env.ui.toolkit.hints import Hint
 from jb_env.ui.toolkit.keys import is_key
 from jb_env.ui.toolkit.painter import FAINT, GOLD, INK, MINT, SKY, Painter
-from jb_env.ui.toolkit.screen import Pacer, Program, Screen
-from jb_env.ui.toolkit.window_host import run_in_window
+from jb_env.ui.toolkit.screen import Pacer, Screen
 from jb_env.ui.viewer.captions import place_of
-from jb_env.ui.viewer.film import video_painter
 from jb_env.ui.viewer.scene import GAP, draw_game
 
 Curve: TypeAlias = Sequence[Sequence[float | None]]  # steps, mean return, success rate
@@ -36,9 +27,7 @@ _FILM_SECONDS = 12
 _FILM_SPEED = 3
 _FRAME_RATE = 30  # The training needs the processor more.
 _HINTS_DURING = [Hint(["escape"], "close this window; the training goes on")]
-_HINTS_AFTER = [Hint(["r"], "replay the training"), Hint(["escape"], "close")]
-_MOST_POINTS, _MOST_KEPT = 400, 64
-_SEND_EVERY = 0.25  # seconds
+_MOST_POINTS = 400
 
 
 class Progress(NamedTuple):
@@ -138,9 +127,11 @@ async def show_learning(screen: Screen, scene: LearningScene, news: Callable[[],
         if history:
             scene.show(_at(history, min(replayed / _FILM_SECONDS, 1)))
             status = "replay" if replayed < 0.75 * _FILM_SECONDS else "finished"
-            hints = [Hint(["space"], "play" if is_paused else "pause"), *_HINTS_AFTER]
+            hints = [Hint(["space"], "play" if is_paused else "pause")]
+            hints += [Hint(["r"], "replay the training")]
+            hints += [] if screen.in_notebook else [Hint(["escape"], "close")]
         else:
-            status, hints = "", [] if screen.in_notebook else _HINTS_DURING
+            status, hints = "training", [] if screen.in_notebook else _HINTS_DURING
         scene.draw(screen, screen.begin("learning", hints), status)
         caption = f"Learning {scene.title}" + ", finished" * bool(history)
         await (screen.rest(caption) if is_paused else screen.flip(caption, _FRAME_RATE))
@@ -149,7 +140,7 @@ async def show_learning(screen: Screen, scene: LearningScene, news: Callable[[],
             scene.advance(ticks)
             replayed += pacer.elapsed
         for event in screen.events():
-            if is_key(event, "escape", "q"):
+            if is_key(event, "escape", "q") and not screen.in_notebook:
                 return
             if history and is_key(event, "space", "p"):
                 is_paused = not is_paused
@@ -157,85 +148,16 @@ async def show_learning(screen: Screen, scene: LearningScene, news: Callable[[],
                 is_paused, replayed = False, 0
 
 
-def _show_in_window(connection: Any, training: Training) -> None:
-    scene = LearningScene(training)
-
-    def start(screen: Screen) -> Program:
-        connection.send("ready")
-        return show_learning(
-            screen, scene, lambda: connection.recv() if connection.poll() else None
-        )
-
-    run_in_window(start)
-
-
-class LearningWatcher:
-    """Follows a training, for a window in another process and for a video."""
-
-    def __init__(self, training: Training, *, live: bool) -> None:
-        self._training = training
-        self._history = [Progress("random", [])]
-        self._updates, self._keep_every = 0, 1
-        self._latest: Callable[[], Progress] | None = None
-        self._window = Child(_show_in_window, training) if live else None
-        self._sender = ThreadPoolExecutor(1)
-        self._sending: Future[None] | None = None
-        self._sent_at = -math.inf
-        if self._window:
-            with contextlib.suppress(EOFError):
-                self._window.connection.recv()  # A quick training would be over before it opens.
-
-    def on_update(self, agent: Callable[[], Any], curve: Curve) -> None:
-        """It never waits for the window, which may be busy or closed."""
-        self._latest = latest = functools.cache(lambda: Progress(agent(), list(curve)))
-        if self._updates % self._keep_every == 0:
-            self._history.append(latest())
-            if len(self._history) > _MOST_KEPT:
-                self._history, self._keep_every = self._history[::2], 2 * self._keep_every
-        self._updates += 1
-        is_free = not self._sending or self._sending.done()
-        if self._window and is_free and time.monotonic() > self._sent_at + _SEND_EVERY:
-            self._send(latest())
-
-    def _send(self, message: News) -> None:
-        if self._window:  # The error of a closed window stays in the future, unread.
-            self._sending = self._sender.submit(self._window.connection.send, message)
-            self._sent_at = time.monotonic()
-
-    def finish(self) -> None:
-        """The window stays until the person closes it, while the program goes on."""
-        if self._latest:
-            self._history.append(self._latest())
-        self._send(self._history)
-        if self._window:
-            atexit.register(_wait_for, self._window)
-        self._window = None
-
-    def close(self) -> None:
-        if self._window:
-            self._window.close()
-        self._window = None
-        self._sender.shutdown(wait=False)
-
-    def frames(self, rate: float, enlarged: bool) -> Iterator[Array]:
-        return self.film(video_painter(enlarged=enlarged), rate)
-
-    def film(self, painter: Painter, rate: float, size: int = 14) -> Iterator[Array]:
-        """The whole training in a few seconds, the last quarter of them under its final policy."""
-        scene, history = LearningScene(self._training), self._history
-        count, played = int(_FILM_SECONDS * rate), 0
-        for frame in range(count):
-            scene.show(_at(history, frame / count))
-            due = int(frame * _FILM_SPEED * scene.view.ticks_per_second / rate)
-            scene.advance(due - played)
-            played = due
-            painter.start(painter.surface)
-            scene.draw(painter, painter.area, f"speed {_FILM_SPEED}", size)
-            yield painter.rgb()
-
-
-def _wait_for(window: Child) -> None:
-    with contextlib.suppress(KeyboardInterrupt):
-        if window.is_alive:
-            print("Close the training's window to end.", file=sys.stderr)
-        window.close(None)
+def film_learning(
+    training: Training, history: Sequence[Progress], painter: Painter, rate: float, size: int = 14
+) -> Iterator[Array]:
+    """The whole training in a few seconds, the last quarter of them under its final policy."""
+    scene, count, played = LearningScene(training), int(_FILM_SECONDS * rate), 0
+    for frame in range(count):
+        scene.show(_at(history, frame / count))
+        due = int(frame * _FILM_SPEED * scene.view.ticks_per_second / rate)
+        scene.advance(due - played)
+        played = due
+        painter.start(painter.surface)
+        scene.draw(painter, painter.area, f"speed {_FILM_SPEED}", size)
+        yield painter.rgb()

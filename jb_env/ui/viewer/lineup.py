@@ -11,7 +11,9 @@ import gymnasium
 from jb_agents.policies.loading import AgentLike, load, name_of
 from jb_env.core.make import make
 from jb_env.core.view import single_view_of
-from jb_env.ui.viewer.captions import place_of, value_note
+from jb_env.gamekit.common_options import OBSERVATION_NAMES
+from jb_env.gamekit.registry import lookup, lookup_stored
+from jb_env.ui.viewer.captions import place_of, run_of, value_note
 from jb_env.ui.viewer.episode import Episode
 from jb_env.util.errors import UserError
 
@@ -46,7 +48,10 @@ class Lineup:
                     f"the agent {name} has one memory, and cannot play {envs} games at once; "
                     f"pass its class, or use one env"
                 )
-            own = make(env, **options) if isinstance(env, str) else copy.deepcopy(env)
+            if isinstance(env, str):
+                own: gymnasium.Env[Any, Any] = make(env, **options_for(agent, env, options))
+            else:
+                own = copy.deepcopy(env)
             self.view = single_view_of(own)
             self.view.game.require_pictures()
             own.unwrapped.render_mode = None  # The viewer draws it.
@@ -68,6 +73,17 @@ class Lineup:
                 for name, offset, env, policy in self._seats
                 if not episodes or done + offset < episodes
             ]
+
+
+def options_for(agent: AgentLike, env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """A run observes as it did in training, unless `options` say otherwise."""
+    game, run = lookup(env_id).game, run_of(agent)
+    if run is None or lookup_stored(run.env_id).game is not game:
+        return dict(options)
+    names = (*OBSERVATION_NAMES, *game.interface_options)
+    if options.get("obs_type") not in (None, run.options.get("obs_type", "grid")):
+        names = game.interface_options
+    return {name: value for name, value in run.options.items() if name in names} | dict(options)
 
 
 def _names_of(agents: Sequence[AgentLike]) -> list[str]:

@@ -42,16 +42,20 @@ class ObservationPanel:
         self._blocks: list[_Block] = []
 
     def draw(self, painter: Painter, area: Area, obs: Any, mouse: Point) -> None:
-        room = painter.panel(area, "Observation")
+        room, depth = painter.panel(area, "Observation"), self._options["frame_stack"]
         if self._options["obs_type"] == "pixels":
             self._draw_pixels(painter, room, obs)
             return
+        if depth > 1:
+            line, room = room.cut_top(_TITLE)
+            words = f"The latest of the {depth} observations that the agent gets together"
+            painter.text(words, line.left, line.y - 3, 12, FAINT)
         has_player = any(labels.player for labels in self._labels.values())
         _draw_legend(painter, Area(room.right - 220, area.top + 8, 220, 22), has_player)
         if room != self._room:
             self._room, self._blocks = room, self._lay_out(room)
         flat = np.concatenate([v.ravel() for v in obs.values()]) if isinstance(obs, dict) else obs
-        start, tip = 0, ""
+        flat, start, tip = np.split(flat, depth)[-1], 0, ""
         for block in self._blocks:
             part, (title, body) = block.part, block.area.cut_top(_TITLE)
             values = flat[start : (start := start + math.prod(part.shape))].reshape(part.shape)

@@ -15,8 +15,8 @@ from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.viewer.episode import Episode
 from jb_env.ui.viewer.scene import Scene
 
-# Lets the person play on from a snapshot of the replay's episode.
-TakeOver: TypeAlias = Callable[[Replay, Snapshot], Awaitable[None]]
+# Lets the person play on from a snapshot of the replay's episode; with True, once they are ready.
+TakeOver: TypeAlias = Callable[[Replay, Snapshot, bool], Awaitable[None]]
 
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
 _LINGER_SECONDS = 1.5
@@ -35,18 +35,23 @@ class Viewer:
         details: bool = False,
         speed: float = 1,
         stays: bool = False,
+        can_leave: bool = True,
     ) -> None:
         """With `stays`, or once the person has used the timeline, it pauses at the end."""
         self._screen, self._title, self._take_over = screen, title, take_over
         self._details, self._speed, self._stays = details, speed, stays
+        self._leaving_keys = ("escape", "q") if can_leave else ()
         self.tick, self._paused, self._scrubbing = 0, False, False
 
-    async def watch(self, rounds: Iterable[Sequence[Episode]]) -> None:
-        """Show the rounds, or as much of them as comes before Esc."""
+    async def watch(self, rounds: Iterable[Sequence[Episode]], *, takes_over: bool = False) -> None:
+        """Show the rounds, or as much as comes before Esc. The person may play first."""
         stays = self._stays
-        for episodes in rounds:
+        for number, episodes in enumerate(rounds):
+            scene = Scene(self._title, episodes, details=self._details)
+            if takes_over and self._take_over and not number:
+                await self._take_over(scene.chosen.replay, scene.chosen.snapshot(0), True)
             self.tick, self._paused, self._stays = 0, False, stays
-            if not await self._watch_one(Scene(self._title, episodes, details=self._details)):
+            if not await self._watch_one(scene):
                 return
 
     async def _watch_one(self, scene: Scene) -> bool:
@@ -60,7 +65,7 @@ class Viewer:
             else:
                 await self._screen.flip(caption, rate)
             for event in self._screen.events():
-                if (command := command_of(event)) in ("escape", "q", "n"):
+                if (command := command_of(event)) in ("n", *self._leaving_keys):
                     return command == "n"
                 await self._handle(scene, event, command)
             ticks = pacer.due(0 if was_paused else self._speed * pace)
@@ -134,7 +139,7 @@ class Viewer:
         if scene.chosen.moment(self.tick).action is None:
             self._screen.tell("This game is over; go back a step to take over")
         else:
-            await take_over(scene.chosen.replay, scene.chosen.snapshot(step))
+            await take_over(scene.chosen.replay, scene.chosen.snapshot(step), False)
 
     def _draw(self, scene: Scene) -> str:
         """Returns the frame's caption."""
@@ -146,7 +151,7 @@ class Viewer:
             *[Hint(["t"], "take over")] * bool(self._take_over),
             Hint(["d"], "details"),
             Hint(["n"], "next episode"),
-            Hint(["escape"], "leave"),
+            *[Hint(["escape"], "leave")] * bool(self._leaving_keys),
         ]
         screen = self._screen
         status = "paused" if self._paused else f"speed {self._speed:g}"

@@ -35,7 +35,8 @@ class Scene:
         names = list(dict.fromkeys(episode.name for episode in episodes))
         self._colours = {n: _AGENT_COLOURS[i % len(_AGENT_COLOURS)] for i, n in enumerate(names)}
         self._has_seeds = len({episode.replay.seed for episode in episodes}) > 1
-        self._observations, self._overlay = ObservationPanel(self.chosen), BoardOverlay()
+        self._observations = {episode: ObservationPanel(episode) for episode in episodes}
+        self._overlay = BoardOverlay()
 
     @property
     def steps(self) -> int:
@@ -85,7 +86,7 @@ class Scene:
             rivals = [each for each in self.episodes if each.replay.seed == episode.replay.seed]
             draw_strip(painter, strip, [(each, self._colours[each.name]) for each in rivals], step)
         side, room = room.cut_right(max(430, room.width * 0.36), GAP)
-        self._observations.draw(painter, side, moment.obs, mouse)
+        self._observations[episode].draw(painter, side, moment.obs, mouse)
         height, width = episode.view.game.frame_size
         if height > 1.2 * width:
             panels, room = room.cut_right(max(250, room.width * 0.4), GAP)

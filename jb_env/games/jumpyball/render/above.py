@@ -26,6 +26,7 @@ _ICE = THEMES.index("ice")
 _DIAMETERS = np.linspace(0.25, 2.5, 19)
 _ON_GROUND, _SIZES_PER_TILE = 6, 2.5
 _GAUGE_TILES = 5  # the height that fills the gauge
+_LIFT = 0.6  # rows up the screen for each tile of height
 _GAUGE, _GROOVE = colour(255, 218, 90), colour(10, 12, 24)
 
 
@@ -47,6 +48,12 @@ def make_art_above(height: int, width: int) -> tuple[Array, ...]:
             )
     spot = max(round(1.3 * tile), 2)
     return textures, balls, shadow(spot, spot, 0.7)
+
+
+def ball_shape(y: float) -> tuple[float, float]:
+    """A ball's diameter at a height, and how far up the screen it is drawn, both in tiles."""
+    size = min(max(int(_ON_GROUND + _SIZES_PER_TILE * y), 0), len(_DIAMETERS) - 1)
+    return float(_DIAMETERS[size]), min(max(y, 0), _GAUGE_TILES) * _LIFT
 
 
 def _materials(theme: str, side: int, is_plain: bool) -> Array:
@@ -81,7 +88,7 @@ def draw_above(
         half_turns = np.float64(s["row"]) * HALF_TURNS_PER_ROW
         frame = int((half_turns - np.floor(half_turns)) * balls.shape[2])
         ball = balls[0 if level["theme"] == _ICE and lit else 1, size, frame]
-        lift = int(min(max(y, 0.0), _GAUGE_TILES) * 0.6 * height / ROWS_SHOWN)
+        lift = int(min(max(y, 0.0), _GAUGE_TILES) * _LIFT * height / ROWS_SHOWN)
         blit(canvas, ball, middle - ball.shape[1] // 2, ground - lift - ball.shape[0] // 2)
 
     # A few pixels of ball say little about its height, so a gauge at the left edge shows it too.

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from jb_env.games.jumpyball.render import above
 from jb_env.games.jumpyball.render.ball import GHOST, SPIN_FRAMES, ball_frames, shadow
 from jb_env.games.jumpyball.render.perspective import (
     BALL_RISE,
@@ -21,7 +22,7 @@ from jb_env.games.jumpyball.render.perspective import (
     tile_width,
 )
 from jb_env.games.jumpyball.rules import CONTACT_AHEAD
-from jb_env.games.jumpyball.state import SIGHT
+from jb_env.games.jumpyball.state import COLUMNS, SIGHT
 from jb_env.graphics.paint import blit
 from jb_env.kernels.types import Array, PackedLevel, State
 
@@ -54,9 +55,28 @@ def draw_ghost(canvas: Array, state: State, other_state: State, level: PackedLev
     if y >= 0:
         spot = shadow(*size(SHADOW_HEIGHT, SHADOW_WIDTH), _SHADOW_OPACITY * opacity)
         place(spot, SHADOW_TOP + SHADOW_SINK * y)
-    ball = _ball(*size(BALL_SIZE, BALL_SIZE), int(row * HALF_TURNS_PER_ROW % 1 * SPIN_FRAMES))
+    place(_faded_ball(*size(BALL_SIZE, BALL_SIZE), row, opacity), BALL_TOP - BALL_RISE * y)
+
+
+def draw_ghost_above(canvas: Array, state: State, other_state: State) -> None:
+    """The same, for the frame that the camera "above" sees."""
+    row, y = float(other_state["row"]), float(other_state["y"])
+    if y <= _DEEPEST:
+        return
+    tall, wide = canvas.shape[0] / above.ROWS_SHOWN, canvas.shape[1] / COLUMNS
+    middle = canvas.shape[1] / 2 + float(state["x"] - other_state["x"]) * wide
+    ground = (SIGHT - row + float(state["row"])) * tall
+    diameter, lift = above.ball_shape(y)
+    side = max(round(diameter * (tall * wide) ** 0.5), 1)
+    sprites = [(shadow(side, side, _SHADOW_OPACITY), 0.0)] if y >= 0 else []
+    for sprite, rise in [*sprites, (_faded_ball(side, side, row, min(1, 1 - y / _DEEPEST)), lift)]:
+        blit(canvas, sprite, round(middle - side / 2), round(ground - rise * tall - side / 2))
+
+
+def _faded_ball(height: int, width: int, row: float, opacity: float) -> Array:
+    ball = _ball(height, width, int(row * HALF_TURNS_PER_ROW % 1 * SPIN_FRAMES))
     alpha = ((ball >> 24) * (_OPACITY * opacity)).astype(np.uint32)
-    place(ball & 0xFFFFFF | alpha << 24, BALL_TOP - BALL_RISE * y)
+    return np.asarray(ball & 0xFFFFFF | alpha << 24)
 
 
 @functools.lru_cache(maxsize=2 * SPIN_FRAMES)

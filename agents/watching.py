@@ -1,0 +1,48 @@
+"""`watch`. Its screens are imported only when it is called."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+
+from jb_agents.policies.loading import AgentLike
+from jb_env.recording.replay import Replay
+
+
+def watch(
+    agent: AgentLike | Sequence[AgentLike] | Replay = "ppo",
+    env: str | gymnasium.Env[Any, Any] | None = None,
+    *,
+    details: bool = False,
+    take_over: bool = False,
+    envs: int = 1,
+    seed: int = 0,
+    speed: float = 1,
+    **options: Any,
+) -> None:
+    """Watch agents play, in a window from a script and in a widget in a notebook.
+
+    You can pause, go back and forth on the timeline, and take over with the keyboard. A script
+    waits until the window is closed. In a notebook the call returns at once.
+
+    Args:
+        agent: Anything that `load` takes, or a list of such agents to see side by side. It may
+            also be a replay, or the path of one.
+        env: An id, or a single env, which is copied and left as it is. A run folder and a replay
+            need none, as they know their own.
+        details: Whether to open the inspector, which shows the agent's observation, its action
+            probabilities, its value and its rewards.
+        take_over: Whether you play first, by hand. Esc then leads to the agent's episode.
+        envs: How many seeds each agent plays at once.
+        seed: The seed of the first episode. Later episodes count up from it.
+        speed: A multiple of real time, from 0.1 to 16.
+        **options: Env options for an id, such as `level`.
+
+    Example:
+        >>> jb_agents.watch("ppo", "JB-Sky-v0", details=True)
+        >>> jb_agents.watch(["ppo", "expert"], "JB-Ice-v0", level="my-desert.bmp")
+    """
+    from jb_env.ui.watching import open_viewer, plan_show
+
+    show = plan_show(agent, env, options, envs=envs, seed=seed)
+    open_viewer(show, details=details, speed=speed, takes_over=take_over)

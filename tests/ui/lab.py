@@ -1,0 +1,190 @@
+"""A real JupyterLab on loopback, in a real Chromium, with one notebook open."""
+
+import contextlib
+import importlib.util
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from kit import environment
+
+PATIENCE = 240
+TIMELINE_Y = 661  # in the viewer's layout
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+IS_AVAILABLE = CHROMIUM and all(map(importlib.util.find_spec, ("jupyterlab", "playwright")))
+_OFFLINE_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+_SERVER = [
+    "--no-browser",
+    "--allow-root",
+    "--ip=127.0.0.1",
+    "--port=0",
+    "--expose-app-in-browser",
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+_NOTEBOOK = "jupyterapp.shell.currentWidget"
+
+
+def until(condition, seconds=0.05, sleep=time.sleep):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        sleep(seconds)
+    return result
+
+
+def kernel_variables(folder):
+    """No display, and none of the user's settings or files."""
+    homes = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    own = dict.fromkeys((*homes, "XDG_DATA_HOME"), folder / ".home")
+    return environment(DISPLAY=None, WAYLAND_DISPLAY=None, SDL_VIDEODRIVER=None, **own)
+
+
+@contextlib.contextmanager
+def open_lab(folder):
+    from playwright.sync_api import sync_playwright
+
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = {"cells": [], "metadata": kernel, "nbformat": 4, "nbformat_minor": 5}
+    (folder / "test.ipynb").write_text(json.dumps(notebook))
+    settings = folder / ".home/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    token = secrets.token_hex(16)
+    with (folder / "server.log").open("w") as log:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "jupyterlab", *_SERVER],
+            env=kernel_variables(folder) | {"JUPYTER_TOKEN": token},
+            cwd=folder,
+            stderr=log,
+        )
+    try:
+        until(lambda: "is running at" in (folder / "server.log").read_text())
+        record = until(lambda: next(folder.glob(".home/jpserver-*.json"), None))
+        port = json.loads(until(record.read_text))["port"]
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE_BROWSER)
+            page = browser.new_page(viewport={"width": 1400, "height": 1000})
+            page.set_default_timeout(1000 * PATIENCE)
+            page.goto(f"http://127.0.0.1:{port}/doc/tree/test.ipynb?token={token}")
+            yield Lab(page, folder)
+    finally:
+        server.terminate()
+        server.wait()
+
+
+class Lab:
+    def __init__(self, page, folder):
+        self.page, self.folder = page, folder
+        self.wait_for_kernel()
+        if page.locator("#filebrowser").is_visible():
+            self.command("application:toggle-left-area")
+
+    def wait_for_kernel(self):
+        kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+        self.page.wait_for_function(f"{kernel}?.status === 'idle'")
+
+    def until(self, condition):
+        return until(condition, 50, self.page.wait_for_timeout)
+
+    def command(self, name):
+        self.page.evaluate("name => jupyterapp.commands.execute(name).then(() => {})", name)
+
+    def start(self, code):
+        """Run code in a new cell, without waiting for it."""
+        self.page.evaluate(
+            f"""code => {{
+                const notebook = {_NOTEBOOK}.content, cells = notebook.model.sharedModel
+                cells.addCell({{cell_type: 'code', source: code, metadata: {{trusted: true}}}})
+                notebook.activeCellIndex = cells.cells.length - 1
+                window.running = jupyterapp.commands.execute('notebook:run-cell')
+            }}""",
+            code,
+        )
+        return Cell(self, self.page.evaluate(f"{_NOTEBOOK}.content.activeCellIndex"))
+
+    def finish(self):
+        """Wait for the running cell, and return what it printed."""
+        self.page.evaluate("running.then(() => {})")
+        outputs = self.page.evaluate(f"{_NOTEBOOK}.content.activeCell.model.toJSON().outputs")
+        assert not (errors := [each for each in outputs if "traceback" in each]), errors
+        return "".join("".join(each["text"]) for each in outputs if each.get("name") == "stdout")
+
+    def run(self, code):
+        cell = self.start(code)
+        self.finish()
+        return cell
+
+    def ask(self, expression):
+        """Its value in the kernel. This adds no cell, so the page stays where it is."""
+        reply = self.page.evaluate(
+            f"""async value => {{
+                const request = {{code: '', silent: true, user_expressions: {{value}}}}
+                const kernel = {_NOTEBOOK}.sessionContext.session.kernel
+                return (await kernel.requestExecute(request).done).content.user_expressions.value
+            }}""",
+            f"__import__('json').dumps({expression})",
+        )
+        assert reply["status"] == "ok", reply
+        return json.loads(reply["data"]["text/plain"][1:-1])
+
+    def is_idle(self):
+        """Whether the kernel spends next to no CPU time on the coming second."""
+        before = self.ask("__import__('time').process_time()")
+        self.page.wait_for_timeout(1000)
+        return self.ask("__import__('time').process_time()") - before < 0.03
+
+    def photograph(self, name):
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.wait_for_timeout(600)
+            self.page.screenshot(path=Path(folder) / f"notebook {name}.png")
+
+
+class Cell:
+    def __init__(self, lab, index):
+        self._lab, self._index, self._mouse = lab, index, lab.page.mouse
+        self.node = lab.page.locator(f'.jp-Cell[data-windowed-list-index="{index}"]')
+        self.widget = self.node.locator("img.renderview-view")
+        self.still = self.node.locator(".jp-RenderedHTML img")
+
+    def run_again(self):
+        self._lab.page.evaluate(f"{_NOTEBOOK}.content.activeCellIndex = {self._index}")
+        self._lab.command("notebook:run-cell")
+
+    def caption(self):
+        return self.node.locator(".renderview-top span").text_content()
+
+    def wait_for(self, words):
+        self._lab.until(lambda: words in self.caption())
+
+    def show(self):
+        self.widget.evaluate("image => image.scrollIntoView({block: 'center'})")
+        self._lab.until(lambda: self.widget.get_attribute("src").startswith("blob:"))
+        return self
+
+    def place(self, x, y):
+        """On the page, of a point in the widget's layout of 1280 x 720."""
+        box = self.widget.bounding_box()
+        return box["x"] + x * box["width"] / 1280, box["y"] + y * box["height"] / 720
+
+    def drag(self, start, end=None, button="left"):
+        self._mouse.move(*self.place(*start))
+        self._mouse.down(button=button)
+        if end:
+            self._mouse.move(*self.place(*end), steps=4)
+            self._lab.page.wait_for_timeout(60)  # The widget sends moves a little late.
+        self._mouse.up(button=button)

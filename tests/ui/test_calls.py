@@ -1,0 +1,237 @@
+"""`jb_agents.watch` and `jb_env.edit`, with the events that a browser sends."""
+
+import runpy
+
+import gymnasium
+import numpy as np
+import pytest
+from kit import EXAMPLES
+from ui.driver import GAME_IDS, Idle
+
+import jb_agents
+import jb_env
+from jb_env.core.view import view_of
+from jb_env.games.jumpyball import Level
+from jb_env.ui import watching
+from jb_env.ui.arcade import storage
+from jb_env.ui.editor import controls
+from jb_env.ui.toolkit import hosts
+from jb_env.ui.toolkit.browser_events import BrowserEvents
+from jb_env.ui.toolkit.keys import command_of
+from jb_env.ui.toolkit.sdl import pygame
+
+SHORT = Level(np.ones((40, 16), np.uint8), "sky", "a/b: short")
+
+
+class Browser:
+    """Stands in for a widget's host. `script` is what the person does in the next widget."""
+
+    def __init__(self, driver):
+        self.driver, self._events, self.script = driver, BrowserEvents(), iter(())
+        driver.screen.in_notebook = True
+
+    def open(self, start):
+        assert not self.driver.run(lambda: start(self.driver.screen), self.script)
+
+    def send(self, kind, **details):
+        for event in self._events.translate({"type": kind, **details}):
+            self.driver.screen.post(event)
+
+    def press(self, *keys, held=()):
+        for key in keys:
+            self.send("key_down", key=key, modifiers=held)
+            self.send("key_up", key=key, modifiers=held)
+            yield
+
+    def click(self, x, y, button=1):
+        self.send("pointer_down", x=x, y=y, button=button)
+        self.send("pointer_up", x=x, y=y, button=button)
+        yield
+
+
+@pytest.fixture
+def browser(driver, tmp_path, monkeypatch):
+    browser = Browser(driver)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(storage.platformdirs, "user_data_path", lambda *_, **__: tmp_path / "data")
+    monkeypatch.setattr(controls, "Checker", Idle)
+    for module in (hosts, watching):
+        monkeypatch.setattr(module, "open_screen", browser.open)
+    return browser
+
+
+class Counting:
+    """A user's agent with memory, probabilities and values."""
+
+    def __init__(self, envs):
+        self.steps = np.zeros(envs.num_envs)
+
+    def start_episodes(self, starting):
+        self.steps[starting] = 0
+
+    def __call__(self, obs):
+        self.steps += 1
+        return np.full(len(obs), 3)
+
+    def probabilities(self, obs):
+        return np.eye(18)[[3]] * 0.82 + 0.01
+
+    def values(self, obs):
+        return self.steps + 0.25
+
+
+def test_the_inspector_shows_what_a_users_agent_thought_at_each_step(browser, driver):
+    def script():
+        for _ in range(2):  # Its memory starts anew in the next episode.
+            yield from browser.press("Home")
+            yield from browser.press("ArrowRight", held=["Shift"])
+            yield from browser.press("ArrowLeft", "Escape")
+            assert driver.title == "Counting on b: short, paused at step 9"
+            assert {"83%", "9.25"} <= driver.texts.keys()
+            yield from browser.press("n")
+
+    browser.script = script()
+    jb_agents.watch(Counting, "JB-Ice-v0", details=True, level=SHORT)
+
+
+def test_a_person_can_play_first_and_sees_the_return(browser, driver):
+    def script():
+        yield from [None] * 3
+        assert (driver.title, driver.frame.is_still) == ("Click to play", True)
+        yield from browser.click(100, 100)
+        browser.send("key_down", key="ArrowUp")
+        yield from driver.until("Victory")
+        (line,) = [words for words in driver.texts if words.startswith("Your return is")]
+        assert float(line.split()[-1]) == pytest.approx(expected, abs=0.1)
+        yield from browser.press("Escape")
+        assert driver.title == "random on b: short"
+
+    env = jb_env.make("JB-Ice-v0", level=SHORT, max_episode_steps=200)
+    expected = jb_agents.evaluate(lambda obs: 3, env, 1).mean_return
+    before, driver.frame_seconds, browser.script = env.unwrapped.get_state(), 0.2, script()
+    jb_agents.watch("random", env, take_over=True)
+    assert env.unwrapped.get_state().to_json() == before.to_json()
+
+
+def test_a_widget_keeps_a_replay_open_after_its_end(browser, driver, tmp_path):
+    def script():
+        yield from browser.press("End", "n", "ArrowRight")
+        assert driver.title == "Replay, paused at step 1"
+
+    jb_agents.record("expert", jb_env.make("JB-Minesweeper-v0")).save("a.replay")
+    browser.script = script()
+    jb_agents.watch("a.replay")
+
+
+class Mirrored(gymnasium.Wrapper):
+    def step(self, action):
+        return self.env.step(17 - action)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: jb_agents.watch("ppo"), "say where ppo is to play"),
+        (lambda: jb_agents.watch([], "JB-Ice-v0"), "list of agents is empty"),
+        (lambda: jb_agents.watch("JB-Ice-v0"), "the agent comes first"),
+        (lambda: jb_agents.watch("ppo", jb_env.make_vec("JB-Ice-v0")), "a single env"),
+        (lambda: jb_agents.watch("ppo", jb_env.make("JB-Ice-v0"), lives=1), "give lives to"),
+        (lambda: jb_agents.watch("ppo", Mirrored(jb_env.make("JB-Ice-v0"))), "wrapper changes"),
+        (lambda: jb_agents.watch("ppo", "JB-Ice-v0", speed=0), "speed must be"),
+        (lambda: jb_agents.watch("ppo", "JB-Ice-v0", envs=0), "envs must be"),
+        (lambda: jb_agents.watch("ppo", "JB-Ice-v0", detail=True), "unknown option"),
+        (lambda: jb_env.edit("new.txt"), 'add game="mario_bros" or'),
+        (lambda: jb_env.edit("JB-Random-v0"), "no fixed level"),
+        (lambda: jb_env.edit(SHORT, game="megamania"), "is not a level of megamania"),
+        (lambda: jb_env.edit(3), "give a level's file"),
+        (lambda: jb_env.edit(agent="nobody"), "unknown agent"),
+        (lambda: jb_env.edit(game="minesweeper").level, "not a level yet"),
+    ],
+)
+def test_a_mistake_is_named(browser, tmp_path, call, words):
+    with pytest.raises(ValueError, match=words):
+        call()
+    assert not list(tmp_path.glob("runs/*"))
+
+
+def test_without_a_screen_a_script_is_told_so():
+    for call in (jb_env.edit, lambda: jb_agents.watch("random", "JB-Minesweeper-v0")):
+        with pytest.raises(ValueError, match="there is no screen"):
+            call()
+
+
+def test_a_users_game_is_shown_if_it_can_be_drawn_and_else_refused(browser, driver, monkeypatch):
+    runpy.run_path(str(EXAMPLES / "maze.py"))
+    for call, words in (
+        (lambda: jb_agents.watch("random", "Maze-v0"), "draw"),
+        (lambda: jb_env.edit("Maze-v0"), "cannot be opened in the editor"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            call()
+    monkeypatch.syspath_prepend(EXAMPLES)
+    from ui.drawn_maze import DrawnMaze
+
+    jb_env.register("Drawn-v0", game=DrawnMaze, max_episode_steps=20)
+    jb_agents.watch("random", "Drawn-v0", details=True)
+    assert (driver.title, driver.shows("take over")) == ("random on Drawn-v0", False)
+    with pytest.raises(ValueError, match="cannot be played by hand"):
+        jb_agents.watch("random", "Drawn-v0", take_over=True)
+
+
+@pytest.mark.parametrize("env_id", GAME_IDS)
+def test_a_loaded_level_comes_back_from_the_editor_as_it_went_in(browser, env_id):
+    level = view_of(jb_env.make(env_id)).game.generator().make(3, 0.5)
+    assert jb_env.edit(level).level == level
+
+
+def test_the_level_follows_the_drawing_and_needs_no_file(browser, driver, tmp_path):
+    def script():
+        for y in (500, 400):
+            yield from browser.click(580, y, button=2)
+        yield from browser.press("z", held=["Meta"])
+        yield from browser.press("Escape")
+        assert driver.title == "Editing sky-a-b-short.bmp, unsaved"
+
+    browser.script = script()
+    level = jb_env.edit(SHORT).level
+    assert (level.theme, np.count_nonzero(level.tiles == 0)) == ("sky", 1)
+    assert view_of(jb_env.make("JB-Ice-v0", level=level)).pool == [level]
+    assert [path.name for path in tmp_path.iterdir()] == ["data"]
+
+    def run_again():
+        yield from driver.select("Restore them")
+        yield from browser.press("S", held=["Control", "Shift"])
+        yield from browser.press(*["Backspace"] * 20, *"My sky", "Enter")
+
+    browser.script = run_again()
+    assert jb_env.edit(SHORT).level == level == Level.load("My sky.bmp")
+
+
+def test_a_window_can_be_left_with_an_unsaved_level_that_the_script_then_uses(
+    driver, tmp_path, monkeypatch, browser
+):
+    def script():
+        yield from driver.drag((580, 500), button=3)
+        yield from driver.press("escape")
+        yield from driver.select("Go on without saving")
+
+    def in_window(start):
+        assert driver.run(lambda: start(driver.screen), script())
+
+    driver.screen.in_notebook = False
+    monkeypatch.setattr(hosts, "open_screen", in_window)
+    assert jb_env.edit("my-desert.bmp").level.describe()["track_tiles"] == 599
+    assert not (tmp_path / "my-desert.bmp").exists()
+
+
+def test_a_key_whose_release_was_lost_is_no_repeat(browser, driver):
+    for _ in range(2):
+        browser.send("key_down", key="s", modifiers=["Meta"])
+    presses = [event for event in driver.screen.events() if event.type == pygame.KEYDOWN]
+    assert [(command_of(each), each.repeat) for each in presses] == [("ctrl+s", False)] * 2
+
+
+def test_a_touchpads_small_moves_add_up_to_notches(browser, driver):
+    for _ in range(30):
+        browser.send("wheel", dx=0, dy=10)
+    assert [event.y for event in driver.screen.events()] == [-1] * 3

@@ -45,6 +45,10 @@ class NetworkPolicy(Policy):
             logits = logits + self._rng.gumbel(size=logits.shape)
         return shaped(logits.argmax(axis=1), self._batch_shape(obs))
 
+    def continue_from(self, other: "NetworkPolicy") -> None:
+        """Take over the memory of an earlier network of the same run, in the same envs."""
+        self._memory, self._seen_episodes = other._memory, other._seen_episodes
+
     def probabilities(self, obs: Any) -> Array:
         # An ended board may allow no action at all.
         logits = np.nan_to_num(self._run(obs)[0].astype(np.float64))

@@ -13,6 +13,7 @@ from jb_agents.training.plan import Plan, backend_for
 from jb_agents.training.run import Run, claimed, latest_run, locked
 from jb_agents.training.seed_folders import seeds_in
 from jb_agents.training.trainer import Trainer
+from jb_agents.training.watching import check_watchable, watching_training
 from jb_env.util import files
 from jb_env.util.errors import UserError
 
@@ -32,6 +33,7 @@ def train(
     wrappers: Sequence[Wrapper] = (),
     ray: bool | str = False,
     progress: bool = True,
+    watch: bool = False,
     **options: Any,
 ) -> Path:
     """Train an agent, or one for each of several seeds. Ctrl-C saves what there is.
@@ -53,6 +55,8 @@ def train(
         ray: True for a local Ray, or a cluster's address. With `fast` and `seeds`, it spreads the
             runs over the cluster. Otherwise RLlib trains.
         progress: Whether to show a progress bar.
+        watch: With `fast`, whether to see the agent play beside its learning curve: in a window
+            from a script, and in the cell in a notebook. It does not change the result.
         **options: Env options.
 
     Returns:
@@ -76,8 +80,13 @@ def train(
         settings=settings,
         wrappers=wrappers,
         ray=ray,
+        is_watched=watch,
     ) as trainer:
-        trainer.train(progress=progress)
+        if isinstance(trainer, Group):
+            trainer.train(progress=progress)
+        else:
+            with watching_training(trainer.run, live=watch) as trainer.watcher:
+                trainer.train(progress=progress)
     return folder_of(trainer)
 
 
@@ -94,12 +103,15 @@ def training(
     seeds: int | None = None,
     folder: files.PathLike | None = None,
     resume: bool = False,
+    is_watched: bool = False,
     **arguments: Any,
 ) -> Iterator[Trainer | Group]:
     """A trainer or a group that is ready to train, in a locked folder. See `train`."""
     plan, place = Plan.of(id, steps, options, **arguments), Path(folder) if folder else None
     request = plan.request
     if seeds is not None or (resume and place and seeds_in(place)):
+        if is_watched:
+            raise UserError("one run can be watched at a time; leave out either watch or seeds")
         with contextlib.ExitStack() as locks:
             yield open_group(plan, seeds, place, resume, locks)
     elif request.fast and plan.context.ray:
@@ -115,6 +127,8 @@ def training(
                 yield trainer
     else:
         run = plan.new_run()
+        if is_watched:
+            check_watchable(run)
         # The learner comes first, so that refused settings leave no folder behind.
         with backend_for(run, plan.context) as backend, claimed(place, run.name) as run.folder:
             yield Trainer(run, backend)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from jb_agents.training.run import Run
 from jb_env.core.notebook import notebook_shell
-from jb_env.core.window import has_screen
+from jb_env.core.window import has_screen, load_pygame
 from jb_env.gamekit.registry import lookup
 from jb_env.recording.video import check_writable, write_video
-from jb_env.util.errors import UserError
+from jb_env.util.errors import UserError, require
 from jb_env.util.files import free_name
 
 
@@ -22,6 +22,14 @@ def check_watching(video: Path | None, algorithm: str) -> None:
         check_writable(video)
 
 
+def check_watchable(run: Run, video: Path | None = None) -> None:
+    check_watching(video, run.recipe.algorithm)
+    lookup(run.env_id).game.require_pictures()
+    load_pygame()
+    if notebook_shell() and not video:
+        require("jupyter_rfb", "notebooks")
+
+
 @contextlib.contextmanager
 def watching_training(
     run: Run, *, live: bool, video: Path | None = None
@@ -30,8 +38,7 @@ def watching_training(
     if not (live or video):
         yield None
         return
-    check_watching(video, run.recipe.algorithm)
-    lookup(run.env_id).game.require_pictures()
+    check_watchable(run, video)
     from jb_env.ui.viewer.learning import Training
     from jb_env.ui.viewer.learning_watcher import LearningWatcher
 

@@ -131,6 +131,7 @@ def train(
                 recipe=recipe,
                 settings=parse_pairs(settings),
                 ray=address or ray,
+                is_watched=bool(watch or record),
             ) as trainer,
         ):
             if isinstance(trainer, Group):

@@ -140,6 +140,8 @@ class Mirrored(gymnasium.Wrapper):
         (lambda: jb_agents.watch("ppo", "JB-Ice-v0", speed=0), "speed must be"),
         (lambda: jb_agents.watch("ppo", "JB-Ice-v0", envs=0), "envs must be"),
         (lambda: jb_agents.watch("ppo", "JB-Ice-v0", detail=True), "unknown option"),
+        (lambda: jb_agents.train("JB-Ice-v0", watch=True), "only the fast learner"),
+        (lambda: jb_agents.train("JB-Ice-v0", fast=True, watch=True, seeds=2), "one run can be"),
         (lambda: jb_env.edit("new.txt"), 'add game="mario_bros" or'),
         (lambda: jb_env.edit("JB-Random-v0"), "no fixed level"),
         (lambda: jb_env.edit(SHORT, game="megamania"), "is not a level of megamania"),
@@ -164,6 +166,7 @@ def test_a_users_game_is_shown_if_it_can_be_drawn_and_else_refused(browser, driv
     runpy.run_path(str(EXAMPLES / "maze.py"))
     for call, words in (
         (lambda: jb_agents.watch("random", "Maze-v0"), "draw"),
+        (lambda: jb_agents.train("Maze-v0", fast=True, watch=True), "draw"),
         (lambda: jb_env.edit("Maze-v0"), "cannot be opened in the editor"),
     ):
         with pytest.raises(ValueError, match=words):

@@ -41,6 +41,8 @@ def value_note(agent: AgentLike, view: EnvView) -> str:
 
 def _recipe_of(agent: AgentLike, view: EnvView) -> Recipe | None:
     if agent == "ppo":  # A shipped policy comes from the fast recipe of its id.
+        if view.options["obs_type"] == "pixels":
+            return load_recipe(view.entry.root, fast=True, options={"obs_type": "pixels"})
         return load_recipe(_shipped_weights(view).stem, fast=True)
     return run.recipe if (run := run_of(agent)) else None
 

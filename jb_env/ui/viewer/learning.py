@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from jb_agents.policies.loading import Agent, bind
+from jb_agents.policies.network_policy import NetworkPolicy
 from jb_env.core.make import make_vec
 from jb_env.core.rollout import Rollout
 from jb_env.core.view import view_of
@@ -65,7 +66,10 @@ class LearningScene:
 
     def show(self, progress: Progress) -> None:
         if progress is not self._progress:
-            self._policy = bind(progress.agent, self._envs, len(progress.curve))
+            policy = bind(progress.agent, self._envs, len(progress.curve))
+            if isinstance(policy, NetworkPolicy) and isinstance(self._policy, NetworkPolicy):
+                policy.continue_from(self._policy)  # Or each update would wipe its memory.
+            self._policy = policy
             self._progress = progress
 
     def advance(self, ticks: int) -> None:

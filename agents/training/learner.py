@@ -1,6 +1,7 @@
 """`Learner`: a learning algorithm, ours or a user's, and how a stored run finds its class."""
 
 import contextlib
+import re
 import sys
 import warnings
 from abc import ABC, abstractmethod
@@ -11,11 +12,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 import jb_env
+from jb_agents.training.global_state import kept_global_state
 from jb_agents.training.run import Run
 from jb_env.kernels.types import Array
 from jb_env.util.errors import FormatError, UserError, brief
 from jb_env.util.importing import import_object, names_object
-from jb_env.util.random_state import kept_random_state
 
 _DEFINED: dict[str, type["Learner"]] = {}  # by `name_of_learner`
 
@@ -102,6 +103,10 @@ def learner_class(given: Any) -> type[Learner]:
         )
     if missing := sorted(kind.__abstractmethods__):
         raise UserError(f"the learner {kind.__name__} needs the methods {', '.join(missing)}")
+    if not (isinstance(kind.suffix, str) and re.fullmatch(r"\.\w{1,15}", kind.suffix)):
+        raise UserError(f'{kind.__name__}.suffix must be like ".pt", not {brief(kind.suffix)}')
+    if not isinstance(kind.defaults, Mapping):
+        raise UserError(f"{kind.__name__}.defaults must be a dict, not {brief(kind.defaults)}")
     return kind
 
 
@@ -158,7 +163,7 @@ def agent_of(run: Run) -> Any:
             f"jb-env --import {file}"
         )
     envs = jb_env.make_vec(run.env_id, run.recipe.n_envs, **run.training_options)
-    with contextlib.closing(envs), kept_random_state():
+    with contextlib.closing(envs), kept_global_state():
         learner = build_learner(kind, run, envs)
         restore_learner(learner, run.checkpoint(steps, kind.suffix))
         return learner.agent()

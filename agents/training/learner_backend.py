@@ -11,6 +11,7 @@ import gymnasium
 from jb_agents.networks.network import Network
 from jb_agents.training.backend import Backend, DivergedError, Supervisor, level_replay_for
 from jb_agents.training.context import TrainingContext
+from jb_agents.training.global_state import kept_global_state
 from jb_agents.training.learner import Learner, build_learner, restore_learner
 from jb_agents.training.run import Run
 from jb_env.core.view import view_of
@@ -26,7 +27,7 @@ def learner_backend(
     """For a learner of this class, or else of the user's."""
     kind = kind or context.learner
     assert kind is not None
-    with contextlib.closing(context.make_envs(run)) as envs, kept_random_state():
+    with contextlib.closing(context.make_envs(run)) as envs, kept_global_state():
         yield LearnerBackend(run, envs, kind)
 
 
@@ -69,7 +70,10 @@ class LearnerBackend(Backend):
     def save(self, path: Path) -> None:
         self.learner.save(path)
         if not path.exists():
-            raise UserError(f"{self._name}.save must write to exactly the path that it is given")
+            raise UserError(
+                f"{self._name}.save must write to exactly the path that it is given; if your "
+                f'library adds an ending to it, declare that in the class, as in suffix = ".npz"'
+            )
 
     def restore(self, path: Path) -> None:
         restore_learner(self.learner, path)

@@ -13,13 +13,13 @@ from jb_agents.networks.network import Network
 from jb_agents.parallel.ray_cluster import connected
 from jb_agents.training.backend import Backend, Supervisor
 from jb_agents.training.context import TrainingContext
+from jb_agents.training.global_state import kept_global_state
 from jb_agents.training.rllib_env import RUNNER_ID
 from jb_agents.training.run import Run
 from jb_agents.training.settings import RLlibRecipe
 from jb_env.core.make import env_arguments
 from jb_env.gamekit.registry import lookup
 from jb_env.util.errors import FormatError, UserError
-from jb_env.util.random_state import kept_random_state
 
 _DIAGNOSTICS = {
     "entropy": "entropy",
@@ -35,7 +35,7 @@ def rllib_learner(run: Run, context: TrainingContext) -> Iterator["RLlibLearner"
     if context.wrappers or not isinstance(lookup(run.env_id).game_path, str):
         raise UserError("RLlib's runners have none of your wrappers or games; use --fast or SB3")
     config = _configure(run)
-    with kept_random_state(), connected(context.ray or True):
+    with kept_global_state(), connected(context.ray or True):
         algorithm = config.build_algo()
         try:
             yield RLlibLearner(algorithm, lookup(run.env_id).game.name)

@@ -9,6 +9,7 @@ import csv
 import functools
 import importlib.metadata
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -89,13 +90,8 @@ class Run:
         with documents.reading(Path(folder) / RUN_FILE, "run", VERSION) as document:
             stored = documents.convert(document, _Stored)
             documents.convert(stored.progress, _Progress)
-            if document["version"] < 3:  # An empty table stood for no curriculum.
-                stored.recipe["level_replay"] = stored.recipe.get("level_replay") or None
-            recipe = decode_recipe(stored.recipe)
-            if document["version"] < 3:
-                recipe.shaping = {
-                    key: value for key, value in recipe.shaping.items() if key not in stored.options
-                }
+            is_old = document["version"] < 3
+            recipe = _old_recipe(stored) if is_old else decode_recipe(stored.recipe)
             if (recipe.algorithm == "own") != bool(stored.learner):
                 raise FormatError("the run is damaged: its recipe does not fit its learner")
             if not all("steps" in row for row in stored.progress.get("diagnostics", ())):
@@ -198,6 +194,15 @@ class Run:
         documents.write(self.folder / RUN_FILE, document, indent=1)
 
 
+def _old_recipe(stored: _Stored) -> Recipe:
+    """What a recipe meant before version 3."""
+    values = stored.recipe | {"level_replay": stored.recipe.get("level_replay") or None}
+    with warnings.catch_warnings(action="ignore"):  # Nobody can remove its unused tables now.
+        recipe = decode_recipe(values)
+    recipe.shaping = {k: v for k, v in recipe.shaping.items() if k not in stored.options}
+    return recipe
+
+
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The sole right to train in a folder. The system ends it with the process."""
@@ -217,17 +222,18 @@ def locked(folder: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def claimed(folder: Path | None, env_id: str) -> Iterator[Path]:
     """A locked, empty folder for a new run: the given one, or the id's next under runs/."""
-    folder = folder or _new_folder(env_id)
-    refusal = UserError(f"{folder} already exists; resume it, or choose another folder")
-    if os.path.lexists(folder) and not ((folder / RUN_FILE).exists() or _is_unused(folder)):
-        raise refusal
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise files.WriteError.of(folder, error) from None
-    with locked(folder):
-        if not _is_unused(folder):
-            raise refusal
+    with contextlib.ExitStack() as stack:
+        try:
+            folder = folder or _new_folder(env_id)
+            refusal = UserError(f"{folder} already exists; resume it, or choose another folder")
+            if os.path.lexists(folder) and not ((folder / RUN_FILE).exists() or _is_unused(folder)):
+                raise refusal
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(folder))
+            if not _is_unused(folder):
+                raise refusal
+        except OSError as error:
+            raise files.WriteError.of(folder or "runs", error) from None
         yield folder
 
 

@@ -22,18 +22,19 @@ from jb_agents.networks.network import Network
 from jb_agents.networks.sb3_model import read_model
 from jb_agents.training.backend import Backend, DivergedError, Supervisor, level_replay_for
 from jb_agents.training.context import TrainingContext
+from jb_agents.training.global_state import kept_global_state
 from jb_agents.training.recipe import as_count, check_buffer
 from jb_agents.training.run import MODEL_FILE, Run
 from jb_agents.training.settings import SB3Recipe
+from jb_agents.training.side_jobs import warn
 from jb_agents.training.wrapped_vec_env import WrappedVecEnv
 from jb_env.core.view import view_of
 from jb_env.sb3 import make_vec_env
 from jb_env.util.errors import UserError
 from jb_env.util.options import int_range, real
-from jb_env.util.random_state import kept_random_state
 
 _SHARES, _COUNTS = ("gamma", "gae_lambda"), ("n_steps", "n_epochs", "batch_size", "train_freq")
-_WIDEST = 8192
+_BOARD_KEYS, _WIDEST = ("rounds", "width"), 8192
 _DIAGNOSTICS = {
     "entropy": "train/entropy_loss",
     "kl": "train/approx_kl",
@@ -56,7 +57,7 @@ def sb3_learner(run: Run, context: TrainingContext) -> Iterator["SB3Learner"]:
         venv = make_vec_env(run.env_id, run.recipe.n_envs, **run.training_options)
     with (
         contextlib.closing(venv),
-        kept_random_state(),
+        kept_global_state(),
         _lean_torch(is_small=_device(venv) == "cpu"),
     ):
         yield SB3Learner(run, venv)
@@ -136,8 +137,8 @@ def build_model(run: Run, venv: VecEnv) -> Any:
 
         policy = BoardPolicy
         shape = {"board_shape": view.game.parts[0].shape[-2:], **recipe.policy}
-    elif is_board:
-        shape = {}  # The recipe's [policy] table describes the board network.
+    elif is_board:  # The shipped recipe's [policy] table describes the board network.
+        shape = {key: value for key, value in recipe.policy.items() if key not in _BOARD_KEYS}
     rate = recipe.learning_rate
     algorithm = DQN if is_dqn else MaskablePPO if view.has_masks else PPO
     settings = _checked(algorithm, recipe.sb3, venv)
@@ -159,6 +160,8 @@ def build_model(run: Run, venv: VecEnv) -> Any:
 def _checked(algorithm: type, given: dict[str, Any], venv: VecEnv) -> dict[str, Any]:
     """SB3 itself would only stumble over a wrong number, or run out of memory, once it trains."""
     settings, parameters = dict(given), inspect.signature(algorithm).parameters
+    for name in filter(settings.get, ("verbose", "tensorboard_log")):
+        warn(f"{name} has no effect, as a run keeps its own logs in its folder; remove it")
     for name, parameter in parameters.items():
         if name in settings and type(parameter.default) is float:
             real(0, 1 if name in _SHARES else 1e9).check(name, settings[name])
@@ -197,20 +200,17 @@ def _lean_torch(*, is_small: bool) -> Iterator[None]:
     That also gets one thread: more gain little, and on a busy machine they spin for each other
     until training is many times slower.
     """
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1 if is_small else threads)
+    if is_small:
+        torch.set_num_threads(1)
     distribution = torch.distributions.Distribution
     validating = distribution._validate_args
     distribution.set_default_validate_args(False)
     was_flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)  # torch has no way to ask.
-    cudnn = torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark  # SB3 sets both.
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
-        torch.set_num_threads(threads)
         torch.set_flush_denormal(was_flushing)
-        torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark = cudnn
         distribution.set_default_validate_args(validating)
 
 

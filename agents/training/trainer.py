@@ -16,6 +16,7 @@ from jb_agents.training.run import Run
 from jb_agents.training.scalar_log import ScalarLog
 from jb_agents.training.side_jobs import SideJobs, cause_of, warn
 from jb_env.util.errors import UserError
+from jb_env.util.files import WriteError
 from jb_env.util.progress import Report, progress_bar
 from jb_env.util.signals import defer_signals
 
@@ -48,7 +49,13 @@ class Trainer:
     def resume(self) -> None:
         """Go back to the newest checkpoint that is whole."""
         self._stored_steps = self.run.progress["steps"]
-        restore_newest(self.run, self._learner)
+        try:
+            restore_newest(self.run, self._learner)
+        except (OSError, WriteError) as error:
+            raise UserError(
+                f"{self.run.folder} could not be resumed ({cause_of(error)}), and is as it was; "
+                f"try again once there is room and the folder can be read and written"
+            ) from error
 
     def train(self, *, progress: bool) -> None:
         run, learner = self.run, self._learner
@@ -82,9 +89,11 @@ class Trainer:
             warn(advice)
 
     def _learn(self) -> None:
-        steps, is_new = self._learner.steps, not self.run.progress["curve"]
-        self.log.begin(steps if is_new else steps + 1)
-        if is_new:
+        steps, curve = self._learner.steps, self.run.progress["curve"]
+        # A run may have been stopped while it played its last point.
+        lacks_point = not curve or curve[-1][0] < self.total <= steps
+        self.log.begin(steps + 1 if curve else steps)
+        if lacks_point:
             self._history.play_point()
         if steps < self.total and self.checkpoint_and_continue():
             self._learner.learn(self)
@@ -136,7 +145,7 @@ class Trainer:
                 self._history.update_clocks()
                 run.progress["steps"] = learner.steps
                 run.save()
-            except (OSError, UserError, RuntimeError) as error:  # torch raises the last kind.
+            except (OSError, WriteError, RuntimeError) as error:  # torch raises the last kind.
                 raise self._save_error(error) from error
             self._saved_steps = self._stored_steps = learner.steps
             self._saved_at = time.perf_counter()

@@ -158,7 +158,8 @@ def test_resuming_takes_the_newest_whole_checkpoint_or_refuses(fast, tmp_path, m
     (tmp_path / "model.zip").unlink(missing_ok=True)
     newest = tmp_path / "checkpoints" / ("160.npz" if fast else "160.zip")
     newest.write_bytes(newest.read_bytes()[:999])
-    with monkeypatch.context() as patch:
+    lost = r"160\.\w+ cannot be used.*32 steps are lost"
+    with monkeypatch.context() as patch, pytest.warns(UserWarning, match=lost):
         patch.setattr(Trainer, "train", lambda self, **_: print(self._learner.steps, file=starts))
         with (tmp_path / "starts").open("w") as starts:
             resume(tmp_path, 192)

@@ -12,6 +12,7 @@ from unittest import mock
 
 import numpy as np
 from kit import FIXTURES, KINDS
+from tiny_learner import Bandit
 
 import jb_agents
 import jb_env
@@ -71,6 +72,7 @@ def freeze(folder):
     folder.mkdir(parents=True)
     freeze_specs(folder / "specs")
     freeze_dataset(folder / "minari")
+    freeze_runs(folder / "runs")
     expected = {}
     for env_id in KINDS:
         env = jb_env.make(env_id, max_episode_steps=120)
@@ -122,6 +124,22 @@ def freeze_gauntlet(folder):
     (folder / f"{env_id}.pickle").write_bytes(pickle.dumps(styled.unwrapped.get_state()))
     actions = jb_agents.record(jb_agents.load(run, env), env).actions
     return {env_id: actions, f"{env_id}.pickle": go_on(styled)}
+
+
+def freeze_runs(folder):
+    """Runs with a curve of CPU seconds and diagnostics: one of ours, and one of a user's learner."""
+    tiny = {"n_envs": 2, "n_steps": 4, "shaping.lives": 1}
+    learners = {"fast": {"fast": True}, "own": {"learner": Bandit}}
+    env, expected = jb_env.make("JB-Ice-v0", max_episode_steps=30), {}
+    for name, chosen in learners.items():
+        settings = tiny | ({"net_arch": [4]} if name == "fast" else {"bonus": 0.5})
+        options = {"settings": settings, "progress": False, "max_episode_steps": 3, "lives": 2}
+        run = jb_agents.train("JB-Ice-v0", 16, folder=folder / name, **chosen, **options)
+        shutil.rmtree(run / "tensorboard")
+        for path in [*run.glob("checkpoints/[08].*"), *run.glob(".lock")]:
+            path.unlink()
+        expected[name] = jb_agents.record(run, env).actions
+    (folder / "expected.json").write_text(json.dumps(expected))
 
 
 if __name__ == "__main__":

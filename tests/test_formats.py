@@ -1,5 +1,7 @@
 """What any release stored still opens, whole."""
 
+import csv
+import io
 import json
 import pickle
 import shutil
@@ -12,6 +14,7 @@ from kit import assert_dataset_replays
 
 import jb_agents
 import jb_env
+from jb_agents.training.run import Run
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Ranked, Settings, Storage
 
@@ -72,6 +75,22 @@ def test_runs_and_policies(path, tmp_path):
     copy = shutil.copytree(run, tmp_path / "run")
     jb_agents.train(run.name, 32, folder=copy, resume=True, progress=False)
     assert json.loads((copy / "run.json").read_text())["progress"]["steps"] == 32
+
+
+@fixtures("runs/*/run.json")
+def test_runs_with_diagnostics_and_with_a_users_learner(path, tmp_path):
+    """Importing `formats` has defined the learner."""
+    run, env = path.parent, jb_env.make("JB-Ice-v0", max_episode_steps=30)
+    assert jb_agents.record(run, env).actions == expected(run)
+    copy = shutil.copytree(run, tmp_path / "run")
+    jb_agents.train("JB-Ice-v0", 32, folder=copy, resume=True, progress=False)
+    for name in ("curve.csv", "diagnostics.csv"):
+        before, after = (
+            list(csv.DictReader(io.StringIO((each / name).read_text()))) for each in (run, copy)
+        )
+        assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
+        assert (before[-1]["steps"], after[-1]["steps"]) == ("16", "32")
+    assert Run.open(copy).training_options["lives"] == 1
 
 
 @fixtures("specs/[sv]*.json")

@@ -127,7 +127,7 @@ def freeze_gauntlet(folder):
 
 
 def freeze_runs(folder):
-    """Runs with a curve of CPU seconds and diagnostics: one of ours, and one of a user's learner."""
+    """Runs with CPU seconds and diagnostics: one of ours, and one of a user's learner."""
     tiny = {"n_envs": 2, "n_steps": 4, "shaping.lives": 1}
     learners = {"fast": {"fast": True}, "own": {"learner": Bandit}}
     env, expected = jb_env.make("JB-Ice-v0", max_episode_steps=30), {}

@@ -159,9 +159,9 @@ def test_resuming_takes_the_newest_whole_checkpoint_or_refuses(fast, tmp_path, m
     newest = tmp_path / "checkpoints" / ("160.npz" if fast else "160.zip")
     newest.write_bytes(newest.read_bytes()[:999])
     lost = r"160\.\w+ cannot be used.*32 steps are lost"
-    with monkeypatch.context() as patch, pytest.warns(UserWarning, match=lost):
+    with monkeypatch.context() as patch:
         patch.setattr(Trainer, "train", lambda self, **_: print(self._learner.steps, file=starts))
-        with (tmp_path / "starts").open("w") as starts:
+        with (tmp_path / "starts").open("w") as starts, pytest.warns(UserWarning, match=lost):
             resume(tmp_path, 192)
     assert (tmp_path / "starts").read_text() == "128\n"
     shutil.rmtree(tmp_path / "checkpoints")

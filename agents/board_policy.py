@@ -55,9 +55,26 @@ def _band(size: int, like: Tensor) -> Tensor:
 
 
 class BoardPolicy(MaskableActorCriticPolicy):
-    """For the flat "grid" observation. Its weights fit any board size, and it never flags.
+    """A convolutional Minesweeper policy for sb3-contrib's MaskablePPO.
 
-    In each of the `rounds`, information travels two cells further, in `width` channels.
+    It reads the flat "grid" observation. Its weights fit any board size, and it never flags.
+    MaskablePPO passes the first three arguments; give the others in its `policy_kwargs`.
+
+    Args:
+        observation_space: The env's observation space.
+        action_space: The env's action space.
+        lr_schedule: The learning rate, as a function of the remaining progress.
+        board_shape: The board's (rows, columns).
+        rounds: The number of pairs of layers. Each carries information two cells further.
+        width: The number of channels.
+        **kwargs: The other arguments of `MaskableActorCriticPolicy`.
+
+    Example:
+        >>> from sb3_contrib import MaskablePPO
+        >>> from jb_agents.board_policy import BoardPolicy
+        >>> from jb_env.sb3 import make_vec_env
+        >>> venv = make_vec_env("JB-Minesweeper-v0", 16, preset="beginner")
+        >>> model = MaskablePPO(BoardPolicy, venv, policy_kwargs={"board_shape": (9, 9)})
     """
 
     def __init__(

@@ -1,6 +1,7 @@
-"""Score the three classics' experts and shipped policies on each level, for their pages.
+"""Score the experts and shipped policies of three games on each level, for docs/game-results.md.
 
-Given the names of pages, it rewrites only those. Given level files, it prints their table instead.
+Given the names of games, it rewrites only their tables.
+Given level files, it prints their table instead.
 """
 
 import sys
@@ -17,8 +18,8 @@ from jb_env.games.minesweeper.state import PRESETS
 from jb_env.util.stats import wilson
 
 EPISODES, BOARDS = 100, 2000
-PAGES = ("mario-bros", "megamania", "minesweeper")
-COLUMNS = ["Expert's wins, %", "Its return", "PPO's wins, %", "Its return"]
+GAMES = ("mario-bros", "megamania", "minesweeper")
+COLUMNS = ["Expert's wins, %", "Expert's return", "PPO's wins, %", "PPO's return"]
 
 
 def played(agent, env_id, episodes, **options):
@@ -51,7 +52,7 @@ def levels_table(paths):
     rows = []
     for path in paths:
         env_id = entry_for_level(path).env_id
-        name = "the whole run" if path.is_dir() else f"`{path.stem}`"
+        name = "all, in order" if path.is_dir() else f"`{path.stem}`"
         rows.append([name, *cells(env_id, EPISODES, level=path), blind_cell(env_id, path)])
     return table(["Level", *COLUMNS, "Best blind wins, %"], rows)
 
@@ -64,7 +65,7 @@ def presets_table():
     return table(["Preset", *COLUMNS], rows)
 
 
-def page_table(name):
+def game_table(name):
     if name == "minesweeper":
         return presets_table()
     folder = shipped(name.replace("-", "_"))
@@ -72,13 +73,13 @@ def page_table(name):
 
 
 def main():
-    words = sys.argv[1:] or PAGES
-    if not set(words) <= set(PAGES):
+    words = sys.argv[1:] or GAMES
+    if not set(words) <= set(GAMES):
         print(levels_table([Path(word) for word in words]))
         return
     for name in words:
-        page, scores = ROOT / f"docs/{name}.md", page_table(name)
-        page.write_text(fill(page, scores=scores))
+        page, scores = ROOT / "docs/game-results.md", game_table(name)
+        page.write_text(fill(page, **{name: scores}))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Test hardness, the generators and the search for a hardness, in all four games.
 
 It trains an agent for each game, keeps runs and results so that it can be stopped and started
-again, and rewrites the tables of docs/difficulty.md. It takes about an hour of CPU.
+again, and rewrites the tables of docs/level-results.md. It takes about an hour of CPU.
 """
 
 import functools
@@ -193,24 +193,25 @@ def tables(ranked, ranged, timed, screened, searched):
                 "Game",
                 "Hardness",
                 "Best feature",
-                "Setting",
-                "Within a setting: hardness",
-                "Within a setting: best feature",
+                "Generator's difficulty",
+                "Hardness, at equal difficulty",
+                "Best feature, at equal difficulty",
             ],
             ranking,
         ),
-        "range": table(["Mean hardness at", *SETTINGS], ranges),
+        "range": table(["Mean hardness at difficulty", *SETTINGS], ranges),
         "pools": (
-            f"Of {POOL} generated stages and maps, at settings from 0 to 1, the expert plays each "
-            f"once, and every\nblind policy plays the harder half {BLIND_GAMES} times:\n\n"
-            + table(["Game", "Expert's wins", "Best blind policy's, from 0.5 up"], pools)
+            f"The test uses {POOL} generated stages and maps, at difficulties from 0 to 1. The "
+            "expert plays each\nonce, and every blind policy plays those from 0.5 up "
+            f"{BLIND_GAMES} times.\n\n"
+            + table(["Game", "Expert's wins", "Best blind policy's wins"], pools)
         ),
         "search": (
-            "Levels from `--hardness`, each measured again on another seed:\n\n"
+            "Each level that `--hardness` found was measured again with another seed.\n\n"
             + table(["Game", "Asked for", "Within 0.05", "Measured again", "CPU s each"], searches)
         ),
         "times": (
-            f"The CPU seconds of a default study of one level, on {describe_machine()}:\n\n"
+            f"These are the CPU seconds of a default study of one level,\non {describe_machine()}.\n\n"
             + table(
                 ["Difficulty", 0.5, 1],
                 [[TITLES[game], *(f"{each:.1f}" for each in row)] for game, row in timed.items()],
@@ -235,7 +236,7 @@ def main():
     screened = each(screened_levels, dict.fromkeys(["mario_bros", "megamania"], POOL))
     timed = each(timed_levels, dict.fromkeys(TITLES, 2))
     searched = each(searched_levels, dict.fromkeys(TITLES, SEARCHES))
-    page = ROOT / "docs/difficulty.md"
+    page = ROOT / "docs/level-results.md"
     page.write_text(fill(page, **tables(ranked, ranged, timed, screened, searched)))
 
 

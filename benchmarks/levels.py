@@ -3,7 +3,7 @@
     python benchmarks/levels.py [--policy runs/my-generalist]
 
 The policy is a PPO agent trained on JB-Random-v0, by default the shipped one. The results go to
-docs/difficulty.md. It takes about three minutes of CPU.
+docs/level-results.md. It takes about three minutes of CPU.
 """
 
 import argparse
@@ -150,7 +150,7 @@ def main() -> None:
     warm_up = Level(np.ones((16, 16)))  # Compilation is not timed.
     solve(warm_up), measure_difficulty(warm_up)
     rows = score_levels(policy)
-    page = ROOT / "docs/difficulty.md"
+    page = ROOT / "docs/level-results.md"
     page.write_text(
         fill(page, routes=routes_table(), ranking=ranking_table(rows), scores=scores_text(rows))
     )

@@ -70,13 +70,14 @@ def game_tables(env_id):
     shown = range(len(names)) if len(names) <= 20 else [0, 1, None, len(names) - 1]
     actions = [["...", "..."] if n is None else [n, names[n]] for n in shown]
     parts = [[f"`{p.name}`", " x ".join(map(str, p.shape)), p.meaning] for p in game.parts]
+    keys = ", ".join(f"`{key}`" for key in env.reset(seed=0)[1])
     sections = {
         f"Actions: `{env.action_space}`": table(["Action", "Meaning"], actions),
         f"Observation: {env.observation_space.shape[0]:,} floats": table(
             ["Part", "Shape", "Content"], parts
         ),
-        "Rewards": table(["For", "Reward"], game.rewards.items()),
-        "Info": ", ".join(f"`{key}`" for key in env.reset(seed=0)[1]),
+        "Rewards": table(["Event", "Reward"], game.rewards.items()),
+        "Info": f"The `info` dict has the keys {keys}.",
     }
     if game.options:
         sections["Options"] = options_table(game.options)

@@ -39,9 +39,30 @@ def make_vec_env(
     monitor_kwargs: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> "NativeVecEnv":
-    """`n_envs` envs in one compiled call, which log their episodes as a Monitor would.
+    """Create a Stable-Baselines3 vector env, which steps all of its envs in one compiled call.
 
-    Takes the arguments of SB3's own function, the options of `jb_env.make`, and `num_threads`.
+    The results equal those of SB3's `DummyVecEnv` over `Monitor`. It needs the `train` extra.
+
+    Args:
+        id: An env id, or an env's spec.
+        n_envs: The number of envs.
+        seed: Env i gets the seed `seed + i` at the first reset.
+        start_index: The number in the name of the log file.
+        monitor_dir: A folder for the log of episodes. All envs write to one file.
+        env_id: Another name for `id`, as in SB3's own function.
+        env_kwargs: Env options, as in SB3's own function.
+        monitor_kwargs: The arguments of SB3's `Monitor`, such as `info_keywords`.
+        **options: Env options, and `num_threads`.
+
+    Returns:
+        An SB3 `VecEnv`. Like `VectorEnv`, it also has `state`, `get_state`, `set_state`,
+        `copy_states`, `action_masks`, `set_levels` and `replace_levels`.
+
+    Example:
+        >>> from jb_env.sb3 import make_vec_env
+        >>> venv = make_vec_env("JB-Ice-v0", n_envs=8, seed=0)
+        >>> venv.reset().shape
+        (8, 326)
     """
     for name in ("wrapper_class", "wrapper_kwargs", "vec_env_cls", "vec_env_kwargs"):
         if options.pop(name, None):

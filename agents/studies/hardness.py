@@ -1,7 +1,7 @@
-"""Hardness: the share of games that the expert loses as it slips more and more often.
+"""Hardness: the fraction of episodes that the expert loses, averaged over eight noise levels.
 
-Each game says what a slip is (by default a random action) and lists eight chances of one at each
-step, from none up. Hardness is the mean of the eight shares of lost games.
+A noise level is the probability of a mistake on each step. Each game lists its noise levels,
+starting at 0, and says what a mistake (a "slip") is. By default it is a random action.
 """
 
 from collections.abc import Sequence
@@ -41,13 +41,13 @@ class NoisyExpert:
     """Plays batches of episodes on one level, and keeps what the expert learns about it."""
 
     def __init__(self, prepared: PreparedLevel) -> None:
-        self._subject, self._expert = prepared, prepared.game.expert()
+        self._prepared, self._expert = prepared, prepared.game.expert()
 
     def play(
         self, seeds: range, noise: Array | None = None, trace: bool = False
     ) -> list[StudyEpisode]:
         """Episodes with a chance of a slip each. It gives up those in which it gets no further."""
-        prepared = self._subject
+        prepared = self._prepared
         analyst, level = prepared.analyst, prepared.level
         batch, rng = without_observations(prepared, len(seeds)), np.random.default_rng(seeds[0])
         configs = np.array([batch.views[0].config])
@@ -73,7 +73,7 @@ class NoisyExpert:
         return episodes
 
     def cost(self, episodes: Sequence[StudyEpisode]) -> float:
-        decision = self._subject.analyst.decision_cost(self._subject.level)
+        decision = self._prepared.analyst.decision_cost(self._prepared.level)
         return sum(each.steps * (_STEP_COST + (1 - each.noise) * decision) for each in episodes)
 
 

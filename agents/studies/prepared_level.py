@@ -82,10 +82,14 @@ def read_levels(given: object, entry: Entry | None = None) -> list[BaseLevel]:
         raise LevelError("the list of levels is empty; give at least one")
     games = [entry_of(level).game for level in levels]
     if entry and not issubclass(entry.game.level_type, games[0].level_type):
-        raise LevelError(f"{entry.env_id} cannot play levels of {games[0].title}; give its own")
+        raise LevelError(
+            f"{entry.env_id} cannot play levels of {games[0].title}; give levels of its own game"
+        )
     titles = sorted({game.title for game in games})
     if len(titles) > 1:
-        raise LevelError(f"a study is of one game, not of {' and '.join(titles)}; make one of each")
+        raise LevelError(
+            f"a study is of one game, not of {' and '.join(titles)}; make a study for each game"
+        )
     return levels
 
 

@@ -20,9 +20,17 @@ if TYPE_CHECKING:
 
 
 class Study:
-    """`levels`, `episodes` and `failures` are lists of dicts, ready for `pandas.DataFrame`.
+    """The results of `jb_agents.study`. Each list of dicts can be given to `pandas.DataFrame`.
 
-    `conditions` holds the study's arguments, and under "agents" the env that each agent played in.
+    Attributes:
+        levels: A dict for each level, with its hardness, its features and each agent's win rate.
+        agents: The names of the agents, including "blind".
+        features: The names of the features in `levels`.
+        conditions: The study's arguments, and under "agents" the env that each agent played in.
+
+    Example:
+        >>> result = jb_agents.study("JB-Ice-v0", ["random"], episodes=4, effort=0.1)
+        >>> result.plot_failures(0, "random").save("failures.png")
     """
 
     def __init__(
@@ -48,6 +56,7 @@ class Study:
 
     @cached_property
     def episodes(self) -> list[dict[str, Any]]:
+        """A dict for each episode played, with its level, agent, seed, success and return."""
         return [
             labels
             | {"success": each.success, "return": each.total_reward, "steps": each.steps}
@@ -57,6 +66,7 @@ class Study:
 
     @cached_property
     def failures(self) -> list[dict[str, Any]]:
+        """A dict for each life lost or time limit reached, with its step, cause and place."""
         return [
             labels | {"cause": cause, "row": row, "column": column, **details}
             for labels, episode in self._each_episode()
@@ -64,7 +74,15 @@ class Study:
         ]
 
     def plot_failures(self, level: int | str = 0, agent: str = NOISY_EXPERT) -> Image.Image:
-        """A level, by its place or its name, with one agent's failures drawn on it."""
+        """Draw one agent's failures on a level.
+
+        Args:
+            level: The level's index in the study, or its name.
+            agent: One of `agents`, or "noisy expert".
+
+        Returns:
+            A Pillow image.
+        """
         names = [each.name for each in self._levels]
         if isinstance(level, str):
             refuse_unknown([level], names, "level")
@@ -78,23 +96,35 @@ class Study:
         )
 
     def plot_agents(self) -> "Figure":
-        """The agents' win rates side by side, level by level or against hardness."""
+        """Plot the agents' win rates, level by level or against hardness.
+
+        Returns:
+            A Matplotlib figure. It needs the `plots` extra.
+        """
         return plots.agents(self.levels, self.agents)
 
     def plot_features(self) -> "Figure":
-        """Hardness against each feature that varies."""
+        """Plot hardness against each feature that varies among the levels.
+
+        Returns:
+            A Matplotlib figure. It needs the `plots` extra.
+        """
         varied = [name for name in self.features if len({row[name] for row in self.levels}) > 1]
         if not varied:
             raise UserError("no feature varies among these levels; study more of them")
         return plots.features(self.levels, varied)
 
     def plot_range(self) -> "Figure":
-        """The hardness of generated levels against the generator's difficulty."""
+        """Plot the hardness of generated levels against the generator's difficulty.
+
+        Returns:
+            A Matplotlib figure. It needs the `plots` extra.
+        """
         generated = [row for row in self.levels if row["difficulty"] is not None]
         if not generated:
             raise UserError(
-                "none of these levels is generated, or they come from files, which do not hold "
-                "the setting; study some from generate_level"
+                "none of these levels is generated, or they come from files, which do not store "
+                "the generator's difficulty; study levels from generate_level"
             )
         return plots.generator_range(generated)
 

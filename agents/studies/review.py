@@ -34,7 +34,7 @@ def review(
         notes.append(
             Note(
                 f"a blind policy ({blind_policy}) wins {_rate(blind)} of its games, so an agent "
-                "need not look; make the level harder"
+                "can win without using its observations; make the level harder"
             )
         )
     paths = [each.path for each in games[:_PATHS] if each.path is not None]

@@ -48,24 +48,24 @@ def study(
     """Measure the hardness of levels of one game, and let agents and blind policies play them.
 
     Args:
-        levels: Levels, files, folders or an env id, or a list of them.
-        agents: A list, or a dict by name, of anything that `load` takes or gives.
+        levels: Levels, files, folders or env ids, or a list of them. Each level is played alone.
+        agents: A list, or a dict by name, of anything that `load` takes or returns.
         env_id: A variant or a game of your own, whose rules then apply to the agents and to
             hardness alike.
-        episodes: How often each agent plays each level.
-        seed: Fixes all episodes.
-        effort: Scales the number of episodes behind each hardness.
+        episodes: How many episodes each agent plays on each level.
+        seed: The random seed of all episodes.
+        effort: A factor on the number of episodes that measure each hardness.
         options: Env options for the agents. They never affect hardness.
-        deterministic: If False, networks draw their actions as they do in training.
+        deterministic: If False, networks sample their actions, as they do in training.
         ray: True for a local Ray, or a cluster's address.
         progress: Whether to show a progress bar.
 
     Returns:
-        The results, as rows for pandas and as plots.
+        A `Study`, which has the results as rows for pandas and as plots.
 
     Example:
-        >>> result = jb_agents.study("JB-Ice-v0", ["ppo"], effort=0.1)
-        >>> result.levels[0]["hardness"], result.levels[0]["ppo_win_rate"]
+        >>> result = jb_agents.study("JB-Ice-v0", ["ppo"], episodes=4, effort=0.1)
+        >>> hardness, win_rate = result.levels[0]["hardness"], result.levels[0]["ppo_win_rate"]
     """
     entry, options = entry_to_study(env_id, levels), dict(options or {})
     listed = read_levels(levels, entry)

@@ -61,7 +61,7 @@ class Maze(Game):
     kernels = Kernels(begin, act, observe)
 
     # All that follows is optional.
-    options = (Option("bump_penalty", 0.01, real(0, 1), "reward lost by walking into a wall"),)
+    options = (Option("bump_penalty", 0.01, real(0, 1), "The penalty for walking into a wall."),)
     config_fields = (("bump_penalty", "f8"),)
 
     def as_text(self, state, level):

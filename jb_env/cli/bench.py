@@ -14,12 +14,14 @@ from jb_env.util.timing import steps_per_second
 
 def bench(
     target: Annotated[str, typer.Argument(help="An env id or a level file.")] = "JB-Random-v0",
-    envs: Annotated[int, typer.Option(help="Envs in a batch.")] = 1024,
-    seconds: Annotated[float, typer.Option(min=0.01, max=600, help="Time for each figure.")] = 1,
+    envs: Annotated[int, typer.Option(help="The number of envs in a batch.")] = 1024,
+    seconds: Annotated[
+        float, typer.Option(min=0.01, max=600, help="How long to measure each row.")
+    ] = 1,
     options: OptionFlags = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Measure steps a second on this machine.
+    """Measure env steps per second on this machine.
 
     Example: jb-env bench JB-Ice-v0 --envs 4096
     """
@@ -37,5 +39,5 @@ def bench(
         print_json({"id": env_id, "machine": describe_machine(), "results": results})
         return
     print(f"{env_id} on {describe_machine()}")
-    columns = ["observation", "envs", "threads", "steps a second"]
+    columns = ["observation", "envs", "threads", "steps per second"]
     print_table(columns, [(*row[:3], f"{row[3]:,.0f}") for row in rows])

@@ -22,7 +22,7 @@ _NO_WIN_FOUND = 1
 def check(
     target: LevelsArgument,
     more: Annotated[
-        list[str] | None, typer.Argument(help="More of them.", show_default=False)
+        list[str] | None, typer.Argument(help="More levels to check.", show_default=False)
     ] = None,
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder for the pictures.")] = Path(
         "checks"
@@ -32,8 +32,8 @@ def check(
 ) -> None:
     """Check levels of any game after an edit.
 
-    Shows warnings, whether each can be won, how hard it is and where, with a picture. The exit
-    status is 1 if no win was found.
+    For each level, this prints warnings, whether it can be won and how hard it is, and writes a
+    picture of where the expert fails. The exit status is 1 if no way to win was found.
 
     Example: jb-env check mine.bmp
     """

@@ -14,19 +14,23 @@ from jb_env.gamekit.registry import Entry
 from jb_env.gamekit.tools.analysis import OwnMeasure
 
 _LEGEND = """
-hardness: the share of games that the expert loses as it slips more and more often
-blind: the best policy that never looks: random play, or one action held
-In brackets: 95% intervals."""
+hardness: the fraction of episodes that the expert loses, averaged over eight noise levels.
+blind: the best policy that ignores its observations, which is random or repeats one action.
+The ranges in parentheses are 95% confidence intervals."""
 
 
 def difficulty(
     target: LevelsArgument,
     agent: Annotated[
         list[str] | None,
-        typer.Option(help=f"Also play this agent; it may be repeated. {AGENTS}"),
+        typer.Option(
+            help=f"An agent whose win rate to measure. Repeat the flag for more agents. {AGENTS}"
+        ),
     ] = None,
-    episodes: Annotated[int, typer.Option(min=1, help="Of each agent on each level.")] = 20,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes the action noise.")] = 0,
+    episodes: Annotated[
+        int, typer.Option(min=1, help="How many episodes each agent plays on each level.")
+    ] = 20,
+    seed: Annotated[int, typer.Option(min=0, help="The random seed of all episodes.")] = 0,
     level: LevelFlag = None,
     ray: RayFlag = False,
     address: AddressFlag = None,
@@ -34,8 +38,9 @@ def difficulty(
 ) -> None:
     """Measure the hardness of levels of any game, on all cores.
 
-    Hardness runs from 0 to 1: the share of games that the expert loses as it slips more and more
-    often. JumpyBall's levels also get its falls per 1,000 rows.
+    Hardness runs from 0 to 1. It is the fraction of episodes that the game's scripted expert
+    loses, averaged over eight noise levels. The noise level is the probability of a mistake on
+    each step. For JumpyBall, the table also has the noisy expert's falls per 1,000 rows.
 
     Example: jb-env difficulty my_levels/ --agent ppo
     """
@@ -77,7 +82,7 @@ def difficulty(
     print_table(columns, rows)
     print(_LEGEND)
     for name, conditions in result.conditions["agents"].items():
-        print(f"{name} played {episodes} episodes a level as in {describe_conditions(conditions)}.")
+        print(f"{name} played {episodes} episodes per level in {describe_conditions(conditions)}.")
 
 
 def _own_measure(entry: Entry | None, seed: int, level: BaseLevel) -> OwnMeasure:

@@ -17,22 +17,22 @@ from jb_env.cli.output import print_json, print_table
 from jb_env.cli.target import resolve_target
 
 _LEGEND = """
-return: the sum of an episode's rewards. success: the share of episodes that were won.
-The other rows are an episode's length, and what its last info said. The intervals are over
-episodes, so they describe this one agent; to judge a method, use jb-env compare."""
+return is the sum of an episode's rewards, and success is the fraction of episodes won. The other
+rows are the episode's length and the values in its last info. The confidence intervals are over
+episodes, so they describe this one agent. To judge a training method, use jb-env compare."""
 
 
 def evaluate(
     target: TargetArgument,
     agent: AgentFlag = None,
-    episodes: Annotated[int, typer.Option(min=1, help="How many episodes.")] = 100,
+    episodes: Annotated[int, typer.Option(min=1, help="How many episodes to play.")] = 100,
     level: LevelFlag = None,
     options: OptionFlags = None,
     ray: RayFlag = False,
     address: AddressFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Score an agent on the fixed test seeds, with 95% intervals.
+    """Score an agent on the fixed test seeds, with 95% confidence intervals.
 
     Example: jb-env evaluate JB-Sky-v0 --agent expert
     """

@@ -24,24 +24,29 @@ _Made = tuple[Any, dict[str, Any]]
 
 
 def generate(
-    target: Annotated[str, typer.Argument(help="A level file, or a folder with --count.")],
+    target: Annotated[
+        str, typer.Argument(help="The file to write, or a folder for several levels.")
+    ],
     game: Annotated[
         str | None,
         typer.Option(help="jumpyball (the default), mario_bros, megamania or minesweeper."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="The level's seed, or the first of several.")] = 0,
+    seed: Annotated[int, typer.Option(help="The seed of the first level.")] = 0,
     difficulty: Annotated[
-        float | None, typer.Option(help="The generator's setting, from 0 to 1. [default: 0.5]")
+        float | None, typer.Option(help="The generator's difficulty, from 0 to 1. [default: 0.5]")
     ] = None,
     hardness: Annotated[
         float | None,
-        typer.Option(help="Search the seeds and settings for this measured hardness, 0 to 1."),
+        typer.Option(help="Search for levels with this measured hardness, from 0 to 1."),
     ] = None,
-    count: Annotated[int, typer.Option(min=1, max=100_000, help="How many levels.")] = 1,
+    count: Annotated[int, typer.Option(min=1, max=100_000, help="How many levels to write.")] = 1,
     options: Annotated[
         list[str] | None,
         typer.Option(
-            "--option", "-O", metavar="NAME=VALUE", help="Of the generator, such as no_guess=true."
+            "--option",
+            "-O",
+            metavar="NAME=VALUE",
+            help="An option of the generator, such as no_guess=true.",
         ),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
@@ -111,7 +116,7 @@ def generate(
         print(
             "{path}: hardness {hardness:.2f}, seed {seed}, difficulty {difficulty:g}".format(**each)
         )
-    print(f"Wrote {out}" if is_file else f"Wrote {count} to {out}")
+    print(f"Wrote {out}" if is_file else f"Wrote {count} level{'s' * (count > 1)} to {out}")
 
 
 def _game_for(name: str | None, out: Path) -> type[Game]:

@@ -166,7 +166,7 @@ class Engine:
         listed = given.tolist()
         wrong = next((each for each in listed if each not in range(self.num_actions)), listed[0])
         raise UserError(
-            f"an action must be a whole number from 0 to {self.num_actions - 1}, not {brief(wrong)}"
+            f"an action must be an integer from 0 to {self.num_actions - 1}, not {brief(wrong)}"
         )
 
     def run_loop(self, envs: Array, world: tuple[Array, ...], own: tuple[Array, ...]) -> int:

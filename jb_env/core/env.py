@@ -14,6 +14,22 @@ from jb_env.util.options import check_seed
 
 
 class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
+    """The Gymnasium env of every game. Create it with `jb_env.make`.
+
+    Gymnasium's wrappers do not forward attributes, so reach the extra methods through
+    `env.unwrapped`.
+
+    Args:
+        env_id: A registered env id.
+        **options: The env's options.
+
+    Example:
+        >>> env = jb_env.make("JB-Ice-v0")
+        >>> obs, info = env.reset(seed=0)
+        >>> obs, reward, terminated, truncated, info = env.step(3)
+        >>> snapshot = env.unwrapped.get_state()
+    """
+
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 15}
 
     def __init__(self, env_id: str, **options: Any) -> None:
@@ -27,6 +43,16 @@ class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode.
+
+        Args:
+            seed: The seed of this episode and of the unseeded ones after it.
+            options: Choices for this episode only: `level`, or `level_seed` and `difficulty`,
+                and in JumpyBall `start_row`.
+
+        Returns:
+            The first observation and the info.
+        """
         engine = self._engine
         seed = None if seed is None else check_seed(seed)
         with engine.lock:
@@ -37,6 +63,14 @@ class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
             return engine.observer.present(rows[0]), self._info(engine.results.item())
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Take one action.
+
+        Args:
+            action: An integer from the action space.
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated` and the info.
+        """
         engine, renderer = self._engine, self._renderer
         with engine.lock:
             engine.require_started()
@@ -66,14 +100,20 @@ class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
         return info
 
     def render(self) -> Any:
+        """Draw the current frame.
+
+        Returns:
+            An RGB array if `render_mode` is "rgb_array", text if it is "ansi", and otherwise None.
+        """
         return self._renderer.frame(0)
 
     def close(self) -> None:
+        """Close the env's window, if it has one."""
         self._renderer.close()
 
     @property
     def state(self) -> State:
-        """A copy of the state record."""
+        """A copy of the game's state, as a NumPy record with fields such as `state["row"]`."""
         engine = self._engine
         with engine.lock:
             engine.require_started()
@@ -81,14 +121,24 @@ class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
             return state
 
     def get_state(self) -> snapshots.Snapshot:
-        """A picklable snapshot of the episode, with its level, random stream and step count."""
+        """Take a snapshot of the episode.
+
+        Returns:
+            A picklable snapshot for `set_state`. It holds the state, the level, the random number
+            generator, the step count and the frame stack.
+        """
         with self._engine.lock:
             return snapshots.take(self._engine, self._engine.all_envs)[0]
 
     def set_state(self, snapshot: snapshots.Snapshot, seed: int | None = None) -> Any:
-        """Go to a snapshot and return its observation. A seed replaces the random stream.
+        """Restore a snapshot. Wrappers, including the time limit, are not rewound.
 
-        Wrappers, the time limit among them, are not rewound.
+        Args:
+            snapshot: A snapshot from an env of the same id and options.
+            seed: If given, it reseeds the episode, so that its random events differ from here on.
+
+        Returns:
+            The observation of the restored state.
         """
         engine = self._engine
         with engine.lock:
@@ -96,6 +146,10 @@ class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
             return engine.observer.present(engine.observe()[0])
 
     def action_masks(self) -> Array:
-        """Which actions are allowed now: all of them, in a game without masks."""
+        """Say which actions are allowed now.
+
+        Returns:
+            A bool for each action. All are True in a game without action masks.
+        """
         mask: Array = self._view.masks()[0]
         return mask

@@ -62,7 +62,8 @@ class LevelSampler:
             known += ["level_seeds", "difficulty", "fresh"]
         if "fresh" in changes and not self.generated:
             raise UserError(
-                "fresh needs generated levels; make such an id without the level option"
+                "fresh needs generated levels; use an id such as JB-Random-v0, and make the env "
+                "without the level option"
             )
         refuse_unknown(changes, known, "level setting")
         levels, seeds, rules = self.levels, self._seed_list, self.rules.copy()
@@ -78,7 +79,10 @@ class LevelSampler:
         if "fresh" in changes:
             rules["fresh"] = real(0, 1).check("fresh", changes["fresh"])
         if rules["fresh"] < 1 and not levels:
-            raise UserError("with no pool every level is fresh; give level as well")
+            raise UserError(
+                "with no pool of levels, every episode plays a new level, so fresh must be 1; "
+                "give a pool as level=[...] too"
+            )
         weighs_pool = bool(levels) and ("level" in changes or "level_seeds" not in changes)
         count = (1 if self._plays_runs else len(levels)) if weighs_pool else len(seeds)
         weights = changes.get("weights")
@@ -152,7 +156,7 @@ class LevelSampler:
         game = self._game
         levels = gather(game.level_type, given, is_run=self._plays_runs)
         if self._plays_runs and len(levels) > MAX_RUN:
-            raise LevelError(f"a run has at most {MAX_RUN:,} levels, not {len(levels):,}")
+            raise LevelError(f"an episode plays at most {MAX_RUN:,} levels, not {len(levels):,}")
         for level in levels:
             game.check_level(level)
         return tuple(levels)
@@ -203,7 +207,8 @@ class LevelSampler:
         run = self.read(given)
         if len(run) > 1 and not self._plays_runs:
             raise LevelError(
-                f"an episode has one level, not {len(run)}; give a pool to make or set_levels"
+                f"an episode has one level, not {len(run)}; to choose among several, "
+                "pass them to make or set_levels"
             )
         return run, self.index_of(run)
 

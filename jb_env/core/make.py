@@ -37,12 +37,50 @@ if TYPE_CHECKING:
 
 
 def make(id: str | EnvSpec, **options: Any) -> "WrappedEnv":
-    """One env, as `gymnasium.make` builds it."""
+    """Create one Gymnasium env.
+
+    This is `gymnasium.make`, and it also records the options so that `env.spec.to_json()` works.
+
+    Args:
+        id: An env id such as "JB-Ice-v0", or an env's spec. `jb-env list` prints the ids.
+        **options: Env options such as `obs_type`, `level`, `render_mode` and
+            `max_episode_steps`. `jb-env list ID` prints the options of an id.
+
+    Returns:
+        The env, inside Gymnasium's usual wrappers. `env.unwrapped` has the extra methods of `Env`.
+
+    Raises:
+        ValueError: If an option is unknown, or its value is not allowed.
+
+    Example:
+        >>> env = jb_env.make("JB-Ice-v0", lives=3)
+        >>> obs, info = env.reset(seed=0)
+        >>> obs.shape
+        (326,)
+    """
     return cast("WrappedEnv", gymnasium.make(_for_gymnasium(id), **env_arguments(id, options)))
 
 
 def make_vec(id: str | EnvSpec, num_envs: int = 1, **options: Any) -> "VectorEnv":
-    """Many envs that step in one compiled call. Also takes `num_threads` and `autoreset_mode`."""
+    """Create a Gymnasium vector env, which steps all of its envs in one compiled call.
+
+    Args:
+        id: An env id such as "JB-Random-v0", or an env's spec.
+        num_envs: The number of envs.
+        **options: The options of `make`, and three more. `num_threads` (default 1) is the number
+            of threads that step the envs. `autoreset_mode` is "NextStep" (the default),
+            "SameStep" or "Disabled". With `copy=False`, every step reuses one array for the
+            observations.
+
+    Returns:
+        A `VectorEnv`, whose results equal those of Gymnasium's `SyncVectorEnv`.
+
+    Example:
+        >>> envs = jb_env.make_vec("JB-Ice-v0", num_envs=8)
+        >>> obs, infos = envs.reset(seed=0)
+        >>> obs.shape
+        (8, 326)
+    """
     envs = gymnasium.make_vec(_for_gymnasium(id), num_envs, **env_arguments(id, options))
     return cast("VectorEnv", envs)
 

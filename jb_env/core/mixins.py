@@ -39,12 +39,34 @@ class EnvMixin:
         self._renderer.set_mode(mode)
 
     def set_levels(self, **changes: Any) -> None:
-        """Change `level`, `weights`, `level_seeds`, `difficulty` or `fresh` for later episodes."""
+        """Change the levels that later episodes choose from. Running episodes are not affected.
+
+        Args:
+            **changes: Any of these settings; the others keep their values. `level` is a new pool
+                of levels, and None removes the pool of a generated id. `level_seeds` and
+                `difficulty` choose generated levels. `weights` has a sampling weight for each
+                level of the pool, or else for each of `level_seeds`. `fresh` is the probability
+                of a newly generated level, on a generated id that has a pool.
+
+        Example:
+            >>> env = jb_env.make("JB-Random-v0")
+            >>> env.unwrapped.set_levels(level_seeds=range(3), weights=[1, 1, 8])
+        """
         with self._engine.lock:
             self._engine.set_levels(changes)
 
     def replace_levels(self, indices: Any, levels: Any) -> None:
-        """Swap some levels of the pool. Weights stay, and running episodes keep their levels."""
+        """Replace some levels of the pool. The weights stay, and running episodes are not affected.
+
+        Args:
+            indices: The positions in the pool to change.
+            levels: A level for each position.
+
+        Example:
+            >>> from jb_env.games.jumpyball import generate_level
+            >>> env = jb_env.make("JB-Ice-v0", level=[generate_level(0), generate_level(1)])
+            >>> env.unwrapped.replace_levels([1], [generate_level(2)])
+        """
         with self._engine.lock:
             self._engine.replace_levels(indices, levels)
 
@@ -72,20 +94,33 @@ class GymnasiumSeeding(EnvMixin):
 class VectorMixin(EnvMixin):
     @property
     def state(self) -> Array:
-        """A copy of the state records."""
+        """A copy of the games' states, as a NumPy structured array with a record for each env."""
         with self._engine.lock:
             self._engine.require_started()
             return self._engine.game.layout.shown(self._engine.states, self._view.options)
 
     def get_state(self, indices: Any = None) -> list[snapshot.Snapshot]:
-        """Picklable snapshots of the chosen envs, or of all."""
+        """Take snapshots of some envs.
+
+        Args:
+            indices: The envs to take snapshots of. None means all.
+
+        Returns:
+            A list of picklable snapshots for `set_state`.
+        """
         with self._engine.lock:
             return snapshot.take(self._engine, self._engine.indices(indices))
 
     def set_state(self, snapshots: Any, indices: Any = None, seed: int | None = None) -> Any:
-        """Put a snapshot in each chosen env, or one in them all, and return every observation.
+        """Restore snapshots into some envs.
 
-        A seed s replaces the random stream of env i with that of the seed s + i.
+        Args:
+            snapshots: A snapshot for each chosen env, or one snapshot for all of them.
+            indices: The envs to restore into. None means all.
+            seed: If given, env i is reseeded with `seed + i`.
+
+        Returns:
+            The observations of all envs, including those that were not chosen.
         """
         engine = self._engine
         with engine.lock:
@@ -93,14 +128,25 @@ class VectorMixin(EnvMixin):
             return engine.observer.present(engine.observe())
 
     def copy_states(self, sources: Any, targets: Any) -> None:
-        """Give each target env the episode and random stream of its source, or all those of one.
+        """Copy episodes from some envs to others, which is much faster than using snapshots.
 
-        All sources are read before any target is written. The next `step` goes on from there.
+        The random number generators are copied too. All sources are read before any target is
+        written, and the next `step` continues from the copies.
+
+        Args:
+            sources: The index of a source env for each target, or one index for all targets.
+            targets: The indices of the envs to overwrite. Each may appear only once.
+
+        Example:
+            >>> envs = jb_env.make_vec("JB-Ice-v0", num_envs=18)
+            >>> obs, infos = envs.reset(seed=0)
+            >>> envs.copy_states([0], range(1, 18))
+            >>> results = envs.step(np.arange(18))  # This tries every action from one state.
         """
         engine = self._engine
         sources, targets = engine.indices(sources), engine.indices(targets)
         if len(sources) not in (1, len(targets)):
-            raise UserError(f"give one source, or one for each of {len(targets):,} targets")
+            raise UserError(f"give one source env, or one for each of {len(targets):,} targets")
         if len(targets) and np.bincount(targets.view(np.int64)).max() > 1:
             raise UserError("an env can take only one state; name each target once")
         with engine.lock:
@@ -109,6 +155,10 @@ class VectorMixin(EnvMixin):
             )
 
     def action_masks(self) -> Array:
-        """Which actions each env allows now: all of them, in a game without masks."""
+        """Say which actions each env allows now.
+
+        Returns:
+            A row of bools for each env. All are True in a game without action masks.
+        """
         with self._engine.lock:
             return self._engine.masks()

@@ -104,9 +104,15 @@ def _checked(engine: Engine, snapshot: object) -> EnvState:
             f"restore it into an env of the same id and options"
         )
     if engine.observer.frame_bytes not in (0, len(frames)):
-        raise FormatError("this snapshot has another frame stack; use the same observation options")
+        raise FormatError(
+            "this snapshot has a different frame stack; restore it into an env with the same "
+            "observation options"
+        )
     if state["executed_action"] >= engine.num_actions:
-        raise FormatError("this snapshot's last action does not exist here; use the same options")
+        raise FormatError(
+            "this snapshot's last action does not exist in this env; restore it into an env "
+            "with the same options"
+        )
     for level in run:
         game.check_level(level)
     if not run:

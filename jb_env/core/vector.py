@@ -28,6 +28,24 @@ _DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP  # Looki
 
 
 class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, Any]):
+    """The Gymnasium vector env of every game. Create it with `jb_env.make_vec`.
+
+    Args:
+        env_id: A registered env id.
+        num_envs: The number of envs.
+        num_threads: The number of threads that step them. It never changes the results.
+        autoreset_mode: "NextStep", "SameStep" or "Disabled", as in Gymnasium.
+        max_episode_steps: The time limit. -1 means no limit, and None means the id's own.
+        copy: If False, every step returns its observations in the same array.
+        disable_env_checker: Accepted because Gymnasium passes it. It has no effect.
+        **options: The envs' options.
+
+    Example:
+        >>> envs = jb_env.make_vec("JB-Ice-v0", num_envs=8, autoreset_mode="SameStep")
+        >>> obs, infos = envs.reset(seed=0)
+        >>> obs, rewards, terminated, truncated, infos = envs.step(envs.action_space.sample())
+    """
+
     def __init__(
         self,
         env_id: str,
@@ -83,9 +101,15 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Reset all envs, or those in `options["reset_mask"]`.
+        """Start a new episode in all envs, or in some.
 
-        A seed s gives env i the seed s + i. A seed or an option may also be a list of one per env.
+        Args:
+            seed: Env i gets the seed `seed + i`. A list gives each env a seed of its own.
+            options: The options of `Env.reset`, each as one value or as a list with a value for
+                each env. `reset_mask`, a bool for each env, chooses the envs to reset.
+
+        Returns:
+            The observations of all envs, and the infos as a dict of arrays.
         """
         engine, options = self._engine, dict(options or {})
         chosen = self._check_reset_mask(options.pop("reset_mask", None))
@@ -134,6 +158,14 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
         return [options | {name: values[env] for name, values in lists.items()} for env in envs]
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        """Take one action in every env.
+
+        Args:
+            actions: An integer for each env.
+
+        Returns:
+            Arrays of observations, rewards, `terminated` and `truncated`, and a dict of infos.
+        """
         engine, renderer, mode = self._engine, self._renderer, self.autoreset_mode
         with engine.lock:
             engine.take_actions(actions)
@@ -181,17 +213,44 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
         return vars(self) | {"_columns": None}  # It holds views, which a copy would detach.
 
     def render(self) -> tuple[Any, ...]:
+        """Draw the current frames.
+
+        Returns:
+            What `Env.render` returns, for each env.
+        """
         return tuple(map(self._renderer.frame, range(self.num_envs)))
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """A method's result or an attribute, for each env."""
+        """Call a method of each env, as `SyncVectorEnv.call` does.
+
+        Args:
+            name: The name of a method or an attribute.
+            *args: The method's positional arguments.
+            **kwargs: The method's keyword arguments.
+
+        Returns:
+            The method's result, or the attribute's value, for each env.
+        """
         return tuple(self._call_each(name, self._engine.all_envs, *args, **kwargs))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Read an attribute of each env.
+
+        Args:
+            name: The attribute's name.
+
+        Returns:
+            Its value for each env.
+        """
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Set an attribute of each env, to one value or to each of a list."""
+        """Set an attribute of each env. Env options and `np_random` cannot be set this way.
+
+        Args:
+            name: The attribute's name.
+            values: One value for all envs, or a list with a value for each.
+        """
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
         self._set_each(name, self._engine.all_envs, self._one_per_env(name, each))
 

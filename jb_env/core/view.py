@@ -167,7 +167,7 @@ def views_of(env: Any) -> list[EnvView]:
         return [view for each in inner.envs for view in views_of(each)]
     engine = getattr(inner, "_engine", None)
     if not isinstance(engine, Engine):
-        raise UserError(f"this needs a jb_env env in this process, not {brief(env)}")
+        raise UserError(f"expected an env made by jb_env in this process, not {brief(env)}")
     return [EnvView(engine)]
 
 
@@ -177,5 +177,5 @@ def view_of(env: Any) -> EnvView:
 
 def single_view_of(env: Any) -> EnvView:
     if not isinstance(env, gymnasium.Env):
-        raise UserError("this needs a single env, from jb_env.make")
+        raise UserError("this needs a single env, from jb_env.make, and not a vector env")
     return view_of(env)

@@ -30,36 +30,67 @@ def _report_nothing(s: State, level: PackedLevel, config: Config, info: Record) 
 
 
 class Kernels(NamedTuple):
-    """A game's rules as compiled functions. Each starts with the arguments (state, level, config).
+    """A game's rules, as functions that are compiled with `kernel`.
 
-    Only the first three are required.
+    The first three arguments of each are the state, the level and the config. Only `begin`, `act`
+    and `observe` are required.
+
+    Attributes:
+        begin: Starts a level. On an episode's first level, the game's own fields are all zero.
+        act: Also takes the step's action. It changes the state, and returns the reward.
+        observe: Also takes a flat float32 array, and must write every number of it.
+        report: Also takes a record, and fills it with the values that `Game.info` names.
+        draw: Also takes a tuple of prepared arrays and a canvas, and paints every pixel.
+        tick: In a real-time game, it runs `frame_skip` times after `act`, and returns a reward.
+        mask: Also takes a bool array, and writes True for each allowed action.
+
+    Example:
+        >>> from jb_env.gamekit import Kernels, kernel
+        >>> @kernel
+        ... def begin(s, level, config):
+        ...     s["position"] = 0
+        >>> @kernel
+        ... def act(s, level, config, action):
+        ...     s["position"] = action
+        ...     return 0.0
+        >>> @kernel
+        ... def observe(s, level, config, out):
+        ...     out[0] = s["position"]
+        >>> kernels = Kernels(begin, act, observe)
     """
 
-    # Starts a level. On an episode's first level, the game's own fields are all zero.
     begin: Callable[[State, PackedLevel, Config], None]
-    # Takes the step's action, and returns a reward.
     act: Callable[[State, PackedLevel, Config, int], float]
-    # Writes every float32 of the flattened parts into an array that starts as garbage.
     observe: Callable[[State, PackedLevel, Config, Array], None]
-    # Fills a record with the values that `Game.info` names.
     report: Callable[[State, PackedLevel, Config, Record], None] = _report_nothing
-    # Takes the result of `Game.art` and a canvas of that size, and paints every pixel.
     draw: Draw | None = None
-    # In a real-time game, this runs `frame_skip` times after each action, and returns a reward.
     tick: Callable[[State, PackedLevel, Config], float] | None = None
-    # Writes one bool for each action, which is True if the action is allowed.
     mask: Callable[[State, PackedLevel, Config, Array], None] | None = None
 
 
 class Part(NamedTuple):
-    """One named part of the grid observation, with its true bounds."""
+    """One named part of a game's grid observation.
+
+    Attributes:
+        name: Its key when `obs_type` is "grid_dict".
+        shape: Its shape.
+        low: The smallest value, as one number or as an array of that shape.
+        high: The largest value, in the same form.
+        meaning: A description, which the inspector shows.
+        nearest_first: Whether its rows lead away from the player. The inspector then draws the
+            first row at the bottom.
+
+    Example:
+        >>> from jb_env.gamekit import Part
+        >>> view = Part("view", (3, 17), 0, 1, "An open cell is 1, and a wall is 0.")
+    """
 
     name: str
     shape: tuple[int, ...]
     low: ArrayLike
     high: ArrayLike
     meaning: str = ""
-    nearest_first: bool = False  # its rows run away from the player, so a viewer turns it over
+    nearest_first: bool = False
 
 
 class Symmetry(NamedTuple):
@@ -90,14 +121,50 @@ def split_parts(parts: Sequence[Part]) -> tuple[dict[str, Array], dict[str, Arra
 
 
 class Game(ABC):
-    """One game under one set of options. It holds nothing that changes during play.
+    """The base class of a game. Give your subclass to `jb_env.register`.
 
-    A subclass must set `name`, `layout`, `parts`, `action_names` and `kernels`. All else is
-    optional, and a tool that needs a missing part says so. `gamekit.tools` has the adapters for
-    the studies, the viewer, the editor and the arcade.
+    A subclass must set `name`, `layout`, `parts`, `action_names` and `kernels`. Everything else is
+    optional, and a tool that needs a missing part says so. The env creates the object, which holds
+    nothing that changes during play.
+
+    Args:
+        options: A checked value for each of the env's options.
+        levels: The env's levels, which may be none.
+
+    Attributes:
+        name: A name in lower case. Policy files store it.
+        layout: The `Layout` of the state.
+        parts: A tuple with each `Part` of the observation.
+        action_names: A name for each action.
+        kernels: The game's `Kernels`.
+        options: A tuple with an `Option` for each env option of the game's own.
+        config_fields: The options that kernels read from `config`, as (name, dtype) pairs.
+        info: The keys that the `report` kernel adds to the info, each with int, float or bool.
+        ticks_per_second: The speed of a real-time game, or None for a turn-based one.
+        frame_size: The height and width of rendered frames.
+
+    Example:
+        >>> from jb_env.gamekit import Field, Game, Kernels, Layout, Outcome, Part, below, kernel
+        >>> @kernel
+        ... def begin(s, level, config):
+        ...     s["side"] = below(s, 2)
+        >>> @kernel
+        ... def act(s, level, config, action):
+        ...     s["outcome"] = Outcome.CLEARED if action == s["side"] else Outcome.LOST
+        ...     return float(action == s["side"])
+        >>> @kernel
+        ... def observe(s, level, config, out):
+        ...     out[0] = s["side"]
+        >>> class Coin(Game):
+        ...     name = "coin"
+        ...     layout = Layout(Field("side", "i8", 0, 1))
+        ...     parts = (Part("side", (1,), 0, 1),)
+        ...     action_names = ("heads", "tails")
+        ...     kernels = Kernels(begin, act, observe)
+        >>> jb_env.register("Coin-v0", game=Coin)
     """
 
-    name: ClassVar[str]  # Policy files store it, and it names the recipe and the data folder.
+    name: ClassVar[str]  # It also names the recipe and the data folder.
     layout: ClassVar[Layout]
     parts: tuple[Part, ...]
     action_names: Sequence[str]
@@ -129,7 +196,6 @@ class Game(ABC):
             cls.title = cls.__name__
 
     def __init__(self, options: Mapping[str, Any], levels: Sequence[BaseLevel]) -> None:
-        """`options` has a checked value for each of the env's options. `levels` may be empty."""
         self.settings = dict(options)
         self.levels: list[BaseLevel] = [NoLevel()] if self.level_type is NoLevel else list(levels)
 
@@ -145,7 +211,15 @@ class Game(ABC):
         }
 
     def as_text(self, state: State, level: PackedLevel) -> str:
-        """The frame of `render_mode="ansi"`. By default it lists the state's fields."""
+        """Draw the frame of `render_mode="ansi"`. Override this to draw your own.
+
+        Args:
+            state: The state record.
+            level: The level, in the form that kernels read.
+
+        Returns:
+            The text. By default it lists the state's fields.
+        """
         return "\n".join(f"{field.name}: {state[field.name]}" for field in self.layout.own_fields)
 
     @classmethod

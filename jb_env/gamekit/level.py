@@ -78,7 +78,11 @@ class BaseLevel(ABC):
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
-        """Plain facts for the level's author."""
+        """Summarize the level.
+
+        Returns:
+            A dict of simple facts, such as its size. `jb-env check` prints them.
+        """
 
     def _label(self) -> dict[str, Any]:
         """The entries of a `StoredLevel`, for `to_json`."""
@@ -93,7 +97,7 @@ class BaseLevel(ABC):
     def __setattr__(self, name: str, value: Any) -> None:
         # Kernels trust what was checked when the level was read.
         if name != "name" and name in vars(self):
-            raise AttributeError(f"a level is read-only; for another {name}, make a new Level")
+            raise AttributeError(f"a level is read-only; to change its {name}, make a new Level")
         super().__setattr__(name, value)
 
     def __eq__(self, other: object) -> bool:

@@ -42,7 +42,7 @@ def level_files(
         kept = [path for path in files if path in numbered or is_level(path)] or files
         reason = "it does not look like a level"
     for path in sorted(set(files) - set(kept)):
-        _warn(f"{path}: left out, as {reason}; number it to have it played")
+        _warn(f"{path}: left out, as {reason}; to play it, put a number in its name")
     return kept
 
 

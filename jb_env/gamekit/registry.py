@@ -210,8 +210,8 @@ def entry_for_level(path: Path) -> Entry:
             if entry.game.level_type.resembles(file):
                 return entry
     raise LevelError(
-        f"{path}: this looks like no game's level; to have it read as one, "
-        f"give the id and --level {path}"
+        f"{path}: this does not look like a level of any game; to say which game it is for, "
+        f"give an env id and --level {path}"
     )
 
 

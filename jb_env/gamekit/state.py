@@ -14,7 +14,20 @@ MAX_RUN = 1000
 
 
 class Outcome(IntEnum):
-    """A game sets CLEARED or LOST; the engine turns CLEARED into the next level or a win."""
+    """The values of the state's field `outcome`, which a kernel sets to end the episode.
+
+    Attributes:
+        PLAYING: The episode goes on.
+        CLEARED: The level is won. The episode ends as a success, unless another stage follows.
+        LOST: The episode ends as a loss.
+
+    Example:
+        >>> from jb_env.gamekit import Outcome, kernel
+        >>> @kernel
+        ... def act(s, level, config, action):
+        ...     s["outcome"] = Outcome.CLEARED if action == 1 else Outcome.LOST
+        ...     return float(action)
+    """
 
     PLAYING = 0
     CLEARED = 1
@@ -22,10 +35,20 @@ class Outcome(IntEnum):
 
 
 class Field(NamedTuple):
-    """One field of a state. Every value that play can reach lies within `low`..`high`.
+    """One field of a game's state.
 
-    A field that serves an `option` stays 0 while that option is None. It is then left out of the
-    states that users see and store, so a new option changes neither.
+    Attributes:
+        name: Kernels read and write the field as `s[name]`.
+        dtype: A NumPy type code, such as "i8", "f4" or "?".
+        low: The smallest value that play can reach. A snapshot with a smaller one is refused.
+        high: The largest value that play can reach.
+        shape: The shape of an array, or () for a single number.
+        option: The name of an env option that the field serves, if any. While that option is
+            None, the field must stay 0, and is left out of the states that users see and store.
+
+    Example:
+        >>> from jb_env.gamekit import Field
+        >>> doors = Field("doors", "i8", 0, 8, shape=(4,))
     """
 
     name: str
@@ -51,7 +74,15 @@ _ENGINE_FIELDS = (
 
 
 class Layout:
-    """The fields of a game's state, after the engine's own."""
+    """The fields of a game's state. The engine adds its own, such as `outcome` and `steps`.
+
+    Args:
+        *fields: A `Field` for everything that changes during an episode.
+
+    Example:
+        >>> from jb_env.gamekit import Field, Layout
+        >>> layout = Layout(Field("row", "i8", 0, 8), Field("column", "i8", 0, 8))
+    """
 
     def __init__(self, *fields: Field) -> None:
         self.own_fields, self.fields = fields, _ENGINE_FIELDS + fields

@@ -89,4 +89,9 @@ class TextLevel(BaseLevel):
         return {**self._label(), "text": "\n".join(self.lines)}
 
     def save(self, path: PathLike) -> None:
+        """Write the level as a text file.
+
+        Args:
+            path: The file to write.
+        """
         write_bytes(path, "\n".join([*self.lines, ""]).encode())

@@ -44,7 +44,24 @@ class _Stored(msgspec.Struct):
 
 @dataclass
 class Replay:
-    """Reset `make_env()` with `seed` and `reset_options`, then step it with `actions`."""
+    """A recorded episode, which plays back exactly and needs no level file.
+
+    `jb_agents.record` and `jb_env.load_replay` return one. A notebook shows it as an animation.
+
+    Attributes:
+        env_id: The id of the env that it was played in.
+        options: The env options that affect the rules, and the levels.
+        seed: The seed to pass to `reset`.
+        reset_options: The options to pass to `reset`.
+        actions: The action of each step.
+
+    Example:
+        >>> env = jb_env.make("JB-Ice-v0")
+        >>> replay = jb_agents.record(jb_agents.load("ppo", env), env)
+        >>> env = replay.make_env()
+        >>> obs, info = env.reset(seed=replay.seed, options=replay.reset_options)
+        >>> rewards = [env.step(action)[1] for action in replay.actions]
+    """
 
     env_id: str
     options: dict[str, Any] = field(repr=False)  # those that shape the rules, and the level
@@ -53,7 +70,14 @@ class Replay:
     actions: list[int] = field(repr=False)
 
     def make_env(self, **options: Any) -> "WrappedEnv":
-        """The env that it was played in, with no time limit. Add `obs_type` or `render_mode`."""
+        """Create the env that the episode was played in, without a time limit.
+
+        Args:
+            **options: More env options, such as `obs_type` or `render_mode`.
+
+        Returns:
+            The env. Reset it with `seed` and `reset_options`, and then step it with `actions`.
+        """
         return make(self.env_id, **{"max_episode_steps": -1, **self.options, **options})
 
     def all_options(self) -> dict[str, Any]:
@@ -61,7 +85,12 @@ class Replay:
         return {each.name: each.default for each in lookup(self.env_id).game.options} | self.options
 
     def save(self, path: files.PathLike, seconds: float | None = None) -> None:
-        """Write a .replay file, or a .gif or .mp4 of the first `seconds` (by default, all)."""
+        """Write the replay, or a video of it.
+
+        Args:
+            path: A file name that ends in .replay, .gif or .mp4. MP4 needs the `video` extra.
+            seconds: The greatest length of a video. None means the whole episode.
+        """
         if Path(path).suffix.lower() == SUFFIX:
             with documents.naming(path):
                 document = self.to_json()
@@ -110,7 +139,23 @@ class Replay:
 
 
 def load_replay(path: files.PathLike) -> Replay:
-    """Read a .replay file, or raise FormatError."""
+    """Read a recorded episode.
+
+    Args:
+        path: A .replay file.
+
+    Returns:
+        The `Replay`.
+
+    Raises:
+        FormatError: If the file is damaged, or comes from a newer release.
+
+    Example:
+        >>> env = jb_env.make("JB-Ice-v0")
+        >>> jb_agents.record(jb_agents.load("ppo", env), env).save("ice.replay")
+        >>> jb_env.load_replay("ice.replay").env_id
+        'JB-Ice-v0'
+    """
     with documents.reading(path, "replay", VERSION) as document:
         return Replay.from_json(document)
 

@@ -10,7 +10,15 @@ class UserError(ValueError):
 
 
 class LevelError(UserError):
-    """A level that cannot be played."""
+    """A level cannot be played. This `ValueError` names the file, the cause and the fix.
+
+    Example:
+        >>> try:
+        ...     jb_env.make("JB-Ice-v0", level="missing.bmp")
+        ... except jb_env.LevelError as error:
+        ...     print(error)
+        missing.bmp: no such file; check the path
+    """
 
     # In a text level: the message without the file's name, and its line and column from 1.
     cause: str = ""
@@ -19,7 +27,15 @@ class LevelError(UserError):
 
 
 class FormatError(UserError):
-    """A snapshot, replay, save, ranking, run or policy that cannot be read."""
+    """A stored snapshot, replay, run, policy or other file cannot be read. It is a `ValueError`.
+
+    Example:
+        >>> try:
+        ...     jb_env.load_replay("missing.replay")
+        ... except jb_env.FormatError as error:
+        ...     print(error)
+        missing.replay: no such file; check the path
+    """
 
 
 class UnknownOptionError(UserError, TypeError):
@@ -31,7 +47,12 @@ class UnsupportedError(UserError):
 
 
 class LevelWarning(UserWarning):
-    """A level that loads, but probably not as its author meant."""
+    """A level loads, but probably not as its author meant it.
+
+    Example:
+        >>> import warnings
+        >>> warnings.simplefilter("error", jb_env.LevelWarning)  # Refuse such levels.
+    """
 
 
 class MissingExtraError(ImportError):

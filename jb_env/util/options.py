@@ -34,6 +34,19 @@ def _plain(value: Any, depth: int = 2) -> Any:
 
 
 class Option(NamedTuple):
+    """An env option of your own game, to list in `Game.options`.
+
+    Attributes:
+        name: The keyword that `jb_env.make` takes.
+        default: The value that is used when the keyword is left out.
+        values: The allowed values, from `int_range` or `real`.
+        meaning: A sentence that `jb-env list` prints.
+
+    Example:
+        >>> from jb_env.gamekit import Option, real
+        >>> option = Option("wind", 0.0, real(-1, 1), "The strength of the wind.")
+    """
+
     name: str
     default: Any
     values: Values
@@ -44,15 +57,41 @@ FLAG = Values("True or False", lambda value: isinstance(value, bool))
 
 
 def int_range(low: int, high: int) -> Values:
+    """Allow an `Option` to be any integer in a range.
+
+    Args:
+        low: The smallest allowed value.
+        high: The largest allowed value.
+
+    Returns:
+        The `values` of an `Option`.
+
+    Example:
+        >>> from jb_env.gamekit import Option, int_range
+        >>> option = Option("coins", 3, int_range(1, 10), "The number of coins.")
+    """
     return Values(
-        f"a whole number from {low:,} to {high:,}",
+        f"an integer from {low:,} to {high:,}",
         lambda v: isinstance(v, int) and not isinstance(v, bool) and low <= v <= high,
     )
 
 
 def real(low: float, high: float) -> Values:
+    """Allow an `Option` to be any number in a range.
+
+    Args:
+        low: The smallest allowed value.
+        high: The largest allowed value.
+
+    Returns:
+        The `values` of an `Option`.
+
+    Example:
+        >>> from jb_env.gamekit import Option, real
+        >>> option = Option("wind", 0.0, real(-1, 1), "The strength of the wind.")
+    """
     return Values(
-        f"a number from {low:g} to {high:g}",
+        f"a number from {low:,.10g} to {high:,.10g}",
         lambda v: isinstance(v, numbers.Real) and not isinstance(v, bool) and low <= v <= high,  # type: ignore[operator]
     )
 
@@ -65,7 +104,7 @@ def one_of(*choices: str) -> Values:
 
 def some_of(*choices: str) -> Values:
     return Values(
-        "a list from " + ", ".join(map(repr, choices)),
+        "a list of any of " + ", ".join(map(repr, choices)),
         lambda v: isinstance(v, list | tuple) and bool(v) and all(map(one_of(*choices).accepts, v)),
         is_list=True,
     )
@@ -106,12 +145,12 @@ def resolve(options: Iterable[Option], given: Mapping[str, Any]) -> dict[str, An
 
 def check_seed(seed: Any) -> int:
     if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
-        raise UserError(f"a seed must be a whole number, 0 or more, not {brief(seed)}")
+        raise UserError(f"a seed must be an integer, 0 or more, not {brief(seed)}")
     return int(seed)
 
 
 def check_indices(given: Any, count: int, name: str) -> NDArray[np.int64]:
-    """One whole number or several, each from 0 to `count` - 1, as a new array."""
+    """One integer or several, each from 0 to `count` - 1, as a new array."""
     if isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind in "iu":
         indices = given.astype(np.int64)
         if indices.view(np.uint64).max(initial=0) < count:

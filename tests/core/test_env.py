@@ -230,7 +230,7 @@ def test_one_step_is_its_ticks(env_id):
         ({"obs_type": "ram"}, "'grid', 'grid_dict', 'pixels'"),
         ({"live": 3}, "did you mean 'lives'"),
         ({"lives": 0}, "from 1 to"),
-        ({"lives": True}, "whole number"),
+        ({"lives": True}, "an integer"),
         ({"render_mode": "window"}, "'human', 'rgb_array', 'ansi'"),
         ({"sticky_actions": float("nan")}, "from 0 to 1"),
         ({"frame_skip": 0}, "from 1 to 64"),

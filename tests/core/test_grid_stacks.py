@@ -30,7 +30,7 @@ def test_a_snapshot_holds_the_stack():
         env.step(3)
     other.unwrapped.set_state(snapshot := env.unwrapped.get_state())
     assert np.array_equal(env.step(4)[0], other.step(4)[0])
-    with pytest.raises(FormatError, match="another frame stack"):
+    with pytest.raises(FormatError, match="a different frame stack"):
         jb_env.make(ID, frame_stack=2).unwrapped.set_state(snapshot)
 
 

@@ -249,7 +249,7 @@ def test_an_unfinished_draft_is_not_saved_but_is_rescued(driver, session):
         yield from driver.click("more rows")
         yield from driver.click("set columns")
         yield from driver.type("99")
-        assert driver.shows("Columns must be a whole number from 2 to 64")
+        assert driver.shows("Columns must be an integer from 2 to 64")
         yield from driver.press("ctrl+s")
         assert driver.shows("Not saved, as there is no mine")
 

@@ -39,35 +39,55 @@ class JumpyBall(Game):
     generator_type = JumpyBallGenerator
     kernels = Kernels(begin, act, observe, report, draw, tick=tick)
     options = (
-        Option("auto_jump", True, FLAG, "a ball that rolls off an edge jumps by itself"),
-        Option("lives", None, or_none(int_range(1, 10**9)), "falls that end the episode"),
-        Option("fall_penalty", 1.0, real(0, 1e6), "reward lost as a fall begins"),
-        Option("time_penalty", 0.1, real(0, 1e6), "reward lost per second"),
+        Option("auto_jump", True, FLAG, "Whether a ball that rolls off an edge jumps by itself."),
+        Option(
+            "lives",
+            None,
+            or_none(int_range(1, 10**9)),
+            "The episode ends after this many falls. With None, falls never end it.",
+        ),
+        Option(
+            "fall_penalty", 1.0, real(0, 1e6), "The reward that is subtracted when a fall begins."
+        ),
+        Option(
+            "time_penalty",
+            0.1,
+            real(0, 1e6),
+            "The reward that is subtracted for each second of game time.",
+        ),
         *PHYSICS_OPTIONS,
         Option(
             "patience",
             None,
             or_none(int_range(1, 10**7)),
-            "steps without reaching a new row that end the episode as a loss",
+            "The episode is lost after this many steps without reaching a new row.",
         ),
         Option(
-            "landing_hint", True, FLAG, "whether the grid says where and when the ball will land"
+            "landing_hint",
+            True,
+            FLAG,
+            "Whether the grid observation predicts where and when the ball will land.",
         ),
         Option(
             "visible_every",
             1,
             int_range(1, 10**6),
-            "the agent sees the track on every nth step only",
+            "With a value of n, the agent sees the track only on every nth step.",
         ),
-        Option("camera", "behind", one_of("behind", "above"), "where pixels and frames look from"),
+        Option(
+            "camera",
+            "behind",
+            one_of("behind", "above"),
+            "The point of view of pixel observations and rendered frames.",
+        ),
     )
     interface_options = ("landing_hint", "visible_every", "camera")
     config_fields = CONFIG_FIELDS
     info = INFO
     rewards = {
-        "touching track beyond the furthest row so far": "100 x rows gained / finish row",
-        "each second": "-`time_penalty`",
-        "a fall, or running out of `patience`": "-`fall_penalty`",
+        "The ball touches track beyond its furthest row.": "100 x rows gained / finish row",
+        "One second of game time passes.": "-`time_penalty`",
+        "The ball falls, or `patience` runs out.": "-`fall_penalty`",
     }
     ticks_per_second = 1 / TICK_SECONDS
     start_option = "start_row"

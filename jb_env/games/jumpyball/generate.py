@@ -31,14 +31,14 @@ def generate_level(
     rows: int = MAX_ROWS,
     style: str = "sections",
 ) -> Level:
-    """The level that `JB-Random-v0` plays for this seed, difficulty and options.
+    """Generate the level that `JB-Random-v0` plays for this seed, difficulty and options.
 
     Args:
-        seed: Fixes the level, together with the other arguments.
+        seed: The random seed. The same arguments give the same level on every platform.
         difficulty: From 0 to 1. For a wild level, it is the probability of starting empty.
-        obstacles: The kinds of section to use, or None for all.
-        themes: The looks to choose from, or None for all.
-        rows: The level's length.
+        obstacles: The kinds of obstacle to use. None allows all.
+        themes: The visual themes to choose from. None allows all.
+        rows: The level's length, from 80 to 1020.
         style: "sections" joins designed obstacles, "wild" paints at random, and "mixed" lets the
             seed choose one of the two.
 
@@ -46,7 +46,9 @@ def generate_level(
         The level. A wild one may not be winnable.
 
     Example:
-        >>> generate_level(3, style="wild", rows=100).save("wild.bmp")
+        >>> from jb_env.games.jumpyball import generate_level
+        >>> generate_level(seed=3, difficulty=0.8, rows=200).tiles.shape
+        (200, 16)
     """
     generator = JumpyBallGenerator(obstacles=obstacles, themes=themes, rows=rows, style=style)
     return generator.make(seed, difficulty)
@@ -54,14 +56,30 @@ def generate_level(
 
 class JumpyBallGenerator(LevelGenerator[Level]):
     options = (
-        Option("obstacles", None, or_none(some_of(*OBSTACLES)), "the kinds to use; None for all"),
-        Option("themes", None, or_none(some_of(*THEMES)), "the looks to use; None for all"),
-        Option("rows", MAX_ROWS, int_range(FEWEST_ROWS, MAX_ROWS), "a generated level's length"),
+        Option(
+            "obstacles",
+            None,
+            or_none(some_of(*OBSTACLES)),
+            "The kinds of obstacle that generated levels use. None allows all.",
+        ),
+        Option(
+            "themes",
+            None,
+            or_none(some_of(*THEMES)),
+            "The visual themes that generated levels use. None allows all.",
+        ),
+        Option(
+            "rows",
+            MAX_ROWS,
+            int_range(FEWEST_ROWS, MAX_ROWS),
+            "The length of a generated level, in rows.",
+        ),
         Option(
             "style",
             "sections",
             one_of(*_KERNELS),
-            "designed obstacles in a row, random strokes of paint, or each for half of the seeds",
+            "Generated levels are designed obstacles ('sections'), random strokes of paint "
+            "('wild'), or each for half of the seeds ('mixed').",
         ),
     )
     kernel = generate

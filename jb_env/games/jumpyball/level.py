@@ -38,10 +38,23 @@ class _Stored(StoredLevel):
 
 
 class Level(BaseLevel):
-    """A checked, read-only level.
+    """A JumpyBall level. It is read-only, and a notebook shows it as a picture.
 
-    `tiles` is rows x 16, the start first: 0 hole, 1 track, 2 checkpoint. As in the original,
-    checkpoints after the 49th are plain track.
+    Args:
+        tiles: An array of 16 to 1020 rows and 16 columns, with the start in row 0. A hole is 0,
+            track is 1 and a checkpoint is 2. As in the original game, checkpoints after the 49th
+            become plain track.
+        theme: "ice", "desert", "grass", "forest" or "sky". It changes only the look.
+        name: The name that tables and pictures show.
+
+    Raises:
+        LevelError: If the tiles have the wrong shape or values, or no track.
+
+    Example:
+        >>> from jb_env.games.jumpyball import Level
+        >>> tiles = np.ones((120, 16))
+        >>> tiles[60:64] = 0  # a gap of four rows
+        >>> env = jb_env.make("JB-Ice-v0", level=Level(tiles, theme="forest"))
     """
 
     dtype = LEVEL_DTYPE
@@ -65,10 +78,12 @@ class Level(BaseLevel):
 
     @property
     def tiles(self) -> Array:
+        """A read-only array of rows x 16, with 0 for a hole, 1 for track and 2 for a checkpoint."""
         return np.frombuffer(_unpacked(self), np.uint8).reshape(-1, COLUMNS)
 
     @property
     def theme(self) -> str:
+        """The name of the level's visual theme."""
         return THEMES[int(self.packed["theme"][0])]
 
     @property
@@ -77,7 +92,14 @@ class Level(BaseLevel):
         return list(self._obstacles)
 
     def mutate(self, seed: int) -> Self:
-        """A nearby level: five small edits, fixed by the seed. It may not be winnable."""
+        """Make a similar level by five small random edits.
+
+        Args:
+            seed: The random seed of the edits.
+
+        Returns:
+            A new level, which may not be winnable.
+        """
         tiles = mutate(self.tiles, check_seed(seed))
         return type(self)(tiles, self.theme, mutated_name(self))._with(self._obstacles)
 
@@ -140,9 +162,12 @@ class Level(BaseLevel):
         }
 
     def save(self, path: PathLike) -> None:
-        """Write a 24-bit BMP, as the original reads, or a PNG or GIF, by the suffix.
+        """Write the level as a picture.
 
-        The picture does not hold the theme: put the theme's name in the file's.
+        The picture does not store the theme, so put the theme's name in the file's name.
+
+        Args:
+            path: A file name that ends in .bmp, .png or .gif. The original game reads the BMP.
         """
         kind = _FORMATS.get(Path(path).suffix.lower())
         if kind is None:
@@ -152,9 +177,15 @@ class Level(BaseLevel):
     def chart(
         self, actions: ArrayLike = (), heat: ArrayLike | None = None, **physics: float
     ) -> "Image":
-        """The level from above, with a solution's `actions` and a difficulty's `heat`.
+        """Draw a map of the level from above.
 
-        Give the `gravity`, `steering` and `thrust` that the solution was found under, if any.
+        Args:
+            actions: Actions whose route to draw, such as those that `solve` found.
+            heat: A count for each tile to highlight, such as the `heat` of `measure_difficulty`.
+            **physics: The `gravity`, `steering` and `thrust` that the actions are meant for.
+
+        Returns:
+            A Pillow image.
         """
         from PIL.Image import fromarray
 
@@ -169,10 +200,26 @@ class Level(BaseLevel):
 
 
 def load_level(path: PathLike, theme: str | None = None) -> Level:
-    """Read a level from a BMP, PNG or GIF: white is a hole, red a checkpoint, the rest track.
+    """Read a JumpyBall level from a picture, in which white is a hole and red is a checkpoint.
 
-    Without `theme`, a theme's name in the file's name chooses it ("my-desert.bmp"), else ice.
-    Raises LevelError if it cannot be played, and gives a LevelWarning for each likely mistake.
+    Each likely mistake in the picture gives a `LevelWarning`.
+
+    Args:
+        path: A BMP, PNG or GIF file.
+        theme: The visual theme. None takes it from the file's name, as in "my-desert.bmp", and
+            uses "ice" if the name has none.
+
+    Returns:
+        The level.
+
+    Raises:
+        LevelError: If the file cannot be read, or the level cannot be played.
+
+    Example:
+        >>> from jb_env.games.jumpyball import generate_level, load_level
+        >>> generate_level(7).save("my-desert.bmp")
+        >>> load_level("my-desert.bmp").theme
+        'desert'
     """
     return Level.load(path, theme)
 

@@ -16,11 +16,11 @@ DROP_HEIGHT = 5
 _GRAVITY, _PUSH = np.float32(20), np.float32(7)  # the original's, in tiles a second squared
 _LEAST, _MOST = 0.1, 5
 PHYSICS_OPTIONS = tuple(
-    Option(name, 1.0, real(_LEAST, _MOST), f"{meaning}, as a multiple of the original's")
+    Option(name, 1.0, real(_LEAST, _MOST), f"{meaning}, relative to the original game.")
     for name, meaning in {
-        "gravity": "how fast the ball is pulled down",
-        "steering": "how fast the left and right keys change its speed",
-        "thrust": "how fast the forward and brake keys change its speed",
+        "gravity": "The downward acceleration",
+        "steering": "The acceleration from the left and right keys",
+        "thrust": "The acceleration from the forward and brake keys",
     }.items()
 )
 PHYSICS_FIELDS = (

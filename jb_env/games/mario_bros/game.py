@@ -37,19 +37,26 @@ class MarioBros(Game):
     kernels = Kernels(begin, act, observe, report, draw, tick=tick)
     options = (
         # At 1, hopping about for coins until the time limit pays better than clearing a stage.
-        Option("coin_reward", 0.1, real(0, 1e6), "reward for a coin"),
-        Option("bump_reward", 0.0125, real(0, 1e6), "reward for angering or flipping an enemy"),
-        Option("clear_reward", 2.0, real(0, 1e6), "reward for clearing a stage"),
-        Option("hit_penalty", 1.0, real(0, 1e6), "reward lost with a life"),
+        Option("coin_reward", 0.1, real(0, 1e6), "The reward for collecting a coin."),
+        Option(
+            "bump_reward", 0.0125, real(0, 1e6), "The reward for angering or flipping an enemy."
+        ),
+        Option("clear_reward", 2.0, real(0, 1e6), "The reward for clearing a stage."),
+        Option(
+            "hit_penalty",
+            1.0,
+            real(0, 1e6),
+            "The reward that is subtracted when Mario loses a life.",
+        ),
     )
     config_fields = CONFIG_FIELDS
     info = INFO
     rewards = {
-        "an enemy killed, by a kick or by the POW block": "1",
-        "a coin collected": "`coin_reward`",
-        "a bump that angers or flips an enemy": "`bump_reward`",
-        "a stage cleared": "`clear_reward`",
-        "being hit": "-`hit_penalty`",
+        "A kick or the POW block kills an enemy.": "1",
+        "Mario collects a coin.": "`coin_reward`",
+        "A bump angers or flips an enemy.": "`bump_reward`",
+        "Mario clears a stage.": "`clear_reward`",
+        "An enemy hits Mario.": "-`hit_penalty`",
     }
     ticks_per_second = TICKS_PER_SECOND
     levels_form_run = True
@@ -111,4 +118,6 @@ class MarioBros(Game):
         if state["killed"] != np.isin(status[:released], (Status.ABSENT, Status.DEAD)).sum():
             raise FormatError("the state is impossible: its count of dead enemies is wrong")
         if (state["lives"] == 0) != (state["outcome"] == Outcome.LOST):
-            raise FormatError("the state is impossible: a game is lost just when no life is left")
+            raise FormatError(
+                "the state is impossible: its outcome does not match its number of lives"
+            )

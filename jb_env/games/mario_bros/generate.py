@@ -19,7 +19,19 @@ _LAST_POW = 0.5  # From this difficulty on there is no POW block, which a blind 
 
 
 def generate_level(seed: int, difficulty: float = DEFAULT_DIFFICULTY) -> Level:
-    """A stage for this seed and difficulty (0 to 1), the same on every platform."""
+    """Generate a Mario Bros. stage.
+
+    Args:
+        seed: The random seed. The same arguments give the same stage on every platform.
+        difficulty: From 0 to 1. A higher value gives more enemies and shorter ledges.
+
+    Returns:
+        The stage.
+
+    Example:
+        >>> from jb_env.games.mario_bros import generate_level
+        >>> env = jb_env.make("JB-MarioBros-v0", level=generate_level(seed=7, difficulty=0.5))
+    """
     return MarioBrosGenerator().make(seed, difficulty)
 
 

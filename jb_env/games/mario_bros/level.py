@@ -90,7 +90,27 @@ class _Mark(NamedTuple):
 
 
 class Level(TextLevel):
-    """A stage, from the text of its file. Its attributes are in pixels and seconds."""
+    r"""A Mario Bros. stage. It is read-only.
+
+    Args:
+        text: The text of a stage file: 28 rows of map, and then `turtles crabs delay`.
+        name: The name that tables and error messages show.
+
+    Attributes:
+        turtles: The number of turtles.
+        crabs: The number of crabs.
+        delay: The seconds between the release of two enemies.
+
+    Raises:
+        LevelError: If the text has a mistake. The message names its line.
+
+    Example:
+        >>> from jb_env.games.mario_bros import Level
+        >>> rows = [""] * 28
+        >>> rows[18], rows[20], rows[23] = "-" * 15 + "c", "p" * 80, "-" * 105 + "1"
+        >>> Level("\n".join([*rows, "2 1 5"])).crabs
+        1
+    """
 
     dtype = LEVEL_DTYPE
 
@@ -146,7 +166,7 @@ class Level(TextLevel):
         counts = _COUNTS.fullmatch(self.lines[ROWS])
         if not counts:
             raise self._error(
-                f"after {ROWS} rows of map come three whole numbers, `turtles crabs delay`, "
+                f"after {ROWS} rows of map come three integers, `turtles crabs delay`, "
                 f"not {brief(self.lines[ROWS])}; write for instance 3 1 5",
                 _COUNTS_LINE,
             )
@@ -256,5 +276,20 @@ class Level(TextLevel):
 
 
 def load_level(path: PathLike) -> Level:
-    """Read a stage file, or raise a LevelError that names the line and the cause."""
+    """Read a Mario Bros. stage.
+
+    Args:
+        path: A stage file.
+
+    Returns:
+        The stage.
+
+    Raises:
+        LevelError: If the file has a mistake. The message names its line and the cause.
+
+    Example:
+        >>> from jb_env.games.mario_bros import generate_level, load_level
+        >>> generate_level(7).save("stage.txt")
+        >>> env = jb_env.make("JB-MarioBros-v0", level=load_level("stage.txt"))
+    """
     return Level.load(path)

@@ -41,9 +41,9 @@ class Megamania(Game):
     kernels = Kernels(begin, act, observe, report, draw, tick=tick)
     info = INFO
     rewards = {
-        "an enemy shot down": f"{KILL_REWARD:g}",
-        "a life lost": f"{DEATH_REWARD:g}",
-        "a map cleared": f"{CLEAR_REWARD:g} x max(0, 1 - ticks on this map / {FULL_ENERGY})",
+        "The ship shoots down an enemy.": f"{KILL_REWARD:g}",
+        "The ship loses a life.": f"{DEATH_REWARD:g}",
+        "A map is cleared.": f"{CLEAR_REWARD:g} x max(0, 1 - ticks on the map / {FULL_ENERGY})",
     }
     ticks_per_second = TICKS_PER_SECOND
     levels_form_run = True

@@ -34,7 +34,19 @@ _FIGURES: dict[str, Callable[[int, int, int, int], bool]] = {
 
 
 def generate_level(seed: int, difficulty: float = DEFAULT_DIFFICULTY) -> Level:
-    """A map for this seed and difficulty (0 to 1), the same on every platform."""
+    """Generate a Megamania map.
+
+    Args:
+        seed: The random seed. The same arguments give the same map on every platform.
+        difficulty: From 0 to 1. A higher value gives more enemies, which are faster and lower.
+
+    Returns:
+        The map.
+
+    Example:
+        >>> from jb_env.games.megamania import generate_level
+        >>> env = jb_env.make("JB-Megamania-v0", level=generate_level(seed=7, difficulty=0.3))
+    """
     return MegamaniaGenerator().make(seed, difficulty)
 
 

@@ -27,12 +27,30 @@ ENEMY_SPACES = 7  # An enemy is drawn 64 pixels wide.
 
 
 class Level(TextLevel):
-    """One map, from the text of its file."""
+    r"""A Megamania map. It is read-only.
+
+    Args:
+        text: The text of a map file: the speed, the mode, and then the formation.
+        name: The name that tables and error messages show.
+
+    Attributes:
+        speed: The formation's speed, from 1 to 9.
+        mode: How the formation moves: "R", "L", "B" or "S".
+        enemies: The centre (x, y) of each enemy in pixels, in reading order.
+
+    Raises:
+        LevelError: If the text has a mistake. The message names its line and column.
+
+    Example:
+        >>> from jb_env.games.megamania import Level
+        >>> Level("3\nB\nx          x").enemies
+        ((40, 50), (140, 50))
+    """
 
     dtype = LEVEL_DTYPE
-    speed: int  # 1 to 9
-    mode: str  # "R", "L", "B" or "S"
-    enemies: tuple[tuple[int, int], ...]  # each one's centre (x, y) in pixels, in reading order
+    speed: int
+    mode: str
+    enemies: tuple[tuple[int, int], ...]
 
     def _parse(self) -> None:
         speed_line = next(number for number, line in enumerate(self.lines, 1) if line)
@@ -67,7 +85,7 @@ class Level(TextLevel):
         found = re.match(r"[-+]?[0-9]+([.,][0-9]+)?|\S+", line[start:])
         speed = found[0] if found else ""
         if not re.fullmatch("[1-9]", speed):
-            cause = f"the speed is {brief(speed)}; start the map with a whole number from 1 to 9"
+            cause = f"the speed is {brief(speed)}; start the map with an integer from 1 to 9"
             raise self._error(cause, number, start + 1)
         if line[start + 1 : start + 2].isalnum():
             cause = "nothing separates the speed from the mode; put a space or a new line there"
@@ -163,5 +181,21 @@ def map_text(speed: int, mode: str, places: Iterable[tuple[int, int]]) -> str:
 
 
 def load_level(path: PathLike) -> Level:
-    """Read a map file. A mistake raises LevelError, which names its line and column."""
+    r"""Read a Megamania map.
+
+    Args:
+        path: A map file.
+
+    Returns:
+        The map.
+
+    Raises:
+        LevelError: If the file has a mistake. The message names its line and column.
+
+    Example:
+        >>> from jb_env.games.megamania import Level, load_level
+        >>> Level("3\nB\nx          x").save("map.txt")
+        >>> load_level("map.txt").speed
+        3
+    """
     return Level.load(path)

@@ -72,7 +72,7 @@ class MegamaniaPlay(HandPlay):
         for number, line in enumerate(split_lines(decode(data)), 1):
             if not re.fullmatch(r"\s*[0-9]{0,10}", line):
                 raise FormatError(
-                    f"line {number}: {brief(line)} is not a score; write one whole number a line"
+                    f"line {number}: {brief(line)} is not a score; write one integer on each line"
                 )
             scores.append(int(line or 0))
         return [("", score) for score in sorted(scores, reverse=True) if score]

@@ -49,27 +49,43 @@ class Minesweeper(Game):
     generator_type = MinesweeperGenerator
     kernels = Kernels(begin, act, observe, report, draw, mask=mask)
     options = (
-        Option("preset", "msx", one_of(*PRESETS), "the size and mines, unless `level` gives them"),
-        Option("rows", None, or_none(SIDES), "in place of the preset's"),
-        Option("columns", None, or_none(SIDES), "in place of the preset's"),
-        Option("mines", None, or_none(int_range(1, MAX_CELLS - 1)), "in place of the preset's"),
+        Option(
+            "preset",
+            "msx",
+            one_of(*PRESETS),
+            "The size of the board and its number of mines, unless `level` is given.",
+        ),
+        Option("rows", None, or_none(SIDES), "The number of rows. None uses the preset's."),
+        Option("columns", None, or_none(SIDES), "The number of columns. None uses the preset's."),
+        Option(
+            "mines",
+            None,
+            or_none(int_range(1, MAX_CELLS - 1)),
+            "The number of mines. None uses the preset's.",
+        ),
         Option(
             "first_click",
             "safe",
             one_of("safe", "zero", "any"),
-            "what the first open keeps clear of mines: its cell, also its neighbours, or nothing",
+            "The first cell opened has no mine ('safe'), has no mine around it either ('zero'), "
+            "or may be a mine ('any').",
         ),
-        Option("flags", False, FLAG, "a second half of the actions toggles flags"),
+        Option(
+            "flags",
+            False,
+            FLAG,
+            "Whether each cell also has an action that sets or removes a flag.",
+        ),
     )
     interface_options = ("flags",)
     config_fields = CONFIG_FIELDS
     info = INFO
     rewards = {
-        "opening safe cells": "cells opened / safe cells",
-        "a win": f"{WIN_REWARD:+g}",
-        "a mine": f"{MINE_REWARD:g}",
-        "toggling a flag": "0",
-        "a masked action": f"{MASKED_REWARD:g}",
+        "The action opens safe cells.": "cells opened / safe cells",
+        "The last safe cell is opened.": f"{WIN_REWARD:+g}",
+        "A mine is opened.": f"{MINE_REWARD:g}",
+        "A flag is set or removed.": "0",
+        "The action is one that the mask forbids.": f"{MASKED_REWARD:g}",
     }
     ticks_per_second = None
     has_time_limit = True

@@ -24,9 +24,25 @@ def generate_level(
     columns: int = PRESETS["msx"].columns,
     no_guess: bool = False,
 ) -> Level:
-    """A board for this seed and difficulty (0 to 1), the same on every platform.
+    """Generate a Minesweeper board. Its top left cell has no mine on it or around it.
 
-    Its top left corner is a zero. With `no_guess`, deduction alone clears it from any zero.
+    Args:
+        seed: The random seed. The same arguments give the same board on every platform.
+        difficulty: From 0 to 1, at which mines fill from 8% to 24% of the cells.
+        rows: The number of rows.
+        columns: The number of columns.
+        no_guess: Whether deduction alone must clear the board from any cell that shows 0.
+
+    Returns:
+        The board.
+
+    Raises:
+        ValueError: If `no_guess` is True and no such board was found.
+
+    Example:
+        >>> from jb_env.games.minesweeper import generate_level
+        >>> generate_level(seed=7, difficulty=0.5, rows=9, columns=9).mined.shape
+        (9, 9)
     """
     return MinesweeperGenerator(rows=rows, columns=columns, no_guess=no_guess).make(
         seed, difficulty
@@ -35,9 +51,9 @@ def generate_level(
 
 class MinesweeperGenerator(LevelGenerator[Level]):
     options = (
-        Option("rows", PRESETS["msx"].rows, _SIDES, "the board's height"),
-        Option("columns", PRESETS["msx"].columns, _SIDES, "the board's width"),
-        Option("no_guess", False, FLAG, "whether deduction alone must clear the board"),
+        Option("rows", PRESETS["msx"].rows, _SIDES, "The number of rows."),
+        Option("columns", PRESETS["msx"].columns, _SIDES, "The number of columns."),
+        Option("no_guess", False, FLAG, "Whether the board must be solvable without a guess."),
     )
     file_stem = "board"
 

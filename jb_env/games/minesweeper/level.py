@@ -30,7 +30,25 @@ class _StoredSize(msgspec.Struct):
 
 
 class Level(TextLevel):
-    """A board written as a line per row, with `*` for a mine and `.` for a safe cell."""
+    r"""A Minesweeper board with fixed mines. It is read-only.
+
+    Args:
+        text: A line for each row, with `*` for a mine and `.` for a safe cell.
+        name: The name that tables and error messages show.
+
+    Attributes:
+        rows: The number of rows.
+        columns: The number of columns.
+        mines: The number of mines.
+
+    Raises:
+        LevelError: If the text has a mistake. The message names its line and column.
+
+    Example:
+        >>> from jb_env.games.minesweeper import Level
+        >>> Level("*...\n....\n...*").mines
+        2
+    """
 
     dtype = LEVEL_DTYPE
     suffixes = (".txt", mbf.SUFFIX)
@@ -105,7 +123,11 @@ class Level(TextLevel):
         return super().load(path)
 
     def save(self, path: PathLike) -> None:
-        """Write the board as text, or in the binary format if the name ends in .mbf."""
+        """Write the board to a file.
+
+        Args:
+            path: The file to write. It is text, unless the name ends in .mbf.
+        """
         if Path(path).suffix.lower() == mbf.SUFFIX:
             write_bytes(path, mbf.encode(self.mined))
         else:
@@ -113,7 +135,7 @@ class Level(TextLevel):
 
     @property
     def mined(self) -> Array:
-        """Rows x columns: whether each cell has a mine."""
+        """A bool array of rows x columns, which is True where a cell has a mine."""
         return to_grid(self.packed["mines"][0], self.rows, self.columns)
 
     @classmethod
@@ -164,5 +186,21 @@ class RandomLevel(Level):
 
 
 def load_level(path: PathLike) -> Level:
-    """Read a board file, or raise a LevelError that names the line, column and cause."""
+    r"""Read a Minesweeper board.
+
+    Args:
+        path: A text file or an .mbf file.
+
+    Returns:
+        The board.
+
+    Raises:
+        LevelError: If the file has a mistake. The message names its place and the cause.
+
+    Example:
+        >>> from jb_env.games.minesweeper import Level, load_level
+        >>> Level("*...\n....\n...*").save("board.mbf")
+        >>> load_level("board.mbf").columns
+        4
+    """
     return Level.load(path)

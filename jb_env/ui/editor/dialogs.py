@@ -94,7 +94,7 @@ async def ask_value(screen: Screen, setting: Setting, value: int | str) -> int |
     values = setting.values
     if isinstance(value, str):
         return values[(values.index(value) + 1) % len(values)]
-    bounds = f"a whole number from {values[0]} to {values[-1]}"
+    bounds = f"an integer from {values[0]} to {values[-1]}"
     typed = await ask(screen, Page(setting.name.title(), f"{bounds}; it is {value} now"), longest=6)
     if typed and not (typed.isdecimal() and int(typed) in values):
         raise UserError(f"{setting.name.title()} must be {bounds}, not {brief(typed)}")

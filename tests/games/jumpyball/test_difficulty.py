@@ -84,5 +84,5 @@ def test_features_of_a_known_shape():
 
 @pytest.mark.parametrize("seed", [-1, 0.5])
 def test_a_bad_seed_is_refused(seed):
-    with pytest.raises(UserError, match="must be a whole number"):
+    with pytest.raises(UserError, match="must be an integer"):
         measure_difficulty(SHORTEST, seed)

@@ -104,7 +104,7 @@ def test_numpy_numbers_serve_as_arguments():
 
 @pytest.mark.parametrize("seed", [-1, 2**63, 1.5, "7", None, True])
 def test_a_bad_seed_is_refused(seed):
-    with pytest.raises(UserError, match="seed must be a whole number"):
+    with pytest.raises(UserError, match="seed must be an integer"):
         generate_level(seed)
 
 

@@ -90,7 +90,7 @@ def test_accepted_forms(tmp_path, data):
         (stage_text((2, 6, "m"), (3, 0, "M")), "line 4, column 1: more than 1 start"),
         (stage_text((2, 6, "bb")), "line 3, column 8: more than 1 POW"),
         *(
-            (stage_text(counts=counts), "line 29: .* three whole numbers")
+            (stage_text(counts=counts), "line 29: .* three integers")
             for counts in (
                 "1 1",
                 "1 1 1 1",

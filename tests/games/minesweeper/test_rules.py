@@ -41,8 +41,8 @@ def test_sizes(options, size):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rows": 1}, "rows must be a whole number from 2 to 64"),
-        ({"columns": 65}, "columns must be a whole number from 2 to 64"),
+        ({"rows": 1}, "rows must be an integer from 2 to 64"),
+        ({"columns": 65}, "columns must be an integer from 2 to 64"),
         ({"mines": 0}, "mines must be"),
         ({"preset": "beginner", "mines": 81}, "from 1 to 80 .* not 81"),
         ({"preset": "beginner", "mines": 81, "first_click": "any"}, "from 1 to 80 .* not 81"),

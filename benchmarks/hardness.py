@@ -211,7 +211,8 @@ def tables(ranked, ranged, timed, screened, searched):
             + table(["Game", "Asked for", "Within 0.05", "Measured again", "CPU s each"], searches)
         ),
         "times": (
-            f"These are the CPU seconds of a default study of one level,\non {describe_machine()}.\n\n"
+            f"These are the CPU seconds of a default study of one level,\n"
+            f"on {describe_machine()}.\n\n"
             + table(
                 ["Difficulty", 0.5, 1],
                 [[TITLES[game], *(f"{each:.1f}" for each in row)] for game, row in timed.items()],

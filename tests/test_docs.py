@@ -3,6 +3,8 @@
 import re
 import runpy
 import shlex
+import subprocess
+import sys
 
 import pytest
 from kit import EXAMPLES, ROOT
@@ -64,3 +66,30 @@ def test_a_notebook_is_stored_with_its_plots_and_runs(path):
     stored = pictures(notebook)
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": path.parent}}).execute()
     assert pictures(notebook) == stored > 0
+
+
+JAX_CHECK = """
+import jax, numpy as np, jb_env
+from jax_rollout import JaxEnvs, linear_policy, make_rollout
+
+envs = JaxEnvs("JB-Random-v0", 4, max_episode_steps=20)
+rollout, obs = make_rollout(envs, linear_policy, 30), envs.reset(seed=0)
+plain = jb_env.make_vec("JB-Random-v0", 4, autoreset_mode="SameStep", max_episode_steps=20)
+expected = plain.reset(seed=0)[0]
+for key in jax.random.split(jax.random.key(0), 2):
+    obs, batch = rollout(np.zeros((326, 18), np.float32), obs, key)
+    batch = jax.device_get(batch)
+    assert batch["truncated"].any()
+    for step, actions in enumerate(batch["actions"]):
+        assert np.array_equal(batch["obs"][step], expected)
+        expected, *results, _ = plain.step(actions)
+        for name, values in zip(("rewards", "terminated", "truncated"), results):
+            assert np.array_equal(batch[name][step], values.astype(np.float32))
+"""
+
+
+def test_the_jax_example_plays_as_the_vector_env_does():
+    # JAX starts threads, which would make it unsafe for later tests to fork.
+    script = JAX_CHECK + "import runpy; runpy.run_module('jax_rollout', run_name='__main__')"
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=EXAMPLES, text=True)
+    assert output.startswith("32,768 steps")

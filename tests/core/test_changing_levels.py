@@ -83,7 +83,7 @@ def test_replacing_keeps_the_weights_and_refuses_mistakes_whole(levels):
 def test_a_pool_is_mixed_with_fresh_levels(levels):
     envs = jb_env.make_vec("JB-Random-v0", 2000)
     assert "level_index" not in envs.reset(seed=0)[1]
-    with pytest.raises(ValueError, match="give level as well"):
+    with pytest.raises(ValueError, match="give a pool"):
         envs.set_levels(fresh=0.5)
     envs.set_levels(level=levels[:2], weights=[1, 3], fresh=0.2)
     info = envs.reset(seed=0)[1]

@@ -25,7 +25,8 @@ class Learner(ABC):
     """A learning algorithm of your own, for `jb_agents.train(id, learner=MyLearner)`.
 
     You write the constructor and four methods. `train` adds the run folder, checkpoints,
-    resuming, the learning curve and the diagnostics.
+    resuming, the learning curve and the diagnostics. The constructor keeps its arguments as
+    attributes of the same names. docs/examples/torch_ppo.py is a complete PPO to copy.
 
     Args:
         envs: The Gymnasium vector env to learn in. It resets an env on the step after its
@@ -35,8 +36,28 @@ class Learner(ABC):
             that it does not play its first episodes again.
 
     Example:
-        >>> from torch_ppo import TorchPPO  # a copy of docs/examples/torch_ppo.py
-        >>> run = jb_agents.train("JB-Ice-v0", learner=TorchPPO, settings={"gamma": 0.98})
+        >>> class Bandit(jb_agents.Learner):  # It always takes the action that has paid best.
+        ...     suffix = ".npy"
+        ...
+        ...     def __init__(self, envs, settings, seed):
+        ...         super().__init__(envs, settings, seed)
+        ...         self.earned = np.zeros(envs.single_action_space.n)
+        ...         envs.reset(seed=seed)
+        ...         envs.action_space.seed(seed)
+        ...
+        ...     def learn(self, steps, total):
+        ...         actions = self.envs.action_space.sample()
+        ...         np.add.at(self.earned, actions, self.envs.step(actions)[1])
+        ...
+        ...     def agent(self):
+        ...         return lambda obs: np.full(len(obs), self.earned.argmax())
+        ...
+        ...     def save(self, path):
+        ...         np.save(path, self.earned)
+        ...
+        ...     def restore(self, path):
+        ...         self.earned = np.load(path)
+        >>> run = jb_agents.train("JB-Ice-v0", 512, learner=Bandit, max_episode_steps=40)
     """
 
     defaults: ClassVar[Mapping[str, Any]] = {}
@@ -46,7 +67,7 @@ class Learner(ABC):
     """How the names of its checkpoint files end."""
 
     advantages: Array | None = None
-    """Those of the last `learn`, as (steps, envs). Only the curriculum "plr" needs them."""
+    """The last rollout's advantages, as (steps, envs). Only some curricula need them."""
 
     def __init__(self, envs: Any, settings: Mapping[str, Any], seed: int) -> None:
         self.envs, self.settings, self.seed = envs, settings, seed
@@ -69,21 +90,34 @@ class Learner(ABC):
 
     @abstractmethod
     def agent(self) -> Any:
-        """The present policy, in any form that `jb_agents.load` takes, such as a function.
+        """The present policy, which plays in other envs than `envs`, and in any number of them.
 
-        It plays in other envs than `envs`, and in another number of them.
+        Returns:
+            Anything that `jb_agents.load` takes, such as a function from observations to actions.
         """
 
     @abstractmethod
     def save(self, path: Path) -> None:
-        """Write all that `restore` needs, such as the weights and the optimizer, to this file."""
+        """Write all that `restore` needs, such as the weights and the optimizer.
+
+        Args:
+            path: The file to write. Its name ends in `suffix`.
+        """
 
     @abstractmethod
     def restore(self, path: Path) -> None:
-        """Go on from a file that `save` wrote. Raise any error if it cannot be read."""
+        """Continue from a checkpoint. Raise any error if it cannot be read.
+
+        Args:
+            path: A file that `save` wrote.
+        """
 
     def is_finite(self) -> bool:
-        """Whether its numbers are sound. If not, training ends and the last checkpoint stays."""
+        """Whether the learner's numbers are still finite.
+
+        Returns:
+            False to end the training, which then keeps its last good checkpoint.
+        """
         return True
 
 

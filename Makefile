@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # An optional torch to install first, such as a CPU build: make test TORCH='torch==2.13.0'
 TORCH ?=
 
-.PHONY: demo test test-slow lint test-ray test-lowest
+.PHONY: demo test test-slow lint test-ray test-lowest test-windows
 
 demo: $(VENV)/has-demo
 	$(BIN)/jb-env train JB-Ice-v0 --fast
@@ -36,6 +36,10 @@ test-lowest: $(VENV)-lowest/has-lowest
 test-ray: $(VENV)-ray/has-ray
 	$(VENV)-ray/bin/pytest tests/core/test_window.py tests/games/jumpyball/test_level*.py
 	$(VENV)-ray/bin/pytest tests/agents/ray_cluster
+
+# Windows' Python under Wine, set up once in .venv-windows. TESTS='tests/util -x' chooses others.
+test-windows:
+	PYTHON='$(PYTHON)' tests/windows/run $(TESTS)
 
 SHELL := bash
 install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install --quiet $(1) && touch $@

@@ -27,6 +27,12 @@ lint: $(VENV)/has-dev
 	cd build/typed && $(abspath $(BIN))/mypy --strict --config-file ../../pyproject.toml \
 		--cache-dir ../../.mypy_cache -p jb_env -p jb_agents -p jb_levels
 
+# The manual as a site, in build/site. A broken link, or a page that the README omits, is an error.
+.PHONY: docs
+docs: $(VENV)/has-docs
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . build/site
+
 # The contracts, the stored formats and a policy's file, on the lowest versions that we allow.
 test-lowest: $(VENV)-lowest/has-lowest
 	$(VENV)-lowest/bin/pytest -n auto tests/core tests/util tests/test_{sb3,golden,formats}.py \
@@ -49,6 +55,9 @@ $(VENV)/has-demo: pyproject.toml
 
 $(VENV)/has-dev: pyproject.toml
 	$(call install,$(TORCH) -e '.[dev]')
+
+$(VENV)/has-docs: pyproject.toml
+	$(call install,-e '.[docs]')
 
 $(VENV)-ray/has-ray: pyproject.toml
 	$(call install,$(TORCH) -e '.[ray$(comma)train]' hypothesis pygame pytest pytest-xdist)

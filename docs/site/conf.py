@@ -20,7 +20,7 @@ exclude_patterns = [".*", "**/.*", "build", "runs", "tests"]
 
 myst_enable_extensions = ["dollarmath", "html_image"]
 myst_heading_anchors = 4
-smartquotes = False  # It would turn the two hyphens of a flag into a dash.
+smartquotes_action = "D"  # Quotes stay straight, as they are often part of a Python value.
 
 nb_execution_mode = "off"
 nb_merge_streams = True
@@ -32,6 +32,7 @@ default_role = "py:obj"
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"
+autodoc_mock_imports = ["sb3_contrib", "stable_baselines3", "torch"]  # The site needs no torch.
 napoleon_use_ivar = True
 toc_object_entries_show_parents = "hide"
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from docutils import nodes
 from docutils.utils.math.latex2mathml import tex2mathml
 from public_api import ITEM, PublicName
+from sphinx.ext.autodoc.mock import mock
 
 ROOT = Path(__file__).parents[2]
 LINK = re.compile(r"\[([^\[\]]+)\]\(([^():#]+)\)")
@@ -22,7 +23,7 @@ def pages_in(path):
 
 
 def navigation(readme):
-    """A table of contents for each heading of the README's last section, from its links."""
+    """A table of contents for each heading under the README's "Manual", from its links."""
     trees, seen = [], set()
     for section in readme.partition("\n## Manual\n")[2].split("\n### ")[1:]:
         rows = "".join(line for line in section.splitlines() if line.startswith("|"))
@@ -69,8 +70,19 @@ def adapt_page(app, name, source):
     if name == "README":
         text += "\n\n" + navigation(text)
     elif name == "docs/reference":
-        text = ITEM.sub(autodoc, text)
+        with mock(app.config.autodoc_mock_imports):
+            text = ITEM.sub(autodoc, text)
     source[0] = without_folder_links(text, (ROOT / name).parent)
+
+
+def link_to_class(app, env, node, content):
+    """Let a docstring link to a class of another module by its short name, if that is unique."""
+    if node["refdomain"] == "py":
+        node["refspecific"], domain = True, env.get_domain("py")
+        if len(domain.find_obj(env, "", None, node["reftarget"], "class", 1)) == 1:
+            page, target = node["refdoc"], node["reftarget"]
+            return domain.resolve_xref(env, page, app.builder, "class", target, node, content)
+    return None
 
 
 def write_math(writer, node):
@@ -85,6 +97,7 @@ def write_index(app, error):
 
 def setup(app):
     app.connect("source-read", adapt_page)
+    app.connect("missing-reference", link_to_class)
     app.connect("build-finished", write_index)
     app.add_html_math_renderer("mathml", (write_math, None), (write_math, None))
     return {"parallel_read_safe": True}

@@ -6,6 +6,7 @@ import functools
 import hashlib
 import inspect
 import json
+import time
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,6 +25,7 @@ from jb_env.util.errors import FormatError, UserError
 VERSION = 1
 SCORES_FILE = "scores.json"
 _MOST_KEPT = 50
+_IMPORTED_AT = time.time()
 
 
 class _Record(msgspec.Struct):
@@ -77,13 +79,15 @@ def _agent_digest(run: Run) -> str:
 
 
 def _conditions_digest(run: Run, conditions: Conditions) -> str | None:
-    """None if the scores depend on code that cannot be read, such as a notebook's."""
+    """None if the code that makes the scores cannot be told from files, as a notebook's."""
     entry = lookup(conditions.id)
     classes = (*entry.game.__mro__, *(defined_learner(run) or object).__mro__)
     users_code = [each for each in classes if not _is_ours(each)]
     try:
-        sources = _digest_of(Path(inspect.getfile(each)) for each in users_code)
+        sources = _digest_of_code([Path(inspect.getfile(each)) for each in users_code])
     except (OSError, TypeError):
+        return None
+    if not (sources and _digest_of_our_code()):
         return None
     parts = [
         _digest_of_our_code(),
@@ -100,12 +104,18 @@ def _is_ours(kind: type) -> bool:
 
 
 @functools.cache
-def _digest_of_our_code() -> str:
+def _digest_of_our_code() -> str | None:
     """The version would not do, as people edit the rules and the levels in their own checkout."""
     code = [Path(jb_env.__file__).parent, Path(__file__).parents[1]]
     sources = [path for folder in code for path in sorted(folder.rglob("*.py"))]
     levels = sorted(Path(jb_levels.__file__).parent.glob("[!_]*/*"))
-    return _digest_of([*sources, *levels])
+    return _digest_of_code([*sources, *levels])
+
+
+def _digest_of_code(paths: list[Path]) -> str | None:
+    """None if a file was edited while this process ran, which may then still hold the old code."""
+    is_edited = any(_IMPORTED_AT < path.stat().st_mtime <= time.time() for path in paths)
+    return None if is_edited else _digest_of(paths)
 
 
 def _digest_of(paths: Iterable[Path]) -> str:

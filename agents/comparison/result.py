@@ -65,6 +65,7 @@ class Comparison:
             `mean`, `low` and `high`. The bounds are NaN if either method has only one seed.
 
         Example:
+            >>> result = jb_agents.compare({"base": [77, 86, 79], "mine": [83, 50, 46]})
             >>> is_higher = result.difference("mine", "base").low > 0
         """
         baseline = self._first if baseline is None else baseline
@@ -88,7 +89,8 @@ class Comparison:
             The Matplotlib figure.
 
         Example:
-            >>> result.plot("curves", x="cpu_seconds").savefig("curves.pdf")
+            >>> result = jb_agents.compare({"base": [77, 86, 79], "mine": [83, 50, 46]})
+            >>> result.plot("scores").savefig("scores.pdf")
         """
         title = self._conditions.id if self._conditions else ""
         return figures.draw(self._methods, self.metric, title, show, x, smooth, ax)
@@ -101,7 +103,8 @@ class Comparison:
             **plot_options: For a figure, the arguments of `plot`.
 
         Example:
-            >>> result.save("curves.pdf", show="curves")
+            >>> result = jb_agents.compare({"base": [77, 86, 79], "mine": [83, 50, 46]})
+            >>> result.save("table.md")
         """
         suffix = check_suffix(Path(path))
         if suffix in FIGURE_SUFFIXES:

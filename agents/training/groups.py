@@ -94,9 +94,11 @@ class Group:
     def _show_progress(self, report: Report) -> None:
         totals = {seed: run.recipe.steps for seed, run in self._runs.items()}
         steps = {seed: min(each.steps, totals[seed]) for seed, each in self._reached.items()}
-        done = sum(steps[seed] == totals[seed] for seed in totals.keys() - self._failures)
-        returns = [x.mean_return for x in self._reached.values() if x.mean_return is not None]
-        notes = [f"{done} of {len(totals)} seeds done"]
+        done = [seed for seed in totals.keys() - self._failures if steps[seed] == totals[seed]]
+        # Runs that have only just begun would pull the mean of the finished ones up and down.
+        latest = (self._reached[seed].mean_return for seed in done or totals)
+        returns = [each for each in latest if each is not None]
+        notes = [f"{len(done)} of {len(totals)} seeds done"]
         notes += [f"{len(self._failures)} failed"] if self._failures else []
         notes += [f"return {fmean(returns):.1f}"] if returns else []
         report(sum(steps.values()), ", ".join(notes))

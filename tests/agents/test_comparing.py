@@ -2,13 +2,16 @@
 
 import csv
 import json
+import os
+import re
+import shlex
 import shutil
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import FIXTURES
+from kit import FIXTURES, ROOT
 from PIL import Image
 
 import jb_agents
@@ -196,13 +199,26 @@ class Mine(jb_agents.Learner):
 """
     Path("mine.py").write_text(code)
     run = jb_agents.train("JB-Ice-v0", learner="mine.py:Mine", progress=False, max_episode_steps=9)
-    for text, count in ((code, 1), (code, 1), (code + "# changed", 2)):
+    for text, is_old, count in [(code, False, 2), (code, True, 3), (code + "# new", True, 4)]:
         Path("mine.py").write_text(text)
-        result = jb_agents.compare(run, episodes=2)
+        if is_old:  # Otherwise this process may not run what the file says.
+            os.utime("mine.py", (10**9, 10**9))
+        result, _ = (jb_agents.compare(run, episodes=2) for _ in range(2))
         assert len(played) == count
     panels = {ax.get_title("left"): ax.lines[0].get_ydata() for ax in result.plot().axes}
     assert list(panels) == ["return (greedy)", "success (greedy)", "my loss"]
     assert panels["my loss"].tolist() == [1.5]
+
+
+@pytest.mark.slow
+def test_the_manuals_page_leads_from_a_changed_setting_to_a_figure(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs/comparing.md").read_text(), re.DOTALL)
+    for line in "".join(blocks[:3]).splitlines():
+        assert main(shlex.split(line, comments=True)[1:]) == 0
+    assert "learning_rate  base: 0.03; slow: 0.003" in capsys.readouterr().out
+    assert Image.open("figure.png").width > 1000
+    assert "| slow | 5 |" in Path("table.md").read_text()
 
 
 def test_a_band_is_the_interval_over_the_seeds():

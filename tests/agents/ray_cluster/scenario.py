@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import gymnasium
@@ -89,6 +90,11 @@ class Dying(gymnasium.vector.VectorWrapper):
         return self.env.step(actions)
 
 
+def weights_of(run):
+    with zipfile.ZipFile(run / "policy.npz") as arrays:
+        return [each.CRC for each in arrays.infolist()]
+
+
 def seeds_on_two_nodes(folder):
     train = functools.partial(
         jb_agents.train,
@@ -107,7 +113,6 @@ def seeds_on_two_nodes(folder):
             "JB-Ice-v0", 1, seeds=2, folder=folder / "rllib", ray=address, settings=settings
         )
     found["rllib"] = [Run.open(each).progress["steps"] for each in rllib.glob("seed-*")]
-    envs = jb_env.make_vec("JB-Ice-v0", 4, max_episode_steps=50)
     for seed in range(4):
         pair = group / f"seed-{seed}", train(seed=seed, folder=folder / f"alone-{seed}")
         found["runs"].append(
@@ -121,7 +126,7 @@ def seeds_on_two_nodes(folder):
                     )
                     for each in pair
                 ],
-                "returns": [jb_agents.evaluate(each, envs, 4).mean_return for each in pair],
+                "weights": [weights_of(each) for each in pair],
             }
         )
     return found | {"killed": (folder / "killed").exists()}

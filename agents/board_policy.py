@@ -1,5 +1,7 @@
 """A fully convolutional policy for MaskablePPO on Minesweeper. `networks.board` describes it."""
 
+from __future__ import annotations  # The manual is built without torch.
+
 from typing import Any, cast
 
 import numpy as np

@@ -155,6 +155,8 @@ def _serve(connection: Any, lifeline: Any) -> None:
 
     with contextlib.suppress(KeyboardInterrupt, EOFError, OSError), connection:
         signal.signal(signal.SIGINT, interrupt_once)
+        if ctrl_break := getattr(signal, "SIGBREAK", None):  # on Windows
+            signal.signal(ctrl_break, signal.SIG_IGN)  # The lifeline passes it on.
         threading.Thread(target=watch_lifeline, daemon=True).start()
         failure = None
         while True:

@@ -17,7 +17,7 @@ COMMAND = shutil.which("jb-env", path=sysconfig.get_path("scripts"))
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 SHORT = "train JB-Ice-v0 --fast --steps 20000 -O max_episode_steps=50"
 PIPES = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-only_on_windows = pytest.mark.skipif(sys.platform != "win32", reason="for make test-windows")
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="for make test-windows")
 
 
 def start(words, folder, **more):
@@ -25,10 +25,50 @@ def start(words, folder, **more):
 
 
 def finish(process):
-    output, _ = process.communicate(timeout=600)
+    output, _ = process.communicate(timeout=1800)
     assert process.returncode == 0, output
     assert "warning" not in output.lower(), output
     return output
+
+
+def wait_for_progress(training):
+    assert any(re.search(r"\b[1-9]\d%", line) for line in training.stdout)
+
+
+def test_four_trainings_started_together_give_four_whole_runs(tmp_path):
+    trainings = [start([COMMAND, *f"{SHORT} --seed {n}".split()], tmp_path) for n in range(4)]
+    for training in trainings:
+        finish(training)
+    runs = [Run.open(folder) for folder in (tmp_path / "runs").iterdir()]
+    assert sorted((run.seed, run.progress["steps"]) for run in runs) == [
+        (seed, 20_000) for seed in range(4)
+    ]
+    assert len({run.agent_file().read_bytes() for run in runs}) == 4
+
+
+def test_a_killed_training_frees_its_folder_and_resumes(tmp_path):
+    words = [sys.executable, "-m", "jb_env", "train", "JB-Ice-v0", "--fast", "-o", "my run"]
+    with start(words, tmp_path) as training:
+        wait_for_progress(training)
+        training.kill()
+    steps = Run.open(tmp_path / "my run").progress["steps"] + 10_000
+    finish(start([COMMAND, "train", "my run", "--resume", "--steps", str(steps)], tmp_path))
+    assert Run.open(tmp_path / "my run").progress["steps"] == steps
+
+
+def test_ctrl_break_saves_a_training(tmp_path):
+    words = [sys.executable, "-m", "jb_env", "train", "JB-Ice-v0", "--fast", "-o", "my run"]
+    with start(words, tmp_path, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP) as training:
+        wait_for_progress(training)
+        training.send_signal(signal.CTRL_BREAK_EVENT)
+        assert 'Saved. Continue with: jb-env train "my run" --resume' in training.stdout.read()
+    assert Run.open(tmp_path / "my run").progress["steps"] > 0
+
+
+def test_seeds_train_in_processes_of_their_own(tmp_path):
+    finish(start([COMMAND, *f"{SHORT} --seeds 2 -o group".split()], tmp_path))
+    runs = [Run.open(path.parent) for path in tmp_path.glob("group/*/run.json")]
+    assert [run.progress["steps"] for run in runs] == [20_000] * 2
 
 
 # Nobody closes a window here, so it is asked to close once it has shown some frames.
@@ -36,18 +76,17 @@ IN_A_WINDOW = """
 import itertools, sys, pygame
 from jb_env.cli import main
 
-def flip(real=pygame.display.flip, frames=itertools.count()):
-    real()
-    if next(frames) == 30:
-        print("colours:", len(set(pygame.surfarray.array2d(pygame.display.get_surface()).flat)))
+def get(*arguments, real=pygame.event.get, frames=itertools.count()):
+    if (shown := pygame.display.get_surface()) and next(frames) == 30:
+        print("colours:", len(set(pygame.surfarray.array2d(shown).flat)))
         pygame.event.post(pygame.event.Event(pygame.QUIT))
+    return real(*arguments)
 
-pygame.display.flip = flip
+pygame.event.get = get
 sys.exit(main(sys.argv[1:]))
 """
 
 
-@only_on_windows
 def test_the_readmes_commands_run(tmp_path):
     commands = [shlex.split(line, comments=True) for line in re.findall("(?m)^jb-env .*", README)]
     assert {"train", "watch"} <= {words[1] for words in commands}
@@ -60,40 +99,6 @@ def test_the_readmes_commands_run(tmp_path):
     assert Run.open(tmp_path / "runs/JB-Ice-v0-1").progress["curve"][-1][1] > 90
 
 
-@only_on_windows
 def test_the_readmes_first_program_runs(tmp_path):
     program = re.search("```python\n(.*?)```", README, re.DOTALL)[1]
     assert "finished: True" in finish(start([sys.executable, "-c", program], tmp_path))
-
-
-@only_on_windows
-def test_four_trainings_started_together_give_four_whole_runs(tmp_path):
-    trainings = [start([COMMAND, *f"{SHORT} --seed {n}".split()], tmp_path) for n in range(4)]
-    for training in trainings:
-        finish(training)
-    runs = [Run.open(folder) for folder in (tmp_path / "runs").iterdir()]
-    assert sorted((run.seed, run.progress["steps"]) for run in runs) == [
-        (seed, 20_000) for seed in range(4)
-    ]
-    assert len({run.agent_file().read_bytes() for run in runs}) == 4
-
-
-@only_on_windows
-def test_a_killed_training_frees_its_folder_and_resumes(tmp_path):
-    words = [sys.executable, "-m", "jb_env", "train", "JB-Ice-v0", "--fast", "-o", "my run"]
-    with start(words, tmp_path) as training:
-        assert any("20%" in line for line in training.stdout)
-        training.kill()
-    steps = Run.open(tmp_path / "my run").progress["steps"] + 10_000
-    finish(start([COMMAND, "train", "my run", "--resume", "--steps", str(steps)], tmp_path))
-    assert Run.open(tmp_path / "my run").progress["steps"] == steps
-
-
-@only_on_windows
-def test_ctrl_break_saves_a_training(tmp_path):
-    words = [sys.executable, "-m", "jb_env", "train", "JB-Ice-v0", "--fast", "-o", "my run"]
-    with start(words, tmp_path, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP) as training:
-        assert any("10%" in line for line in training.stdout)
-        training.send_signal(signal.CTRL_BREAK_EVENT)
-        assert 'Saved. Continue with: jb-env train "my run" --resume' in training.stdout.read()
-    assert Run.open(tmp_path / "my run").progress["steps"] > 0

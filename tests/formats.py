@@ -8,6 +8,7 @@ import json
 import os
 import pickle
 import shutil
+import tempfile
 from unittest import mock
 
 import numpy as np
@@ -73,6 +74,8 @@ def freeze(folder):
     freeze_specs(folder / "specs")
     freeze_dataset(folder / "minari")
     freeze_runs(folder / "runs")
+
+    freeze_policies(folder / "policies")
     expected = {}
     for env_id in KINDS:
         env = jb_env.make(env_id, max_episode_steps=120)
@@ -140,6 +143,32 @@ def freeze_runs(folder):
             path.unlink()
         expected[name] = jb_agents.record(run, env).actions
     (folder / "expected.json").write_text(json.dumps(expected))
+
+
+def freeze_policies(folder):
+    """A policy file for each kind of network that the fast learner makes."""
+    folder.mkdir()
+    expected = {}
+    for name, env_id, options, settings in (
+        ("memory", "JB-Ice-v0", {"frame_stack": 2}, {"memory": 4}),
+        ("pixels", "JB-Ice-v0", {"obs_type": "pixels", "screen_size": 18}, {"memory": 4}),
+        ("board", "JB-Minesweeper-v0", {"preset": "beginner"}, {}),
+    ):
+        with tempfile.TemporaryDirectory() as run:
+            tiny = settings | {"net_arch": [4, 4]}
+            jb_agents.train(env_id, 2000, fast=True, folder=run, settings=tiny, **options)
+            path = shutil.copy(f"{run}/policy.npz", folder / f"{name}.npz")
+        expected[path.name] = [env_id, options, opinions_of(path, jb_env.make(env_id, **options))]
+    (folder / "expected.json").write_text(json.dumps(expected))
+
+
+def opinions_of(agent, env):
+    """A policy's value and probabilities after some steps, which depend on all of its arrays."""
+    policy, obs = jb_agents.load(agent, env), env.reset(seed=1)[0]
+    for _ in range(2):
+        policy(obs)
+        obs = env.step(3)[0]
+    return [float(policy.values(obs)), *policy.probabilities(obs).round(7).tolist()]
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import shutil
 
 import gymnasium
 import pytest
-from formats import FORMATS, go_on, outcome_of, state_of
+from formats import FORMATS, go_on, opinions_of, outcome_of, state_of
 from gymnasium.envs.registration import EnvSpec
 from kit import assert_dataset_replays
 
@@ -91,6 +91,13 @@ def test_runs_with_diagnostics_and_with_a_users_learner(path, tmp_path):
         assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
         assert (before[-1]["steps"], after[-1]["steps"]) == ("16", "32")
     assert Run.open(copy).training_options["lives"] == 1
+
+
+@fixtures("policies/*.npz")
+def test_policies_of_layers(path):
+    env_id, options, opinions = expected(path)
+    env = jb_env.make(env_id, **options)
+    assert opinions_of(path, env) == pytest.approx(opinions, rel=1e-3, abs=1e-6)
 
 
 @fixtures("specs/[sv]*.json")

@@ -30,6 +30,7 @@ _KEYS = ["algorithm", *dict.fromkeys(k for t in _TYPES.values() for k in t.__str
 _ALGORITHM = one_of(*_TYPES)
 _SB3_SETTINGS = ("max_grad_norm", "target_kl", "buffer_size", "learning_starts", "train_freq")
 _LEVEL_OPTIONS = ("level", "preset", "rows", "columns", "mines")
+_TASK_OPTIONS = ("rows", "visible_every", "landing_hint", "gravity", "steering", "thrust")
 _ONCE_IGNORED = ("fast", "sb3", "rllib")  # Released recipes could hold another learner's table.
 
 
@@ -143,10 +144,12 @@ def _default_name(entry: Entry, options: Mapping[str, Any], *, fast: bool) -> st
     # An id's fast recipe is made for its own level or board, and does not suit most others.
     is_unfit = fast and not entry.generated and any(name in options for name in _LEVEL_OPTIONS)
     stems = [entry.env_id, entry.game.name, "default"][is_unfit:]
+    if is_variant := any(name in options for name in _TASK_OPTIONS):
+        stems.insert(0, f"{entry.env_id}-variant")
     has_pixels = options.get("obs_type", entry.defaults.get("obs_type")) == "pixels"
     folder = ("fast/pixels/" if has_pixels else "fast/") if fast else ""
     name = next(folder + stem for stem in stems if folder + stem in shipped_recipes())
-    if has_pixels and not fast and _read(name).get("algorithm") == "fast":
+    if (has_pixels or is_variant) and not fast and _read(name).get("algorithm") == "fast":
         return _default_name(entry, options, fast=True)
     return name
 

@@ -88,6 +88,15 @@ class FastSettings(_Settings):
             description="how far the first layer's updates undo the inputs' correlations",
         ),
     ] = 0.3
+    equalizing: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=1,
+            description="how far the later hidden layers' updates make up for inputs that vary "
+            "little, such as small things in a picture",
+        ),
+    ] = 0.0
     penalty_scale: Annotated[
         float,
         Meta(

@@ -14,6 +14,14 @@ from jb_agents.training.fast import loss
 from jb_agents.training.fast.ppo import PPO
 from jb_agents.training.settings import FastSettings
 from jb_env.core.view import view_of
+from jb_env.util.machine import one_blas_thread
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    with one_blas_thread():  # On a busy machine, threads that wait for each other take minutes.
+        yield
+
 
 STEPS, ENVS = 6, 5
 # the inputs' shape, and each layer's kind and the shape of its weight
@@ -209,11 +217,14 @@ def test_a_loaded_policy_notices_the_new_episodes_of_a_vector_env(mode):
 @pytest.mark.parametrize("obs_type", ["grid", "pixels"])
 def test_a_mirrored_network_stays_symmetric_as_it_learns(obs_type):
     envs = jb_env.make_vec("JB-Ice-v0", 4, obs_type=obs_type)
-    ppo, symmetry = opinionated_ppo(envs, memory=6, mirror=True), view_of(envs).game.symmetry()
+    ppo, symmetry = (
+        opinionated_ppo(envs, memory=6, mirror=True, equalizing=1),
+        view_of(envs).game.symmetry(),
+    )
     for _ in range(3):
         ppo.update(rollout := ppo.collect(32), 0.02, 0.003)
     obs, starting = np.concatenate(rollout.obs), rollout.memory.starting
-    images = obs[:, :, ::-1] if obs_type == "pixels" else ppo.mirror.obs(obs)
+    images = obs[:, :, ::-1] if obs_type == "pixels" else ppo.mirror.image(obs)
     true, mirrored = (ppo.net(x, Memory(ppo.net.empty_state(4), starting)) for x in (obs, images))
     np.testing.assert_allclose(mirrored, true[[*symmetry.actions, -1]], atol=2e-3)
     assert abs(mirrored - true).max() > 0.02

@@ -33,6 +33,10 @@ class Convolution(Layer):
         require_fit(not rest and self.matrices in (EACH_NEIGHBOUR, NEIGHBOURS_ALIKE))
         return *self.inputs[:2], len(self.bias)
 
+    def rows(self, inputs: Array) -> Array:
+        windows = self._windows(np.ascontiguousarray(inputs))
+        return np.concatenate(windows, axis=2).reshape(-1, len(self.weight))
+
     def forward(self, inputs: Array, memory: Memory | None) -> tuple[Array, Any]:
         # BLAS is half as fast again on each board's small matrix as on one tall matrix.
         cells = inputs.reshape(-1, self.inputs[0] * self.inputs[1], self.inputs[2])

@@ -51,7 +51,10 @@ class Layer(ABC):
 
     @abstractmethod
     def forward(self, inputs: Array, memory: Memory | None) -> tuple[Array, Any]:
-        """The outputs for a batch, and whatever `backward` needs to have saved."""
+        """The outputs for a batch, and whatever `backward` needs to have saved.
+
+        For a layer in the middle of a network, that is a tuple that begins with its inputs.
+        """
 
     @abstractmethod
     def backward(self, saved: Any, gradient: Array) -> tuple[Array, Array, Any]:

@@ -19,18 +19,18 @@ class Mirror:
     def __init__(self, symmetry: Symmetry, net: Model) -> None:
         first = net.layers[0]
         if isinstance(first, Patches):  # A mirror leaves a pixel's colours as they are.
-            self._inputs = np.arange(len(first.weight)).reshape(first.patch)[:, ::-1].ravel()
+            entries = np.arange(len(first.weight)).reshape(first.patch)[:, ::-1].ravel()
             self._signs = np.ones(len(first.weight), np.float32)
         else:
-            self._inputs, self._signs = symmetry.entries, symmetry.signs.astype(np.float32)
+            entries, self._signs = symmetry.entries, symmetry.signs.astype(np.float32)
         # For each layer, the partners of its weight's rows and of its columns.
-        self._rows = [self._inputs, *map(_row_partners, net.layers[1:], net.layers)]
+        self._rows = [entries, *map(_row_partners, net.layers[1:], net.layers)]
         self._columns = [*map(_column_partners, net.layers[:-1])]
         self._columns.append(np.append(symmetry.actions, net.actions))  # and the value
 
-    def obs(self, rows: Array) -> Array:
-        """The mirror image of the rows that the first layer weighs."""
-        return np.asarray(rows[:, self._inputs] * self._signs)
+    def image(self, rows: Array, depth: int = 0) -> Array:
+        """The mirror image of the rows that a layer weighs."""
+        return np.asarray(rows[:, self._rows[depth]] * (1 if depth else self._signs))
 
     def tie(self, weights: list[Array], biases: list[Array]) -> None:
         """Make each array the mean of itself and its mirror image."""

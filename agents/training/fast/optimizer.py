@@ -12,6 +12,7 @@ _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 _ROUNDS = 5
 _SMALL_VARIANCE = 0.05  # Inputs that vary less than this are not told apart by how much.
 _LARGEST_GAIN = 1.5
+_MEAN_RATE, _VARIANCE_RATE = 0.1, 0.05
 _TINY = 1e-15  # Smaller averages become 0, before they decay into slow denormal numbers.
 
 
@@ -20,7 +21,9 @@ class Optimizer:
         self._net, self.updates = net, 0
         self.means = [np.zeros_like(each) for each in net.weights + net.biases]
         self.squares = [np.zeros_like(each) for each in net.weights[-1:] + net.biases]
-        self._input_mean = np.zeros(len(net.weights[0]), np.float32)
+        self._input_means: dict[int, Array] = {}  # by the layer's depth, as are the next two
+        self._variances: dict[int, Array] = {}
+        self._gains: dict[int, Array] = {}
         self._whitening = np.eye(len(net.weights[0]), dtype=np.float32)
 
     def fit_inputs(self, obs: Array, strength: float) -> None:
@@ -28,11 +31,25 @@ class Optimizer:
 
         Neighbouring tiles are nearly always alike, and would drown what tells states apart.
         """
-        self._input_mean = obs.mean(axis=0)
-        centred = obs - self._input_mean
+        self._input_means[0] = obs.mean(axis=0)
+        centred = obs - self._input_means[0]
         variances, axes = np.linalg.eigh(centred.T @ centred / len(obs))
         gains = _LARGEST_GAIN * (1 + np.maximum(variances, 0) / _SMALL_VARIANCE) ** (-strength / 2)
         self._whitening = (axes * gains) @ axes.T
+
+    def follow_features(self, depth: int, features: Array, strength: float) -> None:
+        """Have a later layer learn as if its inputs were centred and varied more equally.
+
+        A picture's small and rare things, such as a bomb, are otherwise lost beside the large.
+        Features change as the network learns, so this takes a few of them at every update.
+        """
+        mean, variance = features.mean(axis=0), features.var(axis=0)
+        means = self._input_means.setdefault(depth, mean)
+        variances = self._variances.setdefault(depth, variance)
+        means += _MEAN_RATE * (mean - means) + _TINY
+        variances += _VARIANCE_RATE * (variance - variances) + _TINY
+        shares = variances[:, None] / variances.mean()
+        self._gains[depth] = (shares + _SMALL_VARIANCE) ** (-strength / 2)
 
     def step(
         self,
@@ -44,17 +61,20 @@ class Optimizer:
     ) -> None:
         net, hidden = self._net, len(of_weights) - 1
         self.updates += 1
-        of_weights[0] -= np.outer(self._input_mean, of_biases[0])
+        for depth, mean in self._input_means.items():
+            of_weights[depth] -= np.outer(mean, of_biases[depth])
         for depth, gradient in enumerate(of_weights[:hidden]):
             _add_momentum(gradient.ravel(), self.means[depth].ravel())
-            if depth:
-                direction = orthogonalize(gradient)
-            else:
+            if depth == 0:
                 direction = self._whitening @ orthogonalize(self._whitening @ gradient)
+            elif depth in self._gains:
+                direction = self._gains[depth] * orthogonalize(self._gains[depth] * gradient)
+            else:
+                direction = orthogonalize(gradient)
             change = muon_rate * (direction + decay * net.weights[depth])
             net.weights[depth] -= change
-            if not depth:
-                net.biases[0] += self._input_mean @ change
+            if depth in self._input_means:
+                net.biases[depth] += self._input_means[depth] @ change
         # Both averages start at 0, which this corrects for.
         rate = adam_rate * (1 - _BETAS[1] ** self.updates) ** 0.5 / (1 - _BETAS[0] ** self.updates)
         parameters, gradients = net.weights[-1:] + net.biases, of_weights[-1:] + of_biases

@@ -18,6 +18,7 @@ from jb_env.kernels.types import Array
 
 _FIT_EVERY = 400  # updates
 _FIT_GRIDS, _FIT_IMAGES = 2048, 128  # An image or a board has many rows for the first layer.
+_FEATURE_STRIDE = 7  # Every seventh sample of a minibatch is enough.
 
 
 @dataclass
@@ -142,6 +143,8 @@ class PPO:
                 gradients = self.net.backward(tape, gradient)
                 if self.mirror:
                     self.mirror.tie(*gradients)
+                if settings.equalizing:
+                    self._follow_features(tape)
                 self.optimizer.step(*gradients, muon_rate, adam_rate, settings.weight_decay)
                 measured.append(diagnostics)
         means = dict(zip(loss.DIAGNOSTICS, np.mean(measured, axis=0).tolist(), strict=True))
@@ -166,11 +169,20 @@ class PPO:
         """Show the optimizer what the first layer sees: often at first, and then more rarely."""
         first, updates = self.net.layers[0], self.optimizer.updates
         count = _FIT_GRIDS if len(first.inputs) == 1 else _FIT_IMAGES
-        rows = first.rows(obs[self.rng.choice(samples, count)])
-        if self.mirror:
-            rows = np.vstack([rows, self.mirror.obs(rows)])
-        self.optimizer.fit_inputs(rows, self.settings.whitening)
+        self.optimizer.fit_inputs(
+            self._rows(0, obs[self.rng.choice(samples, count)]), self.settings.whitening
+        )
         self._next_fit = min(2 * updates + 8, updates + _FIT_EVERY)
+
+    def _follow_features(self, tape: list[Any]) -> None:
+        """Show the optimizer some of what the later hidden layers have just seen."""
+        for depth, (inputs, *_) in enumerate(tape[1:-1], 1):
+            rows = self._rows(depth, inputs[::_FEATURE_STRIDE])
+            self.optimizer.follow_features(depth, rows, self.settings.equalizing)
+
+    def _rows(self, depth: int, inputs: Array) -> Array:
+        rows = self.net.layers[depth].rows(inputs)
+        return np.vstack([rows, self.mirror.image(rows, depth)]) if self.mirror else rows
 
     def _follow_returns(self, spread: float) -> None:
         """Keep the value's targets near 1 whatever the rewards, without changing its values."""

@@ -1,0 +1,213 @@
+"""Train the fast learner on pixels, on boards and with memory, for docs/fast-learner.md.
+
+Runs and scores are kept, so it can be stopped and started again. Seeds train one after another,
+so that their times can be compared. Results go to benchmarks/results/learner.json.
+"""
+
+import json
+import shutil
+from typing import NamedTuple
+
+import numpy as np
+from experiments import ROOT, command_line, fill, mean, scored, table
+
+import jb_agents
+import jb_env
+from jb_agents.policies.loading import WEIGHTS
+from jb_agents.training.recipe import load_recipe
+from jb_agents.training.run import POLICY_FILE, Run
+from jb_env.util import files
+from jb_env.util.machine import describe_machine
+from jb_env.util.stats import over_seeds, welch
+
+RESULTS, PAGE = ROOT / "benchmarks/results/learner.json", ROOT / "docs/fast-learner.md"
+VALIDATION_SEED = 4_000_000  # The shipped policies are chosen on these episodes, not the test's.
+SB3_SHARE = 5  # SB3's recipe is timed over this fraction of its steps: a fifth.
+PRESETS = {"beginner": 2000, "intermediate": 1000, "expert": 1000}  # games for each seed
+
+
+class Task(NamedTuple):
+    env_id: str
+    seeds: range
+    options: dict
+    arguments: dict  # of `train`
+    episodes: int = 200
+
+
+def gauntlet(seeds, arguments=None, **options):
+    return Task("JB-Gauntlet-v0", seeds, options, arguments or {}, 500)
+
+
+DARK = {"rows": 200, "visible_every": 4}
+TASKS = {
+    "ice-pixels": Task("JB-Ice-v0", range(5), {"obs_type": "pixels"}, {}),
+    "megamania-pixels": Task("JB-Megamania-v0", range(1), {"obs_type": "pixels"}, {}),
+    "mines": Task("JB-Minesweeper-v0", range(3), {}, {}),
+    "short": gauntlet(range(5), rows=200),
+    "short-dark": gauntlet(range(5), **DARK),
+    "short-dark-memory": gauntlet(range(3), {"settings": {"memory": 64}}, **DARK),
+    "short-dark-no-patience": gauntlet(range(1, 6), {"recipe": "fast/JB-Gauntlet-v0"}, **DARK),
+    "short-no-hint": gauntlet(range(5), rows=200, landing_hint=False),
+}
+# task: where its policy is shipped, and the env options that it is chosen under
+SHIPPED = {
+    "ice-pixels": ("pixels/JB-Ice-v0.npz", {"obs_type": "pixels"}),
+    "mines": ("JB-Minesweeper-v0.npz", {"preset": "intermediate"}),
+}
+
+
+def train(folder, env_id, **arguments):
+    jb_agents.train(env_id, folder=folder, resume=folder.exists(), progress=False, **arguments)
+    return Run.open(folder)
+
+
+def folders_of(runs, name):
+    return {seed: runs / name / f"seed-{seed}" for seed in TASKS[name].seeds}
+
+
+def seconds_of(run):
+    """Without the time that the learning curve's episodes took."""
+    return run.curve[-1].cpu_seconds
+
+
+def measure(runs, name):
+    task, rows = TASKS[name], []
+    for seed, folder in folders_of(runs, name).items():
+        run = train(folder, task.env_id, fast=True, seed=seed, **task.arguments, **task.options)
+        row = {"seed": seed, "steps": run.recipe.steps, "cpu_seconds": seconds_of(run)}
+        if name == "mines":
+            for preset, games in PRESETS.items():
+                played = scored(
+                    folder / f"{preset}.json", folder, task.env_id, games, preset=preset
+                )
+                row[preset] = mean(played, "success")
+        else:
+            played = scored(
+                folder / "test.json", folder, task.env_id, task.episodes, **task.options
+            )
+            row |= {"return": round(mean(played), 2), "success": mean(played, "success")}
+            if task.env_id == "JB-Gauntlet-v0":
+                row["timed_out"] = np.mean([not (e["success"] or e["falls"]) for e in played])
+        print(name, json.dumps(row), flush=True)
+        rows.append(row)
+    result = {"machine": describe_machine(), "runs": rows}
+    if "obs_type" in task.options:
+        random = scored(runs / name / "random.json", "random", task.env_id, task.episodes)
+        result["random"] = round(mean(random), 2)
+    if name == "ice-pixels":
+        steps = load_recipe(task.env_id, "pixels").steps // SB3_SHARE
+        peer = train(runs / "ice-pixels-sb3", task.env_id, steps=steps, recipe="pixels", seed=1)
+        result["sb3_cpu_seconds"] = round(seconds_of(peer) * SB3_SHARE)
+    return result
+
+
+def ship(runs, name):
+    file, options = SHIPPED[name]
+    envs = jb_env.make_vec(TASKS[name].env_id, 100, **options)
+    episodes, folders = (1000 if name == "mines" else 100), folders_of(runs, name).values()
+    best = max(
+        folders,
+        key=lambda folder: jb_agents.evaluate(folder, envs, episodes, VALIDATION_SEED).mean_return,
+    )
+    (WEIGHTS / file).parent.mkdir(exist_ok=True)
+    shutil.copyfile(best / POLICY_FILE, WEIGHTS / file)
+    return best.name
+
+
+def column(result, key, factor=1):
+    return [factor * row[key] for row in result["runs"]]
+
+
+def interval(estimate, sign=""):
+    text = f"{estimate.mean:{sign}.1f}"
+    return text if np.isnan(estimate.low) else f"{text} ({estimate.low:.1f} to {estimate.high:.1f})"
+
+
+def by_seed(values, digits=1):
+    return ", ".join(f"{value:.{digits}f}" for value in values)
+
+
+def cost(result):
+    return [
+        f"{result['runs'][0]['steps'] / 1e6:g}M",
+        f"{np.mean(column(result, 'cpu_seconds')):.0f}",
+    ]
+
+
+def pixels_table(results):
+    rows = [
+        [
+            f"`{TASKS[name].env_id}`",
+            *cost(each),
+            each.get("sb3_cpu_seconds", ""),
+            interval(over_seeds(column(each, "return"))),
+            by_seed(column(each, "return")),
+            f"{np.mean(column(each, 'success', 100)):.0f}",
+            f"{each['random']:.1f}",
+        ]
+        for name, each in results.items()
+        if name.endswith("pixels")
+    ]
+    columns = ["Id", "Steps", "CPU seconds", "SB3's CPU seconds", "Return", "Return by seed"]
+    return table([*columns, "Wins, %", "Random play's return"], rows)
+
+
+def gauntlet_table(results, labels):
+    """Each row after the first is compared with the first."""
+    rows, names = [], [name for name in labels if name in results]
+    for name in names:
+        rates, first = (column(results[each], "success", 100) for each in (name, names[0]))
+        difference = "" if name == names[0] else interval(welch(rates, first), "+")
+        cells = [interval(over_seeds(rates)), by_seed(rates, 0), difference]
+        waits = f"{max(column(results[name], 'timed_out', 100)):.1f}"
+        rows.append([labels[name], *cells, waits, cost(results[name])[1]])
+    columns = ["Finished, %", "By seed", "Difference", "Out of time, % (worst seed)", "CPU seconds"]
+    return table(["Task", *columns], rows)
+
+
+def mines_table(result):
+    rows = [
+        [f"`{preset}`", f"{games:,}", interval(over_seeds(rates)), by_seed(rates)]
+        for preset, games in PRESETS.items()
+        for rates in [column(result, preset, 100)]
+    ]
+    steps, seconds = cost(result)
+    note = f"Each seed trained for {steps} steps, in {seconds} CPU seconds."
+    return f"{table(['Board', 'Games for each seed', 'Wins, %', 'By seed'], rows)}\n\n{note}"
+
+
+def write_page(results):
+    dark = {
+        "short-dark": "`visible_every=4`",
+        "short-dark-memory": "`visible_every=4`, with `memory=64`",
+        "short": "The track is always seen",
+        "short-dark-no-patience": "`visible_every=4`, with the recipe `fast/JB-Gauntlet-v0`",
+    }
+    hint = {"short": "With the hint", "short-no-hint": "`landing_hint=False`"}
+    parts = {
+        "pixels": pixels_table(results),
+        "memory": gauntlet_table(results, dark),
+        "hint": gauntlet_table(results, hint),
+    }
+    if "mines" in results:
+        parts["mines"] = mines_table(results["mines"])
+    PAGE.write_text(fill(PAGE, **parts))
+
+
+def main():
+    parser = command_line(__doc__)
+    parser.add_argument("--only", nargs="*", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--ship", action="store_true", help="ship the best seed on validation")
+    arguments = parser.parse_args()
+    results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    for name in arguments.only:
+        results[name] = results.get(name, {}) | measure(arguments.runs, name)
+        if arguments.ship and name in SHIPPED:
+            results[name]["shipped"] = ship(arguments.runs, name)
+        results = {each: results[each] for each in TASKS if each in results}
+        files.write_bytes(RESULTS, (json.dumps(results, indent=1) + "\n").encode())
+    write_page(results)
+
+
+if __name__ == "__main__":
+    main()

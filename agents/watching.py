@@ -40,7 +40,7 @@ def watch(
 
     Example:
         >>> jb_agents.watch("ppo", "JB-Sky-v0", details=True)
-        >>> jb_agents.watch(["ppo", "expert"], "JB-Ice-v0", level="my-desert.bmp")
+        >>> jb_agents.watch(["ppo", "expert"], "JB-Random-v0", difficulty=0.8)
     """
     from jb_env.ui.watching import open_viewer, plan_show
 

@@ -46,7 +46,10 @@ class Desktop:
         return subprocess.run(command, env=self._variables, capture_output=True, text=True).stdout
 
     def start(self, *words):
-        command = [sys.executable, "-m", "jb_env", *map(str, words)]
+        self.start_python("-m", "jb_env", *words)
+
+    def start_python(self, *words):
+        command = [sys.executable, *map(str, words)]
         self.program = subprocess.Popen(command, env=self._variables, cwd=self.folder)
         self.window = None
 

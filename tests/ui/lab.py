@@ -98,6 +98,13 @@ class Lab:
         kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
         self.page.wait_for_function(f"{kernel}?.status === 'idle'")
 
+    def reopen(self):
+        """As on another day: the saved notebook, with a kernel that knows no widget."""
+        self.command("docmanager:save")
+        self.page.evaluate(f"{_NOTEBOOK}.sessionContext.shutdown()")
+        self.page.reload()
+        self.wait_for_kernel()
+
     def until(self, condition):
         return until(condition, 50, self.page.wait_for_timeout)
 

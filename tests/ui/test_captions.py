@@ -1,6 +1,7 @@
 """What the viewer writes, and whether there is room for it."""
 
 import math
+import re
 import shutil
 
 import numpy as np
@@ -9,17 +10,20 @@ from kit import EXAMPLES
 
 import jb_agents
 import jb_env
+from jb_agents.policies.loading import read_agent
 from jb_agents.training.recipe import load_recipe
 from jb_env.cli import main
 from jb_env.cli.record import episodes_of
 from jb_env.gamekit import Part
 from jb_env.gamekit.level import shipped
+from jb_env.gamekit.registry import lookup
 from jb_env.ui.toolkit import text as texts
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.painter import NIGHT, PANEL, Painter
 from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.viewer.decision_panels import draw_actions
 from jb_env.ui.viewer.episode import Episode
+from jb_env.ui.viewer.learning import LearningScene, Progress, Training
 from jb_env.ui.viewer.lineup import Lineup
 from jb_env.ui.viewer.scene import Scene
 
@@ -134,3 +138,36 @@ def test_a_flag_without_an_effect_gets_a_warning(words, flag, capsys, tmp_path, 
 def test_watch_plays_just_the_episodes_that_were_asked_for():
     rounds = Lineup("JB-Minesweeper-v0", {}, ["random"], seed=10, envs=2).rounds(3)
     assert [[each.replay.seed for each in episodes] for episodes in rounds] == [[10, 11], [12]]
+
+
+def test_the_inspector_shows_a_recurrent_pixel_agent_beside_one_that_reads_the_grid(tmp_path):
+    run = jb_agents.train(
+        "JB-Ice-v0", 512, fast=True, folder=tmp_path / "run", progress=False, obs_type="pixels",
+        max_episode_steps=20, settings={"n_envs": 8, "memory": 16},
+    )  # fmt: skip
+    bare = shutil.copy(run / "policy.npz", tmp_path / "bare.npz")
+    *seers, reader = next(Lineup("JB-Ice-v0", {}, [run, bare, "ppo"]).rounds())
+    assert all("64 x 64 pixels" in written(each, tick=40) for each in seers)
+    assert "landing" in written(reader)
+
+    env = jb_env.make("JB-Ice-v0", obs_type="pixels")
+    policy, obs = jb_agents.load(run, env), env.reset(seed=0)[0]
+    for step in range(10):  # The viewer has been further, and comes back to these steps.
+        np.testing.assert_equal(seers[0].moment(4 * step).probabilities, policy.probabilities(obs))
+        obs = env.step(policy(obs))[0]
+
+    scene = LearningScene(Training("", lookup("JB-Ice-v0"), {"obs_type": "pixels"}, 1))
+    network = read_agent(run, env)
+    scene.show(Progress(network, []))
+    scene.advance(40)
+    before = scene._policy.values(scene._rollout.obs)
+    scene.show(Progress(network, []))  # A training's next policy keeps the memory.
+    assert scene._policy.values(scene._rollout.obs) == before
+
+
+def test_of_stacked_grids_the_inspector_shows_the_latest():
+    def numbers(depth):
+        (episode,) = next(Lineup("JB-Sky-v0", {"frame_stack": depth}, ["expert"]).rounds())
+        return re.search("along its tile.*behind the furthest", written(episode, tick=200))[0]
+
+    assert numbers(3) == numbers(1)

@@ -10,6 +10,14 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not IS_AVAILABLE, reason="needs JupyterLab, Playwright and Chromium"),
 ]
+# Those that the page shows while the training is under way.
+COLLECT_PICTURES = """() => {
+    window.pictures = new Set()
+    new MutationObserver(() => {
+        const image = document.querySelector('img[alt="Learning my-level"]')
+        if (image) pictures.add(image.src)
+    }).observe(document.body, {childList: true, subtree: true})
+}"""
 
 
 def step_of(cell):
@@ -42,8 +50,8 @@ def inspect_and_take_over(lab):
     keyboard.press("Escape")
     lab.until(lambda: step_of(viewer) == 0)
     keyboard.press("Escape")  # It does not close a widget.
-    keyboard.press("ArrowUp")
-    keyboard.press("ArrowDown")
+    for _ in range(3):  # The episode then outlasts the rest of the test.
+        keyboard.press("ArrowDown")
     keyboard.press("Space")
     lab.until(lambda: step_of(viewer) == -1)
     return viewer
@@ -69,18 +77,10 @@ def paint_and_undo(lab):
 
 
 def train_and_see_it(lab):
-    code = (
-        'run = jb_agents.train("JB-Ice-v0", 1_000_000, fast=True, watch=True, level=editor.level)'
-    )
-    training, pictures = lab.start(code), set()
-    training.still.scroll_into_view_if_needed()
-
-    def has_moved():
-        assert "finished" not in training.still.get_attribute("alt")
-        pictures.add(training.still.get_attribute("src"))
-        return len(pictures) > 3
-
-    lab.until(has_moved)
+    code = 'run = jb_agents.train("JB-Ice-v0", 600_000, fast=True, watch=True, level=editor.level)'
+    lab.page.evaluate(COLLECT_PICTURES)
+    training = lab.start(code)
+    lab.until(lambda: lab.page.evaluate("pictures.size") > 3)
     lab.photograph("training")
     lab.finish()
     training.show().wait_for("Learning my-level, finished")
@@ -110,3 +110,8 @@ def test_a_lesson_from_watching_to_training(tmp_path):
         editor.run_again()
         editor.show().wait_for("Unsaved changes")
         assert lab.ask("len(__import__('multiprocessing').active_children())") == 0
+
+        lab.reopen()
+        viewer.node.scroll_into_view_if_needed()
+        viewer.still.wait_for(state="visible")
+        lab.photograph("reopened")

@@ -37,6 +37,25 @@ def test_a_window_does_not_change_the_result(desktop, unwatched):
     assert_same_weights(desktop.folder / "run", unwatched)
 
 
+@needs_desktop
+@pytest.mark.slow
+def test_a_plain_script_edits_trains_and_watches_in_windows(desktop):
+    """It has no `if __name__ == "__main__"`, and its other processes must not run it again."""
+    (desktop.folder / "script.py").write_text(
+        "import jb_agents, jb_env\n"
+        "level = jb_env.edit().level\n"
+        "jb_agents.watch(lambda obs: 3, 'JB-Ice-v0', level=level, take_over=True)\n"
+        "jb_agents.train('JB-Ice-v0', 20_000, fast=True, watch=True, level=level)\n"
+    )
+    desktop.start_python("script.py")
+    desktop.wait_for("Editing my-level.bmp")
+    desktop.press("Escape", then="Click to play")
+    desktop.press("Escape", then="lambda on my-level")
+    desktop.press("Escape", then="Learning my-level, finished")
+    desktop.quit_by("Escape")
+    assert len(list(desktop.folder.glob("runs/*"))) == 1
+
+
 def test_a_recording_does_not_change_it_either(unwatched, tmp_path, monkeypatch):
     monkeypatch.setattr(learning, "_FILM_SECONDS", 1)
     assert main([*TRAIN, "--record", str(tmp_path / "a.gif"), "-o", str(tmp_path / "run")]) == 0

@@ -101,6 +101,20 @@ def test_damaged_and_newer_files_are_set_aside_with_a_message(tmp_path):
     assert ["cut off" in messages[0], "upgrade jb_env" in messages[1]] == [True, True]
 
 
+@pytest.mark.parametrize(("ahead", "aside"), [(0, 0), (6, 0), (3, -2)])
+def test_from_above_a_ghost_stands_on_its_tile(ahead, aside):
+    playthrough = Playthrough.new("JB-Sky-v0", {"camera": "above"})
+    state = playthrough.env.state
+    state["y"] = 0
+    alone, rival = playthrough.paint(state), state.copy()
+    rival["row"], rival["x"] = state["row"] + ahead, state["x"] + aside
+    playthrough.ghost = [rival]
+    lines, columns = np.nonzero(playthrough.paint(state) != alone)
+    # The picture has 16 columns and 20 rows, of which 18 lie ahead. x grows to the left.
+    assert 16 * columns.mean() / alone.shape[1] == pytest.approx(8 - aside, abs=0.1)
+    assert 20 * lines.mean() / alone.shape[0] == pytest.approx(18 - ahead, abs=0.1)
+
+
 def test_opposite_keys_cancel_and_a_held_jump_acts_once():
     playthrough = Playthrough.new("JB-Ice-v0", {})
     everything = {"left", "right", "forward", "brake", "jump"}

@@ -154,7 +154,7 @@ class PlayScreen:
         if self._playthrough.is_practice:
             heading, room = room.inset(12, 0).cut_top(44)
             screen.text("You are playing", heading.left, heading.y, 19, GOLD, bold=True)
-            earned = f"your return {self._playthrough.earned:.1f}"
+            earned = f"your return {self._playthrough.earned:z.1f}"
             screen.text(earned, heading.right, heading.y, 16, INK, "midright", bold=True)
         if not self._playthrough.ghost:
             return screen.picture(canvas, room)
@@ -240,7 +240,7 @@ class PlayScreen:
         page = Page("Victory" if won else "Game over", behind=playthrough.paint())
         page.result = "" if result is None else screens.describe(result)
         if playthrough.is_practice:
-            page.subtitle = f"Your return is {playthrough.earned:.1f}"
+            page.subtitle = f"Your return is {playthrough.earned:z.1f}"
         if playthrough.ghost and won:
             gap = playthrough.gap()
             page.subtitle = f"{abs(gap):.2f} s {'behind' if gap > 0 else 'ahead of'} the ghost"

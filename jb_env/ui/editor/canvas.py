@@ -58,6 +58,8 @@ class Canvas:
             for row in range(first[0] - first[0] % every, end[0], every):
                 y = viewport.points((row + 0.5, 0))[1]
                 painter.text(str(row), whole.left - 10, y, 13, FAINT, "midright")
+
+    def draw_marks(self, painter: Painter, draft: Draft) -> None:
         for cell, label in self._editing.marks(draft).items():
             area = self.area_of(cell)
             painter.box(area, None, INK, 0, 1)

@@ -71,6 +71,7 @@ class Workbench:
         if review:
             is_turn_based = not self._document.game.ticks_per_second
             self.canvas.draw_review(painter, review, is_turn_based=is_turn_based)
+        self.canvas.draw_marks(painter, draft)
         self.canvas.draw_notes(painter, self._checker.notes)
         if cell := self.viewport.cell_at(mouse):
             painter.box(self.canvas.area_of(cell).inset(-2), None, GOLD, 0)

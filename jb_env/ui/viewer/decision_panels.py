@@ -83,7 +83,7 @@ def draw_charts(painter: Painter, area: Area, episode: Episode, moment: Moment) 
     panels = area.cut_top((area.height - 6 + note) / 2, 6)
     for panel, (name, values, paint) in zip(panels, series, strict=True):
         now = values[step - first : step - first + 1]
-        room = painter.panel(panel, name, "".join(f"{value:.2f}" for value in now))
+        room = painter.panel(panel, name, "".join(f"{value:z.2f}" for value in now))
         room = room._replace(top=room.top - 4, height=room.height + 8)
         if name == "Value":
             lines, room = room.cut_top(note)

@@ -3,11 +3,14 @@
 import copy
 import inspect
 import itertools
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 
+from jb_agents.networks.network import load_network
 from jb_agents.policies.loading import AgentLike, load, name_of
 from jb_env.core.make import make
 from jb_env.core.view import single_view_of
@@ -76,14 +79,16 @@ class Lineup:
 
 
 def options_for(agent: AgentLike, env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """A run observes as it did in training, unless `options` say otherwise."""
-    game, run = lookup(env_id).game, run_of(agent)
-    if run is None or lookup_stored(run.env_id).game is not game:
-        return dict(options)
+    """A run or a policy's file observes as it did in training, unless `options` say otherwise."""
+    game, trained = lookup(env_id).game, dict[str, Any]()
+    if run := run_of(agent):
+        trained = run.options if lookup_stored(run.env_id).game is game else {}
+    elif isinstance(agent, str | os.PathLike) and Path(agent).suffix.lower() == ".npz":
+        trained = dict(load_network(Path(agent)).options)
     names = (*OBSERVATION_NAMES, *game.interface_options)
-    if options.get("obs_type") not in (None, run.options.get("obs_type", "grid")):
+    if options.get("obs_type") not in (None, trained.get("obs_type", "grid")):
         names = game.interface_options
-    return {name: value for name, value in run.options.items() if name in names} | dict(options)
+    return {name: value for name, value in trained.items() if name in names} | dict(options)
 
 
 def _names_of(agents: Sequence[AgentLike]) -> list[str]:

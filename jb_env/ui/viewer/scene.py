@@ -123,7 +123,7 @@ class Scene:
             badge = Area(line.left, line.bottom, line.width, 22)
             painter.tint(badge, NIGHT, 0.8)
             painter.text(episode.ending, badge.x, badge.y, 13, paint, "center", bold=True)
-            words = f"{moment.total:.1f}"
+            words = f"{moment.total:z.1f}"
         room = line.width - (200 if is_wide else 44)
         colour = self._colours[episode.name]
         painter.text(", ".join(who), line.left, line.y, size, colour, bold=is_wide, room=room)
@@ -131,7 +131,7 @@ class Scene:
 
 
 def _standing(episode: Episode, moment: Moment, prefix: str) -> tuple[str, Colour]:
-    total = f"{prefix}{moment.total:.1f}"
+    total = f"{prefix}{moment.total:z.1f}"
     if moment.action is not None:
         return total, INK
     return f"{episode.ending}, {total}", {"won": MINT, "ended": INK}.get(episode.ending, CORAL)

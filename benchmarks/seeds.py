@@ -1,4 +1,4 @@
-"""Time `train --seeds 8` on two cores and on one. Run it on a quiet Linux machine."""
+"""Time `train --seeds 8` on two cores and on one, for docs/comparing.md. It needs a quiet Linux."""
 
 import argparse
 import os
@@ -7,6 +7,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from experiments import ROOT, fill
 
 from jb_env.util.machine import describe_machine
 
@@ -38,9 +40,12 @@ def main():
         parser.error("this needs two cores")
     seconds(WARM_UP, steps, cores)  # It compiles the kernels.
     one, two = (seconds(GROUP, steps, cores[:count]) for count in (1, 2))
-    print(describe_machine())
-    print(f"Eight seeds of {steps:,} steps: {one:.1f} s on one core and {two:.1f} s on two.")
-    print(f"The ratio is {two / one:.2f}.")
+    print(
+        text := f"At {steps:,} steps each, they take {two:.0f} s on two cores and {one:.0f} s on "
+        f"one, a ratio of {two / one:.2f}.\nThe machine: {describe_machine()}."
+    )
+    page = ROOT / "docs/comparing.md"
+    page.write_text(fill(page, seeds=text))
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def draw(
     elif show is None:
         figure, axes = new_figure(1, 2, (10.5, 3.9), width_ratios=(3, 2))
     else:
-        height = 3.9 if show == "curves" else 1.3 + 0.42 * len(methods)
+        height = 3.9 if show == "curves" else 1.2 + 0.7 * len(methods)
         figure, axes = new_figure(1, 1, (6.4, height))
     if show != "scores":
         _curves(axes[0], lines, on_curve, x)
@@ -219,7 +219,7 @@ def _styles() -> Iterator[dict[str, Any]]:
 
 
 def _words(name: str) -> str:
-    return printable(name).replace("_", " ")
+    return "KL divergence" if name == "kl" else printable(name).replace("_", " ")
 
 
 def _ticker() -> Any:

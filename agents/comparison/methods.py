@@ -3,6 +3,7 @@
 import math
 import numbers
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -59,7 +60,7 @@ def names_for(paths: Sequence[Any]) -> list[str]:
     parts = [Path(os.path.abspath(path)).parts for path in paths]  # noqa: PTH100
     if len(set(parts)) < len(parts):
         raise UserError(f"{paths[parts.index(Counter(parts).most_common()[0][0])]} is given twice")
-    length = 1
+    length = 1 + any(re.fullmatch("seed-[0-9]+", each[-1]) for each in parts)  # That says little.
     while len({each[-length:] for each in parts}) < len(parts):
         length += 1
     return [Path(*each[-length:]).as_posix() for each in parts]

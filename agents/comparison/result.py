@@ -184,6 +184,11 @@ class Comparison:
                 f"One seed gives no interval and supports no claim ({', '.join(single)}). Train "
                 f"five or more with --seeds."
             )
+        if flat := [x["method"] for x in self.rows if x["low"] == x["high"] is not None]:
+            notes.append(
+                f"Seeds that all have the same value give an interval without width "
+                f"({', '.join(flat)}). Another seed may still differ."
+            )
         if close := [
             row["method"]
             for row in self.rows

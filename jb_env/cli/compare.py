@@ -18,7 +18,7 @@ def compare(
     methods: Annotated[
         list[str],
         typer.Argument(
-            metavar="[NAME=]FOLDER...",
+            metavar="[NAME=]FOLDER",
             help="Each method's run, or folder of runs. The first method is the baseline. Folders "
             "that are given the same name count as one method.",
         ),
@@ -40,6 +40,7 @@ def compare(
         typer.Option(
             "--out",
             "-o",
+            metavar="FILE",
             help="Write the figure (.png, .pdf, .svg) or the table (.md, .csv, .json). It may be "
             "repeated; a new .png is written if it is left out.",
         ),

@@ -95,6 +95,7 @@ def test_the_verdict_has_a_direction_and_one_seed_gets_none():
     assert result.difference("up", "down").mean == 59
     assert result.rows[3]["low"] is None
     assert "One seed gives no interval" in repr(result)
+    assert "without width (b)" in repr(jb_agents.compare({"a": [1, 2], "b": [3, 3], "c": 4}))
 
 
 def test_all_runs_play_the_episodes_of_evaluate(runs):

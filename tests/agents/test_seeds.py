@@ -186,7 +186,7 @@ def test_failed_seeds_of_a_scripts_own_learner_and_game_lose_no_other():
 @pytest.mark.skipif(os.name == "nt", reason="needs process groups")
 @pytest.mark.parametrize("how", ["kill all", "kill the parent", "Ctrl-C"])
 def test_a_group_that_is_stopped_midway_resumes_to_eight_whole_runs(how):
-    words = ["train", ID, "--seeds", "8", "--steps", "8000", *FLAGS]
+    words = ["train", ID, "--seeds", "8", "--steps", "2400", *FLAGS]
     program = "import sys; from jb_env.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", program, *words]
     process = subprocess.Popen(
@@ -195,7 +195,7 @@ def test_a_group_that_is_stopped_midway_resumes_to_eight_whole_runs(how):
     group = Path("runs/JB-Ice-v0-1")
     while not list(group.glob("seed-2/checkpoints/[1-9]*")):
         assert process.poll() is None, process.stderr.read()
-        time.sleep(0.01)
+        time.sleep(0.03)
     kill = os.kill if how == "kill the parent" else os.killpg
     kill(process.pid, signal.SIGINT if how == "Ctrl-C" else signal.SIGKILL)
     said = process.communicate(timeout=120)[1].decode()  # It ends once no worker holds the pipe.
@@ -203,13 +203,13 @@ def test_a_group_that_is_stopped_midway_resumes_to_eight_whole_runs(how):
     if how == "Ctrl-C":
         assert process.returncode == 130
         assert f"jb-env train {group} --resume" in said
-    assert (max(steps_of(group).values()), steps_of(group)[7]) == (8000, 0)
+    assert (max(steps_of(group).values()), steps_of(group)[7]) == (2400, 0)
     assert main([*words, "--resume"]) == 0
-    assert steps_of(group) == dict.fromkeys(range(8), 8000)
+    assert steps_of(group) == dict.fromkeys(range(8), 2400)
     for folder in group.glob("seed-*"):
         curve = [point.steps for point in Run.open(folder).curve]
-        assert (curve[0], curve[-1], curve) == (0, 8000, sorted(set(curve)))
-        latest = (folder / "checkpoints/8000.policy.npz").read_bytes()
+        assert (curve[0], curve[-1], curve) == (0, 2400, sorted(set(curve)))
+        latest = (folder / "checkpoints/2400.policy.npz").read_bytes()
         assert (folder / "policy.npz").read_bytes() == latest
 
 

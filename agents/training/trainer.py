@@ -85,6 +85,7 @@ class Trainer:
                 ) from None
             if not self._stops:
                 self._show_progress()
+                self._tell_watcher()
         if (score := self._history.last_score) and (advice := standstill_advice(run, score)):
             warn(advice)
 
@@ -113,10 +114,13 @@ class Trainer:
             self.save()
         if steps < self.total:
             self._show_progress()
+        self._tell_watcher()
+        return True
+
+    def _tell_watcher(self) -> None:
         if self.watcher:
             with self._jobs.attempt("show the training"):
                 self.watcher(self._learner.agent, [each[:3] for each in self.run.progress["curve"]])
-        return True
 
     @property
     def is_saved(self) -> bool:

@@ -1,6 +1,7 @@
 """The progress bar. It goes to stderr, which leaves stdout to the results."""
 
 import contextlib
+import sys
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -20,7 +21,9 @@ def progress_bar(
 ) -> Iterator[Report]:
     """A live bar. If it is `logged`, each tenth also gets a line, which a log file keeps."""
     title = printable(title)
-    console = Console(stderr=True, quiet=not shown, force_jupyter=False)
+    # A notebook's kernel claims to be a terminal, but cannot erase a line.
+    is_terminal = False if "ipykernel.zmqshell" in sys.modules else None
+    console = Console(stderr=True, quiet=not shown, force_jupyter=False, force_terminal=is_terminal)
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

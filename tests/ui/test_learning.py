@@ -58,7 +58,11 @@ def test_a_plain_script_edits_trains_and_watches_in_windows(desktop):
 
 def test_a_recording_does_not_change_it_either(unwatched, tmp_path, monkeypatch):
     monkeypatch.setattr(learning, "_FILM_SECONDS", 1)
+    shown, show = [], learning.LearningScene.show
+    monkeypatch.setattr(learning.LearningScene, "show", lambda *a: shown.append(a[1]) or show(*a))
     assert main([*TRAIN, "--record", str(tmp_path / "a.gif"), "-o", str(tmp_path / "run")]) == 0
+    steps = [point[0] for point in shown[-1].curve]
+    assert (steps[1] < 10_000, steps[-1]) == (True, 60_000)  # Early learning and the end both show.
     assert_same_weights(tmp_path / "run", unwatched)
     with Image.open(tmp_path / "a.gif") as gif:
         curves = [np.array(gif.seek(n) or gif.convert("RGB"))[:, 660:] for n in (0, 24)]

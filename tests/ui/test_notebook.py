@@ -14,7 +14,7 @@ nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbfor
 pytest.importorskip("jupyter_rfb")
 pytestmark = pytest.mark.slow
 
-UNWATCHED = 'plain = jb_agents.train("JB-Ice-v0", 200_000, fast=True, level=editor.level)'
+UNWATCHED = 'plain = jb_agents.train("JB-Ice-v0", 50_000, fast=True, level=editor.level)'
 LAST_FRAME = """
 env = jb_env.make("JB-Minesweeper-v0", render_mode="human")
 env.reset(seed=0)
@@ -61,6 +61,12 @@ def test_watching_a_training_does_not_change_it(ran):
     watched, plain = (dict(np.load(each)) for each in sorted(ran[0].glob("runs/*/policy.npz")))
     np.testing.assert_equal(watched, plain)
     assert "finished" in str(ran[1][3].outputs)
+
+
+def test_a_trainings_progress_comes_as_plain_lines(ran):
+    printed = "".join(output.get("text", "") for output in ran[1][3].outputs)
+    assert "100% return" in printed
+    assert not {"\x1b", "\r"} & set(printed)
 
 
 def test_the_human_render_mode_ends_on_its_last_frame(ran):

@@ -83,9 +83,9 @@ def test_plus_and_minus_zoom_on_other_keyboards(desktop, layout, plus, minus):
     desktop.xdotool("mousemove", "--window", desktop.window, 5, 700)
     desktop.until(lambda: len(set(board())) > 9)
     usual = board()
-    desktop.press(plus)
+    desktop.xdotool("key", "--delay", 0, plus)  # On a busy machine, a slower press repeats.
     desktop.until(lambda: board() != usual)
-    desktop.press(minus)
+    desktop.xdotool("key", "--delay", 0, minus)
     desktop.until(lambda: board() == usual)
 
 

@@ -20,6 +20,7 @@ from jb_env.recording.replay import every_tick
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.toolkit.area import Area
 from jb_env.ui.toolkit.painter import SKY, Painter
+from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.viewer.decision_panels import bars_of, draw_actions
 from jb_env.ui.viewer.episode import Episode
 from jb_env.ui.viewer.lineup import Lineup
@@ -161,7 +162,9 @@ def test_the_timeline_by_keys_and_mouse(driver):
         assert driver.title == "Test, paused at step 500"
         yield from driver.press("t")
         yield from driver.until("Playing JumpyBall")
-        yield from driver.press("escape")
+        driver.post(pygame.KEYDOWN, key=pygame.K_ESCAPE)
+        yield
+        yield from driver.press("escape")  # It is still held, and so it repeats.
         assert driver.title == "Test, paused at step 500"
         yield from driver.press("end t")
         assert driver.shows("This game is over")

@@ -64,7 +64,8 @@ class PlayScreen:
             screen.lettering("Click to play", x, y, 5, GOLD, "center", NIGHT)
             await screen.rest("Click to play")
             for event in screen.events():
-                if event.type in (pygame.MOUSEBUTTONUP, pygame.KEYDOWN, BUTTON):
+                is_held = getattr(event, "repeat", False)
+                if event.type in (pygame.MOUSEBUTTONUP, pygame.KEYDOWN, BUTTON) and not is_held:
                     return not is_key(event, "escape")
 
     async def run(self) -> None:

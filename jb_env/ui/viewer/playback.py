@@ -9,7 +9,7 @@ from typing import TypeAlias
 from jb_env.core.snapshot import Snapshot
 from jb_env.recording.replay import Replay
 from jb_env.ui.toolkit.hints import Hint
-from jb_env.ui.toolkit.keys import command_of
+from jb_env.ui.toolkit.keys import command_of, is_key
 from jb_env.ui.toolkit.screen import FRAME_RATE, Pacer, Screen
 from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.viewer.episode import Episode
@@ -65,9 +65,10 @@ class Viewer:
             else:
                 await self._screen.flip(caption, rate)
             for event in self._screen.events():
-                if (command := command_of(event)) in ("n", *self._leaving_keys):
-                    return command == "n"
-                await self._handle(scene, event, command)
+                # An Esc that is still held from the screen before must not close this one too.
+                if is_key(event, "n", *self._leaving_keys):
+                    return is_key(event, "n")
+                await self._handle(scene, event, command_of(event))
             ticks = pacer.due(0 if was_paused else self._speed * pace)
             if not self._paused:
                 self.tick = scene.reach(self.tick + ticks)

@@ -19,16 +19,26 @@ class Recipe(_Settings, tag_field="algorithm"):
     extra: ClassVar[str] = ""  # that the learner needs
     arguments: ClassVar[str]  # the table that takes the overrides which are not keys
 
-    steps: Annotated[int, Meta(ge=1, le=10**15, description="env steps in all")] = 1_000_000
-    n_envs: Annotated[int, Meta(ge=1, le=65_536, description="envs that step together")] = 256
-    learning_rate: Annotated[float, Meta(ge=0, le=1, description="at the start")] = 1e-3
-    anneal: Annotated[bool, Meta(description="whether the rate falls linearly to 0")] = False
-    env: Annotated[Table, Meta(description="env options")] = {}
-    shaping: Annotated[
-        Table, Meta(description="env options for training alone, not for scoring")
-    ] = {}
+    steps: Annotated[
+        int, Meta(ge=1, le=10**15, description="The total number of env steps to train for.")
+    ] = 1_000_000
+    n_envs: Annotated[
+        int, Meta(ge=1, le=65_536, description="The number of envs that step together.")
+    ] = 256
+    learning_rate: Annotated[
+        float, Meta(ge=0, le=1, description="The learning rate at the start of the run.")
+    ] = 1e-3
+    anneal: Annotated[bool, Meta(description="Whether the learning rate falls linearly to 0.")] = (
+        False
+    )
+    env: Annotated[Table, Meta(description="Env options for training and for scoring.")] = {}
+    shaping: Annotated[Table, Meta(description="Env options for training only.")] = {}
     level_replay: Annotated[
-        Table | None, Meta(description="the arguments of a LevelReplay, if there is to be one")
+        Table | None,
+        Meta(
+            description="The arguments of a `LevelReplay` curriculum. With None, there is no "
+            "curriculum."
+        ),
     ] = None
 
     @property
@@ -42,50 +52,77 @@ class FastSettings(_Settings):
         Meta(
             min_length=1,
             max_length=32,
-            description="the widths of the hidden layers; on a board, each convolution's channels",
+            description="The widths of the hidden layers. On a board, they are each convolution's"
+            " channels.",
         ),
     ] = field(default_factory=lambda: [128, 128])
     memory: Annotated[
-        int, Meta(ge=0, le=2048, description="units of recurrent state; 0 is no memory")
+        int,
+        Meta(
+            ge=0,
+            le=2048,
+            description="The size of the recurrent state. With 0, the policy has no memory.",
+        ),
     ] = 0
     patches: Annotated[
         list[Annotated[list[Annotated[int, Meta(ge=1, le=256)]], Meta(min_length=2, max_length=2)]],
         Meta(
             min_length=1,
             max_length=8,
-            description="for pixels, the side and the channels of each layer of patches",
+            description="For pixels, the side length and the number of channels of each layer of "
+            "patches.",
         ),
     ] = field(default_factory=lambda: [[4, 16], [2, 24]])
-    n_steps: Annotated[int, Meta(ge=1, le=10**9, description="each env's steps in a rollout")] = 32
-    batch_size: Annotated[int, Meta(ge=1, le=10**9, description="samples in a minibatch")] = 2048
-    n_epochs: Annotated[int, Meta(ge=1, le=100, description="passes over a rollout")] = 1
-    gamma: Annotated[float, Meta(ge=0, le=1, description="the discount")] = 0.99
+    n_steps: Annotated[
+        int,
+        Meta(ge=1, le=10**9, description="The number of steps that each env takes in a rollout."),
+    ] = 32
+    batch_size: Annotated[
+        int, Meta(ge=1, le=10**9, description="The number of samples in a minibatch.")
+    ] = 2048
+    n_epochs: Annotated[
+        int, Meta(ge=1, le=100, description="The number of passes over each rollout.")
+    ] = 1
+    gamma: Annotated[float, Meta(ge=0, le=1, description="The discount factor.")] = 0.99
     gae_lambda: Annotated[
-        float, Meta(ge=0, le=1, description="how far an advantage looks ahead")
+        float, Meta(ge=0, le=1, description="The lambda of generalized advantage estimation.")
     ] = 0.8
     clip_range: Annotated[
         float,
-        Meta(ge=0, le=1e9, description="how far an action's probability may move in an update"),
+        Meta(
+            ge=0,
+            le=1e9,
+            description="PPO's clipping range for the ratio of new to old action probabilities.",
+        ),
     ] = 0.2
     ent_coef: Annotated[
-        float, Meta(ge=0, le=1e9, description="the weight of the entropy bonus")
+        float, Meta(ge=0, le=1e9, description="The weight of the entropy bonus.")
     ] = 0.003
-    vf_coef: Annotated[float, Meta(ge=0, le=1e9, description="the weight of the value loss")] = 0.5
+    vf_coef: Annotated[float, Meta(ge=0, le=1e9, description="The weight of the value loss.")] = 0.5
     adam_rate: Annotated[
         float,
         Meta(
-            ge=0, le=1, description="for the output layer and the biases; learning_rate is Muon's"
+            ge=0,
+            le=1,
+            description="Adam's learning rate, for the output layer and the biases. Muon trains "
+            "the hidden layers, at `learning_rate`.",
         ),
     ] = 0.003
     weight_decay: Annotated[
-        float, Meta(ge=0, le=1, description="of the hidden layers, as a share of Muon's rate")
+        float,
+        Meta(
+            ge=0,
+            le=1,
+            description="The weight decay of the hidden layers, relative to Muon's learning rate.",
+        ),
     ] = 0.0
     whitening: Annotated[
         float,
         Meta(
             ge=0,
             le=1,
-            description="how far the first layer's updates undo the inputs' correlations",
+            description="How strongly the first layer's updates correct for correlations between "
+            "its inputs.",
         ),
     ] = 0.3
     equalizing: Annotated[
@@ -93,8 +130,8 @@ class FastSettings(_Settings):
         Meta(
             ge=0,
             le=1,
-            description="how far the later hidden layers' updates make up for inputs that vary "
-            "little, such as small things in a picture",
+            description="How strongly the later hidden layers' updates favour inputs that vary "
+            "little, such as small things in a picture.",
         ),
     ] = 0.0
     penalty_scale: Annotated[
@@ -102,19 +139,21 @@ class FastSettings(_Settings):
         Meta(
             ge=0,
             le=1e6,
-            description="what the penalty for a fall or a lost life, and any reward below -0.5, is "
-            "multiplied by; it grows from 1 over the first half of the run",
+            description="A factor on the penalty for a fall or a lost life, and on any reward "
+            "below -0.5. It grows from 1 to this value over the first half of the "
+            "run.",
         ),
     ] = 1.0
     mirror: Annotated[
-        bool, Meta(description="whether what is learned for left also holds for right")
+        bool,
+        Meta(description="Whether to also learn from the left-right mirror image of the game."),
     ] = False
 
 
 class FastRecipe(Recipe, tag="fast"):
     learner, arguments = "jb_agents.training.fast.learner:fast_learner", "fast"
 
-    fast: Annotated[FastSettings, Meta(description="the fast learner's settings")] = field(
+    fast: Annotated[FastSettings, Meta(description="The fast learner's settings.")] = field(
         default_factory=FastSettings
     )
 
@@ -123,9 +162,13 @@ class SB3Recipe(Recipe, tag="ppo"):
     learner, arguments = "jb_agents.training.sb3:sb3_learner", "sb3"
     extra = "train"
 
-    curriculum: Annotated[bool, Meta(description="whether difficulty rises with success")] = False
-    policy: Annotated[Table, Meta(description="SB3's policy_kwargs, or RLlib's model config")] = {}
-    sb3: Annotated[Table, Meta(description="the SB3 algorithm's other arguments")] = {}
+    curriculum: Annotated[
+        bool, Meta(description="Whether the levels' difficulty rises as the agent succeeds.")
+    ] = False
+    policy: Annotated[
+        Table, Meta(description="SB3's `policy_kwargs`, or RLlib's model config.")
+    ] = {}
+    sb3: Annotated[Table, Meta(description="The other arguments of the SB3 algorithm.")] = {}
 
 
 class DQNRecipe(SB3Recipe, tag="dqn"):
@@ -136,8 +179,12 @@ class RLlibRecipe(Recipe, tag="rllib"):
     learner, arguments = "jb_agents.training.rllib:rllib_learner", "rllib"
     extra = "ray"
 
-    policy: Annotated[Table, Meta(description="SB3's policy_kwargs, or RLlib's model config")] = {}
-    rllib: Annotated[Table, Meta(description="RLlib's training settings, and num_env_runners")] = {}
+    policy: Annotated[
+        Table, Meta(description="SB3's `policy_kwargs`, or RLlib's model config.")
+    ] = {}
+    rllib: Annotated[
+        Table, Meta(description="RLlib's training settings, and `num_env_runners`.")
+    ] = {}
 
 
 RECIPE_TYPES: dict[str, type[Recipe]] = {

@@ -66,11 +66,12 @@ def _allowed(kind: inspect.Type) -> str:
         case inspect.IntType(ge=low, le=high):
             return f"an integer from {low:,} to {high:,}"
         case inspect.FloatType(ge=low, le=high):
-            return f"a number from {low:g} to {high:g}"
+            return f"a number from {low:,.10g} to {high:,.10g}"
         case inspect.LiteralType(values=values):
             return "one of " + ", ".join(map(repr, values))
         case inspect.ListType(item_type=item, min_length=fewest, max_length=most):
-            return f"a list of {fewest} to {most} entries, each {_allowed(item)}"
+            count = fewest if fewest == most else f"{fewest} to {most}"
+            return f"a list of {count} entries, each {_allowed(item)}"
         case inspect.UnionType(types=(first, inspect.NoneType())):
             return f"{_allowed(first)}, or None"
         case _:

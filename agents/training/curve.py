@@ -92,7 +92,8 @@ class _Circles:
             seen.add(hash(tuple(part[env].tobytes() for part in parts)))
         if rollout.steps % _CIRCLE_STEPS:
             return False
-        playing, recent = np.flatnonzero(rollout.playing), np.array(rewards[-_CIRCLE_STEPS:])
+        playing: list[int] = np.flatnonzero(rollout.playing).tolist()
+        recent = np.array(rewards[-_CIRCLE_STEPS:])
         is_idle = all(_is_idle(recent[:, env]) for env in playing)
         is_repeating = all(
             len(self._seen[env]) <= _CIRCLE_STEPS // 2 for env in playing if self._seen
@@ -100,7 +101,7 @@ class _Circles:
         if is_idle and self._seen and is_repeating:
             self.count = len(playing)
             return True
-        self._seen = {env: set() for env in playing.tolist() if is_idle}
+        self._seen = {env: set() for env in playing if is_idle}
         return False
 
 

@@ -30,7 +30,7 @@ from jb_env.ui.viewer.scene import Scene
 
 IDS = ["JB-Sky-v0", "JB-MarioBros-v0", "JB-Megamania-v0", "JB-Minesweeper-v0"]
 FRAMES = 120
-PAGE = Path(__file__).parent.parent / "docs" / "watching.md"
+PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 
 
 def frames_per_second(draw):

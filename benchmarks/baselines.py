@@ -218,8 +218,7 @@ def main():
     for part in PARTS.keys() & arguments.only:
         results[part] = train_part(part, runs)
     for env_id in IDS if arguments.ship else ():
-        made = [folder_of(runs, env_id, name) / "seed-0" / POLICY_FILE for name in ("fast", "SB3")]
-        if found := next(filter(lambda path: path.exists(), made), None):
+        if (found := folder_of(runs, env_id, "fast") / "seed-0" / POLICY_FILE).exists():
             shutil.copyfile(found, WEIGHTS / f"{env_id}.npz")
     if "scores" in arguments.only:
         results["scores"] = score_agents(runs)

@@ -46,9 +46,9 @@ def generator(game):
 
 
 def agent_for(game, runs):
-    if game == "minesweeper":
-        return "ppo"
     folder, common = runs / game, {"fast": True}
+    if game == "minesweeper":
+        return trained(folder, "JB-Minesweeper-v0")[0].folder
     if game == "jumpyball":
         return trained(folder, "JB-Random-v0", steps=6_000_000, **common)[0].folder
     if not folder.exists():

@@ -31,6 +31,7 @@ _ALGORITHM = one_of(*_TYPES)
 _SB3_SETTINGS = ("max_grad_norm", "target_kl", "buffer_size", "learning_starts", "train_freq")
 _LEVEL_OPTIONS = ("level", "preset", "rows", "columns", "mines")
 _TASK_OPTIONS = ("rows", "visible_every", "landing_hint", "gravity", "steering", "thrust")
+_SHORT_ROWS = 250
 _ONCE_IGNORED = ("fast", "sb3", "rllib")  # Released recipes could hold another learner's table.
 
 
@@ -144,6 +145,8 @@ def _default_name(entry: Entry, options: Mapping[str, Any], *, fast: bool) -> st
     # An id's fast recipe is made for its own level or board, and does not suit most others.
     is_unfit = fast and not entry.generated and any(name in options for name in _LEVEL_OPTIONS)
     stems = [entry.env_id, entry.game.name, "default"][is_unfit:]
+    if is_unfit and _are_short_tracks(options.get("level")):
+        stems.insert(0, "jumpyball-short")
     if is_variant := any(name in options for name in _TASK_OPTIONS):
         stems.insert(0, f"{entry.env_id}-variant")
     has_pixels = options.get("obs_type", entry.defaults.get("obs_type")) == "pixels"
@@ -152,6 +155,14 @@ def _default_name(entry: Entry, options: Mapping[str, Any], *, fast: bool) -> st
     if (has_pixels or is_variant) and not fast and _read(name).get("algorithm") == "fast":
         return _default_name(entry, options, fast=True)
     return name
+
+
+def _are_short_tracks(levels: Any) -> bool:
+    """Whether these are short JumpyBall levels as a run stores them, with four digits a row."""
+    return isinstance(levels, list) and all(
+        isinstance(each, dict) and 0 < len(each.get("track", "")) <= 4 * _SHORT_ROWS
+        for each in levels
+    )
 
 
 def as_count(value: Any) -> Any:

@@ -321,3 +321,17 @@ def test_evaluations_and_sweeps_multiply_matrices_on_one_thread():
         env = jb_env.make("JB-Ice-v0", max_episode_steps=2)
         jb_agents.evaluate(lambda _: seen.update(threads()) or 0, env, 1)
         assert [seen, *sweep(threads, [0]), threads()] == [{1}, {1}, {2}]
+
+
+def test_pixels_get_the_shipped_pixel_policy():
+    envs = jb_env.make_vec("JB-Ice-v0", 5, obs_type="pixels")
+    assert jb_agents.evaluate("ppo", envs, 5).mean_return > 90
+    other = jb_env.make("JB-Ice-v0", obs_type="pixels", level=generate_level(1))
+    with pytest.raises(ValueError, match="There is one for the default levels of"):
+        jb_agents.load("ppo", other)
+
+
+@pytest.mark.parametrize("flags", [False, True])
+def test_the_shipped_minesweeper_policy_wins_boards_that_it_never_saw(flags):
+    envs = jb_env.make_vec("JB-Minesweeper-v0", 40, preset="intermediate", flags=flags)
+    assert jb_agents.evaluate("ppo", envs, 40).success_rate > 0.5

@@ -19,6 +19,7 @@ from jb_agents.training.fast.optimizer import Optimizer, orthogonalize
 from jb_agents.training.fast.ppo import PPO
 from jb_agents.training.launch import training
 from jb_agents.training.recipe import load_recipe
+from jb_agents.training.run import Run
 from jb_agents.training.settings import FastSettings
 from jb_env.core.snapshot import Snapshot
 from jb_env.core.view import view_of
@@ -257,3 +258,10 @@ def test_a_network_that_cannot_work_is_refused(settings, options, message, tmp_p
     with pytest.raises(ValueError, match=message):
         train("JB-Ice-v0", 8, tmp_path / "run", settings=settings, **options)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_first_drawing_is_learned_and_stays_learned(tmp_path):
+    tiles = np.zeros((100, 16), np.uint8)
+    tiles[:, 5:11] = 1
+    run = Run.open(train("JB-Ice-v0", 400_000, tmp_path, level=Level(tiles)))
+    assert min(point.mean_return for point in run.curve[-4:]) > 95

@@ -77,6 +77,8 @@ def _board_model(
             "the fast learner reads one board at a time; leave out frame_stack, and give it "
             "memory (--set memory=8) if it needs the past"
         )
+    if settings.mirror:
+        raise UserError("the fast learner cannot mirror a board; leave out mirror")
     first, matrices = Cells, EACH_NEIGHBOUR
     actions_per_cell = len(view.game.action_names) // (board[1] * board[2])
     if view.game.name == "minesweeper":

@@ -18,10 +18,14 @@ PAGE = Path(__file__).parent.parent / "docs" / "notebooks.md"
 SECONDS, CLICKS = 8, 20
 REST = 700  # milliseconds, by which the lossless copy of a frame has come and gone
 LISTEN = """image => {
+    const caption = () => image.parentElement.querySelector('.renderview-top').textContent
+    const now = () => ({at: performance.now(), caption: caption()})
     window.loads = []
-    image.addEventListener('load', () => loads.push(performance.now()))
-    image.addEventListener('pointerdown', () => { loads = []; window.clicked = performance.now() })
+    image.addEventListener('load', () => loads.push(now()))
+    image.addEventListener('pointerdown', () => { loads = []; window.clicked = now() })
 }"""
+# The caption names the step, so it tells the click's own frame from an earlier one.
+ANSWER = "loads.find(each => each.caption != clicked.caption)?.at - clicked.at"
 
 
 def frames_per_second(page):
@@ -33,11 +37,9 @@ def frames_per_second(page):
 def click_milliseconds(page, viewer, x):
     page.mouse.move(*viewer.place(x, TIMELINE_Y))
     page.wait_for_timeout(REST)
-    before = viewer.caption()
     page.mouse.down()
-    delay = page.wait_for_function("loads.length && loads[0] - clicked").json_value()
+    delay = page.wait_for_function(ANSWER).json_value()
     page.mouse.up()
-    assert viewer.caption() != before, "that frame did not answer the click"
     return delay
 
 

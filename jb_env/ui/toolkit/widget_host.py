@@ -118,7 +118,7 @@ class WidgetHost:
         if frame.is_new:
             self._widget.title = frame.caption
             self._widget.send_frame(self._pixels)
-            self._later("still", _STILL_AFTER, self._show_still)
+            self._later("still", _STILL_AFTER if frame.is_still else math.inf, self._show_still)
         wait = 0 if frame.is_still and self._screen.has_input else frame.seconds
         if not frame.is_still:
             wait = max(wait, _SHORTEST_FRAME) - (time.monotonic() - began)

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from docutils import nodes
-from docutils.utils.math.latex2mathml import tex2mathml
+from latex2mathml.converter import convert
 from public_api import ITEM, PublicName
 from sphinx.ext.autodoc.mock import mock
 
@@ -86,7 +86,8 @@ def link_to_class(app, env, node, content):
 
 
 def write_math(writer, node):
-    writer.body.append(tex2mathml(node.astext(), as_block=isinstance(node, nodes.math_block)))
+    display = "block" if isinstance(node, nodes.math_block) else "inline"
+    writer.body.append(convert(node.astext(), display=display))
     raise nodes.SkipNode
 
 

@@ -19,7 +19,26 @@ _F = TypeVar("_F", bound=Kernel)
 
 
 def kernel(function: _F) -> _F:
-    """Compile `function`. It cannot allocate, so it pays for no reference counts."""
+    """Compile a function with Numba, for use as one of a game's `Kernels` or as their helper.
+
+    A kernel may use numbers, tuples, loops, other kernels and the arrays that it is given. It
+    cannot create lists or arrays, and does not check indices. It is compiled at its first call,
+    and the result is cached on disk.
+
+    Args:
+        function: The function to compile.
+
+    Returns:
+        The compiled function, which both Python and other kernels can call.
+
+    Example:
+        >>> from jb_env.gamekit import kernel
+        >>> @kernel
+        ... def clamp(value, low, high):
+        ...     return min(max(value, low), high)
+        >>> clamp(7, 0, 5)
+        5
+    """
     return _compile(function, _nrt=False)
 
 

@@ -23,7 +23,7 @@ def stream_for(seed: int) -> int:
 
 @inline_kernel
 def mix(value: Any) -> Any:
-    """Scramble a whole number into a uint64, for instance to start a stream inside a kernel."""
+    """Scramble an integer into a uint64, for instance to start a stream inside a kernel."""
     # The ufuncs wrap silently when the JIT is off, where the operators would warn.
     bits = np.uint64(value)
     bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST)
@@ -33,18 +33,45 @@ def mix(value: Any) -> Any:
 
 @inline_kernel
 def bits53(stream: Record) -> int:
-    """A whole number from 0 to 2**53 - 1."""
+    """An integer from 0 to 2**53 - 1."""
     stream["rng"] = np.add(stream["rng"], _GAMMA)
     return int(np.int64(mix(stream["rng"]) >> np.uint64(11)))
 
 
 @inline_kernel
 def uniform(stream: Record) -> float:
-    """A number from 0 up to, but not including, 1."""
+    """Draw a random number inside a kernel, from the env's own random number generator.
+
+    Args:
+        stream: The state record, which holds the generator.
+
+    Returns:
+        A number from 0 up to, but not including, 1.
+
+    Example:
+        >>> from jb_env.gamekit import kernel, uniform
+        >>> @kernel
+        ... def begin(s, level, config):
+        ...     s["is_raining"] = uniform(s) < 0.3
+    """
     return bits53(stream) * 2.0**-53
 
 
 @inline_kernel
 def below(stream: Record, count: int) -> int:
-    """A whole number from 0 to `count` - 1."""
+    """Draw a random integer inside a kernel, from the env's own random number generator.
+
+    Args:
+        stream: The state record, which holds the generator.
+        count: The number of possible results.
+
+    Returns:
+        An integer from 0 to `count - 1`.
+
+    Example:
+        >>> from jb_env.gamekit import below, kernel
+        >>> @kernel
+        ... def begin(s, level, config):
+        ...     s["column"] = below(s, 9)
+    """
     return int(uniform(stream) * count)

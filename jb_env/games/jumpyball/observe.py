@@ -61,7 +61,8 @@ _TRACK_PARTS = (
         (SIGHT, _WIDTH),
         0,
         1,
-        "1 track, 0 hole; the row under the ball first, the ball's column in the middle",
+        "The tiles ahead, where 1 is track and 0 is a hole. The first row is under the ball, "
+        "and the ball's column is in the middle.",
         nearest_first=True,
     ),
     Part(
@@ -69,8 +70,9 @@ _TRACK_PARTS = (
         (_LANDING_ROWS, _LANDING_WIDTH),
         -1,
         1,
-        "around where the ball comes down at its present speeds (on the ground: if it jumped "
-        "now), nearest row first; 1 track, -1 hole, 0 out of sight",
+        "The tiles around the point where the ball will land at its current speed, or would "
+        "land if it jumped now. The nearest row is first. Track is 1, a hole is -1, and a tile "
+        "that is out of sight is 0.",
         nearest_first=True,
     ),
 )
@@ -79,7 +81,13 @@ _TRACK_PARTS = (
 def make_parts(physics: Physics) -> tuple[Part, ...]:
     bounds = _ball_bounds(physics.limits())
     low, high = zip(*bounds.values(), strict=True)
-    return *_TRACK_PARTS, Part("ball", (len(bounds),), low, high, ", ".join(bounds))
+    return *_TRACK_PARTS, Part(
+        "ball",
+        (len(bounds),),
+        low,
+        high,
+        "The ball's state. The entries are: " + ", ".join(bounds) + ".",
+    )
 
 
 INFO = {"progress": float, "falls": int, "time": float}

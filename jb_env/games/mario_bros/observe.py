@@ -53,7 +53,7 @@ _ROW_FIELDS = (
     "dy / 300",
     "vx / 3.5",
     "vy / 10",
-    "a calm crab, a landed enemy, or the POW block's uses / 3",
+    "1 for a crab that is not angry or a flipped enemy that has landed, or else POW uses / 3",
 )
 _ROW = len(_ROW_FIELDS)
 _ROWS = 7
@@ -71,9 +71,9 @@ _MARIO_FIELDS = (
     "jump held",
     "lives / 3",
     "POW uses / 3",
-    "share of the enemies not yet dead",
-    "share not yet released",
-    "nearness of the next release (from 2 s before)",
+    "fraction of enemies alive",
+    "fraction of enemies not yet released",
+    "time to the next release (rising from 0 to 1 in its last 2 s)",
 )
 
 PARTS = (
@@ -82,26 +82,37 @@ PARTS = (
         (2, len(_PROBES)),
         0,
         1,
-        f"at {len(_PROBES)} places up to 300 pixels to either side: nearness of the surface above "
-        "his feet (0 from 300 pixels), and of that at or below them (0 from 150)",
+        "How near the platforms are, at 13 points up to 300 pixels to either side of Mario. Row"
+        " 0 has the surface above his feet, and fades from 1 to 0 over 300 pixels. Row 1 has "
+        "the surface at or below his feet, and fades over 150.",
     ),
     Part(
         "radar",
         (3, _LANES, _BINS),
         0,
         1,
-        "walkers heading left, walkers heading right, and flipped enemies and coins; on the tier "
-        "above, his own and the one below; in bins 60 pixels apart, a body being shared by two",
+        "Where the enemies and coins are. The three planes show enemies walking left, enemies "
+        "walking right, and flipped enemies and coins. The rows are the tier above Mario, his "
+        "own and the one below. The columns are 60 pixels apart, and each object is spread over"
+        " the nearest two.",
     ),
     Part(
         "nearest",
         (_ROWS, _ROW),
         -1,
         1,
-        "the 3 nearest walkers, 2 flipped enemies, a coin and the POW block, each as (clipped): "
-        + "; ".join(_ROW_FIELDS),
+        "A row for each of the 3 nearest walking enemies, the 2 nearest flipped ones, the "
+        "nearest coin and the POW block. The columns, clipped to -1 and 1, are: "
+        + "; ".join(_ROW_FIELDS)
+        + ".",
     ),
-    Part("mario", (len(_MARIO_FIELDS),), -1, 1, ", ".join(_MARIO_FIELDS)),
+    Part(
+        "mario",
+        (len(_MARIO_FIELDS),),
+        -1,
+        1,
+        "The state of Mario and of the stage. The entries are: " + ", ".join(_MARIO_FIELDS) + ".",
+    ),
 )
 INFO = {"score": int, "lives": int, "stage": int}
 

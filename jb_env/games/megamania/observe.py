@@ -56,10 +56,10 @@ _STATUS_LOWS = {
     "shot's height": 0,
     "offset of the nearest target / 200 pixels (at most 1)": -1,
     "formation's sideways speed / 9": -1,
-    "share of the way to its next turn": 0,
+    "fraction of the way to its next turn": 0,
     "its sway": 0,
     "its downward speed": -1,
-    "share of the wait for the next bomb that is left": 0,
+    "fraction of the wait for the next bomb that is left": 0,
     "enemies left / 64": 0,
     "energy / 2400": 0,
     "lives / 3": 0,
@@ -71,28 +71,36 @@ PARTS = (
         (ROWS, _ENEMY_COLUMNS),
         0,
         1,
-        "1 where a living enemy is, by its row of the map; columns are 50 pixels wide and wrap "
-        "round the screen, with the ship under column 8",
+        "A 1 marks each living enemy, in the row that it has in the map. The columns are 50 "
+        "pixels wide and wrap around the screen, and the ship is under column 8.",
     ),
     Part(
         "aim",
         (_AIM_COLUMNS,),
         0,
         1,
-        "where the targets will be when the shot in flight (or else one fired now) is level with "
-        "them; columns are 40 pixels apart with the ship under the middle one, and a target is "
-        "shared between the nearest two",
+        "Where the enemies will be when the shot in flight, or else a shot fired now, reaches "
+        "their height. The columns are 40 pixels apart, and the ship is under the middle one. "
+        "Each enemy is spread over the nearest two.",
     ),
     Part(
         "danger",
         (_DANGER_ROWS, _DANGER_COLUMNS),
         0,
         1,
-        "1 where the ship, moved by -120 to 120 pixels in steps of 20, is in a bomb's path; row 0 "
-        "has the bombs level with the ship, each next row those 50 pixels higher, the last all "
-        "the rest",
+        "A 1 means that the ship would be in a bomb's path if it moved to that column. The "
+        "columns go from -120 to 120 pixels in steps of 20. Row 0 has the bombs level with the "
+        "ship, each next row has those 50 pixels higher, and the last has all the rest.",
     ),
-    Part("status", (len(_STATUS_LOWS),), list(_STATUS_LOWS.values()), 1, ", ".join(_STATUS_LOWS)),
+    Part(
+        "status",
+        (len(_STATUS_LOWS),),
+        list(_STATUS_LOWS.values()),
+        1,
+        "The state of the ship and of the formation. The entries are: "
+        + ", ".join(_STATUS_LOWS)
+        + ".",
+    ),
 )
 INFO = {"score": int, "lives": int, "map": int, "enemies": int}
 

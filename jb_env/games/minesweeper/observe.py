@@ -22,9 +22,10 @@ def make_parts(rows: int, columns: int) -> tuple[Part, ...]:
             (PLANES, rows, columns),
             0,
             1,
-            "planes of 0 and 1: closed, flagged, then open with a count of 0, 1, ... 8",
+            "Planes of 0 and 1. The first marks closed cells, the second marks flags, and the other"
+            " nine mark open cells that show 0 to 8.",
         ),
-        Part("density", (1,), 0, 1, "mines / cells"),
+        Part("density", (1,), 0, 1, "The number of mines divided by the number of cells."),
     )
 
 

@@ -20,7 +20,7 @@ from jb_env.kernels.rng import bits53, stream_for, uniform
 from jb_env.kernels.types import Array, Config, PackedLevel, State
 from jb_env.util.options import int_range
 
-_NOISE = 0.4  # the chance that a step's action is random
+_NOISE = 0.4  # the probability that a step's action is random
 _STEP_BUDGET = 80_000  # No episode starts after this many steps.
 _MAX_EPISODES = 500
 _STEPS_PER_ROW, _SHORTEST_LIMIT = 10, 1000  # an episode's limit, in steps
@@ -38,18 +38,41 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Difficulty:
-    """What `measure_difficulty` found."""
+    """The result of `measure_difficulty`.
 
-    score: float  # falls per 1,000 rows gained
-    interval: tuple[float, float]  # 95%, over the random actions
+    Attributes:
+        score: The noisy expert's falls per 1,000 rows of progress.
+        interval: The score's 95% confidence interval, over the random actions.
+        episodes: The number of episodes played.
+        finished: The fraction of them that reached the finish in time.
+        sections: The `start`, `end`, `falls` and `score` of every 60 rows.
+        features: Measures of the level's shape, by name.
+        heat: An array of rows x 16, with the number of falls at each tile. A fall beside the
+            track counts for the nearest tile.
+
+    Example:
+        >>> from jb_env.games.jumpyball import generate_level, measure_difficulty
+        >>> level = generate_level(seed=7, rows=200)
+        >>> level.chart(heat=measure_difficulty(level).heat).save("falls.png")
+    """
+
+    score: float
+    interval: tuple[float, float]
     episodes: int
-    finished: float  # the share of them that reached the finish in time
+    finished: float
     sections: tuple[Section, ...] = field(repr=False)
     features: dict[str, float] = field(repr=False)
-    heat: Array = field(repr=False)  # rows x 16: the falls at each tile, or beside the edge ones
+    heat: Array = field(repr=False)
 
     def hardest(self, count: int = 3) -> list[Section]:
-        """The sections with the most falls, the worst first."""
+        """Find the sections with the most falls.
+
+        Args:
+            count: The greatest number of sections to return.
+
+        Returns:
+            Those of `sections` that have falls, the worst first.
+        """
         with_falls = (section for section in self.sections if section.falls)
         return sorted(with_falls, key=lambda section: -section.falls)[:count]
 
@@ -66,7 +89,21 @@ class Difficulty:
 
 
 def measure_difficulty(level: Level, seed: int = 0) -> Difficulty:
-    """Score a level. The same level and seed give the same result on every run."""
+    """Count how often the expert falls on a level when 40% of its actions are random.
+
+    Args:
+        level: A JumpyBall level.
+        seed: The random seed. The same level and seed always give the same result.
+
+    Returns:
+        A `Difficulty`, whose `score` is the number of falls per 1,000 rows of progress.
+
+    Example:
+        >>> from jb_env.games.jumpyball import generate_level, measure_difficulty
+        >>> easy, hard = (generate_level(7, difficulty, rows=200) for difficulty in (0, 1))
+        >>> measure_difficulty(easy).score < measure_difficulty(hard).score
+        True
+    """
     packed = packed_record(level)
     start = first_state(packed)
     start["rng"] = stream_for(int_range(0, 2**63 - 1).check("seed", seed))

@@ -31,13 +31,24 @@ _SPEEDS, _DRIFTS = 128, 9  # classes of forward and sideways speed that tell nod
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """What `solve` found. `found=False` does not prove that the level has no route."""
+    """The result of `solve`.
+
+    Attributes:
+        found: Whether a route was found. False does not prove that none exists.
+        actions: The route's actions, for an env with `sticky_actions=0`, the same physics and
+            otherwise default options. If no route was found, they lead to `furthest_row`.
+        seconds: The game time that the actions take.
+        furthest_row: The row that they reach.
+
+    Example:
+        >>> from jb_env.games.jumpyball import generate_level, solve
+        >>> level = generate_level(seed=7, rows=200)
+        >>> level.chart(solve(level).actions).save("route.png")
+    """
 
     found: bool
-    # For an env with `sticky_actions=0`, the same physics and otherwise default options. Without
-    # a route, they lead to `furthest_row`.
     actions: Array = field(repr=False)
-    seconds: float  # of game time that `actions` take
+    seconds: float
     furthest_row: int
 
     def __str__(self) -> str:
@@ -47,9 +58,19 @@ class Solution:
 
 
 def solve(level: Level, **physics: float) -> Solution:
-    """Look for a route to the finish without a fall. The result is the same on every run.
+    """Search for a route to the finish without a fall. The result is the same on every run.
 
-    `physics` may set the env's options `gravity`, `steering` and `thrust`.
+    Args:
+        level: A JumpyBall level.
+        **physics: The env options `gravity`, `steering` and `thrust`.
+
+    Returns:
+        A `Solution`.
+
+    Example:
+        >>> from jb_env.games.jumpyball import generate_level, solve
+        >>> solve(generate_level(seed=7, rows=200)).found
+        True
     """
     packed = packed_record(level)
     states, links, node = _grow(

@@ -22,7 +22,8 @@ def digest(function: Any) -> str:
     # Cached code would otherwise ignore NUMBA_BOUNDSCHECK and NUMBA_OPT.
     settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
     total = hashlib.sha256(repr((settings, numba.__version__)).encode())
-    total.update(_source_digest(Path(__file__).with_name("jit.py")))  # the compiler's options
+    for name in ("jit.py", "private_api.py", "callees.py"):  # They decide how it is compiled.
+        total.update(_source_digest(Path(__file__).with_name(name)))
     for piece in _describe(function, set(), ()):
         total.update(piece)
     return total.hexdigest()[:12]
@@ -32,8 +33,8 @@ def _describe(value: Any, seen: set[Any], names: tuple[str, ...]) -> Iterator[by
     """What a global contributes to compiled code. `names` are those that its user mentions."""
     value = inspect.unwrap(value) if callable(value) else value
     if isinstance(value, types.ModuleType | types.FunctionType):
-        module = getattr(value, "__module__", value.__name__)
-        if module.startswith(("numpy", "numba", "math")) or (value, names) in seen:
+        module = getattr(value, "__module__", value.__name__) or ""  # None if it came from exec
+        if module.partition(".")[0] in ("numpy", "numba", "math") or (value, names) in seen:
             return
         seen.add((value, names))
         if isinstance(value, types.FunctionType):

@@ -12,7 +12,7 @@ import numba
 from numba.extending import register_jitable
 
 from jb_env.kernels.digest import digest
-from jb_env.kernels.private_api import attach_cache, known_options
+from jb_env.kernels.private_api import attach_cache, callee_options, known_options
 from jb_env.kernels.types import Kernel
 
 _F = TypeVar("_F", bound=Kernel)
@@ -52,9 +52,7 @@ def subroutine(function: _F) -> _F:
 
     Called from Python it runs uncompiled, and it cannot be one of a game's `Kernels`.
     """
-    bare = known_options(
-        no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, forceinline=True
-    )
+    bare = callee_options(function) | known_options(_nrt=False, forceinline=True)
     return cast(_F, register_jitable(error_model="numpy", **bare)(function))
 
 
@@ -138,8 +136,8 @@ class _Compiled:
         functools.update_wrapper(self, function)
         self._options = options
 
-    def _jit(self, **more: bool) -> Any:
-        options = known_options(no_cfunc_wrapper=True, **self._options, **more)
+    def _jit(self, **more: Any) -> Any:
+        options = known_options(no_cfunc_wrapper=True, **self._options) | more
         return numba.njit(nogil=True, error_model="numpy", **options)(self.__wrapped__)
 
     @functools.cached_property
@@ -154,7 +152,7 @@ class _Compiled:
         if not Path(inspect.getfile(self.__wrapped__)).is_file():
             # A notebook can define one name twice, and cached code is linked by name.
             self.__wrapped__.__qualname__ += "_" + digest(self.__wrapped__)
-        return self._jit(no_cpython_wrapper=True)
+        return self._jit(**callee_options(self.__wrapped__))
 
     @property
     def _numba_type_(self) -> Any:

@@ -59,6 +59,24 @@ def test_editing_a_callees_constant_compiles_again(line, expression, tmp_path):
     assert call(tmp_path) == "3 True"
 
 
+def test_a_users_kernels_may_call_each_other_in_a_circle(tmp_path):
+    functions = """
+@kernel
+def even(n):
+    if n == 0:
+        return True
+    return odd(n - 1)
+
+@kernel
+def odd(n):
+    if n == 0:
+        return False
+    return even(n - 1)
+"""
+    write_package(tmp_path, functions, "even(x + 5)")
+    assert call(tmp_path) == "True True"
+
+
 def flip_a_byte(content):
     return content[: len(content) // 2] + b"\xcc" + content[len(content) // 2 + 1 :]
 
@@ -76,7 +94,7 @@ def warnings_of_two_kernels(folder, change):
     write_package(folder)
     code = f"""
         import warnings
-        from numba.core import caching, cpu, dispatcher
+        from numba.core import caching, codegen, cpu, dispatcher
         {change}
         with warnings.catch_warnings(record=True, action="always") as caught:
             import jb_env
@@ -104,6 +122,7 @@ def test_a_cache_that_cannot_be_written_costs_one_warning(tmp_path):
         "caching.Cache._load_overload = lambda self, signature, context, more: None",
         "del caching.CompileResultCacheImpl",
         "del cpu.CPUTargetOptions.__bases__[0]._nrt",
+        "del codegen.CPUCodeLibrary.get_defined_functions",
     ],
 )
 def test_a_change_to_a_private_part_of_numba_costs_one_warning(change, tmp_path):
@@ -153,3 +172,13 @@ def test_ctrl_c_while_the_compiler_is_imported(interrupt, expected, tmp_path):
                 print(error)
     """
     assert run_python(code, cwd=tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache").endswith(expected)
+
+
+@pytest.mark.parametrize("module", ["math_quiz", "numba_tricks.rules", None])
+def test_a_users_module_counts_whatever_it_is_called(module):
+    def digest_with(factor):
+        names = {"__name__": module}
+        exec(f"def inner(x): return x * {factor}\ndef outer(x): return inner(x)", names)
+        return digest(names["outer"])
+
+    assert digest_with(2) == digest_with(2) != digest_with(3)

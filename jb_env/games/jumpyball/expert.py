@@ -19,9 +19,10 @@ from jb_env.games.jumpyball.rules import (
     is_track,
     row_under,
     tick,
+    travel,
 )
 from jb_env.games.jumpyball.state import COLUMNS, LAYOUT, LEVEL_DTYPE, MAX_ROWS, SIGHT
-from jb_env.kernels.jit import kernel
+from jb_env.kernels.jit import inline_kernel, kernel
 from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
 
 _LONGEST_FLIGHT = 100  # ticks, under the original's gravity
@@ -36,6 +37,7 @@ _PLANS = np.array(
         for ticks in (4, 8, 12, 20, 28, 40)
     ]
 )
+_HOLDING = 3  # The first plans never change keys. In a short flight, others equal them.
 _REACH = 7  # columns that the original ball can steer in one jump
 _SLOWER = 0.3  # the share of its speed that a ball which cannot steer gives up
 _RUNWAY = 300  # Trial flights start in this row of an empty level, far from both ends.
@@ -59,10 +61,14 @@ _WORK = np.dtype(
     [
         ("view", "f8", (_VIEW_ROWS, _VIEW_COLUMNS)),
         ("best_in_row", "f8", (_VIEW_ROWS,)),
-        ("track_chance", "f8", (_VIEW_COLUMNS,)),
+        ("track_probability", "f8", (_VIEW_COLUMNS,)),
         ("further", "f8", (_VIEW_COLUMNS,)),
         # Where in the view each plan comes down, and at which speeds.
         *((name, "f8", (len(_PLANS),)) for name in ("along", "across", "vz", "vx")),
+        # These list the plans whose flights differ, and what each one's steering leads to.
+        ("distinct", "i8", (len(_PLANS),)),
+        ("column", "i8", (len(_PLANS),)),
+        *((name, "f8", (len(_PLANS),)) for name in ("left", "right", "drift", "off_centre")),
     ],
     align=True,
 )
@@ -105,7 +111,7 @@ def choose(s: State, level: PackedLevel, config: Config, scratch: Scratch) -> in
         return THROTTLE_STRIDE * Throttle.FORWARD.value
     work = scratch[0][0]
     _look(s, level, work)
-    _fly(s, config, work, scratch[1][0], scratch[2])
+    plans = work["distinct"][: _fly(s, config, work, scratch[1][0], scratch[2])]
 
     # The longer that a change of keys takes, the slower it goes and the wider its margins.
     lag = config["frame_skip"] / max(1 - config["sticky_actions"], 0.01)
@@ -115,23 +121,28 @@ def choose(s: State, level: PackedLevel, config: Config, scratch: Scratch) -> in
     # to reach any column. With less, it slows down to see the next jump too, and lines up for it.
     agility = min(config["steering"] * seconds**2, 1.0)
     cruise *= (1 - _SLOWER * (1 - agility)) / max(seconds, 1.0)  # Jumps must end within sight.
-    view, track_chance = work["view"], work["track_chance"]
+    view, track_probability = work["view"], work["track_probability"]
+    most = -np.inf  # No steering can add more than this to a landing's value.
+    for steer in plans:
+        most = max(most, _note_steering(work, steer, error) + _FOR_LINING_UP * (1 - agility))
     best, action = -np.inf, 0
-    for throttle in range(len(_PLANS)):
+    for throttle in plans:
         along, vz = work["along"][throttle], work["vz"][throttle]
+        pace = _PER_SPEED * (cruise - abs(vz - cruise))
+        pace += _FOR_A_NEXT_LANDING * _next_landing(work, along + vz * seconds)
+        if pace + most + 1e-9 < best:
+            continue
         row, short, far = _spread(min(max(along, 1.5), _VIEW_ROWS - 1.5), error)
         for column in range(_VIEW_COLUMNS):
-            track_chance[column] = (
+            track_probability[column] = (
                 short * view[row - 1, column]
                 + (1 - short - far) * view[row, column]
                 + far * view[row + 1, column]
             )
-        pace = _PER_SPEED * (cruise - abs(vz - cruise))
-        pace += _FOR_A_NEXT_LANDING * _next_landing(work, along + vz * seconds)
         if agility < 1:
             _look_further(work, along + vz * seconds)
-        for steer in range(len(_PLANS)):
-            value = pace + _sideways_value(work, row, steer, error)
+        for steer in plans:
+            value = pace + _sideways_value(work, row, steer)
             if agility < 1:
                 coasting_to = work["across"][steer] - work["vx"][steer] * seconds
                 lined_up = _within_reach(work, coasting_to, _REACH * agility)
@@ -165,30 +176,49 @@ def _look(s: State, level: PackedLevel, work: Record) -> None:
 
 
 @kernel
-def _fly(s: State, config: Config, work: Record, empty_level: PackedLevel, balls: Array) -> None:
-    """Play every plan until the ball comes down."""
+def _fly(s: State, config: Config, work: Record, empty_level: PackedLevel, balls: Array) -> int:
+    """Play the plans until the ball comes down. Returns the number of `distinct` ones."""
     here = _BORDER + np.float64(s["row"]) + CONTACT_AHEAD - row_under(s["row"])
-    ball, stretch = balls[0], max(config["flight_seconds"], 1.0)
+    ball, stretch, skip = balls[0], max(config["flight_seconds"], 1.0), config["frame_skip"]
+    balls[0] = s
+    duration = _ticks_to_land(ball, empty_level, config, int(_LONGEST_FLIGHT * stretch))
+    pushes, count = (config["side_push"], config["push"]), 0
     for plan in range(len(_PLANS)):
+        switch = min(int(np.ceil(_PLANS[plan, 1] * stretch / skip)) * skip, duration)
+        if plan >= _HOLDING and switch == duration:
+            continue
         balls[0] = s
-        ball["row"], ball["outcome"] = _RUNWAY, Outcome.PLAYING
-        x = ball["last_x"]
-        for ticks in range(int(_LONGEST_FLIGHT * stretch)):
-            if ticks % config["frame_skip"] == 0:
-                key = _PLANS[plan, 0] if ticks < _PLANS[plan, 1] * stretch else _PLANS[plan, 2]
-                act(ball, empty_level, config, key + THROTTLE_STRIDE * key + JUMP)
-            x = ball["last_x"]
-            tick(ball, empty_level, config)
-            if ball["falling"] or ball["row"] >= MAX_ROWS:
-                break
+        ball["row"], x = _RUNWAY, s["last_x"]
+        for key, start, end in ((_PLANS[plan, 0], 0, switch), (_PLANS[plan, 2], switch, duration)):
+            act(ball, empty_level, config, key + THROTTLE_STRIDE * key + JUMP)
+            for ticks in range(start, end):
+                x = ball["x"] if ticks else x  # The ball lands where it was a tick before.
+                travel(ball, *pushes)
         work["along"][plan] = here + (np.float64(ball["row"]) - _RUNWAY)
         work["across"][plan] = _VIEW_COLUMNS / 2 - np.float64(x)
         work["vz"][plan], work["vx"][plan] = ball["vz"], ball["vx"]
+        work["distinct"][count] = plan
+        count += 1
+    return count
+
+
+@kernel
+def _ticks_to_land(ball: State, empty_level: PackedLevel, config: Config, most: int) -> int:
+    """Neither steering nor the throttle changes this."""
+    ball["outcome"] = Outcome.PLAYING
+    for ticks in range(most):
+        if ticks % config["frame_skip"] == 0:
+            act(ball, empty_level, config, JUMP)
+        ball["row"] = _RUNWAY
+        tick(ball, empty_level, config)
+        if ball["falling"]:
+            return ticks + 1
+    return most
 
 
 @kernel
 def _spread(position: float, error: float) -> tuple[int, float, float]:
-    """A position's tile, and the chances that an error moves it to the tile before or after."""
+    """A position's tile, and how likely an error moves it to the tile before or after."""
     tile = int(position)
     offset = position - tile
     before, after = max(1 - offset / error, 0.0), max(1 - (1 - offset) / error, 0.0)
@@ -226,17 +256,28 @@ def _within_reach(work: Record, coasting_to: float, reach: float) -> float:
 
 
 @kernel
-def _sideways_value(work: Record, row: int, plan: int, error: float) -> float:
-    """What a plan's steering is worth, given the `track_chance` across the row of the landing."""
-    view, track_chance = work["view"], work["track_chance"]
+def _note_steering(work: Record, plan: int, error: float) -> float:
+    """Returns the plan's `_sideways_value` if all is track around its landing."""
     across, vx = work["across"][plan], work["vx"][plan]
-    column, left, right = _spread(min(max(across, 1.5), _VIEW_COLUMNS - 1.5), error)
-    beside = track_chance[column - 1], track_chance[column + 1]
-    safety = left * beside[0] + (1 - left - right) * track_chance[column] + right * beside[1]
+    spread = _spread(min(max(across, 1.5), _VIEW_COLUMNS - 1.5), error)
+    work["column"][plan], work["left"][plan], work["right"][plan] = spread
+    work["drift"][plan] = _PER_DRIFT * abs(vx)
+    work["off_centre"][plan] = _PER_COLUMN_OFF_CENTRE * abs(across - 0.3 * vx - _VIEW_COLUMNS / 2)
+    room = 2 + 2 * work["view"][_HORIZON, spread[0]]
+    return float(1 + _FOR_ROOM * room - work["drift"][plan] - work["off_centre"][plan])
+
+
+@inline_kernel
+def _sideways_value(work: Record, row: int, plan: int) -> float:
+    """What a plan's steering is worth, given the `track_probability` in the landing's row."""
+    view, track_probability = work["view"], work["track_probability"]
+    column, left, right = work["column"][plan], work["left"][plan], work["right"][plan]
+    beside = track_probability[column - 1], track_probability[column + 1]
+    safety = left * beside[0] + (1 - left - right) * track_probability[column] + right * beside[1]
     room = beside[0] + beside[1] + 2 * view[_HORIZON, column]
     return float(
         (safety if view[row, column] > 0 else 0.0)
         + _FOR_ROOM * room
-        - _PER_DRIFT * abs(vx)
-        - _PER_COLUMN_OFF_CENTRE * abs(across - 0.3 * vx - _VIEW_COLUMNS / 2)
+        - work["drift"][plan]
+        - work["off_centre"][plan]
     )

@@ -149,7 +149,10 @@ def _accelerate(s: State, push: Any) -> None:
 
 
 @inline_kernel
-def _move(s: State) -> None:
+def travel(s: State, side_push: Any, push: Any) -> None:
+    """One tick of steering, throttle and motion, without gravity or the ground."""
+    _steer(s, side_push)
+    _accelerate(s, push)
     s["row"] += s["vz"] * DT
     s["x"] = min(max(s["x"] + s["vx"] * DT, -X_LIMIT), X_LIMIT)
     s["y"] += s["vy"] * DT
@@ -207,9 +210,7 @@ def _roll(s: State, level: PackedLevel, config: Config) -> float:
         if s["y"] >= _FALL_DEPTH:
             return reward
         _respawn(s, level)
-    _steer(s, config["side_push"])
-    _accelerate(s, config["push"])
-    _move(s)
+    travel(s, config["side_push"], config["push"])
     if s["y"] <= 0:
         reward += _touch_ground(s, level, config)
     s["last_x"] = s["x"]

@@ -9,7 +9,7 @@ from jb_agents.training.settings import FastSettings
 from jb_env.kernels.jit import kernel
 from jb_env.kernels.types import Array
 
-_LOWEST_LOGIT = -30  # below the best. Smaller chances would be denormal numbers, which are slow.
+_LOWEST_LOGIT = -30  # below the best. Any lower would give denormal numbers, which are slow.
 _FORBIDDEN = -1e9  # It is finite, as a finished board may allow no action at all.
 DIAGNOSTICS = "entropy", "kl", "clip_fraction", "policy_loss", "value_loss"
 
@@ -28,13 +28,13 @@ def sample(logits: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """An action for each column, and its log-probability."""
     count: int = logits.shape[1]
     odds = np.exp(np.maximum(logits - logits.max(axis=0), _LOWEST_LOGIT))
-    actions, chances = np.empty(count, np.int64), np.empty(count, np.float32)
-    _sample(odds, rng.random(count), actions, chances)
-    return actions, np.log(chances)
+    actions, probabilities = np.empty(count, np.int64), np.empty(count, np.float32)
+    _sample(odds, rng.random(count), actions, probabilities)
+    return actions, np.log(probabilities)
 
 
 @kernel
-def _sample(odds: Array, rolls: Array, actions: Array, chances: Array) -> None:
+def _sample(odds: Array, rolls: Array, actions: Array, probabilities: Array) -> None:
     for column in range(len(rolls)):
         total = 0.0
         for action in range(len(odds)):
@@ -43,7 +43,7 @@ def _sample(odds: Array, rolls: Array, actions: Array, chances: Array) -> None:
         for action in range(len(odds) - 1):
             passed += odds[action, column]
             chosen += passed <= rolls[column] * total
-        actions[column], chances[column] = chosen, odds[chosen, column] / total
+        actions[column], probabilities[column] = chosen, odds[chosen, column] / total
 
 
 def advantages(

@@ -10,7 +10,7 @@ _MOMENTUM = 0.9
 _BETAS = 0.9, 0.99
 _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 _ROUNDS = 5
-_SMALL_VARIANCE = 0.05  # Inputs that vary less than this are not told apart by how much.
+_SMALL_VARIANCE = 0.05  # Variances below this count as about equal.
 _LARGEST_GAIN = 1.5
 _MEAN_RATE, _VARIANCE_RATE = 0.1, 0.05
 _TINY = 1e-15  # Smaller averages become 0, before they decay into slow denormal numbers.
@@ -24,7 +24,7 @@ class Optimizer:
         self._input_means: dict[int, Array] = {}  # by the layer's depth, as are the next two
         self._variances: dict[int, Array] = {}
         self._gains: dict[int, Array] = {}
-        self._whitening = np.eye(len(net.weights[0]), dtype=np.float32)
+        self._whitening_twice = np.eye(len(net.weights[0]), dtype=np.float32)
 
     def fit_inputs(self, obs: Array, strength: float) -> None:
         """Have the first layer learn as if its inputs were centred and partly decorrelated.
@@ -35,7 +35,7 @@ class Optimizer:
         centred = obs - self._input_means[0]
         variances, axes = np.linalg.eigh(centred.T @ centred / len(obs))
         gains = _LARGEST_GAIN * (1 + np.maximum(variances, 0) / _SMALL_VARIANCE) ** (-strength / 2)
-        self._whitening = (axes * gains) @ axes.T
+        self._whitening_twice = (axes * gains**2) @ axes.T
 
     def follow_features(self, depth: int, features: Array, strength: float) -> None:
         """Have a later layer learn as if its inputs were centred and varied more equally.
@@ -66,15 +66,14 @@ class Optimizer:
         for depth, gradient in enumerate(of_weights[:hidden]):
             _add_momentum(gradient.ravel(), self.means[depth].ravel())
             if depth == 0:
-                direction = self._whitening @ orthogonalize(self._whitening @ gradient)
+                direction = orthogonalize(gradient, self._whitening_twice @ gradient)
             elif depth in self._gains:
                 direction = self._gains[depth] * orthogonalize(self._gains[depth] * gradient)
             else:
                 direction = orthogonalize(gradient)
-            change = muon_rate * (direction + decay * net.weights[depth])
-            net.weights[depth] -= change
+            _descend(muon_rate, decay, net.weights[depth].ravel(), direction.ravel())
             if depth in self._input_means:
-                net.biases[depth] += self._input_means[depth] @ change
+                net.biases[depth] += self._input_means[depth] @ direction
         # Both averages start at 0, which this corrects for.
         rate = adam_rate * (1 - _BETAS[1] ** self.updates) ** 0.5 / (1 - _BETAS[0] ** self.updates)
         parameters, gradients = net.weights[-1:] + net.biases, of_weights[-1:] + of_biases
@@ -82,18 +81,36 @@ class Optimizer:
             _adam(rate, *(array.ravel() for array in arrays))
 
 
-def orthogonalize(matrix: Array) -> Array:
-    """The matrix with all its singular values near 1, so that no direction drowns the others."""
+def orthogonalize(matrix: Array, whitened_twice: Array | None = None) -> Array:
+    """The matrix with all its singular values near 1, so that no direction drowns the others.
+
+    Given W @ W @ matrix for a symmetric W, the result is W @ orthogonalize(W @ matrix).
+    """
+    if whitened_twice is None:
+        if matrix.shape[0] < matrix.shape[1]:
+            return np.ascontiguousarray(orthogonalize(matrix.T).T)
+        whitened_twice = matrix
+    # Each round multiplies x by a polynomial of x.T @ x, so all can work on that smaller matrix.
     a, b, c = _NEWTON_SCHULZ
-    if matrix.shape[0] < matrix.shape[1]:
-        return orthogonalize(matrix.T).T
-    x = matrix / (np.linalg.norm(matrix) + np.float32(1e-12))
-    for _ in range(_ROUNDS):
-        gram = x.T @ x
-        factor = gram @ (c * gram) + b * gram
-        factor.flat[:: len(factor) + 1] += a
-        x = x @ factor
-    return np.asarray(x)
+    gram = matrix.T @ whitened_twice
+    size = np.trace(gram) + np.float32(1e-24)
+    gram /= size
+    identity = np.eye(len(gram), dtype=gram.dtype)
+    product, constant, linear = identity / np.sqrt(size), a * identity, b * identity
+    for turn in range(_ROUNDS):
+        factor = gram @ (c * gram + linear) + constant
+        product = product @ factor
+        if turn < _ROUNDS - 1:
+            gram = factor @ gram @ factor
+    return np.asarray(whitened_twice @ product)
+
+
+@kernel
+def _descend(rate: float, decay: float, weight: Array, direction: Array) -> None:
+    """Take a step, and leave what was subtracted in `direction`."""
+    for at in range(len(weight)):
+        direction[at] = np.float32(rate) * (direction[at] + np.float32(decay) * weight[at])
+        weight[at] -= direction[at]
 
 
 @kernel

@@ -128,7 +128,7 @@ class PPO:
         measured = []
         for _ in range(settings.n_epochs):
             for batch, memory in self._minibatches(rollout, samples):
-                outputs, tape = self.net.forward(obs[batch], memory)
+                outputs, tape = self.net.forward(obs.take(batch, axis=0), memory)
                 if rollout.masks is not None:
                     loss.forbid(outputs[:-1], rollout.masks.reshape(len(obs), -1)[batch])
                 gradient, diagnostics = loss.loss_gradient(

@@ -87,7 +87,7 @@ def ranked_levels(game, runs, done):
 
 
 def ranged_levels(game, runs, done):
-    """Hardness from one game at each chance of a slip, as a mean over many levels needs no more."""
+    """Hardness from one game at each noise level, as a mean over many levels needs no more."""
     for number in itertools.count(len(done)):
         level = generator(game)(RANGED + number, SETTINGS[number % len(SETTINGS)])
         yield measure_hardness(level, number, effort=0.01).value

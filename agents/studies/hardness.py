@@ -27,7 +27,7 @@ from jb_env.util.stats import wilson
 # Play stops at the analyst's most games, or when its estimate of their cost reaches so many
 # microseconds. No clock is read, so the result is the same on every machine.
 _BUDGET = 3.5e6
-_EVEN_EPISODES = 5  # at each chance, before the rest go to where they tell the most
+_EVEN_EPISODES = 5  # at each noise level, before the rest go to where they tell the most
 _STEP_COST = 3  # beside the expert's decision
 
 
@@ -46,15 +46,15 @@ class NoisyExpert:
     def play(
         self, seeds: range, noise: Array | None = None, trace: bool = False
     ) -> list[StudyEpisode]:
-        """Episodes with a chance of a slip each. It gives up those in which it gets no further."""
+        """Episodes with a noise level each. It gives up those in which it gets no further."""
         prepared = self._prepared
         analyst, level = prepared.analyst, prepared.level
         batch, rng = without_observations(prepared, len(seeds)), np.random.default_rng(seeds[0])
         configs = np.array([batch.views[0].config])
-        chances = np.zeros(len(seeds)) if noise is None else noise
+        probabilities = np.zeros(len(seeds)) if noise is None else noise
 
         def choose(live: Array, states: Array, _: object) -> Array:
-            slipping, rolls = rng.random(len(live)) < chances[live], rng.random(len(live))
+            slipping, rolls = rng.random(len(live)) < probabilities[live], rng.random(len(live))
             actions, careful = np.empty(len(live), np.int64), states.compress(~slipping)
             level_of = np.zeros(len(careful), np.int64)
             actions[~slipping] = self._expert(careful, level.packed, level_of, configs)
@@ -68,8 +68,8 @@ class NoisyExpert:
         stretch = FRAME_SKIP / prepared.game.settings.get("frame_skip", FRAME_SKIP)
         patience = analyst.patience(level) * stretch
         episodes = play(prepared, batch, choose, seeds, patience=patience, trace=trace)
-        for episode, chance in zip(episodes, chances.tolist(), strict=True):
-            episode.noise = chance
+        for episode, probability in zip(episodes, probabilities.tolist(), strict=True):
+            episode.noise = probability
         return episodes
 
     def cost(self, episodes: Sequence[StudyEpisode]) -> float:
@@ -112,7 +112,7 @@ def _losses(rungs: Sequence[Sequence[StudyEpisode]]) -> tuple[Array, Array]:
 
 
 def _variances(rungs: Sequence[Sequence[StudyEpisode]]) -> Array:
-    """Of one episode's outcome at each chance; never 0, as a few alike prove little."""
+    """Of one episode's outcome at each noise level; never 0, as a few alike prove little."""
     lost, counts = _losses(rungs)
     shares = (lost + 0.25) / (counts + 0.5)
     return np.asarray(shares * (1 - shares))
@@ -121,7 +121,7 @@ def _variances(rungs: Sequence[Sequence[StudyEpisode]]) -> Array:
 def _summarize(rungs: Sequence[Sequence[StudyEpisode]]) -> Hardness:
     """The interval is Wilson's, for the number of evenly spread games that would tell as much.
 
-    It takes no credit for how the chances differ, which a few games would overstate.
+    It takes no credit for how the noise levels differ, which a few games would overstate.
     """
     lost, counts = _losses(rungs)
     value, alike = float(np.mean(lost / counts)), round(len(rungs) / np.mean(1 / counts))

@@ -69,7 +69,7 @@ class Review(NamedTuple):
 class Analyst(ABC, Generic[_L]):
     """The part in a study of one game under one set of options. It holds nothing that changes."""
 
-    # Hardness is the share of games that the expert loses over these chances of a slip.
+    # Hardness is the share of games that the expert loses over these noise levels.
     noise: ClassVar[tuple[float, ...]]
     most_games: ClassVar[int] = 360  # behind one hardness
     # The env options under which levels are studied, where they are not the defaults.

@@ -23,7 +23,7 @@ class Board(NamedTuple):
 
     tops: Array  # the pixel at which each row starts, and then the board's end
     lefts: Array  # the same for columns
-    risks: Array  # each cell's chance of ending the game; NaN where it is open
+    risks: Array  # each cell's probability of ending the game; NaN where it is open
 
 
 class Inspector:

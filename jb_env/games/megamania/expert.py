@@ -1,7 +1,7 @@
 """The expert: it plays a few dozen simple plans ahead with the real rules, and starts the best.
 
 It cannot know who will drop the next bomb, so it imagines only those in flight, and counts the
-chance of a new one that would come too close to dodge.
+probability of a new one that would come too close to dodge.
 """
 
 import numpy as np
@@ -87,7 +87,7 @@ def _try_plan(s: State, now: State, level: PackedLevel, config: Config, plan: Ar
             return value
         if ticks_to_bomb(level, s["ticks"]) == 0:
             _forget_new_bombs(s, now, elapsed + 1)
-            value -= weight * _DEATH_COST * _chance_of_unavoidable_bomb(s, level)
+            value -= weight * _DEATH_COST * _probability_of_unavoidable_bomb(s, level)
         weight *= _DISCOUNT
     off_centre: int = abs(s["ship_x"] - SHIP_START)
     return value - (_STRAY_COST * _gap_to_enemy(s, level) + _WALL_COST * off_centre) / WIDTH
@@ -120,7 +120,7 @@ def _close_calls(s: State) -> int:
 
 
 @kernel
-def _chance_of_unavoidable_bomb(s: State, level: PackedLevel) -> float:
+def _probability_of_unavoidable_bomb(s: State, level: PackedLevel) -> float:
     """The share of the enemies whose bomb, if dropped now, could not be dodged."""
     shifted, swayed = shift(level, s["ticks"]), sway(level, s["ticks"])
     count = 0

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from jb_env.gamekit.state import Outcome
-from jb_env.games.minesweeper.chances import (
+from jb_env.games.minesweeper.observe import tile_at
+from jb_env.games.minesweeper.probabilities import (
     CLOSED,
     IMPOSSIBLE,
     MAX_NODES,
@@ -13,9 +14,8 @@ from jb_env.games.minesweeper.chances import (
     OUTSIDE,
     TOO_HARD,
     deduce,
-    find_chances,
+    find_probabilities,
 )
-from jb_env.games.minesweeper.observe import tile_at
 from jb_env.games.minesweeper.rules import cell_count, may_open
 from jb_env.games.minesweeper.state import FirstClick, Tile
 from jb_env.kernels.jit import allocating_kernel
@@ -25,7 +25,7 @@ _GUESSES = 6  # how many of the safest cells get a look ahead
 _LEAST_SAFETY = 0.9  # as a part of the safest cell's
 _LOOK_AHEAD_NODES = 2**15
 _PROGRESS_BONUS = 0.1  # for a guess after which some cell is certainly safe
-_ROUNDING = 1e-9  # chances closer than this are equal
+_ROUNDING = 1e-9  # probabilities closer than this are equal
 
 
 class Planner:
@@ -65,7 +65,7 @@ def _opening(level: PackedLevel, config: Config) -> tuple[int, int]:
 
 @allocating_kernel
 def visible_board(s: State, level: PackedLevel) -> tuple[Array, Array]:
-    """The board as a player sees it, in the form that `find_chances` takes, and its `around`."""
+    """The board as a player sees it, as `find_probabilities` takes it, and its `around`."""
     width = level["columns"] + 2
     board = np.full((level["rows"] + 2) * width, OUTSIDE, np.int8)
     for row in range(level["rows"]):
@@ -77,41 +77,43 @@ def visible_board(s: State, level: PackedLevel) -> tuple[Array, Array]:
 
 @allocating_kernel
 def _choose(board: Array, around: Array, mines: int, nodes: Array) -> int:
-    chances = np.empty(len(board))
-    deduce(board, around, chances)
+    probabilities = np.empty(len(board))
+    deduce(board, around, probabilities)
     for cell in range(len(board)):
-        if board[cell] == CLOSED and chances[cell] == 0:
+        if board[cell] == CLOSED and probabilities[cell] == 0:
             return cell
-    layouts = find_chances(board, around, mines, nodes, chances)
-    safest = _safest(board, around, chances)
-    if chances[safest] == 0 or layouts == TOO_HARD:
+    layouts = find_probabilities(board, around, mines, nodes, probabilities)
+    safest = _safest(board, around, probabilities)
+    if probabilities[safest] == 0 or layouts == TOO_HARD:
         return safest
     best, best_guess_value = safest, 0.0
-    least_safety = _LEAST_SAFETY * (1 - chances[safest])
+    least_safety = _LEAST_SAFETY * (1 - probabilities[safest])
     for _ in range(_GUESSES):
-        guess = _safest(board, around, chances)
-        if 1 - chances[guess] < least_safety:
+        guess = _safest(board, around, probabilities)
+        if 1 - probabilities[guess] < least_safety:
             break
         value = _guess_value(board, around, mines, nodes[:_LOOK_AHEAD_NODES], guess, layouts)
         if value == TOO_HARD:
             return safest
         if value > best_guess_value + _ROUNDING:
             best, best_guess_value = guess, value
-        chances[guess] = 1
+        probabilities[guess] = 1
     return best
 
 
 @allocating_kernel
-def _safest(board: Array, around: Array, chances: Array) -> int:
+def _safest(board: Array, around: Array, probabilities: Array) -> int:
     """Among equals, the cell with the fewest closed neighbours, whose number tells the most."""
     best, least = 0, math.inf
     for cell in range(len(board)):
-        if board[cell] == CLOSED and chances[cell] < least:
-            risk = chances[cell]
+        if board[cell] == CLOSED and probabilities[cell] < least:
+            risk = probabilities[cell]
             if risk > 0:
                 for offset in around:
                     near = cell + offset
-                    risk += _ROUNDING * (board[near] == CLOSED and chances[near] < 1 - _ROUNDING)
+                    risk += _ROUNDING * (
+                        board[near] == CLOSED and probabilities[near] < 1 - _ROUNDING
+                    )
             if risk < least - _ROUNDING / 2 or risk == 0:
                 best, least = cell, risk
     return best
@@ -121,16 +123,16 @@ def _safest(board: Array, around: Array, chances: Array) -> int:
 def _guess_value(
     board: Array, around: Array, mines: int, nodes: Array, guess: int, layouts: float
 ) -> float:
-    """The chance to survive a guess and the safest move after it, with a bonus for progress."""
-    after, chances = board.copy(), np.empty(len(board))
+    """How likely a guess and the safest move after it are safe, with a bonus for progress."""
+    after, probabilities = board.copy(), np.empty(len(board))
     value = 0.0
     for number in range(len(around) + 1):
         after[guess] = number
-        fitting = find_chances(after, around, mines, nodes, chances)
+        fitting = find_probabilities(after, around, mines, nodes, probabilities)
         if fitting == TOO_HARD:
             return TOO_HARD
         if fitting != IMPOSSIBLE:
-            risk = chances[_safest(after, around, chances)]
+            risk = probabilities[_safest(after, around, probabilities)]
             done = risk > 1 - _ROUNDING  # Only mines are left.
             next_value = 1 + _PROGRESS_BONUS if risk == 0 or done else 1 - risk
             value += math.exp(fitting - layouts) * next_value

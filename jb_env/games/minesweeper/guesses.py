@@ -5,10 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from jb_env.gamekit.state import Outcome
-from jb_env.games.minesweeper.chances import CLOSED, MAX_NODES, NODE_DTYPE, deduce, find_chances
 from jb_env.games.minesweeper.expert import visible_board
 from jb_env.games.minesweeper.level import Level
 from jb_env.games.minesweeper.openings import counts, openings
+from jb_env.games.minesweeper.probabilities import (
+    CLOSED,
+    MAX_NODES,
+    NODE_DTYPE,
+    deduce,
+    find_probabilities,
+)
 from jb_env.games.minesweeper.rules import act, begin
 from jb_env.games.minesweeper.state import CONFIG_FIELDS, LAYOUT
 from jb_env.kernels.jit import allocating_kernel
@@ -20,7 +26,7 @@ _CONFIG = np.zeros(1, list(CONFIG_FIELDS))
 class Guess(NamedTuple):
     row: int
     column: int
-    risk: float  # the chance of a mine there, from what could be seen
+    risk: float  # the probability of a mine there, from what could be seen
 
 
 def safe_starts(level: Level) -> list[tuple[int, int]]:
@@ -42,12 +48,14 @@ def forced_guesses(level: Level, start: tuple[int, int], most: int | None = None
     return [Guess(int(row), int(column), risk) for row, column, risk in found[:count].tolist()]
 
 
-def chances_in(state: State, level: PackedLevel) -> Array:
-    """Rows x columns: each closed cell's chance of a mine, from what is open. Others are NaN."""
+def probabilities_in(state: State, level: PackedLevel) -> Array:
+    """Each cell's probability of a mine, judged from what is open. Open cells have NaN."""
     board, around = visible_board(state, level)
-    chances, nodes = np.empty(len(board)), np.empty(MAX_NODES, NODE_DTYPE)
-    find_chances(board, around, int(level["mine_count"]), nodes, chances)
-    return np.where(board == CLOSED, chances, np.nan).reshape(level["rows"] + 2, -1)[1:-1, 1:-1]
+    probabilities, nodes = np.empty(len(board)), np.empty(MAX_NODES, NODE_DTYPE)
+    find_probabilities(board, around, int(level["mine_count"]), nodes, probabilities)
+    return np.where(board == CLOSED, probabilities, np.nan).reshape(level["rows"] + 2, -1)[
+        1:-1, 1:-1
+    ]
 
 
 @allocating_kernel
@@ -66,18 +74,18 @@ def _clear(
     count, columns = 0, level["columns"]
     while s["outcome"] == Outcome.PLAYING and count < len(found):
         board, around = visible_board(s, level)
-        chances = np.empty(len(board))
-        deduce(board, around, chances)
-        if not ((board == CLOSED) & (chances == 0)).any():
-            find_chances(board, around, level["mine_count"], nodes, chances)
+        probabilities = np.empty(len(board))
+        deduce(board, around, probabilities)
+        if not ((board == CLOSED) & (probabilities == 0)).any():
+            find_probabilities(board, around, level["mine_count"], nodes, probabilities)
         safest, least = 0, np.inf
         for cell in range(len(board)):
             row, column = cell // (columns + 2) - 1, cell % (columns + 2) - 1
             if board[cell] == CLOSED and not mined[row, column]:
-                if chances[cell] == 0:
+                if probabilities[cell] == 0:
                     act(s, level, config, row * columns + column)
-                if chances[cell] < least:
-                    safest, least = row * columns + column, chances[cell]
+                if probabilities[cell] < least:
+                    safest, least = row * columns + column, probabilities[cell]
         if least > 0:
             found[count, 0], found[count, 1] = divmod(safest, columns)
             found[count, 2] = least

@@ -2,7 +2,7 @@
 
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.tools.inspection import Board, Inspector, Labels
-from jb_env.games.minesweeper.guesses import chances_in
+from jb_env.games.minesweeper.guesses import probabilities_in
 from jb_env.games.minesweeper.render.frame import frame_for
 from jb_env.kernels.types import PackedLevel, State
 
@@ -25,4 +25,4 @@ class MinesweeperInspector(Inspector):
             return None
         rows, columns = int(level["rows"]), int(level["columns"])
         _, tops, lefts = frame_for(rows, columns, height, width).art
-        return Board(tops, lefts, chances_in(state, level))
+        return Board(tops, lefts, probabilities_in(state, level))

@@ -61,9 +61,9 @@ class BoardOverlay:
             painter.box(area, _risk_colour(risk), NIGHT if side > 6 else None, 0, 1)
             if size >= _SMALLEST_TEXT:
                 painter.text(f"{100 * risk:.0f}", area.x, area.y, size, INK, "center")
-        if (chances := moment.probabilities) is not None:
-            for action in np.flatnonzero(chances >= _LEAST_SHOWN).tolist():
-                painter.box(cell(action), None, INK, 0, 1 + side / 8 * chances.item(action))
+        if (probabilities := moment.probabilities) is not None:
+            for action in np.flatnonzero(probabilities >= _LEAST_SHOWN).tolist():
+                painter.box(cell(action), None, INK, 0, 1 + side / 8 * probabilities.item(action))
         if moment.action is not None:
             painter.box(cell(moment.action).inset(-3), None, GOLD, 3, 4)
 

@@ -24,25 +24,28 @@ class Bar(NamedTuple):
 
 def bars_of(episode: Episode, moment: Moment) -> list[Bar]:
     """Every action, or among many the likeliest. Without probabilities, the choice is certain."""
-    names, chances = episode.view.game.action_names, moment.probabilities
-    if chances is None:
-        chances = (np.arange(len(names)) == moment.action).astype(float)
+    names, probabilities = episode.view.game.action_names, moment.probabilities
+    if probabilities is None:
+        probabilities = (np.arange(len(names)) == moment.action).astype(float)
     shown = list(range(len(names)))
     if len(names) > _MOST_BARS:
-        order = np.lexsort((np.arange(len(names)) != moment.action, -chances))
-        shown = [action for action in order[:_BEST_BARS] if chances[action] > 0]
-    return [Bar(names[action], float(chances[action]), action == moment.action) for action in shown]
+        order = np.lexsort((np.arange(len(names)) != moment.action, -probabilities))
+        shown = [action for action in order[:_BEST_BARS] if probabilities[action] > 0]
+    return [
+        Bar(names[action], float(probabilities[action]), action == moment.action)
+        for action in shown
+    ]
 
 
 def draw_actions(painter: Painter, area: Area, episode: Episode, moment: Moment) -> None:
-    has_chances = moment.probabilities is not None
+    has_probabilities = moment.probabilities is not None
     note = "the episode is over" if moment.action is None else "chosen"
-    room = painter.panel(area, "Action", "probability" if has_chances else note)
+    room = painter.panel(area, "Action", "probability" if has_probabilities else note)
     bars = bars_of(episode, moment)
     pitch = min(room.height / max(len(bars), _BEST_BARS), 30)
     size = int(min(pitch * 0.8, 15))
     longest = max(episode.view.game.action_names, key=len)
-    name_width, share_width = texts.width(longest, size) + 10, 3 * size * has_chances
+    name_width, share_width = texts.width(longest, size) + 10, 3 * size * has_probabilities
     # Where the names would leave the bars too little room, they stand on the bars.
     is_tight = room.width - name_width - share_width < _LEAST_BAR
     for number, bar in enumerate(bars):
@@ -57,7 +60,7 @@ def draw_actions(painter: Painter, area: Area, episode: Episode, moment: Moment)
             painter.box(groove._replace(width=width), fill, radius=0)
         paint = GOLD if bar.is_chosen else INK
         painter.text(bar.name, name.left, name.y, size, paint, room=name.width)
-        if has_chances:
+        if has_probabilities:
             paint = paint if bar.probability >= 0.005 else FAINT
             painter.text(f"{bar.probability:.0%}", share.right, share.y, size, paint, "midright")
 

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 import jb_agents
 import jb_env
 from jb_env.gamekit.level import shipped
-from jb_env.games.minesweeper.chances import (
+from jb_env.games.minesweeper.probabilities import (
     CLOSED,
     IMPOSSIBLE,
     MAX_NODES,
     NODE_DTYPE,
     OUTSIDE,
     TOO_HARD,
-    find_chances,
+    find_probabilities,
 )
 
 NODES = np.empty(MAX_NODES, NODE_DTYPE)
@@ -26,9 +26,11 @@ NODES = np.empty(MAX_NODES, NODE_DTYPE)
 def solve(seen, mines, nodes=NODES):
     board, width = np.pad(seen, 1, constant_values=OUTSIDE).astype(np.int8), seen.shape[1] + 2
     around = np.array([y * width + x for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x])
-    chances = np.empty(board.shape)
-    log_layouts = find_chances(board.ravel(), around, int(mines), nodes, chances.ravel())
-    return log_layouts, chances[1:-1, 1:-1]
+    probabilities = np.empty(board.shape)
+    log_layouts = find_probabilities(
+        board.ravel(), around, int(mines), nodes, probabilities.ravel()
+    )
+    return log_layouts, probabilities[1:-1, 1:-1]
 
 
 def fitting_layouts(seen, mines):
@@ -41,29 +43,29 @@ def fitting_layouts(seen, mines):
 
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.integers(0, 2**32), st.sampled_from([(2, 9), (3, 6), (4, 5), (5, 5)]), st.booleans())
-def test_chances_match_brute_force(seed, shape, tamper):
+def test_probabilities_match_brute_force(seed, shape, tamper):
     rng = np.random.default_rng(seed)
     order, total = rng.permutation(math.prod(shape)), int(rng.integers(1, 8))
     mines = (order < total).reshape(shape)
     seen = np.where((order < rng.integers(9, 16)).reshape(shape), CLOSED, counts(mines))
     if tamper:  # The expert also asks about numbers that may turn out impossible.
         seen.flat[order.argmax()] = rng.integers(4)
-    log_layouts, chances = solve(seen, total)
+    log_layouts, probabilities = solve(seen, total)
     fitting = fitting_layouts(seen, total)
     if len(fitting) == 0:
         assert log_layouts == IMPOSSIBLE
     else:
         assert math.exp(log_layouts) == pytest.approx(len(fitting))
-        assert chances == pytest.approx(fitting.mean(axis=0))
-        assert ((chances == 0) == ~fitting.any(axis=0)).all()
+        assert probabilities == pytest.approx(fitting.mean(axis=0))
+        assert ((probabilities == 0) == ~fitting.any(axis=0)).all()
 
 
 def test_counts_beyond_the_range_of_a_float():
     seen = np.full((63, 63), CLOSED)
     seen[1::3, 1::3] = 4
-    log_layouts, chances = solve(seen, 4 * 21 * 21)
+    log_layouts, probabilities = solve(seen, 4 * 21 * 21)
     assert log_layouts == pytest.approx(21 * 21 * math.log(math.comb(8, 4)))
-    assert chances[seen == CLOSED] == pytest.approx(0.5)
+    assert probabilities[seen == CLOSED] == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(("side", "nodes"), [(64, NODES), (7, NODES[:16])])
@@ -72,10 +74,10 @@ def test_a_board_too_hard_to_count_gets_estimates_that_call_no_mine_safe(side, n
     mines[::2, ::2] = False
     seen = np.full(mines.shape, CLOSED)
     seen[::2, ::2] = counts(mines)[::2, ::2]
-    log_layouts, chances = solve(seen, mines.sum(), nodes)
+    log_layouts, probabilities = solve(seen, mines.sum(), nodes)
     assert log_layouts == TOO_HARD
-    assert ((chances >= 0) & (chances <= 1)).all()
-    assert chances[mines].min() > 0
+    assert ((probabilities >= 0) & (probabilities <= 1)).all()
+    assert probabilities[mines].min() > 0
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

@@ -7,10 +7,10 @@ import numpy as np
 from jb_env.gamekit.level import Note
 from jb_env.gamekit.tools.analysis import Analyst, Failure, Findings, Ticks
 from jb_env.games.minesweeper.analysis.picture import picture
-from jb_env.games.minesweeper.chances import CLOSED, UNDECIDED, deduce
 from jb_env.games.minesweeper.expert import visible_board
-from jb_env.games.minesweeper.guesses import chances_in, forced_guesses, safe_starts
+from jb_env.games.minesweeper.guesses import forced_guesses, probabilities_in, safe_starts
 from jb_env.games.minesweeper.level import Level
+from jb_env.games.minesweeper.probabilities import CLOSED, UNDECIDED, deduce
 from jb_env.games.minesweeper.state import NO_CELL
 from jb_env.kernels.jit import allocating_kernel
 from jb_env.kernels.types import Array, Config, PackedLevel, State
@@ -22,7 +22,7 @@ _MISCLICKS = 1 / 25  # of the slips, so that a long board is harder than a short
 
 class MinesweeperAnalyst(Analyst[Level]):
     noise = tuple(step / 7 for step in range(8))
-    most_games = 1440  # They are short, and luck decides many at every chance.
+    most_games = 1440  # They are short, and luck decides many at every noise level.
 
     def features(self, level: Level) -> dict[str, float]:
         facts, cells = level.describe(), level.rows * level.columns
@@ -79,8 +79,8 @@ class MinesweeperAnalyst(Analyst[Level]):
 
     def failure(self, level: Level, before: State, after: State, ticks: Ticks) -> Failure:
         row, column = divmod(int(after["exploded"]), level.columns)
-        chances = chances_in(before, level.packed[0])
-        risk, least = float(chances[row, column]), float(np.nanmin(chances))
+        probabilities = probabilities_in(before, level.packed[0])
+        risk, least = float(probabilities[row, column]), float(np.nanmin(probabilities))
         cause = "blunder" if least == 0 or risk > 1 - 1e-9 else "forced guess"
         return Failure(cause, row, column, {"risk": risk, "least_risk": least})
 
@@ -108,11 +108,11 @@ def _beginners_moves(states: Array, level: PackedLevel, rolls: Array) -> Array:
     actions, columns = np.zeros(len(states), np.int64), level["columns"]
     for env in range(len(states)):
         board, around = visible_board(states[env], level)
-        chances = np.empty(len(board))
-        deduce(board, around, chances)
-        cells = np.flatnonzero((board == CLOSED) & (chances == 0))
+        probabilities = np.empty(len(board))
+        deduce(board, around, probabilities)
+        cells = np.flatnonzero((board == CLOSED) & (probabilities == 0))
         if not len(cells):
-            cells = np.flatnonzero(chances == UNDECIDED)
+            cells = np.flatnonzero(probabilities == UNDECIDED)
         roll = (rolls[env] - _MISCLICKS) / (1 - _MISCLICKS)
         if roll < 0:
             cells, roll = np.flatnonzero(board == CLOSED), rolls[env] / _MISCLICKS

@@ -1,4 +1,4 @@
-"""The exact chance of a mine under each closed cell, from the visible board alone.
+"""The exact probability of a mine under each closed cell, from the visible board alone.
 
 Single numbers settle what they can. The remaining cells beside a number are then swept one at
 a time. Partial layouts that have used equally many mines, and leave the same mines missing around
@@ -38,7 +38,7 @@ _HASH_FACTOR = 0x2545F491
 
 
 @allocating_kernel
-def deduce(board: Array, around: Array, chances: Array) -> tuple[bool, Array, Array]:
+def deduce(board: Array, around: Array, probabilities: Array) -> tuple[bool, Array, Array]:
     """Settle the cells that one number at a time decides; other closed cells are UNDECIDED.
 
     Returns whether the numbers agree, and for each the mines missing around it and its
@@ -46,7 +46,7 @@ def deduce(board: Array, around: Array, chances: Array) -> tuple[bool, Array, Ar
     """
     missing, undecided = board.copy(), np.zeros_like(board)
     for cell in range(len(board)):
-        chances[cell] = UNDECIDED if board[cell] == CLOSED else 0.0
+        probabilities[cell] = UNDECIDED if board[cell] == CLOSED else 0.0
         if board[cell] == CLOSED:
             for offset in around:
                 undecided[cell + offset] += 1
@@ -61,8 +61,8 @@ def deduce(board: Array, around: Array, chances: Array) -> tuple[bool, Array, Ar
             if undecided[number] and not 0 < missing[number] < undecided[number]:
                 settling, mine = True, int(missing[number] > 0)
                 for offset in around:
-                    if chances[number + offset] == UNDECIDED:
-                        chances[number + offset] = mine
+                    if probabilities[number + offset] == UNDECIDED:
+                        probabilities[number + offset] = mine
                         for further in around:
                             undecided[number + offset + further] -= 1
                             missing[number + offset + further] -= mine
@@ -70,28 +70,32 @@ def deduce(board: Array, around: Array, chances: Array) -> tuple[bool, Array, Ar
 
 
 @allocating_kernel
-def find_chances(board: Array, around: Array, mines: int, nodes: Array, chances: Array) -> float:
-    """Fill `chances`, and return the logarithm of the number of layouts that fit the board.
+def find_probabilities(
+    board: Array, around: Array, mines: int, nodes: Array, probabilities: Array
+) -> float:
+    """Fill `probabilities`, and return the logarithm of the number of layouts that fit the board.
 
-    If the graph does not fit in `nodes`, the result is TOO_HARD and the chances are estimates,
+    If the graph does not fit in `nodes`, the result is TOO_HARD and the numbers are estimates,
     of which each 0 is still certain.
     """
-    agree, missing, undecided = deduce(board, around, chances)
+    agree, missing, undecided = deduce(board, around, probabilities)
     unsettled = 0
-    for chance in chances:
-        mines -= chance == 1
-        unsettled += chance == UNDECIDED
+    for probability in probabilities:
+        mines -= probability == 1
+        unsettled += probability == UNDECIDED
     if not agree or mines < 0:
         return IMPOSSIBLE
     steps = np.empty((unsettled, 4), np.int64)
-    length = _plan(board, around, chances.copy(), missing, undecided.copy(), steps)
+    length = _plan(board, around, probabilities.copy(), missing, undecided.copy(), steps)
     layers = np.empty(unsettled + 2, np.int64)
     if length < 0 or not _grow(steps[:length], mines, nodes, layers):
-        _estimate(board, around, missing, undecided, mines / max(unsettled, 1), chances)
+        _estimate(board, around, missing, undecided, mines / max(unsettled, 1), probabilities)
         return TOO_HARD
     layouts = _count_layouts(nodes, layers[: length + 2], mines, unsettled - length)
     if layouts != IMPOSSIBLE:
-        _accumulate_chances(nodes, layers, steps[:length], mines, unsettled - length, chances)
+        _accumulate_probabilities(
+            nodes, layers, steps[:length], mines, unsettled - length, probabilities
+        )
     return layouts
 
 
@@ -229,13 +233,13 @@ def _count_layouts(nodes: Array, layers: Array, mines: int, interior: int) -> fl
 
 
 @kernel
-def _accumulate_chances(
-    nodes: Array, layers: Array, steps: Array, mines: int, interior: int, chances: Array
+def _accumulate_probabilities(
+    nodes: Array, layers: Array, steps: Array, mines: int, interior: int, probabilities: Array
 ) -> None:
     """Follow all layouts through the graph, and note the part that puts a mine on each cell."""
     nodes[layers[0]]["share"] = 1
     for layer in range(len(steps)):
-        chance = 0.0
+        probability = 0.0
         for index in range(layers[layer], layers[layer + 1]):
             node = nodes[index]
             if node["share"] > 0:
@@ -243,25 +247,30 @@ def _accumulate_chances(
                 total = clear["weight"] + mined["weight"]
                 clear["share"] += node["share"] * (clear["weight"] / total)
                 mined["share"] += node["share"] * (mined["weight"] / total)
-                chance += node["share"] * (mined["weight"] / total)
-        chances[steps[layer, 0]] = chance
+                probability += node["share"] * (mined["weight"] / total)
+        probabilities[steps[layer, 0]] = probability
     interior_mines = 0.0
     for index in range(layers[len(steps)], layers[len(steps) + 1]):
         interior_mines += nodes[index]["share"] * (mines - nodes[index]["mines"])
-    for cell in range(len(chances)):
-        if chances[cell] == UNDECIDED:
-            chances[cell] = interior_mines / interior
+    for cell in range(len(probabilities)):
+        if probabilities[cell] == UNDECIDED:
+            probabilities[cell] = interior_mines / interior
 
 
 @kernel
 def _estimate(
-    board: Array, around: Array, missing: Array, undecided: Array, density: float, chances: Array
+    board: Array,
+    around: Array,
+    missing: Array,
+    undecided: Array,
+    density: float,
+    probabilities: Array,
 ) -> None:
     """Give each undecided cell the worst odds of any number beside it."""
     for cell in range(len(board)):
-        if chances[cell] == UNDECIDED:
+        if probabilities[cell] == UNDECIDED:
             worst = 0.0
             for offset in around:
                 if board[cell + offset] >= 0:
                     worst = max(worst, missing[cell + offset] / undecided[cell + offset])
-            chances[cell] = worst if worst > 0 else density
+            probabilities[cell] = worst if worst > 0 else density

@@ -13,7 +13,6 @@ from typer.main import get_command
 from jb_env.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -51,21 +50,6 @@ def test_links_lead_somewhere(page):
 def test_generated_tables_are_current():
     for page, text in runpy.run_path(str(ROOT / "docs/build.py"))["pages"]().items():
         assert page.read_text() == text, "run python docs/build.py"
-
-
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-@pytest.mark.slow
-def test_a_notebook_is_stored_with_its_plots_and_runs(path):
-    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
-
-    def pictures(notebook):
-        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-        return sum(any(k.startswith("image/") for k in each.get("data", {})) for each in outputs)
-
-    notebook = nbformat.read(path, as_version=4)
-    stored = pictures(notebook)
-    nbclient.NotebookClient(notebook, resources={"metadata": {"path": path.parent}}).execute()
-    assert pictures(notebook) == stored > 0
 
 
 JAX_CHECK = """

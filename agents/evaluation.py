@@ -38,6 +38,10 @@ class Evaluation:
         episodes: A dict for each episode, with its return, success, steps and its last info.
         conditions: What it was measured under: the env's "id", the "options" that are not the
             defaults, the first "seed", and how many episodes were "capped" for lack of a limit.
+
+    Example:
+        >>> result = jb_agents.evaluate("random", jb_env.make_vec("JB-Ice-v0", 4), 4)
+        >>> returns = [episode["return"] for episode in result.episodes]
     """
 
     episodes: list[dict[str, Any]]
@@ -45,18 +49,26 @@ class Evaluation:
 
     @cached_property
     def metrics(self) -> dict[str, Estimate]:
+        """For each number in an episode, its `mean` and its 95% interval from `low` to `high`."""
         names = [name for name in self.episodes[0] if name not in _LABELS]
         return {name: estimate([each[name] for each in self.episodes]) for name in names}
 
     @property
     def mean_return(self) -> float:
+        """The mean of the episodes' returns."""
         return self.metrics["return"].mean
 
     @property
     def success_rate(self) -> float:
+        """The share of the episodes that were won."""
         return self.metrics["success"].mean
 
     def to_json(self) -> dict[str, Any]:
+        """Summarize the evaluation, as `jb-env evaluate --json` does.
+
+        Returns:
+            The conditions, the number of episodes, and each metric with its interval.
+        """
         metrics = {name: value._asdict() for name, value in self.metrics.items()}
         return {**self.conditions, "episodes": len(self.episodes), **metrics}
 
@@ -91,13 +103,29 @@ def evaluate(
     levels: Sequence[Any] | None = None,
     episodes_per_level: int | None = None,
 ) -> Evaluation:
-    """Play whole episodes, 100 by default, on a single, vector or SB3 env. The vector is fastest.
+    """Score an agent over whole episodes. Episode k is played from the seed `seed` + k.
 
-    With `levels` (or seeds, on a generated id) each is played `episodes_per_level` times, and an
-    episode's "level" is its place in that list. Returns are the env's own, whatever wraps it.
+    Args:
+        policy: Anything that `load` takes or gives. A network takes its most probable action.
+        env: A single, vector or SB3 env. The vector env is the fastest.
+        episodes: How many episodes to play; 100 by default.
+        seed: The first episode's seed. Tune on another than the default, which is the test's.
+        levels: Levels to play, or their seeds on an id with generated levels. An episode's "level"
+            is then its place in this list.
+        episodes_per_level: How often each of `levels` is played; once by default.
+
+    Returns:
+        The evaluation. Its returns are the env's own, whatever wraps it.
+
+    Example:
+        >>> envs = jb_env.make_vec("JB-Ice-v0", 10)
+        >>> result = jb_agents.evaluate("ppo", envs, episodes=10)
+        >>> result.mean_return > 90
+        True
     """
     seed = check_seed(seed)
-    starts, batch = _starts(env, episodes, levels, episodes_per_level), batch_of(env)
+    batch = batch_of(env)
+    starts = _starts(batch, episodes, levels, episodes_per_level)
     player, size = policy_for(policy, batch), batch.size
     results: list[dict[str, Any]] = []
     capped = 0
@@ -106,7 +134,7 @@ def evaluate(
         rollout = Rollout(batch, seed + done, (options + options[-1:] * size)[:size])
         rollout.playing[len(labels) :] = False
         finished = {}
-        for step in rollout.play(player):
+        for step in rollout.play(functools.partial(player.actions_where, playing=rollout.playing)):
             for index in rollout.ending.tolist():
                 finished[index] = _result(rollout, index, step.info_of(index)) | labels[index]
         results += [finished[index] for index in range(len(labels))]
@@ -125,7 +153,7 @@ def conditions_of(batch: Batch) -> dict[str, Any]:
 
 
 def _starts(
-    env: Any, episodes: int | None, levels: Sequence[Any] | None, per_level: int | None
+    batch: Batch, episodes: int | None, levels: Sequence[Any] | None, per_level: int | None
 ) -> list[tuple[dict[str, Any], dict[str, Any]]]:
     """Each episode's labels and reset options."""
     if episodes is not None:
@@ -143,7 +171,7 @@ def _starts(
         raise UserError(
             f"{episodes:,} episodes do not fit {len(levels):,} levels; give episodes_per_level"
         )
-    view = views_of(env)[0]
+    view = (batch.views or views_of(batch.env))[0]
     is_generated = view.generated
     if is_generated and view.pool and any(isinstance(each, int | np.integer) for each in levels):
         raise UserError(
@@ -165,7 +193,20 @@ def record(
     seed: int = TEST_SEED,
     options: dict[str, Any] | None = None,
 ) -> Replay:
-    """Play one episode on a single env. The replay saves as a .replay, a .gif or an .mp4."""
+    """Play one episode and record it.
+
+    Args:
+        policy: Anything that `load` takes or gives.
+        env: A single env.
+        seed: The episode's seed.
+        options: The options for the env's `reset`.
+
+    Returns:
+        The replay, which can be saved as a .replay, a .gif or an .mp4.
+
+    Example:
+        >>> jb_agents.record("ppo", jb_env.make("JB-Ice-v0")).save("ice.replay")
+    """
     view, batch = single_view_of(env), batch_of(env)
     player, rollout = policy_for(policy, batch), Rollout(batch, seed, [options or {}])
     replay = begin_replay(view, int(seed), options)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
+from jb_env.core.level_sampler import TRAINING_SEEDS
 from jb_env.core.view import EnvView
 from jb_env.gamekit.level import BaseLevel, NoLevel
 from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError, brief
 
-_SEEDS = 2**31  # Test sets take their seeds from beyond these.
-_DIFFICULTIES = 101  # A seed's remainder picks one of so many, from 0 to 1.
+_DIFFICULTIES = 101  # A seed's remainder picks the difficulty, in steps of 0.01.
 
 
 class LevelSource:
@@ -41,11 +41,16 @@ class LevelSource:
                 f"use an id such as JB-Gauntlet-v0, or give generate"
             )
 
+    @property
+    def is_envs_own(self) -> bool:
+        """Whether the env can make such levels by itself, as an episode begins."""
+        return self._generate is None and self._view.generated
+
     def new_levels(self, rolls: Array) -> list[BaseLevel]:
         """A level for each of some random numbers from 0 to 1."""
-        if self._generate is None and self._view.generated:
+        if self.is_envs_own:
             return self._view.generate_levels(rolls)
-        return [self._level_of(int(roll * _SEEDS)) for roll in rolls.tolist()]
+        return [self._level_of(int(roll * len(TRAINING_SEEDS))) for roll in rolls.tolist()]
 
     def _level_of(self, seed: int) -> BaseLevel:
         level: BaseLevel

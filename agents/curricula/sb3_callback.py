@@ -19,10 +19,11 @@ class RolloutCallback(BaseCallback):
     def _on_step(self) -> bool:
         infos = self.locals["infos"]
         levels, wins = ([info[key] for info in infos] for key in ("level_index", "is_success"))
-        self._steps.append((levels, self.locals["dones"], wins))
+        self._steps.append((levels, self.locals["dones"], wins, self.locals["rewards"].copy()))
         return True
 
     def _on_rollout_end(self) -> None:
         buffer = getattr(self.model, "rollout_buffer", None)  # DQN has none.
-        columns = map(np.array, zip(*self._steps, strict=True))
-        self._update(*columns, None if buffer is None else buffer.advantages)
+        *columns, rewards = map(np.array, zip(*self._steps, strict=True))
+        advantages, values = (None, None) if buffer is None else (buffer.advantages, buffer.values)
+        self._update(*columns, advantages, rewards=rewards, values=values)

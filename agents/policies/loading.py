@@ -15,7 +15,7 @@ from jb_agents.policies.scripted import ExpertPolicy, RandomPolicy
 from jb_agents.policies.user_policy import UserAgent, UserPolicy
 from jb_agents.training.learner import agent_of
 from jb_agents.training.run import Run
-from jb_env.core.batch import Batch, batch_of
+from jb_env.core.batch import Batch, EngineBatch, batch_of
 from jb_env.core.settings import check_settings
 from jb_env.core.view import EnvView, view_of, views_of
 from jb_env.gamekit.registry import ENTRIES
@@ -88,7 +88,7 @@ def read_agent(agent: AgentLike | Agent, env: Any) -> Agent:
         )
     if agent in _BUILT_IN:
         return str(agent)
-    if run := _run_of(agent):
+    if run := run_of(agent):
         return read_agent(agent_of(run), env)
     path = Path(agent)
     if path.suffix.lower() == ".npz":
@@ -115,7 +115,7 @@ def name_of(agent: AgentLike) -> str:
     return text.rpartition(":")[2] if names_object(text) else Path(text).name or text
 
 
-def _run_of(agent: object) -> Run | None:
+def run_of(agent: object) -> Run | None:
     if not isinstance(agent, str | os.PathLike) or agent in _BUILT_IN:
         return None
     # Path.is_dir raises on names that are too long.
@@ -148,9 +148,17 @@ def bind(agent: Agent, env: Any, seed: int) -> Policy:
     return policy
 
 
+def own_batch(agent: Agent, envs: Any) -> Batch:
+    """The quickest batch for an agent, in a vector env that nothing else uses or wraps.
+
+    Our own agents keep no observation, so only the envs that are still playing need to step.
+    """
+    return EngineBatch.inside(envs) if isinstance(agent, Network | str) else batch_of(envs)
+
+
 def trained_options(agent: object, names: Collection[str]) -> dict[str, Any]:
     """Those of these env options that an agent trained with, if it is a run folder."""
-    options = run.options if (run := _run_of(agent)) else {}
+    options = run.options if (run := run_of(agent)) else {}
     return {name: value for name, value in options.items() if name in names}
 
 

@@ -16,6 +16,8 @@ from jb_env.util.errors import FormatError, UserError
 
 
 class NetworkPolicy(Policy):
+    is_network = True
+
     def __init__(self, batch: Batch, seed: int, network: Network) -> None:
         super().__init__(batch, seed)
         view = batch.views[0]

@@ -26,11 +26,13 @@ class Policy(ABC):
     with memory notices by itself when an episode of its env begins.
 
     Example:
+        >>> env = jb_env.make("JB-Ice-v0")
         >>> policy = jb_agents.load("ppo", env)
         >>> action = policy(env.reset(seed=0)[0])
     """
 
     agent: Any  # what it was made from, so that it can be bound to another env
+    is_network = False  # Then each observation's action is independent of the rest of the batch.
 
     def __init__(self, batch: Batch, seed: int) -> None:
         self.batch, self.seed = batch, seed
@@ -40,18 +42,55 @@ class Policy(ABC):
 
     @abstractmethod
     def __call__(self, obs: Any, deterministic: bool = True) -> Any:
-        """An int for one observation, or an array for a batch.
+        """Choose the next actions. This advances the memory of a policy that has one.
 
-        Unless it is `deterministic`, a network draws each action with its probability.
+        Args:
+            obs: One observation, or a batch of them.
+            deterministic: If False, a network draws each action with its probability.
+
+        Returns:
+            An int for one observation, or an array for a batch.
         """
 
     def probabilities(self, obs: Any) -> Array | None:
-        """Each action's probability, or None if the policy has none. Its memory stays as it is."""
+        """Look at the policy's choice, without advancing its memory.
+
+        Args:
+            obs: One observation, or a batch of them.
+
+        Returns:
+            Each action's probability, or None if the policy has none.
+        """
         return None
 
     def values(self, obs: Any) -> Array | None:
-        """The discounted return that the policy expects, or None if it has no value head."""
+        """Look at the policy's expectation, without advancing its memory.
+
+        Args:
+            obs: One observation, or a batch of them.
+
+        Returns:
+            The discounted return that it expects, or None if it has no value estimate.
+        """
         return None
+
+    def actions_where(self, obs: Any, playing: Array, *, deterministic: bool = True) -> Any:
+        """Actions for a batch in which only the envs that are `playing` matter."""
+        if not self._may_skip(obs, playing):
+            return self(obs, deterministic)
+        actions = np.zeros(len(playing), np.int64)
+        actions[playing] = self(obs[playing], deterministic)
+        return actions
+
+    def values_where(self, obs: Any, playing: Array) -> Array | None:
+        """The values of the envs that are `playing`."""
+        if self._may_skip(obs, playing):
+            return self.values(obs[playing])
+        return None if (values := self.values(obs)) is None else np.asarray(values)[playing]
+
+    def _may_skip(self, obs: Any, playing: Array) -> bool:
+        is_array = isinstance(obs, np.ndarray) and not self.batch.is_single
+        return self.is_network and is_array and not self.reads_env and not playing.all()
 
     @property
     def reads_env(self) -> bool:

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from jb_agents.curricula.level_replay import OPTIONS, LevelReplay
+from jb_agents.curricula.level_replay import LevelReplay
+from jb_agents.curricula.settings import check_options
 from jb_agents.networks.network import Network
 from jb_agents.training.run import Run
 from jb_agents.training.scalar_log import ScalarLog
-from jb_env.util.options import refuse_unknown
 
 
 class DivergedError(Exception):
@@ -68,5 +68,4 @@ class Backend(ABC):
 def level_replay_for(run: Run, envs: Any) -> LevelReplay | None:
     if (arguments := run.recipe.level_replay) is None:
         return None
-    refuse_unknown(arguments, [option.name for option in OPTIONS], "level_replay setting")
-    return LevelReplay(envs, **arguments, seed=run.seed)
+    return LevelReplay(envs, **check_options(arguments), seed=run.seed)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import jb_env
-from jb_agents.policies.loading import bind, read_agent
+from jb_agents.policies.loading import bind, own_batch, read_agent
 from jb_agents.training.run import Run
 from jb_agents.training.side_jobs import warn
 from jb_env.core.rollout import Rollout
@@ -51,8 +51,9 @@ class CurvePlayer:
     def play(self, agent: Any) -> Score:
         """One greedy episode in each env."""
         with kept_random_state(), one_blas_thread():
-            policy = bind(read_agent(agent, self._envs), self._envs, _SEED)
-            rollout, rewards = Rollout(self._envs, _SEED), []
+            loaded = read_agent(agent, self._envs)
+            batch = own_batch(loaded, self._envs)
+            policy, rollout, rewards = bind(loaded, batch, _SEED), Rollout(batch, _SEED), []
             limit = min(rollout.batch.step_limit or rollout.cap or _LONGEST, _LONGEST)
             lengths, (won, lost) = np.full(EPISODES, limit), np.zeros((2, EPISODES), bool)
             circles = _Circles()

@@ -69,6 +69,9 @@ class Learner(ABC):
     advantages: Array | None = None
     """The last rollout's advantages, as (steps, envs). Only some curricula need them."""
 
+    values: Array | None = None
+    """The value estimates of the last `learn`, likewise. Only the curriculum "maxmc" needs them."""
+
     def __init__(self, envs: Any, settings: Mapping[str, Any], seed: int) -> None:
         self.envs, self.settings, self.seed = envs, settings, seed
 

@@ -35,20 +35,33 @@ class LearnerBackend(Backend):
     def __init__(self, run: Run, envs: Any, kind: type[Learner]) -> None:
         self.suffix, self._name = kind.suffix, kind.__name__
         self.curriculum = level_replay_for(run, envs)
+        replay = run.recipe.level_replay or {}
+        if replay.get("score") == "maxmc" and run.learner_settings.get("penalty_scale", 1) != 1:
+            raise UserError(
+                "the score \"maxmc\" compares the env's returns with the learner's values, so both "
+                "need the same rewards; set penalty_scale=1, and raise the env's penalty instead"
+            )
+        self._screens = bool(replay.get("screening"))
         self._envs = _Monitor(envs, notes_levels=self.curriculum is not None)
         self.learner = build_learner(kind, run, self._envs)
 
     def learn(self, trainer: Supervisor) -> None:
         envs, total = self._envs, trainer.total
         while self.steps < total and trainer.checkpoint_and_continue():
+            if self.curriculum and self._screens:
+                left = max(total - self.steps - envs.num_envs, 0)  # The learner has the last step.
+                self.steps += self.curriculum.screen(self.agent(), left)
             envs.clear()
             diagnostics = self._checked(self.learner.learn(self.steps, total))
             self.steps += envs.steps
             if total < self.steps < total + envs.num_envs:  # The last step needed only some envs.
                 self.steps = total
             if self.curriculum and envs.outcomes:
-                levels, done, wins = zip(*envs.outcomes, strict=True)
-                self.curriculum.update(levels, done, wins, self.learner.advantages)
+                levels, done, wins, rewards = zip(*envs.outcomes, strict=True)
+                advantages, values = self.learner.advantages, self.learner.values
+                self.curriculum.update(
+                    levels, done, wins, advantages, rewards=rewards, values=values
+                )
             trainer.record(diagnostics, envs.returns)
 
     def _checked(self, result: Mapping[str, float] | None) -> dict[str, float]:
@@ -101,7 +114,7 @@ class _Monitor(gymnasium.vector.VectorWrapper):
     def clear(self) -> None:
         self.steps = 0
         self.returns: list[float] = []  # of the episodes that ended, before any wrapper
-        self.outcomes: list[tuple[Array, Array, Array]] = []  # for a curriculum
+        self.outcomes: list[tuple[Array, ...]] = []  # for a curriculum
 
     def step(self, actions: Any) -> Any:
         result = self.env.step(actions)
@@ -110,5 +123,5 @@ class _Monitor(gymnasium.vector.VectorWrapper):
         if done.any():
             self.returns += self._view.true_returns()[done].tolist()
         if self._notes_levels:
-            self.outcomes.append((info["level_index"], done, info["is_success"]))
+            self.outcomes.append((info["level_index"], done, info["is_success"], result[1].copy()))
         return result

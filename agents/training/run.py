@@ -48,8 +48,11 @@ class _Stored(msgspec.Struct):
     learner: str | None = None
 
 
+_Steps = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+
+
 class CurvePoint(NamedTuple):
-    steps: int
+    steps: _Steps
     mean_return: float
     success: float | None
     cpu_seconds: float | None = None  # of learning so far, without the time that the curve took
@@ -57,7 +60,7 @@ class CurvePoint(NamedTuple):
 
 
 class _Progress(msgspec.Struct):
-    steps: Annotated[int, msgspec.Meta(ge=0)]
+    steps: _Steps
     seconds: float
     cpu_seconds: float
     curve: list[CurvePoint]
@@ -184,7 +187,7 @@ class Run:
             files.replacing(self.folder / name) as path,
             path.open("w", newline="", encoding="utf-8") as file,
         ):
-            csv.writer(file).writerows(rows)
+            csv.writer(file).writerows(map(documents.csv_cell, row) for row in rows)
 
     def save(self) -> None:
         stored = {key: getattr(self, key) for key in _Stored.__struct_fields__}

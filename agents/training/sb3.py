@@ -17,7 +17,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from jb_agents.curricula.difficulty_ramp import DifficultyRamp
-from jb_agents.curricula.level_replay import refuse_without_advantages
+from jb_agents.curricula.scores import refuse_without_critic
 from jb_agents.networks.network import Network
 from jb_agents.networks.sb3_model import read_model
 from jb_agents.training.backend import Backend, DivergedError, Supervisor, level_replay_for
@@ -70,17 +70,18 @@ class SB3Learner(Backend):
         assert isinstance(run.recipe, SB3Recipe)
         self._run, self._venv, self._has_ramp = run, venv, run.recipe.curriculum
         self.curriculum = level_replay_for(run, venv)
+        self._callbacks = [self.curriculum.callback()] if self.curriculum else []
         if self._has_ramp:
             DifficultyRamp(venv, {})  # Refused here, if at all, before anything is written.
         self._model = build_model(run, venv)
         if self.curriculum and isinstance(self._model, DQN):
-            refuse_without_advantages(run.recipe.level_replay or {})
+            refuse_without_critic((run.recipe.level_replay or {}).get("score"))
 
     def learn(self, trainer: Supervisor) -> None:
         run, model = self._run, self._model
         callbacks: list[BaseCallback] = [_Reporter(self, trainer, self._rollout_steps())]
         callbacks += [DifficultyRamp(self._venv, run.progress)] if self._has_ramp else []
-        callbacks += [self.curriculum.callback()] if self.curriculum else []
+        callbacks += self._callbacks
         model.set_logger(Logger(None, [_Writer(trainer)]))
         try:
             model.learn(trainer.total - self.steps, callbacks, reset_num_timesteps=False)
@@ -113,7 +114,12 @@ class SB3Learner(Backend):
 
         def play(obs: Any, action_mask: Any = None) -> Any:
             masks = {"action_masks": action_mask} if isinstance(model, MaskablePPO) else {}
-            return model.predict(obs, deterministic=True, **masks)[0]
+            threads = torch.get_num_threads()
+            torch.set_num_threads(1)  # On the curve's small batches, more only wait for each other.
+            try:
+                return model.predict(obs, deterministic=True, **masks)[0]
+            finally:
+                torch.set_num_threads(threads)
 
         return self.network() or play
 

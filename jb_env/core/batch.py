@@ -164,6 +164,11 @@ class EngineBatch(Batch):
         super().__init__(engine, engine.size)
         self.views, self._engine = [EnvView(engine)], engine
 
+    @classmethod
+    def inside(cls, envs: Any) -> "EngineBatch":
+        """The engine of one of our vector envs."""
+        return cls(envs.unwrapped._engine)
+
     def reset(self, seed: int, options: ResetOptions) -> tuple[Any, Any]:
         engine = self._engine
         self._rows = engine.reset(engine.all_envs, range(seed, seed + self.size), options)

@@ -23,7 +23,7 @@ from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError, UserError, brief
 from jb_env.util.options import check_indices, int_range, real, refuse_unknown
 
-_ALL_SEEDS = range(2**31)
+TRAINING_SEEDS = range(2**31)  # Test sets take their seeds from beyond these.
 _MOST_SEEDS = 2**53  # as many as one random draw tells apart
 _RANGE = ("start", "stop", "step")
 
@@ -39,7 +39,7 @@ class LevelSampler:
         self.rules = np.zeros(1, RULES)
         self.levels: list[BaseLevel] = []
         self._places: dict[BaseLevel, int] | None = None  # in `levels`, worked out when needed
-        self._seed_list: Sequence[int] = _ALL_SEEDS
+        self._seed_list: Sequence[int] = TRAINING_SEEDS
         self.style = np.zeros(1)
         self.changed_settings: dict[str, Any] = {}  # the generator's, as `set_levels` left them
         if self.generated:
@@ -234,7 +234,7 @@ def _shares_so_far(shares: Array | None, count: int) -> Array:
 
 def _check_seeds(seeds: Any) -> Sequence[int]:
     if seeds is None:
-        return _ALL_SEEDS
+        return TRAINING_SEEDS
     if isinstance(seeds, dict) and seeds.keys() == set(_RANGE):  # a stored range
         start, stop, step = (int_range(-(2**63), 2**63).check(key, seeds[key]) for key in _RANGE)
         seeds = range(start, stop, step or 1)

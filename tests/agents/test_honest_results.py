@@ -165,19 +165,19 @@ def test_level_replay_refuses_levels_that_were_changed_behind_it(change):
     curriculum = jb_agents.LevelReplay(envs, size=8)
     curriculum.update([0], [True], [True])
     envs.set_levels(**change)
-    with pytest.raises(ValueError, match="changed behind this LevelReplay"):
+    with pytest.raises(ValueError, match="changed by other code"):
         curriculum.update([0], [True], [True])
 
 
-@pytest.mark.parametrize("other", [{"size": 5, "score": "plr"}, {"size": 4, "score": "sfl"}])
-def test_level_replay_loads_only_a_file_of_its_size_and_score(other):
+@pytest.mark.parametrize("size", [4, 5])
+def test_level_replay_loads_a_file_of_any_size_but_only_of_its_score(size):
     envs, path = jb_env.make_vec("JB-Gauntlet-v0", 1), FIXTURES / "formats/0.3.0/plr.levels.json"
-    curriculum = jb_agents.LevelReplay(envs, size=4, score="plr")
+    curriculum = jb_agents.LevelReplay(envs, size=size, score="plr")
     curriculum.load(path)
     assert curriculum.scores.tolist() == [0, 0.5, 0, 0]
     assert curriculum.levels[1] == generate_level(*curriculum.levels[1].origin, rows=80)
     with pytest.raises(jb_env.FormatError, match="make one with the same"):
-        jb_agents.LevelReplay(envs, **other).load(path)
+        jb_agents.LevelReplay(envs, score="sfl", size=size).load(path)
 
 
 def test_level_replay_names_the_real_cause_on_a_users_pool():

@@ -30,7 +30,7 @@ from jb_env.util.machine import describe_machine
 from jb_env.util.stats import estimate
 
 RESULTS = ROOT / "benchmarks/results/baselines.json"
-IDS = [env_id for env_id in ENTRIES if env_id != "JB-Gauntlet-v0"]  # That has its own scoreboard.
+IDS = [env_id for env_id in ENTRIES if "Gauntlet" not in env_id]  # That has its own scoreboard.
 SEEDS = 3
 FAST_SEEDS = {"JB-Ice-v0": 10, "JB-Desert-v0": SEEDS, "JB-Megamania-v0": SEEDS}
 # part: [(id, the row's name, training arguments, number of seeds)]

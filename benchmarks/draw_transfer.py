@@ -102,7 +102,11 @@ def draw(family, n):
     return Level(tiles[:, ::-1] if n % 2 else tiles)
 
 
-if __name__ == "__main__":
-    for family in FAMILIES:
+def save(families, folder):
+    for family in families:
         for n, theme in enumerate(THEMES):
-            draw(family, n).save(ROOT / f"levels/gauntlet/{family.__name__}-{n + 1}-{theme}.png")
+            draw(family, n).save(ROOT / f"levels/{folder}/{family.__name__}-{n + 1}-{theme}.png")
+
+
+if __name__ == "__main__":
+    save(FAMILIES, "gauntlet")

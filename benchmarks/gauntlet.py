@@ -1,198 +1,148 @@
-"""Train and score every row of the Gauntlet's scoreboard, and write docs/gauntlet.md.
+"""Train and score the rows of the Gauntlet's tracks, and write docs/gauntlet.md.
 
-Each run's scores and curve are kept in notebooks/results/gauntlet.json, and a run that is in there
-is not made again unless --anew is given.
+Each run's scores are kept in benchmarks/results/gauntlet.json as they come, and a run that is in
+there is not made again, so the command goes on where it stopped.
 """
 
 import json
 import shutil
+import time
+import warnings
 
 import numpy as np
-from experiments import ROOT, command_line, fill, table, trained, with_interval
+from experiments import ROOT, command_line, trained
+from gauntlet_page import write_page
+from gauntlet_rows import ROWS, SEEDS, best_row, merit
 
 import jb_agents
-from jb_agents.gauntlet.protocol import ENV_ID
+import jb_env
+from jb_agents.gauntlet.conditions import conditions_on
+from jb_agents.gauntlet.protocol import play_track
+from jb_agents.gauntlet.result import EXPERT_FILE
+from jb_agents.gauntlet.tracks import SPLITS, TRACKS
 from jb_agents.policies.loading import WEIGHTS
 from jb_agents.training.run import POLICY_FILE
-from jb_env.games.jumpyball import Level
-from jb_env.util import documents, files
+from jb_env.util import files
 from jb_env.util.machine import describe_machine
 
-METHODS = {
-    "uniform": "fast/JB-Gauntlet-v0",
-    "uniform, short": "fast/short",
-    "PLR": "fast/plr",
-    "ACCEL": "fast/accel",
-    "SFL": "fast/sfl",
-}
-# (method, recipe, steps, how many seeds). The long run uses the best method of seed 0 at 10M steps.
-ROWS = [
-    *((name, recipe, 10**6, 3) for name, recipe in METHODS.items()),
-    ("SB3's PPO", "JB-Random-v0", 10**6, 1),
-    *((name, recipe, 10**7, 3) for name, recipe in METHODS.items()),
-    ("SFL, wider", "fast/gauntlet_long", 10**8, 1),
-]
-SHIPPED, EXPERT = ("fast/gauntlet_long", 10**8, 0), ("", 0, 0)  # (recipe, steps, seed)
-RESULTS = ROOT / "notebooks/results/gauntlet.json"
-PARTS = ("unseen", "worst", "transfer")
-CANNOT_TELL = "cannot tell with these seeds"
+RESULTS = ROOT / "benchmarks/results/gauntlet.json"
 
 
-def key_of(result):
-    return result["recipe"], result["steps"], result["seed"]
+def read(path):
+    return json.loads(path.read_text()) if path.exists() else {}
 
 
-def runs_of(runs, recipe, steps, seeds):
-    whole = steps if recipe.startswith("fast/") else steps // 256 * 256  # SB3 would round up.
-    folder = runs / "gauntlet" / f"{recipe.rpartition('/')[2]}-{steps}"
-    return trained(folder, ENV_ID, seeds, recipe=recipe, steps=whole)
+def store(path, key, value):
+    """Another process may be working on another track, so the file is read again."""
+    rounded = json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 4))
+    entries = sorted((read(path) | {key: rounded}).items())
+    lines = (f"{json.dumps(name)}: {json.dumps(each)}" for name, each in entries)
+    files.write_bytes(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
-def score(run, recipe, steps):
-    if not (path := run.folder / "gauntlet.json").exists():
-        result = jb_agents.run_gauntlet(run.folder)
-        result.picture().save(path.with_suffix(".png"))
-        documents.write(path, result.to_json())
-    shows_pool = run.recipe.level_replay and (steps, run.seed) == (10**7, 0)
+def play(agent, track, split):
+    """Without `run_gauntlet`'s warning that a control is one."""
+    return play_track(agent, conditions_on(track, split, agent, {}), progress=False)
+
+
+def rates(evaluations):
+    return {name: each.success_rate for name, each in evaluations.items()}
+
+
+def measure_expert(track):
+    if track in read(EXPERT_FILE):
+        return
+    if track == "curriculum":  # It is scored on the first track's levels.
+        measure_expert("levels")
+        store(EXPERT_FILE, track, read(EXPERT_FILE)["levels"])
+        return
+    results = {split: play("expert", track, split) for split in SPLITS}
+    if families := rates(results["test"].families):
+        store(RESULTS, f"{track}/expert families", families)
+    store(EXPERT_FILE, track, {split: rates(result) for split, result in results.items()})
+
+
+def measure_blind(track):
+    """The most that any constant action wins of the unseen levels."""
+    if f"{track}/constant" in read(RESULTS):
+        return
+    part, split = TRACKS[track].parts["unseen"], SPLITS["test"]
+    seeds = range(split.first_level_seed, split.first_level_seed + part.levels)
+    levels = {} if track == "mines" else {"levels": seeds}
+    # A ball that stands still would wait for the time limit, and a board for its last step.
+    limit = {"max_episode_steps": 2} if track == "mines" else {"patience": 100}
+    envs = jb_env.make_vec(part.env_id, part.levels, **part.options, **limit)
+    wins = [
+        jb_agents.evaluate(
+            lambda obs, action=action: np.full(len(obs), action), envs, part.levels, **levels
+        ).success_rate
+        for action in range(envs.single_action_space.n)
+    ]
+    store(RESULTS, f"{track}/constant", max(wins))
+
+
+def runs_of(folder, track, row):
+    place = folder / "gauntlet" / track / row.name.replace(",", "").replace(" ", "-")
+    return trained(place, TRACKS[track].env_id, SEEDS[track], recipe=row.recipe, **row.options)
+
+
+def score(run, track):
+    start = time.process_time()
+    test = play(run.folder, track, "test")
     return {
-        "recipe": recipe,
-        "steps": steps,
         "seed": run.seed,
+        "steps": run.progress["steps"],
         "cpu_seconds": run.progress["cpu_seconds"],
+        "scoring_seconds": time.process_time() - start,
+        "test": rates(test),
+        "validation": rates(play(run.folder, track, "validation")),
         "machine": describe_machine(),
-        "curve": run.progress["curve"],
-        **json.loads(path.read_text()),
-        **(pool_of(run) if shows_pool else {}),
     }
 
 
-def on_fixed_levels(part):
-    """One agent's success, with the interval over its episodes."""
-    return with_interval(part["success"], 1, 100)
+def ship(folder, track):
+    """The best seed of the best method, both chosen on the validation split."""
+    row, results = best_row(track, read(RESULTS))
+    best = max(results, key=lambda each: merit(track, each))
+    (run,) = (each for each in runs_of(folder, track, row) if each.seed == best["seed"])
+    weights = WEIGHTS / "pixels" if track == "pixels" else WEIGHTS
+    shutil.copyfile(run.folder / POLICY_FILE, weights / f"{TRACKS[track].env_id}.npz")
+    measure_shipped(track, f"shipped: {row.name}, seed {run.seed}")
 
 
-def compared(methods, part):
-    """The rows of a comparison of methods, each a list of stored results."""
-    rates = {name: [x[part]["success"]["mean"] for x in each] for name, each in methods.items()}
-    return jb_agents.compare(rates, metric="success").rows
-
-
-def cells(results):
-    seconds = [
-        each["unseen"]["finish_seconds"] for each in results if each["unseen"]["finish_seconds"]
-    ]
-    unseen, *others = (compared({"method": results}, part)[0] for part in PARTS)
-    return [
-        with_interval(unseen, 1, 100),
-        ", ".join(f"{100 * value:.0f}" for value in unseen["values"]) * (len(results) > 1),
-        *(with_interval(each, 1, 100) for each in others),
-        f"{np.mean(seconds):.0f}" if seconds else "",
-    ]
-
-
-def results_of(results, recipe, steps):
-    return [each for each in results if (each["recipe"], each["steps"]) == (recipe, steps)]
-
-
-def differences_table(results):
-    rows = []
-    for steps in (10**6, 10**7):
-        methods = {name: results_of(results, recipe, steps) for name, recipe in METHODS.items()}
-        for by_part in list(zip(*(compared(methods, part) for part in PARTS), strict=True))[1:]:
-            told = [
-                f"{part}: {row['verdict']}"
-                for part, row in zip(PARTS, by_part, strict=True)
-                if row["verdict"] != CANNOT_TELL
-            ]
-            rows.append(
-                [
-                    f"{steps // 10**6}M",
-                    by_part[0]["method"],
-                    *(with_interval(row, 0, 100, "difference") for row in by_part),
-                    "; ".join(told) or CANNOT_TELL,
-                ]
-            )
-    return table(["Steps", "Method", "Unseen", "Worst", "Transfer", "Verdict"], rows)
-
-
-def pool_of(run):
-    """What a curriculum came to prefer: its levels' mean features, and the best-scored levels."""
-    stored = json.loads(run.checkpoint(run.progress["steps"], ".levels.json").read_text())
-    order = np.argsort([-record[0] for record in stored["records"]])
-    best = [Level.from_json(stored["levels"][index]) for index in order[:100]]
-    return {
-        "track_share": [round(float((each.tiles > 0).mean()), 3) for each in best],
-        "levels": [stored["levels"][index] for index in order[:3]],
-    }
-
-
-def write_page(results):
-    rows = []
-    for name, recipe, steps, _ in ROWS:
-        if found := results_of(results, recipe, steps):
-            minutes = np.mean([each["cpu_seconds"] for each in found]) / 60
-            seeds = len(found) if len(found) > 1 else "only 1"
-            rows.append(
-                [f"{steps // 10**6}M", name, f"`{recipe}`", seeds, *cells(found), f"{minutes:.1f}"]
-            )
-    by_key = {key_of(each): each for each in results}
-    expert, shipped = by_key[EXPERT], by_key[SHIPPED]
-    rows.append(["", "the expert", "", "", *cells([expert]), ""])
-    columns = [
-        "Steps",
-        "Method",
-        "Recipe",
-        "Seeds",
-        "Unseen %",
-        "By seed",
-        "Worst %",
-        "Transfer %",
-        "Finish, s",
-        "CPU min",
-    ]
-    families = [
-        [f"`{name}`", *(on_fixed_levels(each["families"][name]) for each in (shipped, expert))]
-        for name in expert["families"]
-    ]
-    machines = " and ".join(dict.fromkeys(each["machine"] for each in results if each["steps"]))
-    page = ROOT / "docs/gauntlet.md"
-    page.write_text(
-        fill(
-            page,
-            scoreboard=f"{table(columns, rows)}\n\nEach run had one thread, on {machines}.",
-            differences=differences_table(results),
-            families=table(["Family", "Shipped policy %", "Expert %"], families),
-        )
-    )
-
-
-def store(results):
-    lines = json.loads(json.dumps(results), parse_float=lambda text: round(float(text), 4))
-    files.write_bytes(RESULTS, ("[\n" + ",\n".join(map(json.dumps, lines)) + "\n]\n").encode())
+def measure_shipped(track, label):
+    result = play("ppo", track, "test")
+    if track == "levels":
+        result.picture().save(ROOT / "docs/media/gauntlet.png", optimize=True)
+    scores = {"test": rates(result), "families": rates(result.families)}
+    store(RESULTS, f"{track}/shipped", {"label": label, **scores})
 
 
 def main():
     parser = command_line(__doc__)
-    parser.add_argument("--anew", action="store_true", help="ignore the stored results")
-    parser.add_argument("--ship", action="store_true", help="renew the shipped policy")
+    parser.add_argument("tracks", nargs="*", help=f"any of {', '.join(TRACKS)}; all if left out")
+    parser.add_argument("--anew", action="store_true", help="forget these tracks' stored results")
+    parser.add_argument("--ship", action="store_true", help="renew these tracks' shipped agents")
     arguments = parser.parse_args()
-    results = [] if arguments.anew else json.loads(RESULTS.read_text())
-    known = set(map(key_of, results))
-    for _, recipe, steps, seeds in ROWS:
-        if missing := [seed for seed in range(seeds) if (recipe, steps, seed) not in known]:
-            runs = runs_of(arguments.runs, recipe, steps, seeds)
-            results += [score(runs[seed], recipe, steps) for seed in missing]
-    if EXPERT not in known:
-        results.append(
-            {"recipe": "", "steps": 0, "seed": 0, **jb_agents.run_gauntlet("expert").to_json()}
-        )
-    if arguments.ship:
-        run = runs_of(arguments.runs, *SHIPPED[:2], 1)[0]
-        score(run, *SHIPPED[:2])
-        shutil.copyfile(run.folder / POLICY_FILE, WEIGHTS / f"{ENV_ID}.npz")
-        shutil.copyfile(run.folder / "gauntlet.png", ROOT / "docs/media/gauntlet.png")
-    store(results)
-    write_page(results)
+    tracks = arguments.tracks or list(TRACKS)
+    if unknown := set(tracks) - set(TRACKS):
+        parser.error(f"unknown track {', '.join(unknown)}")
+    for path in (RESULTS, EXPERT_FILE) if arguments.anew else ():
+        kept = {k: v for k, v in read(path).items() if k.partition("/")[0] not in tracks}
+        files.write_bytes(path, json.dumps(kept).encode())
+    for track in tracks:
+        measure_expert(track)
+        measure_blind(track)
+        for row in ROWS[track]:
+            if (key := f"{track}/{row.name}") not in read(RESULTS):
+                runs = runs_of(arguments.runs, track, row)
+                store(RESULTS, key, [score(run, track) for run in runs])
+        if arguments.ship:
+            ship(arguments.runs, track)
+        elif f"{track}/shipped" not in read(RESULTS):
+            measure_shipped(track, "the shipped agent")
+    with warnings.catch_warnings(action="ignore"):  # The page itself gives each row's budget.
+        write_page(read(RESULTS))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from PIL import Image
 
 import jb_agents
 import jb_env
-from jb_agents.curricula import level_replay
+from jb_agents.curricula import settings as level_replay
 from jb_agents.studies.review import review
 from jb_agents.training.launch import training
 from jb_agents.training.settings import RECIPE_TYPES, FastSettings
@@ -95,7 +95,7 @@ def pages():
         "keys": keys_table("Key", *RECIPE_TYPES.values()),
     }
     parts["fast-learner"] = {"fast": keys_table("Setting", FastSettings)}
-    parts["gauntlet"] = {"replay": options_table(level_replay.OPTIONS, "Setting")}
+    parts["curricula"] = {"replay": options_table(level_replay.OPTIONS, "Setting")}
     return {DOCS / f"{name}.md": fill(DOCS / f"{name}.md", **each) for name, each in parts.items()}
 
 

@@ -7,7 +7,7 @@ from jb_env.recording.replay import load_replay
 from jb_env.ui.editing import edit
 from jb_env.util.errors import FormatError, LevelError, LevelWarning
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "FormatError",
     "LevelError",

@@ -1,6 +1,8 @@
 """The env ids. The engine, the window and the commands find the games through these."""
 
-from jb_env.gamekit.registry import Entry, add
+from typing import Any
+
+from jb_env.gamekit.registry import ENTRIES, Entry, add
 
 _JUMPYBALL = "jb_env.games.jumpyball.game:JumpyBall"
 _JUMPYBALL_STEPS = 4000
@@ -62,4 +64,43 @@ add(
         "jb_env.games.minesweeper.game:Minesweeper",
         "A logic game, with action masks",
     )
+)
+
+
+def _add_variant(env_id: str, base: str, summary: str, **options: Any) -> None:
+    """As `register` does, but without checking the options, which would import the game."""
+    add(ENTRIES[base].variant(env_id, options)._replace(summary=summary))
+
+
+_add_variant(
+    "JB-GauntletWild-v0",
+    "JB-Gauntlet-v0",
+    "The curriculum track: randomly painted levels, most of them useless",
+    style="wild",
+    rows=100,
+    difficulty=0.7,
+    patience=80,
+)
+_add_variant(
+    "JB-GauntletMemory-v0",
+    "JB-Gauntlet-v0",
+    "The memory track: the way is dark on most steps",
+    visible_every=4,
+)
+_add_variant(
+    "JB-GauntletPixels-v0",
+    "JB-Gauntlet-v0",
+    "The pixels track: small frames from above, in three of the five themes",
+    rows=200,
+    difficulty=(0, 0.5),
+    themes=("ice", "desert", "grass"),
+    obs_type="pixels",
+    camera="above",
+    screen_size=32,
+)
+_add_variant(
+    "JB-GauntletMines-v0",
+    "JB-Minesweeper-v0",
+    "The mines track: small, dense boards to learn deduction on",
+    preset="dense",
 )

@@ -23,6 +23,8 @@ KINDS = list({(e.game_path, e.generated): e.env_id for e in reversed(ENTRIES.val
 OBS_TYPES = ["grid", "grid_dict", "pixels"]
 
 every_id = pytest.mark.parametrize("env_id", IDS)
+# Without the ids of the Gauntlet's tracks, which only set options of these.
+every_base_id = pytest.mark.parametrize("env_id", [i for i in IDS if not ENTRIES[i].base])
 every_kind = pytest.mark.parametrize("env_id", KINDS)
 every_obs_type = pytest.mark.parametrize("obs_type", OBS_TYPES)
 
@@ -98,3 +100,19 @@ def run_python(code, cwd=None, **variables):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def shorten_gauntlet(monkeypatch, levels, transfer_episodes=1):
+    """Give every track so many levels."""
+    from jb_agents.gauntlet import protocol, tracks
+
+    changes = {
+        "worst": {"levels": max(levels // 10, 1)},
+        "transfer": {"episodes_per_level": transfer_episodes},
+    }
+    for name, track in tracks.TRACKS.items():
+        parts = {
+            k: v._replace(**changes.get(k, {"levels": levels})) for k, v in track.parts.items()
+        }
+        monkeypatch.setitem(tracks.TRACKS, name, track._replace(parts=parts))
+    monkeypatch.setattr(protocol, "_ENVS", 40)

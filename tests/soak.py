@@ -13,6 +13,7 @@ import jb_env
 from jb_agents.studies.review import review
 from jb_env.core.snapshot import Snapshot
 from jb_env.gamekit.registry import lookup
+from jb_env.games.jumpyball.physics import PHYSICS_OPTIONS
 from jb_env.games.jumpyball.state import OBSTACLES
 
 ENVS, ROUND = 32, 500
@@ -70,6 +71,17 @@ def generator_options(rng):
         "rows": rng.choice([80, 81, 1020]),
         "obstacles": [kinds, None][rng.integers(2)],
     }
+
+
+def rare_options(generated, rng):
+    """JumpyBall's options that need kernels of their own, or strain the usual ones."""
+    options = {
+        option.name: rng.choice([0.1, 1, 5, rng.uniform(0.1, 5)]) for option in PHYSICS_OPTIONS
+    }
+    options |= {"patience": [None, 1, 30][rng.integers(3)], "visible_every": rng.integers(1, 4)}
+    options |= {"landing_hint": rng.random() < 0.5, "camera": str(rng.choice(["behind", "above"]))}
+    styles = {"style": str(rng.choice(["wild", "mixed"])), "obstacles": None}
+    return options | (styles if generated else {})
 
 
 def random_options(env_id, rng):
@@ -132,6 +144,8 @@ def strain(snapshot, layout, rng):
 def soak(env_id, steps, rng):
     for round_number in range(-(-steps // (ENVS * ROUND))):
         options = random_options(env_id, rng)
+        if round_number % 10 > 6 and lookup(env_id).game.name == "jumpyball":
+            options |= rare_options(lookup(env_id).generated, rng)
         size = rng.choice([16, 23, 64, 101], 2)
         grids = jb_env.make_vec(env_id, ENVS, **options)
         looks = {"obs_type": "pixels", "screen_size": size, "grayscale": rng.random() < 0.5}
@@ -156,8 +170,9 @@ def soak(env_id, steps, rng):
             grids.step(actions)
         play(pixels, 10, rng)
         if round_number % 10 == 9:  # A short soak is spared the compiling.
+            seen = looks if round_number % 20 == 9 else {}
             stacks = jb_env.make_vec(
-                env_id, ENVS, frame_stack=rng.integers(2, 6), **looks, **options
+                env_id, ENVS, frame_stack=rng.integers(2, 6), **seen, **options
             )
             stacks.reset(seed=round_number)
             change = level_changer(env_id, stacks, options, rng)

@@ -20,6 +20,7 @@ from kit import FIXTURES
 
 import jb_agents
 import jb_env
+from jb_agents.comparison.kept_scores import read_records
 from jb_agents.training.launch import training
 from jb_agents.training.run import Run
 from jb_env.core.snapshot import Snapshot
@@ -71,8 +72,8 @@ def damage_file(data, source, target):
     return target
 
 
-def each(pattern):
-    paths = sorted(FORMATS.glob(f"*/{pattern}"))
+def each(*patterns):
+    paths = sorted(path for pattern in patterns for path in FORMATS.glob(f"*/{pattern}"))
     assert paths
     return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(FORMATS)))
 
@@ -144,11 +145,30 @@ def test_the_originals_rankings(env_id, content):
         assert all(isinstance(name, str) and score > 0 for name, score in scores)
 
 
-@each("*/run.json")
+@each("*/run.json", "runs/*/run.json")
 @given(data=st.data())
 def test_runs(path, data, tmp_path):
     with contextlib.suppress(jb_env.FormatError):
-        assert Run.open(damage_file(data, path, tmp_path / path.name).parent).recipe.steps > 0
+        run = Run.open(damage_file(data, path, tmp_path / path.name).parent)
+        assert run.recipe.steps > 0
+        steps = [run.progress["steps"], *(point.steps for point in run.curve)]
+        assert np.isfinite(np.array(steps, float)).all()
+
+
+@each("scores.json")
+@given(data=st.data())
+def test_scores(path, data, tmp_path):
+    for record in read_records(damage_file(data, path, tmp_path / path.name)):
+        assert np.isfinite(np.square(list(record.scores.values())).max())
+
+
+@each("plr.levels.json")
+@given(data=st.data())
+def test_curricula(path, data, tmp_path):
+    curriculum = jb_agents.LevelReplay(jb_env.make_vec("JB-Gauntlet-v0", 1), size=4, score="plr")
+    with contextlib.suppress(jb_env.FormatError):
+        curriculum.load(damage_file(data, path, tmp_path / path.name))
+    assert curriculum.weights.sum() == pytest.approx(1)
 
 
 @each("*/policy.npz")

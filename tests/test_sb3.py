@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 import torch
-from kit import assert_same, every_id, every_kind, every_obs_type, random_actions
+from kit import assert_same, every_base_id, every_kind, every_obs_type, random_actions
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy as evaluate_masked
 from stable_baselines3 import PPO
@@ -26,7 +26,7 @@ from jb_env.sb3 import make_vec_env
 TINY = {"n_steps": 8, "batch_size": 16, "n_epochs": 1, "seed": 0, "device": "cpu"}
 
 
-@every_id
+@every_base_id
 @every_obs_type
 def test_sb3s_checker_has_no_warning(env_id, obs_type):
     with warnings.catch_warnings():

@@ -8,6 +8,7 @@ from jb_agents.comparison.differences import doubts, refuse_other_games
 from jb_agents.comparison.kept_scores import scores_of
 from jb_agents.comparison.methods import Methods, read_methods
 from jb_agents.comparison.result import Comparison
+from jb_agents.comparison.tracks import TrackConditions
 from jb_env.util.errors import UserError, require
 from jb_env.util.options import refuse_unknown
 from jb_env.util.progress import progress_bar
@@ -16,9 +17,11 @@ from jb_env.util.progress import progress_bar
 def compare(
     methods: Any,
     *,
-    metric: str = "return",
+    metric: str | None = None,
     episodes: int | None = None,
     id: str | None = None,
+    track: str | None = None,
+    split: str | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Comparison:
@@ -32,9 +35,12 @@ def compare(
             first method is the baseline. A list of folders, or one folder, gives each its folder's
             name. In place of a run, you may give a result of your own: a number, or a dict with a
             number for each metric and optionally "seed", "steps", "cpu_seconds" and "curve".
-        metric: What to compare: "return", "success", or another metric of `evaluate`.
+        metric: What to compare: "return" (the default), "success", or another metric of
+            `evaluate`. On a track, it is the success in a part: "unseen" (the default) or another.
         episodes: How many episodes each run plays; 100 by default.
         id: The env id to score on. By default it is the first run's, with that run's options.
+        track: A track of the Gauntlet to score on, in place of `id` and `episodes`.
+        split: That track's "test" (the default) or "validation" split.
         progress: Whether to show a progress bar while runs are scored.
         **options: Env options for scoring. A run keeps its own observation options and
             `frame_skip`, unless they are given here.
@@ -49,15 +55,23 @@ def compare(
         >>> result.difference("mine", "base").low
     """
     require("scipy.special", "plots")  # Found missing now, and not after all the scoring.
+    if track is not None and (id or episodes is not None):
+        raise UserError("a track has its own levels and episodes; leave out id and episodes")
+    if track is None and split is not None:
+        raise UserError("only the Gauntlet's tracks have splits; give a track as well")
+    metric = metric or ("return" if track is None else "unseen")
     found = read_methods(methods, metric)
     runs = [each.run for seeds in found.values() for each in seeds if each.run]
-    conditions = None
+    conditions: Conditions | None = None
     if runs:
-        conditions = conditions_for(runs[0], id, options, episodes)
+        if track is None:
+            conditions = conditions_for(runs[0], id, options, episodes)
+        else:
+            conditions = TrackConditions.of(track, split or "test", options)
         refuse_other_games(runs, conditions)
         _score(found, metric, conditions, progress)
-    elif id or options or episodes is not None:
-        raise UserError("there are no runs to score; leave out id, episodes and env options")
+    elif id or track or options or episodes is not None:
+        raise UserError("there are no runs to score; leave out id, track, episodes and env options")
     result = Comparison(found, metric, conditions, doubts(found, conditions))
     for doubt in result.warnings:
         warnings.warn(doubt, stacklevel=2)

@@ -35,6 +35,14 @@ class Conditions:
         options = ", ".join(f"{name}={shown(value)}" for name, value in self.options.items())
         return f"{self.episodes:,} episodes of {self.id}" + f" with {options}" * bool(options)
 
+    @property
+    def title(self) -> str:
+        return self.id
+
+    def cautions(self, run: Run) -> list[str]:
+        """What a reader must know about this run's scores."""
+        return []
+
     def play(self, run: Run) -> dict[str, float]:
         """The mean of each metric under the evaluation protocol, as `jb-env evaluate` gives it."""
         result = sweep_evaluation(self.id, self.options_for(run), str(run.folder), self.episodes)

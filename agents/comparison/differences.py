@@ -50,6 +50,8 @@ def doubts(methods: Methods, conditions: Conditions | None) -> list[str]:
     found = [*_within_methods(methods), *_of_budgets(methods)]
     if conditions:
         found += _of_envs(differing_settings(methods), conditions)
+        for name, runs in _runs_of(methods).items():
+            found += (f"{name}: {each}" for each in conditions.cautions(runs[0]))
     return found
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jb_agents.comparison.methods import Methods, SeedResult
-from jb_agents.comparison.metrics import is_rate, mean_of
+from jb_agents.comparison.metrics import is_rate, mean_of, metric_words
 from jb_agents.plotting import COLOURS, new_figure
 from jb_env.kernels.types import Array
 from jb_env.util import files
@@ -154,7 +154,7 @@ def _scores(ax: Any, methods: Methods, metric: str) -> None:
     ax.set_yticks(range(len(methods)), map(printable, methods), parse_math=False)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.set(xlabel=f"final {_words(metric)}", ylim=(len(methods) - 0.4, -0.6))
+    ax.set(xlabel=f"final {_words(metric_words(metric))}", ylim=(len(methods) - 0.4, -0.6))
     ax.locator_params("x", nbins=6)
     if is_rate(metric, every):
         ax.xaxis.set_major_formatter(_ticker().PercentFormatter(1))

@@ -10,6 +10,7 @@ import time
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -26,13 +27,14 @@ VERSION = 1
 SCORES_FILE = "scores.json"
 _MOST_KEPT = 50
 _IMPORTED_AT = time.time()
+_Score = Annotated[float, msgspec.Meta(gt=-1e100, lt=1e100)]
 
 
 class _Record(msgspec.Struct):
     agent: str  # a digest of the agent that was scored
     conditions: str  # a digest of how it was scored
     summary: str  # the same in words, for a person who opens the file
-    scores: dict[str, float]
+    scores: Annotated[dict[str, _Score], msgspec.Meta(min_length=1)]
 
 
 class _Stored(msgspec.Struct):

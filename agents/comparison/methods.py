@@ -16,6 +16,7 @@ from jb_agents.training.run import RUN_FILE, Run
 from jb_agents.training.seed_folders import runs_in
 from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError, brief, printable
+from jb_env.util.options import check_seed
 
 
 @dataclass
@@ -116,7 +117,8 @@ def _columns(points: Sequence[Mapping[str, Any]]) -> dict[str, Array]:
 
 
 def _of_numbers(method: str, given: dict[str, Any]) -> SeedResult:
-    curve = _checked_curve(method, given.pop("curve", None) or {})
+    points = given.pop("curve", None)
+    curve = _checked_curve(method, {} if points is None else points)
     for name, value in given.items():
         if not isinstance(value, numbers.Real | np.bool_) or not math.isfinite(value):
             raise UserError(
@@ -124,7 +126,9 @@ def _of_numbers(method: str, given: dict[str, Any]) -> SeedResult:
                 f"each seed a finite number or a dict of them"
             )
     scores = {name: float(value) for name, value in given.items()}
-    seed, steps = int(scores.pop("seed")), scores.pop("steps", None)
+    seed = check_seed(given["seed"])
+    del scores["seed"]
+    steps = scores.pop("steps", None)
     seconds = scores.pop("cpu_seconds", None)
     return SeedResult(
         seed, scores, curve, steps=None if steps is None else int(steps), cpu_seconds=seconds

@@ -8,15 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from jb_agents.gauntlet.tracks import TRACKS
 from jb_env.kernels.types import Array
 from jb_env.util.stats import Estimate, over_seeds
 
 _LONGEST_VALUE = 40
+_PARTS = {name for track in TRACKS.values() for name in track.parts}
 
 
 def is_rate(metric: str, values: Sequence[float] | Array) -> bool:
     """A user's own success may be in percent already, and is then a number like any other."""
-    return metric == "success" and all(0 <= value <= 1 for value in values)
+    return (metric == "success" or metric in _PARTS) and all(0 <= value <= 1 for value in values)
+
+
+def metric_words(metric: str) -> str:
+    return f"success ({metric})" if metric in _PARTS else metric
 
 
 def mean_of(values: Sequence[float] | Array, metric: str) -> Estimate:

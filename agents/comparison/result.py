@@ -12,7 +12,7 @@ from jb_agents.comparison import figures, tables
 from jb_agents.comparison.conditions import Conditions
 from jb_agents.comparison.differences import differing_settings
 from jb_agents.comparison.methods import Methods
-from jb_agents.comparison.metrics import mean_of
+from jb_agents.comparison.metrics import mean_of, metric_words
 from jb_env.util import files
 from jb_env.util.errors import UserError
 from jb_env.util.options import refuse_unknown
@@ -92,7 +92,7 @@ class Comparison:
             >>> result = jb_agents.compare({"base": [77, 86, 79], "mine": [83, 50, 46]})
             >>> result.plot("scores").savefig("scores.pdf")
         """
-        title = self._conditions.id if self._conditions else ""
+        title = self._conditions.title if self._conditions else ""
         return figures.draw(self._methods, self.metric, title, show, x, smooth, ax)
 
     def save(self, path: files.PathLike, **plot_options: Any) -> None:
@@ -175,7 +175,7 @@ class Comparison:
 
     def _heading(self) -> str:
         played = f" in {self._conditions.summary}" if self._conditions else ""
-        return f"Mean {self.metric}{played}. Intervals are 95%, over training seeds."
+        return f"Mean {metric_words(self.metric)}{played}. Intervals are 95%, over training seeds."
 
     def _notes(self) -> list[str]:
         notes = []

@@ -11,6 +11,7 @@ from rich.cells import cell_len
 
 from jb_agents.comparison.differences import by_method
 from jb_agents.comparison.metrics import number_writer
+from jb_env.util.documents import csv_cell
 
 _Rows = Sequence[Mapping[str, Any]]
 _Settings = Mapping[str, Mapping[str, Any]]
@@ -56,8 +57,7 @@ def as_csv(rows: _Rows) -> str:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, list):
         return f"[{', '.join(map(str, value))}]"
-    # A spreadsheet would take a text that starts with one of these for a formula.
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+    return csv_cell(value)
 
 
 def _cells(rows: _Rows) -> list[list[str]]:

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from jb_env.cli.flags import JsonFlag, LevelFlag, OptionFlags, parse_pairs
+from jb_env.cli.flags import SPLIT_HELP, TRACK_HELP, JsonFlag, LevelFlag, OptionFlags, parse_pairs
 from jb_env.cli.output import print_json
 from jb_env.util.errors import UserError, require
 from jb_env.util.files import free_name
 
-_OWN_FLAGS = ("metric", "episodes", "id", "progress", "methods")
+_OWN_FLAGS = ("metric", "episodes", "id", "track", "split", "progress", "methods")
 
 
 def compare(
@@ -24,8 +24,12 @@ def compare(
         ),
     ],
     metric: Annotated[
-        str, typer.Option(help="What to compare: return, success, or another row of evaluate.")
-    ] = "return",
+        str | None,
+        typer.Option(
+            help="What to compare: return (the default), success, or another row of evaluate. On a "
+            "track: unseen (the default), or another of its parts."
+        ),
+    ] = None,
     episodes: Annotated[
         int | None, typer.Option(min=1, help="How many episodes each run plays; 100 if left out.")
     ] = None,
@@ -33,6 +37,8 @@ def compare(
         str | None,
         typer.Option("--id", help="The env to score on; the first run's if left out."),
     ] = None,
+    track: Annotated[str | None, typer.Option(help=f"Score on the Gauntlet. {TRACK_HELP}")] = None,
+    split: Annotated[str | None, typer.Option(help=SPLIT_HELP)] = None,
     level: LevelFlag = None,
     options: OptionFlags = None,
     out: Annotated[
@@ -79,6 +85,8 @@ def compare(
         metric=metric,
         episodes=episodes,
         id=env_id,
+        track=track,
+        split=split,
         progress=True,
         **env_options,
     )

@@ -42,6 +42,9 @@ LevelsArgument = Annotated[
 ]
 TARGET_OR_REPLAY = "An env id, a level file or folder, a run folder, or a .replay."
 
+TRACK_HELP = "The track is levels, curriculum, memory, pixels or mines."
+SPLIT_HELP = "Use validation while you tune, and test (the default) for what you report."
+
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 

@@ -15,6 +15,11 @@ MAX_BYTES = 1_000_000_000
 _T = TypeVar("_T")
 
 
+def csv_cell(value: Any) -> Any:
+    """A spreadsheet would take a text that starts with one of these characters for a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
 def header(kind: str, version: int) -> dict[str, Any]:
     """The two keys that open every stored document."""
     return {"format": f"jb_env.{kind}", "version": version}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from formats import FORMATS
 from gymnasium.vector import SyncVectorEnv
-from kit import IDS, assert_same, every_id, every_kind
+from kit import IDS, assert_same, every_base_id, every_kind
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -52,11 +52,11 @@ def test_agents_act_on_single_vector_and_sb3_envs(env_id, agent):
 
 
 def test_the_shipped_weights_cover_every_id_in_under_10_mb():
-    assert sorted(path.stem for path in WEIGHTS.glob("*.npz")) == sorted(IDS)
+    assert {path.stem for path in WEIGHTS.rglob("*.npz")} == set(IDS)
     assert sum(path.stat().st_size for path in WEIGHTS.rglob("*.npz")) < 10_000_000
 
 
-@every_id
+@every_base_id
 def test_each_shipped_policy_plays_well(env_id):
     options = load_recipe(env_id).env
     envs = jb_env.make_vec(env_id, 30, **options)
@@ -189,7 +189,7 @@ def test_the_curriculum_rises_only_with_success():
     venv, progress = make_vec_env("JB-Random-v0", 200, seed=0), {}
     teacher = curriculum.DifficultyRamp(venv, progress)
     teacher.init_callback(sb3.PPO("MlpPolicy", venv, device="cpu", n_steps=8))
-    teacher.model.set_logger(sb3.configure(format_strings=[]))
+    teacher.model.set_logger(sb3.Logger(None, []))
     for share, top in ((0.5, 0.25), (0.9, 0.5), (1, 0.75), (1, 1), (1, 1)):
         infos = [{"is_success": index < 50 * share} for index in range(50)]
         teacher.update_locals({"dones": np.ones(50, bool), "infos": infos})
@@ -228,7 +228,10 @@ def test_every_shipped_recipe_is_valid_in_full(name, tmp_path):
         ({"gamma": 2}, "gamma must be a number from 0 to 1, not 2"),
         ({"gamma": float("nan")}, "gamma must be a number from 0 to 1, not nan"),
         ({"gama": 0.5}, "unknown fast setting 'gama' .did you mean 'gamma'"),
-        ({"net_arch": [8, 1]}, "net_arch must be a list of 1 to 8 entries, each an integer from 2"),
+        (
+            {"net_arch": [8, 1]},
+            "net_arch must be a list of 1 to 32 entries, each an integer from 2",
+        ),
         ({"n_envs": 1.5}, "n_envs must be an integer from 1 to 65,536, not 1.5"),
         ({"shaping": 3}, "shaping must be a table, not 3"),
         ({"curriculum": True}, "curriculum has no effect"),
@@ -314,7 +317,8 @@ def test_probabilities_are_those_that_a_policy_samples_from(agent):
 
 def test_evaluations_and_sweeps_multiply_matrices_on_one_thread():
     def threads(_=None):
-        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+        # SciPy brings a BLAS of its own, which none of our products use.
+        return {each["num_threads"] for each in threadpool_info() if "numpy" in each["filepath"]}
 
     seen = set()
     with threadpool_limits(2, "blas"):

@@ -1,69 +1,115 @@
-"""The benchmark's frozen levels, its protocol, and level replay."""
+"""The benchmark's frozen levels, its tracks and its protocol."""
 
 import hashlib
 import json
 
 import numpy as np
 import pytest
+from kit import shorten_gauntlet
 from PIL import Image
 
 import jb_agents
 import jb_env
-from jb_agents.gauntlet import protocol
-from jb_agents.gauntlet.protocol import ENV_ID, UNSEEN_SEEDS, transfer_levels
-from jb_agents.training.launch import training
+from jb_agents.gauntlet.result import expert_rates
+from jb_agents.gauntlet.tracks import SPLITS, TRACKS, designed_levels
 from jb_env.cli import main
+from jb_env.core.make import portable
 from jb_env.core.view import view_of
+from jb_env.gamekit.registry import lookup
 from jb_env.games.jumpyball import solve
 
+ENV_ID = "JB-Gauntlet-v0"
+NEW_TRACKS = [name for name in TRACKS if name != "levels"]
 
-def test_the_test_sets_are_frozen():
-    envs = jb_env.make_vec(ENV_ID, 500)
-    info = envs.reset(options={"level_seed": UNSEEN_SEEDS})[1]
-    unseen = b"".join(view_of(envs).level(env).tobytes() for env in range(500))
-    transfer = b"".join(level.name.encode() + level.tiles.tobytes() for level in transfer_levels())
-    assert [hashlib.sha256(each).hexdigest()[:16] for each in (unseen, transfer)] == [
-        "2b8dff52b0598d5d",
-        "6629f4b0b4aa9e20",
-    ]
+
+def digest(data):
+    return hashlib.sha256(b"".join(data)).hexdigest()[:16]
+
+
+def generated(env_id, split, count=500, **options):
+    first, envs = SPLITS[split].first_level_seed, jb_env.make_vec(env_id, count, **options)
+    envs.reset(options={"level_seed": range(first, first + count)})
+    return [view_of(envs).level(env) for env in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("split", "digests"),
+    [
+        ("test", ["2b8dff52b0598d5d", "6629f4b0b4aa9e20"]),
+        ("validation", ["3262fa4a9dbe353e", "4f7feffbfd9f42c6"]),
+    ],
+)
+def test_the_levels_are_frozen(split, digests):
+    unseen = (level.tobytes() for level in generated(ENV_ID, split))
+    designed = (level.name.encode() + level.tiles.tobytes() for level in designed_levels(split))
+    assert [digest(unseen), digest(designed)] == digests
+
+
+def test_training_validation_and_test_share_no_level_and_no_family():
+    info = jb_env.make_vec(ENV_ID, 500).reset(seed=0)[1]
+    test, validation = SPLITS.values()
     assert info["difficulty"].min() >= 0.5
-    assert envs.reset(seed=0)[1]["level_seed"].max() < 2**31 < UNSEEN_SEEDS.start
+    assert info["level_seed"].max() < 2**31 < test.first_level_seed
+    assert test.first_level_seed + 500 < validation.first_level_seed
+    families = [{level.name.split("-")[0] for level in designed_levels(each)} for each in SPLITS]
+    assert not set.intersection(*families)
 
 
-def test_every_transfer_level_has_a_route_that_no_constant_action_follows():
-    assert [level.name for level in transfer_levels() if not solve(level).found] == []
-    envs = jb_env.make_vec(ENV_ID, 18 * 60, max_episode_steps=300)
+@pytest.mark.parametrize("split", SPLITS)
+def test_every_designed_level_has_a_route_that_no_constant_action_follows(split):
+    levels = designed_levels(split)
+    assert [level.name for level in levels if not solve(level).found] == []
+    envs = jb_env.make_vec(ENV_ID, 18 * len(levels), max_episode_steps=300)
     constant = jb_agents.evaluate(
-        lambda _: np.arange(18 * 60) % 18, envs, levels=transfer_levels(), episodes_per_level=18
+        lambda obs: np.arange(len(obs)) % 18, envs, levels=levels, episodes_per_level=18
     )
     assert not any(each["success"] for each in constant.episodes)
     assert all(each["falls"] or each["progress"] < 0.01 for each in constant.episodes)
 
 
+@pytest.mark.parametrize("track", NEW_TRACKS)
+def test_a_tracks_id_is_what_register_makes_of_its_base_and_options(track):
+    entry = lookup(TRACKS[track].env_id)
+    jb_env.register("Same-v0", base=entry.base.env_id, **entry.defaults)
+    assert portable("Same-v0", {}) == portable(entry.env_id, {})
+
+
+def test_the_new_themes_dress_the_same_levels():
+    own, new = (
+        generated(part.env_id, "test", 40, **part.options)
+        for part in TRACKS["pixels"].parts.values()
+    )
+    assert all(np.array_equal(a["track"], b["track"]) for a, b in zip(own, new, strict=True))
+    assert [{int(level["theme"]) for level in each} for each in (own, new)] == [{0, 1, 2}, {3, 4}]
+
+
 @pytest.fixture
-def short(monkeypatch):
-    monkeypatch.setattr(protocol, "UNSEEN_SEEDS", UNSEEN_SEEDS[:20])
-    monkeypatch.setattr(protocol, "_WORST_LEVELS", 2)
-    monkeypatch.setattr(protocol, "_ENVS", 40)
-
-
-def test_the_expert_finishes_half_of_every_family(short, tmp_path, monkeypatch, capsys):
+def short(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+    shorten_gauntlet(monkeypatch, 20)
+
+
+def test_the_expert_finishes_half_of_every_family(monkeypatch, tmp_path, capsys):
+    monkeypatch.chdir(tmp_path)
+    shorten_gauntlet(monkeypatch, 10, transfer_episodes=10)
     assert main(["gauntlet", "expert", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert len(result["families"]) == 12
     assert min(family["success"]["mean"] for family in result["families"].values()) >= 0.5
     assert 35 < result["unseen"]["finish_seconds"] < 60
     assert Image.open(result["picture"]).width > 500
+    # The stored reference is what the expert does.
+    assert result["transfer"]["success"]["mean"] == pytest.approx(
+        result["transfer"]["expert"], abs=1e-4
+    )
 
 
-def test_a_name_a_policy_and_a_callable_score_alike(short, monkeypatch):
-    monkeypatch.setattr(protocol, "_TRANSFER_EPISODES", 1)
+def test_a_name_a_policy_and_a_callable_score_alike(short):
     policy = jb_agents.load("ppo", jb_env.make(ENV_ID))
     first, *others = map(jb_agents.run_gauntlet, ("ppo", policy, lambda obs: policy(obs)))
     assert all(dict(other) == dict(first) for other in others)
     assert first["unseen"].success_rate > 0.6
-    finishes = dict.fromkeys(UNSEEN_SEEDS[:20], 0)
+    finishes = dict.fromkeys(range(2**40, 2**40 + 20), 0)
     for episode in first["unseen"].episodes:
         finishes[episode["level_seed"]] += episode["success"]
     worst = {episode["level_seed"] for episode in first["worst"].episodes}
@@ -71,108 +117,88 @@ def test_a_name_a_policy_and_a_callable_score_alike(short, monkeypatch):
     assert "dead_ends" in repr(first)
 
 
-def test_a_run_is_told_which_of_its_options_give_way(short, tmp_path, monkeypatch):
-    monkeypatch.setattr(protocol, "_TRANSFER_EPISODES", 1)
-    tiny = {"fast": True, "settings": {"n_envs": 2, "n_steps": 4, "net_arch": [4]}}
-    options = {"frame_skip": 8, "landing_hint": False, "max_episode_steps": 3}
-    run = jb_agents.train(ENV_ID, 8, folder=tmp_path / "run", progress=False, **tiny, **options)
-    with pytest.warns(UserWarning, match="trained with frame_skip=8.* scores it with frame_skip=4"):
-        result = jb_agents.run_gauntlet(run)
-    assert result.conditions["options"] == {"landing_hint": False}
-    assert result.to_json()["conditions"]["trained_with"]["frame_skip"] == 8
-    assert "frame_skip=8" in repr(result)
+@pytest.mark.parametrize("track", NEW_TRACKS)
+def test_each_tracks_shipped_agent_wins_some_and_is_shown_beside_the_expert(short, track, capsys):
+    assert main(["gauntlet", "--track", track, "--split", "validation", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert result["conditions"]["split"] == "validation"
+    assert not result["conditions"]["departures"]
+    assert result["small" if track == "mines" else "unseen"]["success"]["mean"] >= 0.15
+    for part, rate in expert_rates(track, "validation").items():
+        assert 0.3 < result[part]["expert"] == rate <= 1
 
 
 def test_a_callable_may_take_one_observation_at_a_time(short):
     assert jb_agents.run_gauntlet(lambda obs: 4).to_json()["transfer"]["finish_seconds"] is None
 
 
+def test_an_easier_observation_makes_a_control(short):
+    with pytest.warns(UserWarning, match="visible_every=1, this is a control"):
+        result = jb_agents.run_gauntlet(lambda obs: 4, track="memory", visible_every=1)
+    assert "control and not an entry" in " ".join(repr(result).split())
+    assert "sees more than the agent" in " ".join(repr(result).split())
+
+
+def test_a_preset_replaces_the_mines_tracks_board():
+    assert jb_env.make("JB-GauntletMines-v0", preset="expert").action_space.n == 16 * 30
+
+
+def tiny(env_id, folder, **arguments):
+    settings = {"n_envs": 4, "batch_size": 64, "shaping": {"patience": 10}}
+    return jb_agents.train(
+        env_id, 64, folder=folder, settings=settings, progress=False, **arguments
+    )
+
+
+def test_a_run_that_trained_on_other_levels_is_no_entry_of_the_curriculum_track(short):
+    tiny("JB-GauntletWild-v0", "wild"), tiny(ENV_ID, "sections")
+    assert not jb_agents.run_gauntlet("wild", track="curriculum").conditions["departures"]
+    with pytest.warns(UserWarning, match="with style='sections', this is a control"):
+        jb_agents.run_gauntlet("sections", track="curriculum")
+    with pytest.warns(UserWarning, match="with obs_type='grid'"):
+        assert jb_agents.run_gauntlet("sections", track="pixels")["unseen"].success_rate == 0
+    with pytest.warns(UserWarning, match="with visible_every=1"):
+        lit = jb_agents.run_gauntlet("sections", track="memory")
+    assert lit.conditions["options"] == {"visible_every": 1}
+    with pytest.raises(ValueError, match="choose another track"):
+        jb_agents.run_gauntlet("wild", track="mines")
+
+
+def test_a_folder_of_seeds_and_compare_use_the_same_protocol(short, capsys):
+    for seed in range(2):
+        tiny("JB-GauntletMemory-v0", f"group/seed-{seed}", seed=seed)
+    tiny("JB-GauntletMemory-v0", "lit", visible_every=1)
+    assert main(["gauntlet", "group", "--track", "memory", "--json"]) == 0
+    row = json.loads(capsys.readouterr().out)["unseen"]
+    alone = [jb_agents.run_gauntlet(f"group/seed-{n}", track="memory")["unseen"] for n in range(2)]
+    assert row["values"] == [each.success_rate for each in alone]
+    assert main(["gauntlet", "group", "--track", "memory", "-o", "seeds.png"]) == 0
+    assert "over the training seeds" in capsys.readouterr().out
+    assert Image.open("seeds.png").width > 500
+    with pytest.warns(UserWarning, match="visible_every"):
+        result = jb_agents.compare(["group", "lit"], track="memory", split="validation")
+    assert result.metric == "unseen"
+    assert any("lit: with visible_every=1, this is a control" in each for each in result.warnings)
+    assert "memory track, validation split" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("gauntlet --track memroy", "track must be one of"),
+        ("gauntlet --split dev", "split must be one of"),
+        ("gauntlet -O lives=3", "unknown observation option"),
+        ("gauntlet --track mines -o a.png", "no families"),
+        ("compare run --split test", "give a track"),
+        ("compare run --track levels --episodes 5", "leave out id and episodes"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_played(short, line, message, capsys):
+    assert main(line.split()) == 2
+    assert message in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("agent", [object(), lambda obs: (np.zeros(len(obs), int), None)])
 def test_what_is_no_agent_is_refused(agent):
     with pytest.raises(ValueError, match=r"unknown agent|an action for each"):
         jb_agents.run_gauntlet(agent)
-
-
-def play(curriculum, envs, wins, gain=None, rounds=300):
-    """Pretend episodes of one step, on levels that the env really draws."""
-    rng = np.random.default_rng(0)
-    for _ in range(rounds):
-        indices = envs.reset()[1]["level_index"]
-        levels = [curriculum.levels[index] for index in indices]
-        assert [view_of(envs).run(env)[0] for env in range(envs.num_envs)] == levels
-        success = rng.random(len(levels)) < [wins[level.theme] for level in levels]
-        advantages = gain and [gain[level.theme] for level in levels]
-        curriculum.update(indices, np.ones(len(levels), bool), success, advantages)
-
-
-def share_of(curriculum, theme):
-    return curriculum.weights @ [level.theme == theme for level in curriculum.levels]
-
-
-@pytest.fixture
-def envs():
-    envs = jb_env.make_vec(ENV_ID, 16, rows=80, themes=["ice", "grass", "sky"])
-    envs.reset(seed=0)
-    return envs
-
-
-WINS = {"ice": 1, "grass": 0.5, "sky": 0}
-
-
-def test_sfl_prefers_levels_that_are_sometimes_won(envs):
-    play(curriculum := jb_agents.LevelReplay(envs, score="sfl", size=64), envs, WINS)
-    assert share_of(curriculum, "grass") > 0.55
-    assert curriculum.weights.sum() == pytest.approx(1)
-
-
-def test_plr_prefers_positive_advantages_and_accel_edits_those_levels(envs):
-    curriculum = jb_agents.LevelReplay(envs, score="plr", size=64, mutation=0.9)
-    play(curriculum, envs, WINS, {"ice": -5, "grass": 0.1, "sky": 1}, 60)
-    assert share_of(curriculum, "sky") > 0.85
-    assert sum(level.name.endswith("mutated") for level in curriculum.levels) > 30
-    assert len(set(curriculum.levels)) > 40
-
-
-@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
-def test_the_manuals_loop_scores_the_level_that_was_played(mode):
-    envs = jb_env.make_vec(ENV_ID, 1, autoreset_mode=mode, rows=80)
-    curriculum, played = jb_agents.LevelReplay(envs, size=50), envs.reset(seed=0)[1]["level_index"]
-    while not curriculum.scores.any():
-        *_, terminated, truncated, infos = envs.step([3])
-        last = infos.get("final_info", infos)
-        curriculum.update(last["level_index"], terminated | truncated, last["is_success"])
-    assert curriculum.scores.nonzero()[0] == played
-
-
-def test_wrong_use_is_refused(envs):
-    with pytest.raises(ValueError, match="generated levels"):
-        jb_agents.LevelReplay(jb_env.make_vec("JB-Ice-v0", 2))
-    curriculum, row = jb_agents.LevelReplay(envs, score="plr", size=8), np.zeros(16, int)
-    for arguments, message in (
-        ([row] * 3, "needs advantages"),
-        ([row[:5]] * 4, "one shape"),
-        ([row + 8] * 4, "level_index"),
-    ):
-        with pytest.raises(ValueError, match=message):
-            curriculum.update(*arguments)
-
-
-@pytest.mark.parametrize("recipe", ["fast/accel", "jumpyball"])
-def test_a_curriculum_is_saved_and_resumed_with_its_run(recipe, tmp_path):
-    settings = {
-        "n_envs": 8,
-        "n_steps": 16,
-        "batch_size": 64,
-        "level_replay": {"size": 16, "score": "plr"},
-    }
-    with training(
-        ENV_ID, 1024, {"max_episode_steps": 9}, folder=tmp_path, recipe=recipe, settings=settings
-    ) as trainer:
-        trainer.train(progress=False)
-    first = trainer._learner.curriculum
-    assert first.weights.max() > 1.5 * first.weights.min()
-    with training(ENV_ID, 2048, {}, folder=tmp_path, resume=True) as trainer:
-        again = trainer._learner.curriculum
-        assert (again.levels, again.weights.tolist()) == (first.levels, first.weights.tolist())
-        trainer.train(progress=False)
-    assert again.levels != first.levels

@@ -6,6 +6,7 @@ import warnings
 import gymnasium
 import numpy as np
 import pytest
+from kit import shorten_gauntlet
 from sb3_contrib import RecurrentPPO
 from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -167,9 +168,7 @@ def test_a_study_plays_them(count):
 
 @pytest.fixture
 def small_gauntlet(monkeypatch):
-    monkeypatch.setattr(protocol, "UNSEEN_SEEDS", protocol.UNSEEN_SEEDS[:3])
-    monkeypatch.setattr(protocol, "_WORST_LEVELS", 1)
-    monkeypatch.setattr(protocol, "_TRANSFER_EPISODES", 1)
+    shorten_gauntlet(monkeypatch, 3)
 
     def run(agent, size):
         monkeypatch.setattr(protocol, "_ENVS", size)

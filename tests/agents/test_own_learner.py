@@ -39,6 +39,15 @@ def variant(name="Variant", **members):
     return type(name, (Bandit,), members | {"__module__": __name__})
 
 
+def test_a_name_that_it_logs_is_no_formula_in_a_spreadsheet(tmp_path):
+    def learn(self, steps, total):
+        Bandit.learn(self, steps, total)
+        return {"=1+1": -2.0}
+
+    train(tmp_path, variant(learn=learn))
+    assert table(tmp_path / "diagnostics.csv")[-1]["'=1+1"] == "-2.0"
+
+
 def test_it_gets_a_run_with_a_curve_and_diagnostics_that_names_it(tmp_path):
     run = Run.open(train(tmp_path, settings={"bonus": 1}, seed=3))
     assert (run.learner, run.seed, run.learner_settings["bonus"]) == ("tiny_learner:Bandit", 3, 1)

@@ -158,6 +158,11 @@ class Minesweeper(Game):
         return MinesweeperEditing
 
     def fitting_generator(self) -> LevelGenerator[Any]:
+        if self.settings["mines"] is not None:
+            raise UserError(
+                "the generator chooses each board's number of mines; leave out mines, or give "
+                "generate, a function from a seed to a board"
+            )
         return self.generator(rows=self.rows, columns=self.columns)
 
     def check_level(self, level: BaseLevel) -> None:

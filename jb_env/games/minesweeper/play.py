@@ -20,6 +20,7 @@ class MinesweeperPlay(HandPlay):
             name.upper() if name == "msx" else name.title(), "JB-Minesweeper-v0", {"preset": name}
         )
         for name in PRESETS
+        if name != "dense"
     )
     keys = {
         **{move: (move,) for move in _MOVES},

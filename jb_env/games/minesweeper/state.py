@@ -23,6 +23,7 @@ PRESETS = {
     "beginner": Size(9, 9, 10),
     "intermediate": Size(16, 16, 40),
     "expert": Size(16, 30, 99),
+    "dense": Size(10, 10, 18),  # for training: it is small, and needs as much deduction as expert
 }
 
 

@@ -1,0 +1,50 @@
+"""Scoring the runs of a comparison on a track of the Gauntlet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from jb_agents.comparison.conditions import Conditions
+from jb_agents.gauntlet.conditions import cautions, conditions_on, observation_names
+from jb_agents.gauntlet.protocol import play_track
+from jb_agents.gauntlet.tracks import TRACKS, check_track
+from jb_agents.training.run import Run
+from jb_env.core.settings import recorded
+
+
+@dataclass(frozen=True)
+class TrackConditions(Conditions):
+    """The id, the options and the episodes are those of the part "unseen"."""
+
+    track: str
+    split: str
+    observing: dict[str, Any]  # options that the user gave, in place of each run's own
+
+    @classmethod
+    def of(cls, track: str, split: str, options: Mapping[str, Any]) -> "TrackConditions":
+        part = check_track(track, split).parts["unseen"]
+        episodes, given = part.levels * part.episodes_per_level, recorded(options)
+        return cls(part.env_id, {**part.options, **given}, episodes, track, split, given)
+
+    @property
+    def summary(self) -> str:
+        return f"the Gauntlet's {self.track} track, {self.split} split"
+
+    @property
+    def title(self) -> str:
+        return f"The Gauntlet's {self.track} track"
+
+    @property
+    def own_options(self) -> set[str]:
+        return set(observation_names(TRACKS[self.track])) - self.observing.keys()
+
+    def play(self, run: Run) -> dict[str, float]:
+        """The success rate in each part."""
+        result = play_track(run.folder, self._of(run), progress=False)
+        return {name: part.success_rate for name, part in result.items()}
+
+    def cautions(self, run: Run) -> list[str]:
+        return cautions(self._of(run))
+
+    def _of(self, run: Run) -> dict[str, Any]:
+        return conditions_on(self.track, self.split, run.folder, self.observing)

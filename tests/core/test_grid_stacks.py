@@ -29,7 +29,7 @@ def test_a_snapshot_holds_the_stack():
     for _ in range(9):
         env.step(3)
     other.unwrapped.set_state(snapshot := env.unwrapped.get_state())
-    assert np.array_equal(env.step(4)[0], other.step(4)[0])
+    assert np.array_equal(env.step(4)[0], other.unwrapped.step(4)[0])
     with pytest.raises(FormatError, match="a different frame stack"):
         jb_env.make(ID, frame_stack=2).unwrapped.set_state(snapshot)
 

@@ -60,7 +60,7 @@ def test_set_levels_rules_later_episodes_only():
     "changes",
     [
         {"level_seeds": []},
-        {"level_seeds": 5},
+        {"level_seeds": 0.5},
         {"level_seeds": [-1]},
         {"level_seeds": range(2**70)},
         {"level_seeds": [3, 4], "weights": [1]},

@@ -30,7 +30,8 @@ def test_a_recording_that_does_not_fit_is_an_error_and_the_old_file_stays(
     playthrough.replay.save(tmp_path / "in.replay")
     playthrough.replay.save(tmp_path / name, 0.1)  # The kernels are now in the cache.
     old = (tmp_path / name).read_bytes()
-    script = f'ulimit -f 4; exec "$0" -m jb_env record in.replay -o {name} --seconds 0.5'
+    script = f'ulimit -f 4; exec "$0" -m jb_env record in.replay -o {name}'
+    script += "" if name.endswith(".replay") else " --seconds 0.5"
     command = ["sh", "-c", script, sys.executable]
     done = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")

@@ -85,14 +85,18 @@ _add_variant(
     "JB-GauntletMemory-v0",
     "JB-Gauntlet-v0",
     "The memory track: the way is dark on most steps",
-    visible_every=4,
+    visible_every=8,
 )
 _add_variant(
     "JB-GauntletPixels-v0",
     "JB-Gauntlet-v0",
     "The pixels track: small frames from above, in three of the five themes",
-    rows=200,
+    rows=400,
     difficulty=(0, 0.5),
+    # On bends and with short jumps, a ball that sees nothing rarely finishes by luck.
+    obstacles=("ribbon", "slalom", "fork", "stairs", "rings", "rails"),
+    gravity=3,
+    thrust=0.3,
     themes=("ice", "desert", "grass"),
     obs_type="pixels",
     camera="above",

@@ -1,9 +1,9 @@
 """An expert that sees only the rows that a player sees.
 
-It bounces all the way, so `auto_jump` changes nothing for it, and plans its next landing anew at
-every step. In flight, steering and throttle do not affect each other, so 27 flights on the game's
-own kernels give 27 x 27 landings to choose from. It keeps no plan and draws no random numbers:
-its action depends on the ball, the options and the rows in sight alone.
+It bounces all the way, unless its thrust is weak, and plans its next landing anew at every step.
+In flight, steering and throttle do not affect each other, so 27 flights on the game's own kernels
+give 27 x 27 landings to choose from. It keeps no plan and draws no random numbers: its action
+depends on the ball, the options and the rows in sight alone.
 """
 
 import numpy as np
@@ -40,6 +40,7 @@ _PLANS = np.array(
 _HOLDING = 3  # The first plans never change keys. In a short flight, others equal them.
 _REACH = 7  # columns that the original ball can steer in one jump
 _SLOWER = 0.3  # the share of its speed that a ball which cannot steer gives up
+_WEAK_THRUST = 0.3  # It cannot fit its bounces to the gaps, so it rolls and jumps at their edges.
 _RUNWAY = 300  # Trial flights start in this row of an empty level, far from both ends.
 
 # The view is the rows in sight within a border of holes, and then rows that stand for the unseen.
@@ -125,6 +126,7 @@ def choose(s: State, level: PackedLevel, config: Config, scratch: Scratch) -> in
     most = -np.inf  # No steering can add more than this to a landing's value.
     for steer in plans:
         most = max(most, _note_steering(work, steer, error) + _FOR_LINING_UP * (1 - agility))
+    jump = 0 if config["auto_jump"] and config["thrust"] <= _WEAK_THRUST else JUMP
     best, action = -np.inf, 0
     for throttle in plans:
         along, vz = work["along"][throttle], work["vz"][throttle]
@@ -149,7 +151,7 @@ def choose(s: State, level: PackedLevel, config: Config, scratch: Scratch) -> in
                 value += _FOR_LINING_UP * (1 - agility) * lined_up
             if value > best:
                 best = value
-                action = _PLANS[steer, 0] + THROTTLE_STRIDE * _PLANS[throttle, 0] + JUMP
+                action = _PLANS[steer, 0] + THROTTLE_STRIDE * _PLANS[throttle, 0] + jump
     return action
 
 

@@ -26,6 +26,7 @@ PHYSICS_OPTIONS = tuple(
 PHYSICS_FIELDS = (
     ("gravity", "f4"),
     ("steering", "f8"),
+    ("thrust", "f8"),
     ("flight_seconds", "f8"),  # of a jump
     # Speeds that one tick adds or takes away.
     ("pull", "f4"),
@@ -59,6 +60,7 @@ class Physics(NamedTuple):
         return {
             "gravity": gravity,
             "steering": self.steering,
+            "thrust": self.thrust,
             "flight_seconds": 1 / self.gravity,
             "pull": gravity * DT,
             "side_push": _PUSH * np.float32(self.steering) * DT,

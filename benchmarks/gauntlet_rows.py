@@ -15,7 +15,6 @@ class Row(NamedTuple):
 ROWS = {
     "levels": [
         Row("uniform", "fast/JB-Gauntlet-v0"),
-        Row("SFL", "fast/sfl"),
         Row("SFL on mixed levels", "fast/mixed_sfl"),
     ],
     "curriculum": [

@@ -31,11 +31,12 @@ def compare(
         ),
     ] = None,
     episodes: Annotated[
-        int | None, typer.Option(min=1, help="How many episodes each run plays; 100 if left out.")
+        int | None,
+        typer.Option(min=1, help="How many episodes each run plays. The default is 100."),
     ] = None,
     env_id: Annotated[
         str | None,
-        typer.Option("--id", help="The env to score on; the first run's if left out."),
+        typer.Option("--id", help="The env to score on. The default is the first run's."),
     ] = None,
     track: Annotated[str | None, typer.Option(help=f"Score on the Gauntlet. {TRACK_HELP}")] = None,
     split: Annotated[str | None, typer.Option(help=SPLIT_HELP)] = None,
@@ -52,7 +53,8 @@ def compare(
         ),
     ] = None,
     show: Annotated[
-        Literal["curves", "scores", "diagnostics"] | None, typer.Option(help="Draw only this.")
+        Literal["curves", "scores", "diagnostics"] | None,
+        typer.Option(help="Draw only this panel."),
     ] = None,
     cpu_time: Annotated[
         bool, typer.Option("--cpu-time", help="Draw the curves against CPU time, not steps.")

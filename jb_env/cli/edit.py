@@ -27,7 +27,9 @@ def edit(
     difficulty: Annotated[
         float | None,
         typer.Option(
-            min=0, max=1, help=f"Of the generated level; {DEFAULT_DIFFICULTY} if left out."
+            min=0,
+            max=1,
+            help=f"The generated level's difficulty. The default is {DEFAULT_DIFFICULTY}.",
         ),
     ] = None,
     agent: AgentFlag = None,

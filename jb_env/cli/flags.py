@@ -31,9 +31,12 @@ AGENTS = (
 )
 AgentFlag = Annotated[str | None, typer.Option("--agent", help=AGENTS)]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-RayFlag = Annotated[bool, typer.Option("--ray", help="Work on Ray: a local one, or --address.")]
+RayFlag = Annotated[
+    bool, typer.Option("--ray", help="Run on Ray, on this machine or at --address.")
+]
 AddressFlag = Annotated[
-    str | None, typer.Option("--address", metavar="HOST:PORT", help="A running Ray cluster.")
+    str | None,
+    typer.Option("--address", metavar="HOST:PORT", help="The address of a running Ray cluster."),
 ]
 
 SeedFlag = Annotated[int, typer.Option(min=0, help="The first episode's seed.")]

@@ -30,7 +30,7 @@ _NOT_FOR_PEOPLE = (
     "render_mode",
     "num_threads",
 )
-RowFlag = Annotated[int | None, typer.Option("--row", help="JumpyBall: start from this row.")]
+RowFlag = Annotated[int | None, typer.Option("--row", help="In JumpyBall, start from this row.")]
 DataFlag = Annotated[
     Path | None,
     typer.Option("--data", help="Where saves and settings go, in place of your data folder."),
@@ -40,11 +40,14 @@ DataFlag = Annotated[
 def play(
     target: Annotated[
         str | None,
-        typer.Argument(help="An env id, or a level that reloads when saved. None opens the menu."),
+        typer.Argument(
+            help="An env id, or a level that reloads when saved. Leave it out for the menu."
+        ),
     ] = None,
     row: RowFlag = None,
     ghost: Annotated[
-        str | None, typer.Option(help="JumpyBall: race a .replay, ppo, expert or a run folder.")
+        str | None,
+        typer.Option(help="In JumpyBall, race against a .replay, ppo, expert or a run folder."),
     ] = None,
     data: DataFlag = None,
     level: LevelFlag = None,

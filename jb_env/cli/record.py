@@ -28,7 +28,9 @@ AgentsFlag = Annotated[
         help=f"{AGENTS} Several play side by side.",
     ),
 ]
-EnvsFlag = Annotated[int, typer.Option("--envs", min=1, help="Show a grid of so many seeds.")]
+EnvsFlag = Annotated[
+    int, typer.Option("--envs", min=1, help="Show this many episodes side by side.")
+]
 DetailsFlag = Annotated[
     bool, typer.Option("--details", help="Show what the agent observes, chooses and expects.")
 ]
@@ -99,7 +101,9 @@ def record(
     ],
     out: Annotated[
         Path | None,
-        typer.Option("--out", "-o", help="A .gif, .mp4 or .replay; a new GIF if left out."),
+        typer.Option(
+            "--out", "-o", help="The .gif, .mp4 or .replay to write. The default is a new GIF."
+        ),
     ] = None,
     agents: AgentsFlag = None,
     envs: EnvsFlag = 1,
@@ -108,10 +112,11 @@ def record(
     ] = None,
     episodes: Annotated[
         int | None,
-        typer.Option(min=1, help=f"An agent's episodes in a dataset; {_EPISODES} if left out."),
+        typer.Option(min=1, help=f"How many episodes a dataset gets. The default is {_EPISODES}."),
     ] = None,
     seconds: Annotated[
-        float | None, typer.Option(help=f"Cut a video here; a GIF is cut at {_GIF_SECONDS}.")
+        float | None,
+        typer.Option(help=f"A video's greatest length. For a GIF, the default is {_GIF_SECONDS}."),
     ] = None,
     seed: SeedFlag = 0,
     row: RowFlag = None,

@@ -37,7 +37,10 @@ def _count(text: str) -> int:
 def train(
     target: TargetArgument,
     steps: Annotated[
-        int | None, typer.Option(parser=_count, metavar="N", help="Env steps in all.")
+        int | None,
+        typer.Option(
+            parser=_count, metavar="N", help="The total number of env steps to train for."
+        ),
     ] = None,
     fast: Annotated[
         bool,
@@ -54,7 +57,8 @@ def train(
         ),
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(help="The training seed, or the first of --seeds; 0 if left out.")
+        int | None,
+        typer.Option(help="The training seed, or the first of --seeds. The default is 0."),
     ] = None,
     seeds: Annotated[
         int | None,
@@ -64,22 +68,24 @@ def train(
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="The run folder; runs/ID-N if left out.")
+        Path | None, typer.Option("--out", "-o", help="The run folder. The default is runs/ID-N.")
     ] = None,
     resume: Annotated[
         bool,
-        typer.Option("--resume", help="Continue a run: the target, --out, or the id's latest."),
+        typer.Option("--resume", help="Continue a run: the target, --out, or the id's latest run."),
     ] = False,
     recipe: Annotated[str | None, typer.Option(help="A recipe's name or .toml file.")] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Override the recipe: gamma=0.99."),
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="Change a hyperparameter, as in gamma=0.99."
+        ),
     ] = None,
     watch: Annotated[
-        bool, typer.Option("--watch", help="With --fast: see it play and learn in a window.")
+        bool, typer.Option("--watch", help="Watch it learn in a window. This needs --fast.")
     ] = False,
     record: Annotated[
-        Path | None, typer.Option(help="With --fast: write that view as a .gif or an .mp4.")
+        Path | None, typer.Option(help="Write that view as a .gif or an .mp4.")
     ] = None,
     level: LevelFlag = None,
     options: OptionFlags = None,

@@ -14,10 +14,14 @@ def watch(
     target: Annotated[str, typer.Argument(help=TARGET_OR_REPLAY)],
     agents: AgentsFlag = None,
     envs: EnvsFlag = 1,
-    episodes: Annotated[int | None, typer.Option(min=1, help="Stop after so many.")] = None,
+    episodes: Annotated[
+        int | None, typer.Option(min=1, help="Stop after this many episodes.")
+    ] = None,
     seed: SeedFlag = 0,
     row: RowFlag = None,
-    speed: Annotated[float, typer.Option(min=0.1, max=16, help="1 is real time.")] = 1,
+    speed: Annotated[
+        float, typer.Option(min=0.1, max=16, help="The playback speed, where 1 is real time.")
+    ] = 1,
     details: DetailsFlag = False,
     level: LevelFlag = None,
     options: OptionFlags = None,

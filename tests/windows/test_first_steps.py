@@ -89,6 +89,9 @@ def test_seeds_train_in_processes_of_their_own(tmp_path):
 IN_A_WINDOW = """
 import itertools, sys, pygame
 from jb_env.cli import main
+from jb_env.core import window
+
+window._NO_SCREEN = ()  # SDL's dummy driver stands in for one.
 
 def get(*arguments, real=pygame.event.get, frames=itertools.count()):
     if (shown := pygame.display.get_surface()) and next(frames) == 30:

@@ -126,7 +126,7 @@ class PlayScreen:
         """Play the ticks that are due. After an interlude, returns the input that ended it."""
         playthrough = self._playthrough
         for tick in range(ticks):
-            presses, before = [] if tick else events, playthrough.env.state
+            presses, before = [] if tick else events, playthrough.view.state()
             controls = self._bindings.controls(presses, self._screen.keys_down(), frame)
             interlude = playthrough.advance(controls, pacer.elapsed / ticks)
             self._speaker.play(playthrough.sounds(before))

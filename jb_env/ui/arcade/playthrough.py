@@ -103,7 +103,7 @@ class Playthrough:
     def gap(self) -> float:
         """Seconds since the ghost was where the player is; negative if it has yet to come."""
         distances, tick = self._ghost_distances, len(self.replay.actions)
-        here = self.hand_play.distance(self.env.state)
+        here = self.hand_play.distance(self.view.state())
         # The ghost may have stood here for a while, as both do at the start.
         first, last = (int(distances.searchsorted(here, side)) for side in ("left", "right"))
         then = min(max(tick, first), max(last - 1, first), len(distances) - 1)
@@ -113,7 +113,7 @@ class Playthrough:
 
     def sounds(self, before: State) -> list[Sound]:
         """Those of the tick or move that has just been played."""
-        after, endings = self.env.state, {Outcome.CLEARED: "win", Outcome.LOST: "lose"}
+        after, endings = self.view.state(), {Outcome.CLEARED: "win", Outcome.LOST: "lose"}
         heard = [sound for sound, now in self.hand_play.sounds(before, after).items() if now]
         return heard + ([cast(Sound, endings[self.outcome])] if self.outcome else [])
 
@@ -138,25 +138,25 @@ class Playthrough:
 
     @property
     def outcome(self) -> Outcome:
-        return Outcome(self.env.state["outcome"])
+        return Outcome(self.view.state()["outcome"])
 
     @property
     def result(self) -> float | None:
-        return self.hand_play.result(self.env.state, self.seconds)
+        return self.hand_play.result(self.view.state(), self.seconds)
 
     def advance(self, controls: Controls, elapsed: float) -> Iterator[Array]:
         """Play one frame. Returns the canvases of any phase that the env skipped."""
-        before = self.env.state
+        before = self.view.state()
         self.seconds += elapsed if self.hand_play.clock_runs(before) else 0
         action = self.hand_play.action(controls, before)
         if action is None:
             return iter(())
         self.earned += float(self.env.step(action)[1])
         self.replay.actions.append(int(action))
-        return self.hand_play.interlude(before, self.env.state, self.paint)
+        return self.hand_play.interlude(before, self.view.state(), self.paint)
 
     def paint(self, state: State | None = None) -> Array:
-        state = self.env.state if state is None else state
+        state = self.view.state() if state is None else state
         canvas = self.view.paint(0, state, self.view.window_scale)
         if self.ghost:
             rival = self.ghost[min(len(self.replay.actions), len(self.ghost) - 1)]

@@ -46,7 +46,6 @@ TASKS = {
     "short": gauntlet(range(5), rows=200),
     "short-dark": gauntlet(range(5), **DARK),
     "short-dark-memory": gauntlet(range(3), {"settings": {"memory": 64}}, **DARK),
-    "short-dark-no-patience": gauntlet(range(1, 6), {"recipe": "fast/JB-Gauntlet-v0"}, **DARK),
     "short-no-hint": gauntlet(range(5), rows=200, landing_hint=False),
 }
 # task: where its policy is shipped, and the env options that it is chosen under
@@ -183,7 +182,6 @@ def write_page(results):
         "short-dark": "`visible_every=4`",
         "short-dark-memory": "`visible_every=4`, with `memory=64`",
         "short": "The track is always seen",
-        "short-dark-no-patience": "`visible_every=4`, with the recipe `fast/JB-Gauntlet-v0`",
     }
     hint = {"short": "With the hint", "short-no-hint": "`landing_hint=False`"}
     parts = {

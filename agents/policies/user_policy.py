@@ -116,6 +116,11 @@ class UserPolicy(Policy):
             array = _plain(actions)
             if array.shape == (self.batch.size,) and array.dtype.kind in "iuf":
                 return array
+        if shown is None:
+            raise UserError(
+                f"the agent {self._name} returned None; make sure that it returns an action for "
+                f"each observation"
+            )
         raise UserError(
             f"the agent {self._name} must give an action for each of {self.batch.size} "
             f"observations, not {brief(shown)}. {CLASS_FORM}"

@@ -60,7 +60,7 @@ class Maze(Game):
     action_names = ("up", "down", "left", "right")
     kernels = Kernels(begin, act, observe)
 
-    # All that follows is optional.
+    # A game needs none of what follows, but this one's `act` reads bump_penalty.
     options = (Option("bump_penalty", 0.01, real(0, 1), "The penalty for walking into a wall."),)
     config_fields = (("bump_penalty", "f8"),)
 

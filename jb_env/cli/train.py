@@ -158,7 +158,7 @@ def train(
         _score_group(trainer.folder, f"jb-env {first}compare", as_json)
         return
     evaluate(str(trainer.run.folder), as_json=as_json)
-    if not as_json:
+    if not as_json and lookup(trainer.run.env_id).game.kernels.draw:
         print(f"Watch it with: jb-env {first}watch {quoted(trainer.run.folder)}")
 
 

@@ -51,4 +51,5 @@ def describe_machine() -> str:
     processor = platform.processor() or platform.machine()
     with contextlib.suppress(OSError, IndexError):
         processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
-    return f"{processor}, {cores()} cores, {platform.system()}, Python {platform.python_version()}"
+    count = "1 core" if cores() == 1 else f"{cores()} cores"
+    return f"{processor}, {count}, {platform.system()}, Python {platform.python_version()}"

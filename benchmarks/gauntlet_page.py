@@ -128,6 +128,6 @@ def write_page(results):
     runs = (
         seed for track in tracks for _, seeds in measured_rows(track, results) for seed in seeds
     )
-    machines = " and ".join(dict.fromkeys(seed["machine"] for seed in runs))
-    PAGE.write_text(fill(PAGE, **parts, machine=f"Each run had one thread, on {machines}."))
+    machines = " and ".join(dict.fromkeys(seed["machine"].partition(",")[0] for seed in runs))
+    PAGE.write_text(fill(PAGE, **parts, machine=f"Each run had one thread of this processor: {machines}."))
     draw(tracks, results)

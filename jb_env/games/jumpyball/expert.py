@@ -40,7 +40,7 @@ _PLANS = np.array(
 _HOLDING = 3  # The first plans never change keys. In a short flight, others equal them.
 _REACH = 7  # columns that the original ball can steer in one jump
 _SLOWER = 0.3  # the share of its speed that a ball which cannot steer gives up
-_WEAK_THRUST = 0.3  # It cannot fit its bounces to the gaps, so it rolls and jumps at their edges.
+_WEAK_THRUST = 0.4  # It cannot fit its bounces to the gaps, so it rolls and jumps at their edges.
 _RUNWAY = 300  # Trial flights start in this row of an empty level, far from both ends.
 
 # The view is the rows in sight within a border of holes, and then rows that stand for the unseen.

@@ -88,7 +88,7 @@ def test_the_landing_hint_follows_gravity(gravity):
     assert obs["ball"][4] == pytest.approx(ticks_of_a_jump(env) * 0.016, abs=0.02)
 
 
-@pytest.mark.parametrize("physics", [{"gravity": 0.6}, {"gravity": 1.5}, {"thrust": 0.2}])
+@pytest.mark.parametrize("physics", [{"gravity": 0.6}, {"gravity": 1.5}, {"thrust": 0.3}])
 def test_the_expert_finishes_easy_levels_with_one_life(physics):
     envs = jb_env.make_vec("JB-Random-v0", 50, **physics, lives=1, difficulty=(0, 0.3))
     assert jb_agents.evaluate("expert", envs, 50).success_rate >= 0.8

@@ -189,7 +189,8 @@ def test_the_install_cell_takes_a_folder_or_a_git_url(kind, tmp_path):
         git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-C", source]
         for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add the sources"]):
             subprocess.run([*git, *words], check=True)
-    given = f"git+{source.as_uri()}" if kind == "git" else "../my copy"
+    url = source.as_uri().replace("file://", "git+file://localhost")  # Older pips need a host.
+    given = url if kind == "git" else "../my copy"
     install_only(make_kernel(tmp_path / "venv"), given, tmp_path / "empty")
 
 

@@ -104,7 +104,8 @@ def test_only_what_is_used_compiles_and_an_edited_callee_compiles_again(package_
     assert speed == "0.448"
     assert modules == ["jb_env.games.jumpyball.observe", "jb_env.games.jumpyball.rules"]
     rules = package_copy / "jb_env/games/jumpyball/rules.py"
-    rules.write_text(rules.read_text().replace("np.float32(7) * DT", "np.float32(14) * DT"))
+    twice = "    _accelerate(s, push + push)"
+    rules.write_text(rules.read_text().replace("    _accelerate(s, push)", twice))
     assert run_python(SPEED_AFTER_A_STEP, cwd=package_copy, NUMBA_CACHE_DIR=None).startswith(
         "0.896"
     )

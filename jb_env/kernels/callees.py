@@ -1,7 +1,7 @@
 """How kernels that only other kernels call are compiled. It is built on private classes of Numba.
 
 Numba would optimize each of them and make machine code of it, and then do so again inside every
-caller. Leaving all that to the outermost kernel saves a third of a first start.
+caller. Leaving all that to the outermost kernel saves an eighth of a first start.
 """
 
 from typing import Any

@@ -1,5 +1,7 @@
 """Minesweeper's rules. An action below rows x columns opens that cell; the rest toggle flags."""
 
+import numpy as np
+
 from jb_env.gamekit.state import Outcome
 from jb_env.games.minesweeper.bits import Bits, bit, count, has, row_of, whole_row, widen
 from jb_env.games.minesweeper.state import NO_CELL
@@ -74,8 +76,8 @@ def act(s: State, level: PackedLevel, config: Config, action: int) -> float:
 def mask(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     columns = level["columns"]
     for row in range(level["rows"]):
-        for column in range(columns):
-            out[row * columns + column] = may_open(s, row, column)
+        for column in range(columns):  # With an unsigned index, this loop is vectorized.
+            out[np.uint64(row * columns + column)] = may_open(s, row, column)
         if config["flags"]:
             for column in range(columns):
                 out[cell_count(level) + row * columns + column] = may_flag(s, row, column)

@@ -22,6 +22,7 @@ myst_enable_extensions = ["dollarmath", "html_image"]
 myst_heading_anchors = 4
 smartquotes_action = "D"  # Quotes stay straight, as they are often part of a Python value.
 
+nb_render_markdown_format = "myst"  # The default would show a comparison's table as plain text.
 nb_execution_mode = "off"
 nb_merge_streams = True
 # A widget needs a running kernel, so the site shows the picture that the notebook stored for it.

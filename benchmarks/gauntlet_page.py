@@ -129,5 +129,6 @@ def write_page(results):
         seed for track in tracks for _, seeds in measured_rows(track, results) for seed in seeds
     )
     machines = " and ".join(dict.fromkeys(seed["machine"].partition(",")[0] for seed in runs))
-    PAGE.write_text(fill(PAGE, **parts, machine=f"Each run had one thread of this processor: {machines}."))
+    parts["machine"] = f"Each run had one thread of this processor: {machines}."
+    PAGE.write_text(fill(PAGE, **parts))
     draw(tracks, results)

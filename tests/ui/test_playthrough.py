@@ -104,7 +104,7 @@ def test_damaged_and_newer_files_are_set_aside_with_a_message(tmp_path):
 @pytest.mark.parametrize(("ahead", "aside"), [(0, 0), (6, 0), (3, -2)])
 def test_from_above_a_ghost_stands_on_its_tile(ahead, aside):
     playthrough = Playthrough.new("JB-Sky-v0", {"camera": "above"})
-    state = playthrough.env.state
+    state = playthrough.view.state()
     state["y"] = 0
     alone, rival = playthrough.paint(state), state.copy()
     rival["row"], rival["x"] = state["row"] + ahead, state["x"] + aside

@@ -75,12 +75,14 @@ def act(s: State, level: PackedLevel, config: Config, action: int) -> float:
 @kernel
 def mask(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     columns = level["columns"]
+    # Unsigned indices spare Numba's handling of negative ones, which slows these loops.
     for row in range(level["rows"]):
-        for column in range(columns):  # With an unsigned index, this loop is vectorized.
+        for column in range(columns):
             out[np.uint64(row * columns + column)] = may_open(s, row, column)
         if config["flags"]:
             for column in range(columns):
-                out[cell_count(level) + row * columns + column] = may_flag(s, row, column)
+                action = cell_count(level) + row * columns + column
+                out[np.uint64(action)] = may_flag(s, row, column)
 
 
 @inline_kernel

@@ -1,8 +1,11 @@
 import os
+import random
+import secrets
 import signal
 import sys
 
 import gymnasium
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -20,6 +23,20 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=1000)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _chance_is_the_same_in_every_run(request, monkeypatch):
+    """Seed what a test leaves unseeded, such as action spaces, envs and the arcade's games."""
+    rng = random.Random(request.node.nodeid)
+    monkeypatch.setattr(np.random.bit_generator, "randbits", rng.getrandbits)
+    monkeypatch.setattr(secrets, "randbits", rng.getrandbits)
+    monkeypatch.setattr(secrets, "randbelow", rng.randrange)
+    seed = rng.getrandbits(32)  # With 0, a test could not notice that our code called seed(0).
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(seed)
 
 
 @pytest.fixture(autouse=True)

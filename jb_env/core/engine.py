@@ -1,6 +1,5 @@
 """The engine: the states of a batch of envs, which the single, vector and SB3 envs all step."""
 
-import secrets
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -225,7 +224,7 @@ class Engine:
         requests = self.sampler.check_requests(options)
         if not self.is_seeded:
             self.is_seeded = True
-            self.states["rng"] = np.frombuffer(secrets.token_bytes(8 * self.size), np.uint64)
+            self.states["rng"] = np.random.PCG64().random_raw(self.size)
         self.seed(envs, seeds)
         if requests:
             self.sampler.ask(envs, requests)

@@ -1,20 +1,10 @@
 import contextlib
-import random
-import secrets
 
 import pytest
 from ui.desktop import Desktop
 from ui.driver import Driver
 
 from jb_env.ui.toolkit.sdl import pygame
-
-
-@pytest.fixture(autouse=True)
-def seeded_games(monkeypatch):
-    """The arcade and the editor draw a seed for each game and each generated level."""
-    rng = random.Random(0)
-    monkeypatch.setattr(secrets, "randbits", rng.getrandbits)
-    monkeypatch.setattr(secrets, "randbelow", rng.randrange)
 
 
 @pytest.fixture

@@ -3,9 +3,10 @@
 import numpy as np
 
 from jb_env.gamekit.game import Part
-from jb_env.games.minesweeper.bits import has
+from jb_env.games.minesweeper.bits import bit, has
 from jb_env.games.minesweeper.rules import cell_count, mines_around, safe_count
 from jb_env.games.minesweeper.state import Tile
+from jb_env.kernels.intrinsics import lowest_bit
 from jb_env.kernels.jit import inline_kernel, kernel
 from jb_env.kernels.types import Array, Config, PackedLevel, Record, State
 
@@ -40,14 +41,19 @@ def tile_at(s: State, row: int, column: int) -> int:
 @kernel
 def observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     cells, columns = cell_count(level), level["columns"]
-    out[:] = 0
-    for row in range(level["rows"]):
-        for column in range(columns):
+    for at in range(len(out)):
+        out[at] = 0
+    for cell in range(cells):
+        out[np.uint64(CLOSED_PLANE * cells + cell)] = 1
+    for row in range(level["rows"]):  # Most cells are closed, so only the others are visited.
+        touched = s["opened"][row] | s["flagged"][row]
+        while touched:
+            column = lowest_bit(touched)
+            touched ^= bit(column)
             cell, tile = row * columns + column, tile_at(s, row, column)
-            plane = FIRST_COUNT_PLANE + tile if tile < Tile.CLOSED else CLOSED_PLANE
+            plane = FLAGGED_PLANE if tile == Tile.FLAG else FIRST_COUNT_PLANE + tile
             out[np.uint64(plane * cells + cell)] = 1
-            if tile == Tile.FLAG:
-                out[FLAGGED_PLANE * cells + cell] = 1
+            out[np.uint64(CLOSED_PLANE * cells + cell)] = tile == Tile.FLAG
     out[PLANES * cells] = level["mine_count"] / cells
 
 

@@ -32,6 +32,10 @@ NUM_ACTIONS = 18
 X_LIMIT = np.float32(16)
 CONTACT_AHEAD = 0.58  # The ball touches the track this far ahead of `row`; a float64.
 
+# Looking these up is quicker than a division, or than the branch that a cast of a bool becomes.
+_THROTTLES, _STEERS = np.divmod(np.arange(NUM_ACTIONS) % JUMP, THROTTLE_STRIDE)
+_AS_FLOAT = np.array([False, True], np.float32)
+
 _TWO = np.float32(2)
 _BARELY_SINKING = np.float32(-1e-6)
 _FALL_SPEED = np.float32(11)
@@ -108,7 +112,7 @@ def _respawn(s: State, level: PackedLevel) -> None:
 @inline_kernel
 def act(s: State, level: PackedLevel, config: Config, action: int) -> float:
     """Press and release keys so that just the action's are down."""
-    steer, throttle = action % THROTTLE_STRIDE, action % JUMP // THROTTLE_STRIDE
+    steer, throttle = _STEERS[np.uint64(action)], _THROTTLES[np.uint64(action)]
     left, right = steer == Steer.LEFT, steer == Steer.RIGHT
     # Bit operators, as a branch on a random action is mispredicted half of the time.
     s["coast_left"] = (s["coast_left"] | s["left"]) & (not left)
@@ -144,8 +148,8 @@ def _steer(s: State, push: Any) -> None:
 
 @inline_kernel
 def _accelerate(s: State, push: Any) -> None:
-    vz = s["vz"] + push * np.float32(s["forward"])
-    s["vz"] = vz - (_TWO * push if vz >= 0 else push) * np.float32(s["brake"])
+    vz = s["vz"] + push * _AS_FLOAT[np.uint64(s["forward"])]
+    s["vz"] = vz - (_TWO * push if vz >= 0 else push) * _AS_FLOAT[np.uint64(s["brake"])]
 
 
 @inline_kernel

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numba.core.errors import NumbaError
 
 from jb_env.core.engine import Engine
 from jb_env.core.make import make, make_vec, portable
@@ -48,7 +49,13 @@ def check_game(id: str, steps: int = 200, **options: Any) -> None:
     own = {name: value for name, value in options.items() if name != "max_episode_steps"}
     _check_as_python(Engine(env_id, own), steps)
     for check in (_check_vector, _check_snapshots, _check_frames, _check_ending):
-        check(env_id, options, steps)
+        try:
+            check(env_id, options, steps)
+        except NumbaError as error:
+            raise AssertionError(
+                "a kernel cannot be compiled, and Numba's message above says where. Put @kernel "
+                "above every function that a kernel calls, and create no list or array in one"
+            ) from error
     from gymnasium.utils.env_checker import check_env
 
     with warnings.catch_warnings():
@@ -76,6 +83,10 @@ def _check_as_python(engine: Engine, steps: int) -> None:
                 return plain[role](s, level, config, *arguments)
         except (IndexError, KeyError, ValueError, OverflowError) as error:
             raise AssertionError(f"the kernel {role} fails when run as Python: {error}") from error
+        except AttributeError as error:
+            is_field = isinstance(error.obj, np.void)
+            hint = f'; write ["{error.name}"], and not .{error.name}' if is_field else ""
+            raise AssertionError(f"the kernel {role} fails: {error}{hint}") from error
 
     s: Any = None
     for seed in range(steps):

@@ -31,7 +31,9 @@ def digest(function: Any) -> str:
 
 def _describe(value: Any, seen: set[Any], names: tuple[str, ...]) -> Iterator[bytes]:
     """What a global contributes to compiled code. `names` are those that its user mentions."""
-    value = inspect.unwrap(value) if callable(value) else value
+    if callable(value):
+        yield type(value).__name__.encode()  # A decorator is no part of a function's own code.
+        value = inspect.unwrap(value)
     if isinstance(value, types.ModuleType | types.FunctionType):
         module = getattr(value, "__module__", value.__name__) or ""  # None if it came from exec
         if module.partition(".")[0] in ("numpy", "numba", "math") or (value, names) in seen:

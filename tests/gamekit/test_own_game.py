@@ -48,6 +48,8 @@ def test_our_games_keep_them_too(env_id):
         ("out[at] = is_open", "out[at] = 2 * is_open", "view reaches from 0 to 2"),
         ('"row", "i8", 0, HEIGHT - 1', '"row", "i8", 0, 0', "row is impossible"),
         ('return -config["bump_penalty"]', "return", "finite reward"),
+        ('s["row"] += down', "s.row += down", r'write \["row"\], and not .row'),
+        ("= MOVES[action]", "= [MOVES[action]][0]", "create no list or array"),
     ],
 )
 def test_check_game_names_a_fault_before_it_can_crash(old, new, message):
@@ -76,6 +78,14 @@ def test_a_kernel_that_is_changed_in_a_notebook_is_compiled_anew():
         env = jb_env.make("Maze-v0")
         env.reset(seed=0)
         assert env.step(0)[1] == -penalty
+
+
+def test_a_cached_kernel_does_not_hide_that_its_helper_lost_its_decorator():
+    edited("", "")
+    check_game("Maze-v0", steps=2)
+    edited("@kernel\ndef is_open", "def is_open")
+    with pytest.raises(AssertionError, match="Put @kernel above every function"):
+        check_game("Maze-v0")
 
 
 def test_it_has_text_frames_snapshots_and_replays(maze):

@@ -4,14 +4,16 @@
 """
 
 import contextlib
+import functools
 import importlib.machinery
+import io
 import pickle
 import site
 import sys
 import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, TypeAlias
 
 import cloudpickle
@@ -56,12 +58,39 @@ def pack(job: Job, code: Iterable[Any], *, for_other_machines: bool) -> bytes:
                 cloudpickle.register_pickle_by_value(module)
                 registered.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            return bytes(cloudpickle.dumps(job))
+            pickler = _Pickler(packed := io.BytesIO())
+            # The list is pickled after the job, so by then it has all that the job refers to.
+            pickler.dump(functools.partial(_define_and_do, job, pickler.definitions))
+            return packed.getvalue()
         except (pickle.PicklingError, TypeError) as error:
             raise UserError(
                 f"your learner, wrappers or game cannot be sent to another process ({error}); "
                 f"create that object inside your class, not in a global variable"
             ) from None
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """It notes the classes and functions that travel as definitions."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.definitions: list[Any] = []
+        self._modules = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type | FunctionType) and value.__module__ in self._modules:
+            module = sys.modules[value.__module__]
+            if getattr(module, value.__name__, None) is value and value not in self.definitions:
+                self.definitions.append(value)
+        return super().reducer_override(value)
+
+
+def _define_and_do(job: Job, definitions: Iterable[Any], send: Send) -> None:
+    """Give definitions their names back, by which a learner's own `pickle` or `torch.save` goes."""
+    for each in definitions:
+        module = sys.modules.setdefault(each.__module__, ModuleType(each.__module__))
+        setattr(module, each.__name__, each)
+    job(send)
 
 
 def _is_installed(module: ModuleType) -> bool:

@@ -11,10 +11,12 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
 from typing import Any
 
 from jb_agents.parallel.jobs import Failure, Receive, attempt
+from jb_env.util.signals import defer_signals
 
 # Each job keeps the threads that it would have alone, as their number changes a result. Idle ones
 # must then sleep: spinning on cores that all are busy makes training many times slower.
@@ -24,13 +26,16 @@ _PATIENT_THREADS = {
     "OPENBLAS_THREAD_TIMEOUT": "4",
 }
 _POLL_SECONDS, _EXIT_SECONDS = 0.2, 5
+_CAN_BLOCK = hasattr(signal, "pthread_sigmask")  # Windows cannot.
 _MESSAGE, _FREE = range(2)  # A process that is free also says how its last job failed, if it did.
 
 
 def run_in_processes(
-    keys: Sequence[int], packed_job: Callable[[int], bytes], receive: Receive
+    keys: Sequence[int], packed_job: Callable[[int], bytes], receive: Receive, may_reuse: bool
 ) -> None:
     """Do the job of each key, as many at a time as there are cores.
+
+    With `may_reuse`, a process goes on to the next job, which saves it the imports.
 
     Ctrl-C is passed on to the jobs. Those that have sent a message get time to end by themselves,
     until a second Ctrl-C. If this process is killed, the jobs get a Ctrl-C too.
@@ -43,7 +48,8 @@ def run_in_processes(
         while waiting or workers:
             while waiting and len(workers) < size:
                 job = packed_job(waiting[0])
-                workers.append(_Worker(waiting.popleft(), job))
+                with defer_signals():  # Or a process might start that nobody stops.
+                    workers.append(_Worker(waiting.popleft(), job))
             ready = wait([each.connection for each in workers], _POLL_SECONDS)
             for worker in [each for each in workers if each.connection in ready]:
                 kind, content = worker.read()
@@ -54,7 +60,7 @@ def run_in_processes(
                     continue
                 if content:
                     receive(worker.key, content)
-                if waiting and not content:  # A failure may have left the process in any state.
+                if waiting and may_reuse and not content:  # A failure may leave it in any state.
                     worker.key = waiting.popleft()
                     worker.job = packed_job(worker.key)
                     worker.send_job()
@@ -62,7 +68,7 @@ def run_in_processes(
                     worker.close()
                     workers.remove(worker)
     finally:
-        _stop(workers)
+        _stop(workers, receive)
 
 
 class _Worker:
@@ -76,14 +82,14 @@ class _Worker:
         listening, self.lifeline = context.Pipe(duplex=False)
         variables = {k: v for k, v in _PATIENT_THREADS.items() if k not in os.environ}
         self.process = context.Process(target=_serve, args=(far_end, listening), env=variables)
-        with far_end, listening, _ctrl_c_ignored():
+        with far_end, listening, _ctrl_c_blocked():
             self.process.start()
 
     def read(self) -> tuple[int, Any]:
         try:
             kind, content = self.connection.recv()
         except (EOFError, OSError):
-            self.job = None
+            self.job, self.has_reported = None, False
             self.process.join(_EXIT_SECONDS)
             status = self.process.exitcode
             cause = f"its process ended with the status {status}"
@@ -112,31 +118,34 @@ class _Worker:
         self.lifeline.close()
 
 
-def _stop(workers: list[_Worker]) -> None:
+def _stop(workers: list[_Worker], receive: Receive) -> None:
     try:
         for worker in workers:
             worker.lifeline.close()
         for worker in workers:
             while worker.has_reported:
-                if worker.connection.poll(_POLL_SECONDS) and worker.read()[0] == _FREE:
-                    break
+                if worker.connection.poll(_POLL_SECONDS):
+                    kind, content = worker.read()
+                    has_obeyed = kind == _FREE and worker.process.exitcode == 0
+                    if content and not has_obeyed:
+                        receive(worker.key, content)
     finally:
         for worker in workers:
             worker.kill()
 
 
 @contextlib.contextmanager
-def _ctrl_c_ignored() -> Iterator[None]:
+def _ctrl_c_blocked() -> Iterator[None]:
     """A new process inherits this, so Ctrl-C draws no traceback from it while it imports."""
-    before = signal.getsignal(signal.SIGINT)
-    can_change = before is not None and threading.current_thread() is threading.main_thread()
-    if can_change:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
+    with contextlib.ExitStack() as stack:
+        if _CAN_BLOCK:
+            from loky.backend import resource_tracker as lokys_tracker
+
+            for tracker in (resource_tracker, lokys_tracker):
+                tracker.ensure_running()  # Its start would lift the block.
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
         yield
-    finally:
-        if can_change:
-            signal.signal(signal.SIGINT, before)
 
 
 def _serve(connection: Any, lifeline: Any) -> None:
@@ -155,6 +164,8 @@ def _serve(connection: Any, lifeline: Any) -> None:
 
     with contextlib.suppress(KeyboardInterrupt, EOFError, OSError), connection:
         signal.signal(signal.SIGINT, interrupt_once)
+        if _CAN_BLOCK:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         if ctrl_break := getattr(signal, "SIGBREAK", None):  # on Windows
             signal.signal(ctrl_break, signal.SIG_IGN)  # The lifeline passes it on.
         threading.Thread(target=watch_lifeline, daemon=True).start()

@@ -15,7 +15,7 @@ from jb_agents.studies.hardness import NoisyExpert
 from jb_agents.studies.prepared_level import prepare
 from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.level import BaseLevel
-from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.registry import ENTRIES, Entry
 from jb_env.kernels.types import Array
 
 BLIND, NOISY_EXPERT = "blind", "noisy expert"
@@ -40,7 +40,9 @@ def read_agents(
     for name, each in pairs:
         own = {**trained_options(each, interface), **options}
         prepared = prepare(level, own, entry)
-        env = jb_env.make(prepared.env_id, **prepared.options)
+        # A variant that is registered with us may have a shipped policy of its own.
+        env_id = entry.env_id if entry and entry.env_id in ENTRIES else prepared.env_id
+        env = jb_env.make(env_id, **prepared.options)
         if not isinstance(agent := read_agent(each, env), UserAgent):
             bind(agent, env, 0)  # An agent of another game is refused before any work is done.
         taken = {BLIND, NOISY_EXPERT, "hardness", *(other.name for other in agents)}

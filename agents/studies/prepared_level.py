@@ -53,10 +53,16 @@ def prepare(
         raise UserError("level is not an option here; give the levels as the first argument")
     own = {**(options or {}), "level": level}
     root = find(entry.root)
-    changes = {**analyst_type_of(root.game).options, **variant_options(entry, own), **own}
+    usual = {k: v for k, v in analyst_type_of(root.game).options.items() if k not in root.defaults}
+    changes = {**usual, **variant_options(entry, own), **own}
     given = with_time_limit(root, changes)
     checked = check_settings(root, {k: v for k, v in given.items() if k != "max_episode_steps"})
     return PreparedLevel(level, root.env_id, given, checked.game, analyst_of(checked.game))
+
+
+def as_list(given: Any) -> list[object]:
+    is_many = isinstance(given, list | tuple) or hasattr(given, "__next__")
+    return list(given) if is_many else [given]
 
 
 def entry_to_study(env_id: str | None, levels: object = None) -> Entry | None:
@@ -64,20 +70,30 @@ def entry_to_study(env_id: str | None, levels: object = None) -> Entry | None:
 
     An id that is given for its levels brings its rules along, unless it is one of ours.
     """
-    if env_id is None and isinstance(levels, str) and names_id(levels):
-        entry = find(levels)
-        env_id = levels if entry.base or not isinstance(entry.game_path, str) else None
+    if env_id is None:
+        brought = set(map(_id_with_own_rules, as_list(levels)))
+        if len(brought) > 1:
+            raise UserError(
+                f"{min(filter(None, brought))} has other rules than the rest of the list; "
+                f"make a study for each, or choose the rules for all with env_id"
+            )
+        env_id = brought.pop() if brought else None
     if env_id is None:
         return None
     analyst_type_of((entry := find(env_id)).game)  # A game without one is refused at once.
     return entry
 
 
+def _id_with_own_rules(item: object) -> str | None:
+    if not (isinstance(item, str) and names_id(item)):
+        return None
+    entry = find(item)
+    return entry.env_id if entry.base or not isinstance(entry.game_path, str) else None
+
+
 def read_levels(given: object, entry: Entry | None = None) -> list[BaseLevel]:
     """The levels of one game that an id, a path, a folder, a level or a list of them stands for."""
-    is_many = isinstance(given, list | tuple) or hasattr(given, "__next__")
-    items: list[Any] = list(given) if is_many else [given]  # type: ignore[call-overload]
-    levels = [level for item in items for level in _levels_in(item, entry)]
+    levels = [level for item in as_list(given) for level in _levels_in(item, entry)]
     if not levels:
         raise LevelError("the list of levels is empty; give at least one")
     games = [entry_of(level).game for level in levels]

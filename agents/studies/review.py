@@ -27,7 +27,10 @@ def review(
     found = analyst.findings(level, failures)
     games = NoisyExpert(prepared).play(seeds_for(seed, "play", _GAMES), trace=True)
     blind_policy, blind = best_blind(prepared, seed, _BLIND_GAMES)
-    winnable = found.has_route or wins([*games, *hardness.episodes, *blind]) > 0
+    has_own_limit = prepared.options.get("max_episode_steps", 0) > 0  # A route may take longer.
+    winnable = (found.has_route and not has_own_limit) or wins(
+        [*games, *hardness.episodes, *blind]
+    ) > 0
 
     notes = [*found.notes, *analyst.notes(level)]
     if wins(blind) >= _TOO_MANY_BLIND_WINS * len(blind):

@@ -10,7 +10,7 @@ from jb_agents.studies.blind import best_blind
 from jb_agents.studies.episodes import StudyEpisode, seeds_for, wins
 from jb_agents.studies.hardness import measure_hardness
 from jb_agents.studies.players import BLIND, NOISY_EXPERT, StudyAgent, play_agent, read_agents
-from jb_agents.studies.prepared_level import entry_to_study, prepare, read_levels
+from jb_agents.studies.prepared_level import as_list, entry_to_study, prepare, read_levels
 from jb_agents.studies.results import Study
 from jb_env.core.settings import recorded
 from jb_env.gamekit.level import BaseLevel
@@ -67,7 +67,8 @@ def study(
         >>> result = jb_agents.study("JB-Ice-v0", ["ppo"], episodes=4, effort=0.1)
         >>> hardness, win_rate = result.levels[0]["hardness"], result.levels[0]["ppo_win_rate"]
     """
-    entry, options = entry_to_study(env_id, levels), dict(options or {})
+    levels, options = as_list(levels), dict(options or {})
+    entry = entry_to_study(env_id, levels)
     listed = read_levels(levels, entry)
     prepare(listed[0], options, entry)  # A wrong option is refused before any work is done.
     players = read_agents(agents, listed[0], options, entry)

@@ -41,8 +41,28 @@ class Group:
         self._warned: set[str] = set()
         self._side_jobs = SideJobs()
 
+    @property
+    def is_saved(self) -> bool:
+        """Whether each run's folder has all the steps that the run has reported."""
+        try:
+            stored = {seed: Run.open(run.folder).progress for seed, run in self._runs.items()}
+        except (OSError, UserError):
+            return False
+        has_all = all(stored[seed]["steps"] >= each.steps for seed, each in self._reached.items())
+        return has_all and not self._failures
+
     def train(self, *, progress: bool) -> None:
         """Train all runs that are not finished. If some fail, the others go on to their end."""
+        try:
+            self._train(progress)
+        except KeyboardInterrupt:
+            for seed, cause in sorted(self._failures.items()):
+                warn(f"seed {seed} failed: {cause}")
+            raise
+        if self._failures:
+            raise UserError(self._failure_message())
+
+    def _train(self, progress: bool) -> None:
         waiting = [seed for seed, run in self._runs.items() if not _is_finished(run)]
         if not waiting:
             return
@@ -62,9 +82,9 @@ class Group:
                         locks.enter_context(locked(self._runs[seed].folder))
                     run_on_ray(waiting, self._packed_job, receive, self._context.ray)
             else:
-                run_in_processes(waiting, self._packed_job, receive)
-        if self._failures:
-            raise UserError(self._failure_message())
+                # A user's code may keep a state in its module, which the next seed must not see.
+                is_ours = not (self._context.learner or self._context.wrappers)
+                run_in_processes(waiting, self._packed_job, receive, is_ours)
 
     def _packed_job(self, seed: int) -> bytes:
         run, context = self._runs[seed], self._context

@@ -1,11 +1,13 @@
 """What a command's first argument stands for: an id, a level, a run or a replay."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jb_env.cli.flags import parse_pairs
 from jb_env.core.settings import check_settings
+from jb_env.gamekit.common_options import TICK_OPTIONS
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import (
     Entry,
@@ -17,7 +19,7 @@ from jb_env.gamekit.registry import (
 )
 from jb_env.recording.replay import SUFFIX, Replay, load_replay
 from jb_env.util.documents import naming
-from jb_env.util.errors import UserError
+from jb_env.util.errors import LevelWarning, UserError
 from jb_env.util.options import refuse_unknown
 
 
@@ -62,6 +64,15 @@ def load_levels(target: str, level: Path | None) -> tuple[list[BaseLevel], Entry
     settings = check_settings(env_id, chosen)
     if not (settings.has_users_level or settings.entry.level):
         raise UserError(f"{env_id} has no fixed level; give a level file with --level")
+    game = settings.entry.game
+    rules = [each.name for each in (*game.options, *TICK_OPTIONS)] + ["max_episode_steps"]
+    if unused := [name for name in options if name in rules and name not in game.interface_options]:
+        warnings.warn(
+            f"{target} gives only its levels, so its options are not used ({', '.join(unused)}). "
+            f"To measure under them, give the id of a variant that has them",
+            LevelWarning,
+            stacklevel=2,
+        )
     return settings.game.levels, entry
 
 

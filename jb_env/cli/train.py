@@ -151,7 +151,8 @@ def train(
                 hint = f"jb-env train {quoted(folder_of(trainer))} --resume"
                 hint += f" --address {address}" if address else " --ray" * ray
                 hint += f" --learner {quoted(Path(learner))}" if learner else ""
-                print(f"Saved. Continue with: {hint}", file=sys.stderr)
+                state = "Saved" if trainer.is_saved else "Some runs are back at their last save"
+                print(f"{state}. Continue with: {hint}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     first = f"--import {quoted(Path(learner.rpartition(':')[0]))} " if learner else ""
     if isinstance(trainer, Group):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 import gymnasium
@@ -129,14 +130,17 @@ def test_a_failed_seed_loses_no_other(started):
 
 
 SCRIPT = """
-import os, pathlib, warnings, jb_agents
-from maze import *
+import os, pathlib, pickle, warnings, jb_agents, maze
+
+class Table:
+    pass
 
 class Mine(jb_agents.Learner):
     defaults = {"n_envs": 2, "steps": 8}
 
     def learn(self, steps, total):
         warnings.warn("said in every run")
+        assert vars(maze).setdefault("first_seed", self.seed) == self.seed  # A process is fresh.
         if self.seed == 1 and not os.path.exists("mended"):
             os._exit(3)
         if self.seed == 2 and not os.path.exists("mended"):
@@ -147,10 +151,10 @@ class Mine(jb_agents.Learner):
         return "random"
 
     def save(self, path):
-        path.touch()
+        path.write_bytes(pickle.dumps(Table()))
 
     def restore(self, path):
-        pass
+        assert isinstance(pickle.loads(path.read_bytes()), Table)
 
 print("The script runs once.")
 try:
@@ -202,7 +206,8 @@ def test_a_group_that_is_stopped_midway_resumes_to_eight_whole_runs(how):
     assert "Traceback" not in said
     if how == "Ctrl-C":
         assert process.returncode == 130
-        assert f"jb-env train {group} --resume" in said
+        assert f"Saved. Continue with: jb-env train {group} --resume" in said
+        assert "failed" not in said
     assert (max(steps_of(group).values()), steps_of(group)[7]) == (2400, 0)
     assert main([*words, "--resume"]) == 0
     assert steps_of(group) == dict.fromkeys(range(8), 2400)
@@ -211,6 +216,58 @@ def test_a_group_that_is_stopped_midway_resumes_to_eight_whole_runs(how):
         assert (curve[0], curve[-1], curve) == (0, 2400, sorted(set(curve)))
         latest = (folder / "checkpoints/2400.policy.npz").read_bytes()
         assert (folder / "policy.npz").read_bytes() == latest
+
+
+FULL_DISK = """
+import os, signal, jb_agents
+
+class Mine(jb_agents.Learner):
+    defaults, updates = {"n_envs": 2}, 0
+
+    def learn(self, steps, total):
+        self.envs.reset(seed=0), self.envs.step([0, 0])
+        self.updates += 1
+        if self.updates == 3:
+            os.kill(os.getppid(), signal.SIGINT)
+
+    def agent(self):
+        return "random"
+
+    def save(self, path):
+        if self.updates:
+            raise OSError(28, "No space left on device")
+        path.touch()
+
+    def restore(self, path):
+        pass
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_ctrl_c_does_not_call_a_group_saved_whose_save_has_failed():
+    Path("mine.py").write_text(FULL_DISK)
+    words = f"-m jb_env train {ID} --learner mine.py:Mine --seeds 1 -Omax_episode_steps=20"
+    done = subprocess.run([sys.executable, *words.split()], capture_output=True, text=True)
+    said = " ".join(done.stderr.split())
+    assert done.returncode == 130, said
+    assert "seed 0 failed" in said
+    assert "No space left" in said
+    assert "Some runs are back at their last save. Continue with" in said
+
+
+def test_a_ctrl_c_while_a_process_starts_is_not_lost(monkeypatch):
+    started, start = [], BaseProcess.start
+
+    def start_and_interrupt(process):
+        start(process)
+        started.append(process)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(BaseProcess, "start", start_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        train(seeds=2)
+    assert [each.is_alive() for each in started] == [False]
 
 
 def test_the_command_scores_the_group_and_others_point_to_its_runs(started, capsys):

@@ -11,10 +11,14 @@ from kit import EXAMPLES, assert_same, rollout, run_python
 
 import jb_agents
 import jb_env
+from jb_agents.policies.loading import WEIGHTS
+from jb_agents.studies.prepared_level import entry_of, prepare
+from jb_agents.studies.review import review
 from jb_agents.training.recipe import load_recipe
 from jb_agents.training.run import Run
 from jb_env.cli import main
 from jb_env.gamekit import Outcome, kernel
+from jb_env.gamekit.registry import find
 from jb_env.games import jumpyball, mario_bros, megamania, minesweeper
 from jb_env.games.jumpyball import rules
 from jb_env.games.jumpyball.game import JumpyBall
@@ -87,6 +91,46 @@ def test_a_study_follows_its_rules(moon):
     assert own.levels[0]["hardness"] == 1 > stock.levels[0]["hardness"]
     with pytest.raises(ValueError, match="cannot play levels of Megamania"):
         jb_agents.study(megamania.generate_level(0, 0), env_id=moon)
+
+
+def test_an_id_brings_its_rules_to_a_study_also_in_a_list():
+    jb_env.register("Short-v0", base="JB-Ice-v0", max_episode_steps=9)
+    for levels in ("Short-v0", ["Short-v0"], iter(["Short-v0"])):
+        assert max(each["steps"] for each in jb_agents.study(levels, **QUICK).episodes) == 9
+    with pytest.raises(ValueError, match="Short-v0 has other rules than the rest"):
+        jb_agents.study(["JB-Ice-v0", "Short-v0"], **QUICK)
+
+
+def test_a_study_loads_the_shipped_policy_of_its_id():
+    agents = {"named": "ppo", "file": WEIGHTS / "JB-GauntletMemory-v0.npz"}
+    episodes = jb_agents.study(LEVEL, agents, env_id="JB-GauntletMemory-v0", **QUICK).episodes
+    named, file = ([each["return"] for each in episodes if each["agent"] == n] for n in agents)
+    assert named == file != []
+
+
+def test_the_lives_of_a_subclass_are_not_replaced_in_a_study():
+    jb_env.register("Mine-v0", base="JB-Random-v0", game=type("Mine", (JumpyBall,), {}), lives=3)
+    assert prepare(LEVEL, None, find("Mine-v0")).game.settings["lives"] == 3
+
+
+@pytest.mark.parametrize("rule", [{"max_episode_steps": 9}, {"patience": 1}])
+def test_a_route_proves_nothing_under_rules_that_the_search_does_not_follow(rule):
+    jb_env.register("Mine-v0", base="JB-Ice-v0", **rule)
+    assert not review(LEVEL, effort=0.03, entry=find("Mine-v0")).winnable
+
+
+@pytest.mark.parametrize("game", [jumpyball, mario_bros, megamania, minesweeper])
+def test_episodes_that_run_out_of_time_can_be_drawn(game):
+    level = game.generate_level(1, 0.7)
+    jb_env.register("Mine-v0", base=entry_of(level).env_id, max_episode_steps=3)
+    result = review(level, effort=0.03, entry=find("Mine-v0"))
+    assert "out of time" in result.facts["causes"]
+    assert (result.winnable, result.picture.ndim) == (False, 3)
+
+
+def test_check_says_that_it_leaves_a_runs_rules_out(capsys):
+    main(["check", str(train("JB-Ice-v0", level=LEVEL, gravity=2, landing_hint=False))])
+    assert "its options are not used (gravity)" in capsys.readouterr().out
 
 
 @kernel

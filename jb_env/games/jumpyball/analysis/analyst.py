@@ -15,9 +15,11 @@ from jb_env.games.jumpyball.level import Level
 from jb_env.games.jumpyball.physics import Physics
 from jb_env.games.jumpyball.render.chart import chart
 from jb_env.games.jumpyball.rules import CONTACT_AHEAD, act, begin, tick
-from jb_env.games.jumpyball.simulate import config_for
+from jb_env.games.jumpyball.simulate import ORIGINAL, config_for
 from jb_env.games.jumpyball.state import COLUMNS
 from jb_env.kernels.types import Array, Config, State
+
+_FIXED_IN_SEARCHES = ("auto_jump", "frame_skip")
 
 
 class JumpyBallAnalyst(Analyst[Level]):
@@ -37,9 +39,11 @@ class JumpyBallAnalyst(Analyst[Level]):
 
     @property
     def _has_our_rules(self) -> bool:
-        """The searches play our own kernels, so they say nothing about a subclass with others."""
-        kernels = self.game.kernels
-        return (kernels.begin, kernels.act, kernels.tick) == (begin, act, tick)
+        """The searches follow the physics options, but no other change to the rules."""
+        kernels, settings = self.game.kernels, self.game.settings
+        has_our_kernels = (kernels.begin, kernels.act, kernels.tick) == (begin, act, tick)
+        has_our_options = all(settings[name] == ORIGINAL[name] for name in _FIXED_IN_SEARCHES)
+        return has_our_kernels and has_our_options and settings["patience"] is None
 
     def own_measure(self, level: Level, seed: int) -> OwnMeasure:
         if not self._has_our_rules or self._physics != Physics()._asdict():

@@ -73,7 +73,8 @@ def _points(marks: Sequence[Failure | Note]) -> list[tuple[int, int]]:
 
 def _course(paths: Sequence[Array], failures: Sequence[Failure], step_seconds: float) -> Array:
     """Time runs down, and x is the screen's. The last twentieth of the failures is left out."""
-    lost = [(each.details["ship_x"], each.details["step"]) for each in failures if each.details]
+    hits = [each.details for each in failures if "ship_x" in each.details]  # Time may run out too.
+    lost = [(each["ship_x"], each["step"]) for each in hits]
     late = np.quantile([step for _, step in lost], 0.95) if lost else 1
     seconds = max([late, *map(len, paths)]) * step_seconds
     every = 5 * math.ceil(seconds / 30)

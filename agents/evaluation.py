@@ -211,11 +211,13 @@ def record(
     player, rollout = policy_for(policy, batch), Rollout(batch, seed, [options or {}])
     replay = begin_replay(view, int(seed), options)
 
-    def choose(obs: Any) -> int:
-        replay.actions.append(int(player(obs)))
-        return replay.actions[-1]
-
-    rollout.finish(choose)
+    for _ in rollout.play(lambda obs: int(player(obs))):
+        replay.actions.append(view.last_action())  # A wrapper may have changed it.
+        if view.state()["steps"] != len(replay.actions):
+            raise UserError(
+                "a wrapper takes steps of its own, so a replay would not show this episode; "
+                "repeat actions in the agent, or use the frame_skip option"
+            )
     return replay
 
 

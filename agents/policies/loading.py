@@ -14,7 +14,7 @@ from jb_agents.policies.sb3_policy import RecurrentSB3Policy, SB3Policy
 from jb_agents.policies.scripted import ExpertPolicy, RandomPolicy
 from jb_agents.policies.user_policy import UserAgent, UserPolicy
 from jb_agents.training.learner import agent_of
-from jb_agents.training.run import Run
+from jb_agents.training.run import RUN_FILE, Run
 from jb_env.core.batch import Batch, EngineBatch, batch_of
 from jb_env.core.settings import check_settings
 from jb_env.core.view import EnvView, view_of, views_of
@@ -120,6 +120,15 @@ def run_of(agent: object) -> Run | None:
         return None
     # Path.is_dir raises on names that are too long.
     return Run.open(agent) if os.path.isdir(agent) else None  # noqa: PTH112
+
+
+def run_behind(agent: AgentLike) -> Run | None:
+    """The run that an agent is, or whose policy or checkpoint it is."""
+    if not isinstance(agent, str | os.PathLike) or not os.path.exists(agent):  # noqa: PTH110
+        return None
+    path = Path(agent)
+    folder = path if path.is_dir() else path.parents[path.parent.name == "checkpoints"]
+    return Run.open(folder) if (folder / RUN_FILE).exists() else None
 
 
 def _unknown(agent: object) -> UserError:

@@ -7,10 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import jb_env
-from jb_env.cli.flags import AGENTS, TARGET_OR_REPLAY, JsonFlag, LevelFlag, OptionFlags, SeedFlag
+from jb_env.cli.flags import (
+    AGENTS,
+    TARGET_OR_REPLAY,
+    JsonFlag,
+    LevelFlag,
+    OptionFlags,
+    SeedFlag,
+    parse_pairs,
+)
 from jb_env.cli.output import print_json
 from jb_env.cli.play import RowFlag, start_options, warn_unused
 from jb_env.cli.target import Target, is_replay, read_replay, resolve_target
+from jb_env.core.make import variant_options
+from jb_env.gamekit.registry import lookup
 from jb_env.recording.replay import SUFFIX, Replay
 from jb_env.recording.video import check_suffix
 from jb_env.util.errors import UserError
@@ -63,13 +73,24 @@ def episodes_of(
     env_id, env_options, own_agent = resolve_target(target, level, options)
     _drop_render_mode(env_options)
     names, start = agents or [own_agent], start_options(row)
-    lineup = Lineup(env_id, env_options, names, seed=seed, envs=envs, start=start)
+    inherited = env_options.keys() - parse_pairs(options).keys()
+    lineup = Lineup(
+        env_id, env_options, names, seed=seed, envs=envs, start=start, inherited=inherited
+    )
     return lineup.title, lineup.rounds(episodes)
 
 
 def _drop_render_mode(options: dict[str, Any]) -> None:
     is_given = options.pop("render_mode", None)
     warn_unused("on this command's pictures", **{"option render_mode": is_given})
+
+
+def _as_trained(target: Target, flags: list[str] | None) -> Target:
+    from jb_agents.policies.observing import options_for
+
+    inherited = target.options.keys() - parse_pairs(flags).keys()
+    options = options_for(target.agent, target.env_id, target.options, inherited)
+    return target._replace(options=options)
 
 
 def _play_episodes(target: Target, seed: int, episodes: int, row: int | None) -> list[Replay]:
@@ -156,8 +177,11 @@ def record(
             warn_unused("on a replay", seed=seed, episodes=episodes and dataset, **fixed)
         else:
             chosen = resolve_target(targets[0], level, options, agents[0] if agents else None)
-            _drop_render_mode(env_options := chosen.options)
-            _refuse_the_level(out, env_options.get("level"))
+            _drop_render_mode(chosen.options)
+            _refuse_the_level(out, chosen.options.get("level"))
+            chosen = _as_trained(chosen, options)
+            # A replay names only the base id, and has no observation settings.
+            env_options = variant_options(lookup(chosen.env_id), chosen.options) | chosen.options
             replays = _play_episodes(chosen, seed, (episodes or _EPISODES) if dataset else 1, row)
         if dataset:
             from jb_env.recording.minari_export import write_dataset

@@ -24,6 +24,13 @@ def notebook_shell() -> Any:
     return shell if hasattr(shell, "kernel") and "spyder_kernels" not in sys.modules else None
 
 
+def running_cell() -> str | None:
+    """The id of the notebook's cell that is running, which outlasts the kernel, if it is told."""
+    shell = notebook_shell()
+    cell: str | None = shell and shell.get_parent().get("metadata", {}).get("cellId")
+    return cell
+
+
 class CellOutput:
     """One output of the running cell, whose content can be replaced at any later time."""
 

@@ -55,10 +55,13 @@ def write_video(frames: Frames, path: Path, seconds: float | None) -> None:
             _write_mp4(cut(frames, seconds)(_MP4_RATE, True), scratch)
 
 
+def check_seconds(seconds: float | None) -> float | None:
+    return None if seconds is None else float(real(0.1, 1e6).check("seconds", seconds))
+
+
 def cut(frames: Frames, seconds: float | None) -> Frames:
-    if seconds is None:
+    if (most := check_seconds(seconds)) is None:
         return frames
-    most = real(0.1, 1e6).check("seconds", seconds)
     return lambda rate, large: itertools.islice(frames(rate, large), max(int(most * rate), 1))
 
 

@@ -110,8 +110,8 @@ def _level_of_id(env_id: str) -> BaseLevel:
 def check_agent(agent: "AgentLike", games: Sequence[type[Game]]) -> None:
     """Refuse now an agent that would be refused once it is asked to play."""
     from jb_agents.policies.loading import load, read_agent
+    from jb_agents.policies.observing import options_for
     from jb_env.gamekit.tools import hand_play_of
-    from jb_env.ui.viewer.lineup import options_for
 
     env_id = hand_play_of(games[0]).courses[0].env_id
     if games[1:]:

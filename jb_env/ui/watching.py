@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 
 import gymnasium
 
-from jb_agents.policies.loading import name_of
+from jb_agents.policies.loading import name_of, run_behind
 from jb_env.gamekit.registry import ENTRIES, find, lookup_stored
 from jb_env.gamekit.tools import hand_play_of
 from jb_env.recording.replay import SUFFIX, Replay, load_replay
 from jb_env.ui.arcade.menus import Arcade, in_arcade
 from jb_env.ui.toolkit.hosts import open_screen
-from jb_env.ui.viewer.captions import run_of
 from jb_env.ui.viewer.episode import Episode
 from jb_env.ui.viewer.lineup import MOST_AT_ONCE, Lineup
 from jb_env.util.errors import UserError, brief
@@ -40,6 +39,7 @@ def plan_show(agent: Any, env: Any, options: Mapping[str, Any], *, envs: int, se
         raise UserError("the list of agents is empty; give at least one")
     if "render_mode" in options:
         raise UserError("the viewer draws the games itself; leave out render_mode")
+    own = set(options)
     if env is None:
         env, options = _home_of(agents[0], options)
     elif isinstance(env, gymnasium.Env):
@@ -50,13 +50,15 @@ def plan_show(agent: Any, env: Any, options: Mapping[str, Any], *, envs: int, se
     else:
         raise UserError(f"env must be an id or a single env from jb_env.make, not {brief(env)}")
     envs = int_range(1, MOST_AT_ONCE).check("envs", envs)
-    lineup = Lineup(env, options, agents, seed=check_seed(seed), envs=envs)
+    lineup = Lineup(
+        env, options, agents, seed=check_seed(seed), envs=envs, inherited=options.keys() - own
+    )
     return Show(lineup.title, lineup.rounds())
 
 
 def _home_of(agent: Any, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     """The id and the options that a run trained with."""
-    if (run := run_of(agent)) is None:
+    if (run := run_behind(agent)) is None:
         example = 'watch("ppo", "JB-Ice-v0")'
         if isinstance(agent, gymnasium.Env) or agent in list(ENTRIES):
             raise UserError(f"the agent comes first, and then the env, as in {example}")

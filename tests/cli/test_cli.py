@@ -8,8 +8,10 @@ import pytest
 from kit import IDS, environment
 from PIL import Image
 
+import jb_agents
 import jb_env
 from jb_env.cli import main
+from jb_env.cli.target import resolve_target
 from jb_env.gamekit.level import shipped
 from jb_env.games.jumpyball import Level, generate_level, load_level
 
@@ -74,6 +76,7 @@ def test_list_and_version(run):
         ("watch missing.replay", "no such file"),
         ("play JB-Ice-v0 --row 5000", "start_row must be"),
         ("play JB-Ice-v0", "no screen"),
+        ("record JB-Ice-v0 --details --seconds inf", "seconds must be"),
         ("bench --envs 99999999", "number of envs"),
     ],
 )
@@ -187,3 +190,9 @@ def test_bench(run):
         ("grid", 4),
         ("pixels", 4),
     }
+
+
+def test_a_minesweeper_run_is_evaluated_on_the_preset_that_is_asked_for(tmp_path):
+    run = jb_agents.train("JB-Minesweeper-v0", 1, fast=True, folder=tmp_path / "run")
+    env_id, options, _ = resolve_target(str(run), flags=["preset=expert"])
+    assert jb_env.make(env_id, **options).action_space.n == 16 * 30

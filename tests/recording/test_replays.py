@@ -1,6 +1,7 @@
 import itertools
 import json
 
+import gymnasium
 import numpy as np
 import pytest
 from kit import assert_dataset_replays, every_kind
@@ -8,6 +9,7 @@ from PIL import Image
 
 import jb_agents
 import jb_env
+from jb_env.cli import main
 from jb_env.games.jumpyball import generate_level
 from jb_env.recording.minari_export import write_dataset
 from jb_env.recording.replay import every_tick
@@ -123,3 +125,30 @@ def test_a_dataset_has_the_scores_of_random_play_and_the_expert(minari, tmp_path
     write_dataset("scored-v0", [recorded("JB-Ice-v0")[1]], {})
     scores = minari.get_normalized_score(minari.load_dataset("scored-v0"), np.array([-28.2, 95.6]))
     assert scores == pytest.approx([0, 1], abs=0.02)
+
+
+def test_a_dataset_has_the_observations_of_its_variant(minari):
+    main(["record", "JB-GauntletPixels-v0", "--dataset", "seen-v0", "--episodes", "1"])
+    dataset = minari.load_dataset("seen-v0")
+    assert dataset[0].observations.shape[1:] == (32, 32, 3)
+    assert_dataset_replays(dataset)
+
+
+def test_the_command_records_a_run_as_it_observed_in_training(tmp_path):
+    options = {"frame_stack": 2, "landing_hint": False, "max_episode_steps": 9}
+    run = jb_agents.train("JB-Ice-v0", 1, fast=True, folder=tmp_path / "run", **options)
+    words = ["record", "JB-Ice-v0", "--agent", str(run), "-Omax_episode_steps=9"]
+    assert main([*words, "-o", str(tmp_path / "a.replay")]) == 0
+    assert jb_env.load_replay(tmp_path / "a.replay").options["landing_hint"] is False
+
+
+def test_a_replay_has_the_actions_that_a_wrapper_let_through():
+    env = gymnasium.wrappers.StickyAction(jb_env.make("JB-Ice-v0", max_episode_steps=60), 0.5)
+    replay = jb_agents.record("random", env)
+    assert played_back(replay) == env.unwrapped.state
+
+
+def test_a_wrapper_that_takes_more_steps_cannot_be_recorded():
+    env = gymnasium.wrappers.MaxAndSkipObservation(jb_env.make("JB-Ice-v0"))
+    with pytest.raises(ValueError, match="a wrapper takes steps of its own"):
+        jb_agents.record("random", env)

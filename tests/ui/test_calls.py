@@ -11,9 +11,10 @@ from ui.driver import GAME_IDS, Idle
 import jb_agents
 import jb_env
 from jb_env.core.view import view_of
+from jb_env.gamekit.tools.hand_play import Course
 from jb_env.games.jumpyball import Level
 from jb_env.ui import watching
-from jb_env.ui.arcade import storage
+from jb_env.ui.arcade import game_menu, storage
 from jb_env.ui.editor import controls
 from jb_env.ui.toolkit import hosts
 from jb_env.ui.toolkit.browser_events import BrowserEvents
@@ -154,6 +155,35 @@ def test_a_mistake_is_named(browser, tmp_path, call, words):
     with pytest.raises(ValueError, match=words):
         call()
     assert not list(tmp_path.glob("runs/*"))
+
+
+def test_a_run_does_not_force_its_observations_on_other_agents(tmp_path):
+    options = {"obs_type": "pixels", "landing_hint": False, "max_episode_steps": 9}
+    run = jb_agents.train("JB-Ice-v0", 1, fast=True, folder=tmp_path / "run", **options)
+    show = watching.plan_show([run, "ppo"], None, {}, envs=1, seed=0)
+    seen = [[each.view.options[name] for name in list(options)[:2]] for each in next(show.rounds)]
+    assert seen == [["pixels", False], ["grid", True]]
+
+
+def test_one_memory_never_plays_two_games():
+    class Mine:
+        def start_episodes(self, starting): ...
+
+        def __call__(self, obs):
+            return np.zeros(len(obs), int)
+
+    mine = Mine()
+    loaded = jb_agents.load(mine, jb_env.make("JB-Ice-v0"))
+    for agents, envs in ((mine, 2), (loaded, 2), ([mine, mine], 1), ([mine, loaded], 1)):
+        with pytest.raises(ValueError, match="one memory, and cannot play 2 games"):
+            jb_agents.watch(agents, "JB-Ice-v0", envs=envs)
+
+
+@pytest.mark.parametrize("track", ["Wild", "Memory", "Pixels"])
+def test_the_shipped_ghost_is_that_of_the_id(track):
+    env = jb_env.make(env_id := f"JB-Gauntlet{track}-v0")
+    expected = jb_agents.record("ppo", env, 1)
+    assert game_menu._run_of("ppo", Course("", env_id, {}), expected).actions == expected.actions
 
 
 def test_without_a_screen_a_script_is_told_so():

@@ -14,7 +14,7 @@ pytestmark = [
 COLLECT_PICTURES = """() => {
     window.pictures = new Set()
     new MutationObserver(() => {
-        const image = document.querySelector('img[alt="Learning my-level"]')
+        const image = document.querySelector('img[alt^="Learning my-level"]')
         if (image) pictures.add(image.src)
     }).observe(document.body, {childList: true, subtree: true})
 }"""
@@ -45,6 +45,8 @@ def inspect_and_take_over(lab):
     viewer.wait_for("Playing JumpyBall")
     keyboard.down("ArrowUp")
     lab.until(lambda: lab.ask("max(play.earned for play in instances('Playthrough'))") > 0.5)
+    lab.page.mouse.move(1, 1)  # A click out there would take the release away.
+    lab.until(lambda: not lab.ask("any(each.keys_down() for each in instances('Screen'))"))
     keyboard.up("ArrowUp")
     lab.photograph("taken over")
     keyboard.press("Escape")
@@ -83,7 +85,7 @@ def train_and_see_it(lab):
     lab.until(lambda: lab.page.evaluate("pictures.size") > 3)
     lab.photograph("training")
     lab.finish()
-    training.show().wait_for("Learning my-level, finished")
+    training.show().wait_for(", finished")
     lab.photograph("trained")
     assert lab.ask("jb_agents.study([editor.level], [run]) is not None")
 
@@ -115,3 +117,19 @@ def test_a_lesson_from_watching_to_training(tmp_path):
         viewer.node.scroll_into_view_if_needed()
         viewer.still.wait_for(state="visible")
         lab.photograph("reopened")
+
+
+def test_each_cells_editor_finds_its_own_work_again(tmp_path):
+    with open_lab(tmp_path) as lab:
+        lab.run("import jb_env")
+        first = lab.run("a = jb_env.edit()").show()
+        first.drag((540, 400), button="right")
+        first.wait_for("unsaved")
+        lab.run("b = jb_env.edit()").show().wait_for("Editing")  # It is offered no draft.
+        first.show().drag((580, 400), button="right")
+        lab.page.keyboard.press("Control+s")
+        lab.until(lambda: list(tmp_path.glob("my-level-*.bmp")))
+        lab.run("saved, a = a.level, None")
+        first.run_again()
+        lab.until(lambda: lab.ask("a is not None"))
+        assert lab.ask("[a.level == saved, b.level == saved]") == [True, False]

@@ -7,10 +7,14 @@ from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from jb_agents import load, record
-from jb_agents.policies.loading import AgentLike
+from jb_agents import record
+from jb_agents.policies.loading import AgentLike, bind, read_agent
+from jb_agents.policies.observing import options_for
 from jb_env import __version__
 from jb_env.core.make import make
+from jb_env.core.settings import unused_options
+from jb_env.core.view import view_of
+from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import lookup
 from jb_env.gamekit.tools import editing_of, hand_play_of, playable_games
@@ -28,7 +32,7 @@ from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.rescue import read_rescue
 from jb_env.ui.toolkit.screen import QuitError
 from jb_env.ui.toolkit.widgets import Item, Page, choose, pick_path, select, show, show_loading
-from jb_env.ui.viewer.lineup import Lineup, options_for
+from jb_env.ui.viewer.lineup import Lineup
 from jb_env.util.errors import FormatError, UserError
 
 _AGENTS = {"The trained agent": "ppo", "The expert": "expert"}
@@ -94,7 +98,7 @@ class GameMenu:
             options = {**self._screens.switches(), **course.options}
             playthrough = Playthrough.new(course.env_id, options, start, course.title or None)
             if rival:
-                playthrough.race(self._run_of(rival, playthrough.replay))
+                playthrough.race(_run_of(rival, course, playthrough.replay))
             return playthrough
 
         level = course.options.get("level")
@@ -108,16 +112,6 @@ class GameMenu:
         if lookup(replay.env_id).game is not self._game:
             raise UserError(f"this replay is of another game; choose one of {self._game.title}")
         await self.play(Course("", replay.env_id, replay.options), replay.reset_options, replay)
-
-    def _run_of(self, rival: Replay | str, game: Replay) -> Replay:
-        """A rival's run on the level of a person's game, at the step length that agents know."""
-        if isinstance(rival, Replay):
-            return rival
-        options = {
-            k: v for k, v in game.options.items() if k not in ("frame_skip", "sticky_actions")
-        }
-        env = make(game.env_id, **options_for(rival, game.env_id, {}) | options)
-        return record(load(rival, env), env, game.seed, game.reset_options)
 
     async def edit(
         self, document: Document, first: Draft | None = None, agent: AgentLike = "ppo"
@@ -280,3 +274,17 @@ class GameMenu:
         credits = "\n\n".join(hand_play_of(game).credit for game in playable_games())
         text = _ABOUT.format(credits=credits, folder=self._screens.storage.folder)
         await show(self._screen, Page("About", f"jb_env {__version__}", text))
+
+
+def _run_of(rival: Replay | str, course: Course, game: Replay) -> Replay:
+    """A rival's run on the level of a person's game, at the step length that agents know."""
+    if isinstance(rival, Replay):
+        return rival
+    # A replay names only the base id, but a variant may have its own observations and policy.
+    home = make(course.env_id, **options_for(rival, course.env_id, course.options, course.options))
+    view, agent = view_of(home), read_agent(rival, home)
+    seen = {*OBSERVATION_NAMES, *view.game.interface_options}
+    seen -= unused_options(view.entry, view.options).keys()
+    options = {k: v for k, v in game.options.items() if k not in ("frame_skip", "sticky_actions")}
+    env = make(game.env_id, **options | {name: view.options[name] for name in seen})
+    return record(bind(agent, env, 0), env, game.seed, game.reset_options)

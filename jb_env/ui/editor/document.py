@@ -8,6 +8,7 @@ from collections import deque
 from pathlib import Path
 from typing import cast
 
+from jb_env.core.notebook import running_cell
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel, Note
 from jb_env.gamekit.registry import (
@@ -72,13 +73,21 @@ class Document:
 
     @classmethod
     def without_file(cls, game: type[Game], level: BaseLevel | None = None) -> "Document":
-        """A level in memory, or a new one. Saving it would make a new file in this folder."""
+        """A level in memory, or a new one. Saving it would make a file in this folder.
+
+        Each cell of a notebook has a name of its own, under which it finds its work again.
+        """
         editing, suffix = editing_of(game), game.level_type.suffixes[0]
         name = editing.name_for(level).removesuffix(suffix) if level else "my-level"
         stem = re.sub(r"[^\w.]+", "-", name)[:_LONGEST_NAME].strip(".-") or "my-level"
-        document = cls(game, files.free_name(Path(stem + suffix).absolute()))
-        if level:
+        if cell := running_cell():
+            tag = hashlib.sha256(f"{game.name} {cell}".encode()).hexdigest()[:4]
+            document = cls(game, Path(f"{stem}-{tag}{suffix}").absolute())
+        else:
+            document = cls(game, files.free_name(Path(stem + suffix).absolute()))
+        if level:  # It is not what the file holds, so saving over that will ask first.
             document.draft = document._saved = editing.draft_of(level)
+            document.based_on, document.is_new = "", True
         return document
 
     def _load(self) -> bool:

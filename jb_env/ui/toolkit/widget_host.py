@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from jb_env.core.notebook import CellOutput, notebook_shell
+from jb_env.core.notebook import CellOutput, notebook_shell, running_cell
 from jb_env.kernels.types import Array
 from jb_env.ui.toolkit.browser_events import BrowserEvents
 from jb_env.ui.toolkit.screen import Frame, Program, Screen
@@ -73,9 +73,8 @@ class WidgetHost:
         widget.add_class(self._tag)
         bundle = widget._repr_mimebundle_()[0]
         self._live.show(bundle | {"text/plain": "Run this cell to use the mouse and the keys."})
-        shell = notebook_shell()
-        self._cell = shell.get_parent().get("metadata", {}).get("cellId")
-        shell.events.register("pre_run_cell", self._close_on_rerun)
+        self._cell = running_cell()
+        notebook_shell().events.register("pre_run_cell", self._close_on_rerun)
 
     def _close_on_rerun(self, info: Any) -> None:
         if self._cell and getattr(info, "cell_id", None) == self._cell:
@@ -131,7 +130,8 @@ class WidgetHost:
             size = [max(round(event[side] * scale), 1) for side in ("width", "height")]
             screen.target = pygame.Surface(size, depth=32)
             posted.append(pygame.event.Event(pygame.WINDOWRESIZED))
-        elif event["type"] == "hide":  # A key that is let go meanwhile would stay down.
+        elif event["type"] in ("hide", "pointer_leave"):
+            # A key that is let go elsewhere would stay down, and we never hear of a lost focus.
             posted += [pygame.event.Event(pygame.KEYUP, known_as=key) for key in screen.keys_down()]
         for each in posted:
             screen.post(each)

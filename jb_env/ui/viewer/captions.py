@@ -1,11 +1,9 @@
 """What the viewer says about where an agent plays, and about what its values mean."""
 
-import os
 from pathlib import Path
 
-from jb_agents.policies.loading import AgentLike, _shipped_weights
+from jb_agents.policies.loading import AgentLike, _shipped_weights, run_behind
 from jb_agents.training.recipe import load_recipe
-from jb_agents.training.run import RUN_FILE, Run
 from jb_agents.training.settings import FastRecipe, Recipe
 from jb_env.core.view import EnvView
 
@@ -34,7 +32,7 @@ def value_note(agent: AgentLike, view: EnvView) -> str:
         if "gamma" not in arguments and recipe.arguments not in ("sb3", "rllib"):
             return _UNKNOWN
         gamma = arguments.get("gamma", _LIBRARY_GAMMA)
-    if run := run_of(agent):
+    if run := run_behind(agent):
         shaping += run.wrappers
     return f"Discount {gamma:g}. Shaping in training: {', '.join(shaping) or 'none'}."
 
@@ -44,13 +42,4 @@ def _recipe_of(agent: AgentLike, view: EnvView) -> Recipe | None:
         if view.options["obs_type"] == "pixels":
             return load_recipe(view.entry.root, fast=True, options={"obs_type": "pixels"})
         return load_recipe(_shipped_weights(view).stem, fast=True)
-    return run.recipe if (run := run_of(agent)) else None
-
-
-def run_of(agent: AgentLike) -> Run | None:
-    """The run that an agent is, or whose policy or checkpoint it is."""
-    if not isinstance(agent, str | os.PathLike) or not os.path.exists(agent):  # noqa: PTH110
-        return None
-    path = Path(agent)
-    folder = path if path.is_dir() else path.parents[path.parent.name == "checkpoints"]
-    return Run.open(folder) if (folder / RUN_FILE).exists() else None
+    return run.recipe if (run := run_behind(agent)) else None

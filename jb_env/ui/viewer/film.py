@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jb_env.kernels.types import Array
-from jb_env.recording.video import LINGER_SECONDS, write_video
+from jb_env.recording.video import LINGER_SECONDS, check_seconds, write_video
 from jb_env.ui.toolkit.painter import SIZE, Painter
 from jb_env.ui.viewer.scene import Scene
 
@@ -17,6 +17,7 @@ def video_painter(*, enlarged: bool) -> Painter:
 
 
 def film_scene(scene: Scene, path: Path, seconds: float | None) -> None:
+    seconds = check_seconds(seconds)
     pace = scene.chosen.view.ticks_per_second
     scene.reach(int((seconds or 1e9) * pace))  # The timeline then has its full length at once.
 

@@ -37,6 +37,8 @@ _CELL_SHARE = 0.3  # of the time, at most, goes to drawing
 class _InWindow:
     """The view runs in another process, for which the training never waits."""
 
+    _staying: list["_InWindow"] = []
+
     def __init__(self, training: Training) -> None:
         self._child, self._sender = Child(_show_in_window, training), ThreadPoolExecutor(1)
         self._sending: Future[None] | None = None
@@ -56,6 +58,12 @@ class _InWindow:
 
     def stay(self) -> None:
         """The window stays until the person closes it, while the program goes on."""
+        self._sender.shutdown(wait=False)  # It still sends what it has been given.
+        for other in [each for each in self._staying if not each._child.is_alive]:
+            self._staying.remove(other)
+            atexit.unregister(other._wait)
+            other.close()
+        self._staying.append(self)
         atexit.register(self._wait)
 
     def _wait(self) -> None:

@@ -3,20 +3,18 @@
 import copy
 import inspect
 import itertools
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import gymnasium
 
-from jb_agents.networks.network import load_network
 from jb_agents.policies.loading import AgentLike, load, name_of
+from jb_agents.policies.observing import options_for
+from jb_agents.policies.policy import Policy
+from jb_agents.policies.user_policy import UserAgent
 from jb_env.core.make import make
 from jb_env.core.view import single_view_of
-from jb_env.gamekit.common_options import OBSERVATION_NAMES
-from jb_env.gamekit.registry import lookup, lookup_stored
-from jb_env.ui.viewer.captions import place_of, run_of, value_note
+from jb_env.ui.viewer.captions import place_of, value_note
 from jb_env.ui.viewer.episode import Episode
 from jb_env.util.errors import UserError
 
@@ -33,26 +31,25 @@ class Lineup:
         seed: int = 0,
         envs: int = 1,
         start: Mapping[str, Any] | None = None,
+        inherited: Collection[str] = (),
     ) -> None:
         """Each agent plays `envs` seeds at once. A mistake in any argument is raised here.
 
         `env` is an id, to be made with `options`, or an env, of which each game gets a copy.
+        `inherited` is as for `options_for`.
         """
         if len(agents) * envs > MOST_AT_ONCE:
             raise UserError(f"at most {MOST_AT_ONCE} games fit on screen; use fewer envs or agents")
+        _refuse_shared_memory(agents, envs)
         self._seed, self._envs, self._start = seed, envs, start
         self._seats = []
         names = _names_of(agents)
         for offset, (name, agent) in itertools.product(
             range(envs), zip(names, agents, strict=True)
         ):
-            if offset and hasattr(agent, "start_episodes") and not inspect.isclass(agent):
-                raise UserError(
-                    f"the agent {name} has one memory, and cannot play {envs} games at once; "
-                    f"pass its class, or use one env"
-                )
             if isinstance(env, str):
-                own: gymnasium.Env[Any, Any] = make(env, **options_for(agent, env, options))
+                chosen = options_for(agent, env, options, inherited)
+                own: gymnasium.Env[Any, Any] = make(env, **chosen)
             else:
                 own = copy.deepcopy(env)
             self.view = single_view_of(own)
@@ -78,17 +75,16 @@ class Lineup:
             ]
 
 
-def options_for(agent: AgentLike, env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """A run or a policy's file observes as it did in training, unless `options` say otherwise."""
-    game, trained = lookup(env_id).game, dict[str, Any]()
-    if run := run_of(agent):
-        trained = run.options if lookup_stored(run.env_id).game is game else {}
-    elif isinstance(agent, str | os.PathLike) and Path(agent).suffix.lower() == ".npz":
-        trained = dict(load_network(Path(agent)).options)
-    names = (*OBSERVATION_NAMES, *game.interface_options)
-    if options.get("obs_type") not in (None, trained.get("obs_type", "grid")):
-        names = game.interface_options
-    return {name: value for name, value in trained.items() if name in names} | dict(options)
+def _refuse_shared_memory(agents: Sequence[AgentLike], envs: int) -> None:
+    inner = [each.agent if isinstance(each, Policy) else each for each in agents]
+    sources = [each.source if isinstance(each, UserAgent) else each for each in inner]
+    for agent, source in zip(agents, sources, strict=True):
+        games = envs * sum(each is source for each in sources)
+        if games > 1 and hasattr(source, "start_episodes") and not inspect.isclass(source):
+            raise UserError(
+                f"the agent {name_of(agent)} has one memory, and cannot play {games} games at "
+                f"once; pass its class, or show one game"
+            )
 
 
 def _names_of(agents: Sequence[AgentLike]) -> list[str]:

@@ -94,6 +94,11 @@ def test_the_expert_finishes_easy_levels_with_one_life(physics):
     assert jb_agents.evaluate("expert", envs, 50).success_rate >= 0.8
 
 
+def test_with_very_weak_thrust_it_still_finishes_most():
+    envs = jb_env.make_vec("JB-Random-v0", 50, thrust=0.2, lives=1, difficulty=(0, 0.3))
+    assert jb_agents.evaluate("expert", envs, 50).success_rate >= 0.65  # The true rate is near 0.8.
+
+
 @pytest.mark.parametrize(
     "physics", [{"gravity": 0.3}, {"gravity": 1.5, "steering": 0.6, "thrust": 2}]
 )

@@ -28,7 +28,10 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for row in rows:
         # Text, or [names] would be markup.
         table.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console(color_system=None).print(table)
+    console = Console(color_system=None)
+    with console.capture() as text:  # Rich's own handling of a closed pipe needs a real file.
+        console.print(table)
+    print(text.get(), end="")
 
 
 def quoted(path: Path) -> str:

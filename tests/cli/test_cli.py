@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -196,3 +197,13 @@ def test_a_minesweeper_run_is_evaluated_on_the_preset_that_is_asked_for(tmp_path
     run = jb_agents.train("JB-Minesweeper-v0", 1, fast=True, folder=tmp_path / "run")
     env_id, options, _ = resolve_target(str(run), flags=["preset=expert"])
     assert jb_env.make(env_id, **options).action_space.n == 16 * 30
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe as another error")
+def test_a_table_ends_quietly_when_its_reader_has_left():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-u", "-m", "jb_env", "list"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert done.stderr == ""

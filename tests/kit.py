@@ -1,5 +1,6 @@
 """What the tests share."""
 
+import contextlib
 import copy
 import os
 import subprocess
@@ -100,6 +101,15 @@ def run_python(code, cwd=None, **variables):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def stop(process):
+    """Ask a process to end, and then make it. JupyterLab sometimes hangs on its way out."""
+    process.terminate()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(15)
+    process.kill()
+    process.wait()
 
 
 def shorten_gauntlet(monkeypatch, levels, transfer_episodes=1):

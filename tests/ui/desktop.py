@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from kit import environment
+from kit import environment, stop
 from PIL import ImageGrab
 
 PATIENCE = 120
@@ -38,8 +38,7 @@ class Desktop:
 
     def close(self):
         for process in filter(None, (self.program, self._server)):
-            process.terminate()
-            process.wait()
+            stop(process)
 
     def xdotool(self, *words):
         command = ["xdotool", *map(str, words)]

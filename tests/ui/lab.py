@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from kit import environment
+from kit import environment, stop
 
 PATIENCE = 240
 TIMELINE_Y = 661  # in the viewer's layout
@@ -83,8 +83,7 @@ def open_lab(folder):
             page.goto(f"http://127.0.0.1:{port}/doc/tree/test.ipynb?token={token}")
             yield Lab(page, folder)
     finally:
-        server.terminate()
-        server.wait()
+        stop(server)
 
 
 class Lab:

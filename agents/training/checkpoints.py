@@ -7,13 +7,21 @@ import shutil
 from pathlib import Path
 
 from jb_agents.training.backend import Backend
-from jb_agents.training.run import CURVE_FILE, DIAGNOSTICS_FILE, POLICY_FILE, RUN_FILE, Run
+from jb_agents.training.run import (
+    CURVE_FILE,
+    DIAGNOSTICS_FILE,
+    HISTORY_FILE,
+    POLICY_FILE,
+    RUN_FILE,
+    Run,
+)
 from jb_agents.training.side_jobs import SideJobs, warn
 from jb_env.util import files
 from jb_env.util.errors import FormatError, UserError
 
 
 def save_checkpoint(run: Run, backend: Backend) -> None:
+    run.save(HISTORY_FILE)  # A kill may come between the checkpoint and run.json.
     if network := backend.network():
         network.save(run.checkpoint(backend.steps, ".policy.npz"))
     if backend.curriculum:
@@ -69,7 +77,21 @@ def restore_newest(run: Run, backend: Backend) -> None:
             f"{backend.steps:,}, so {reached - backend.steps:,} steps are lost. What it had "
             f"reached is kept in {_keep_later_work(run, backend)}"
         )
+    elif backend.steps > reached:
+        _catch_up(run, backend.steps)
     run.forget_after(backend.steps)
+
+
+def _catch_up(run: Run, steps: int) -> None:
+    """Take the history of a checkpoint whose save was cut off before run.json was written."""
+    reached = run.progress["steps"]
+    try:
+        run.progress = Run.open(run.folder, HISTORY_FILE).progress | {"steps": reached}
+    except UserError as error:
+        warn(
+            f"{error}. The run goes on from its newest checkpoint, but its curve and its times "
+            f"lack what happened between steps {reached:,} and {steps:,}"
+        )
 
 
 def _keep_later_work(run: Run, backend: Backend) -> Path:

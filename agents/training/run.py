@@ -31,6 +31,7 @@ from jb_env.util.machine import describe_machine
 VERSION = 3
 RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE = "run.json", "model.zip", "policy.npz", "curve.csv"
 DIAGNOSTICS_FILE, TRAINING_RETURN = "diagnostics.csv", "training_return"
+HISTORY_FILE = "checkpoints/history.json"  # a run.json that is written before each checkpoint
 GREEDY, TRAINING = "greedy", "training"
 SEED_RUNS = f"seed-*/{RUN_FILE}"  # within the folder of a training with several seeds
 _LOCK_FILE = ".lock"
@@ -84,13 +85,13 @@ class Run:
     learner: str | None = None  # a user's, as "file:Class"
 
     @classmethod
-    def open(cls, folder: files.PathLike) -> "Run":
+    def open(cls, folder: files.PathLike, name: str = RUN_FILE) -> "Run":
         if not Path(folder, RUN_FILE).exists() and (seeds := sorted(Path(folder).glob(SEED_RUNS))):
             raise UserError(
                 f"{folder} holds a run for each seed; give one of them, such as "
                 f"{seeds[0].parent}, or score them all with compare"
             )
-        with documents.reading(Path(folder) / RUN_FILE, "run", VERSION) as document:
+        with documents.reading(Path(folder) / name, "run", VERSION) as document:
             stored = documents.convert(document, _Stored)
             documents.convert(stored.progress, _Progress)
             is_old = document["version"] < 3
@@ -189,12 +190,12 @@ class Run:
         ):
             csv.writer(file).writerows(map(documents.csv_cell, row) for row in rows)
 
-    def save(self) -> None:
+    def save(self, name: str = RUN_FILE) -> None:
         stored = {key: getattr(self, key) for key in _Stored.__struct_fields__}
         stored["recipe"] = msgspec.to_builtins(self.recipe)
         context = {"versions": _versions(), "machine": describe_machine()}
         document = documents.header("run", VERSION) | stored | context
-        documents.write(self.folder / RUN_FILE, document, indent=1)
+        documents.write(self.folder / name, document, indent=1)
 
 
 def _old_recipe(stored: _Stored) -> Recipe:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from jb_agents.parallel.jobs import Send
 from jb_agents.training.context import TrainingContext
 from jb_agents.training.plan import backend_for
-from jb_agents.training.run import RUN_FILE, Run, locked
+from jb_agents.training.run import HISTORY_FILE, RUN_FILE, Run, locked
 from jb_agents.training.side_jobs import SideJobs
 from jb_agents.training.trainer import Trainer
 from jb_env.gamekit.registry import Entry, find
@@ -38,7 +38,8 @@ class Saved(NamedTuple):
 
     def write(self, folder: Path, jobs: SideJobs) -> None:
         """In the order of a save, so that run.json never names a checkpoint that is missing."""
-        essential = [name for name in self.contents if name.startswith("checkpoints/")] + [RUN_FILE]
+        checkpoints = (name for name in self.contents if name.startswith("checkpoints/"))
+        essential = [*sorted(checkpoints, key=lambda name: name != HISTORY_FILE), RUN_FILE]
         for name in dict.fromkeys([*essential, *self.contents]):
             path = folder / name
             with contextlib.nullcontext() if name in essential else jobs.attempt(f"update {path}"):

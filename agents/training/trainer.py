@@ -144,9 +144,10 @@ class Trainer:
                 if self._stored_steps is None:  # With this alone, the run can already be resumed.
                     run.save()
                     self._stored_steps = 0
+                self._history.update_clocks()
                 if not self.is_saved:
                     save_checkpoint(run, learner)
-                self._history.update_clocks()
+                    self._history.update_clocks()
                 run.progress["steps"] = learner.steps
                 run.save()
             except (OSError, WriteError, RuntimeError) as error:  # torch raises the last kind.

@@ -3,6 +3,7 @@
 import builtins
 import csv
 import errno
+import functools
 import io
 import itertools
 import os
@@ -20,6 +21,8 @@ import jb_env
 from jb_agents.training import scalar_log
 from jb_agents.training.launch import training
 from jb_agents.training.run import Run
+from jb_agents.training.seed_jobs import Saved, Saves
+from jb_agents.training.side_jobs import SideJobs
 from jb_agents.training.trainer import Trainer
 from jb_env.cli import main
 from jb_env.core.view import view_of
@@ -130,10 +133,59 @@ def test_each_file_operation_may_fail(stride, resumes, is_full, tmp_path, monkey
             train(folder, total, **arguments, resume=resumes or bool(whole))
         outcomes.add("stopped" if message else "finished")
         assert steps_of(folder) == total, failing
+        assert history_of(folder)[1] == sorted({32, total}), failing
         jb_agents.load(folder, env)
         shutil.rmtree(folder)
     print(f"{disk.count} operations")
     assert outcomes == {"finished", "stopped"} or stride > 1
+
+
+def history_of(folder):
+    run = Run.open(folder)
+    return [point.steps for point in run.curve], [row["steps"] for row in run.diagnostics]
+
+
+def folders_after_each_write(monkeypatch, folder, write):
+    """Copies of the folder, as a kill after each of its files would leave it."""
+    copies = []
+
+    def replace(source, target, real=os.replace):
+        real(source, target)
+        if Path(target).is_relative_to(folder):
+            copy = folder.with_name(f"killed-{len(copies)}")
+            copies.append(shutil.copytree(folder, copy, ignore=shutil.ignore_patterns(".*")))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", replace)
+        write()
+    return copies
+
+
+@pytest.mark.filterwarnings("error", "ignore:.*stand")
+@pytest.mark.parametrize("is_sent", [False, True], ids=["trained-here", "sent-by-a-worker"])
+def test_a_kill_within_a_save_loses_none_of_the_curve(is_sent, tmp_path, monkeypatch):
+    folder = train(tmp_path / "run", 32)
+    write = functools.partial(train, folder, 96, resume=True)
+    if is_sent:
+        saves = Saves(shutil.copytree(folder, tmp_path / "worker"))
+        saves.latest()
+        train(tmp_path / "worker", 96, resume=True)
+        sent = Saved(dict(sorted(saves.latest().contents.items())))
+        write = functools.partial(sent.write, folder, SideJobs())
+    copies = folders_after_each_write(monkeypatch, folder, write)
+    assert any((each / "checkpoints/96.npz").exists() and steps_of(each) < 96 for each in copies)
+    for copy in copies:
+        assert history_of(train(copy, 96, resume=True)) == ([0, 32, 64, 96], [32, 64, 96]), copy
+
+
+def test_a_checkpoint_that_has_lost_its_history_is_used_with_a_warning(tmp_path):
+    early = (train(tmp_path, 32) / "run.json").read_bytes()
+    train(tmp_path, 96, resume=True)
+    (tmp_path / "run.json").write_bytes(early)
+    (tmp_path / "checkpoints/history.json").unlink()
+    with pytest.warns(UserWarning, match="lack what happened between steps 32 and 96"):
+        train(tmp_path, 128, resume=True)
+    assert history_of(tmp_path)[0] == [0, 32, 128]
 
 
 def test_a_resume_that_goes_back_says_so_and_keeps_the_better_work(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ TORCH ?=
 .PHONY: demo test test-slow lint test-ray test-lowest test-windows
 
 demo: $(VENV)/has-demo
-	$(BIN)/jb-env train JB-Ice-v0 --fast
+	$(BIN)/jb-env train JB-Ice-v0
 	$(BIN)/jb-env watch "$$(ls -dt runs/JB-Ice-v0-* | head -n 1)"
 
 test: $(VENV)/has-dev
@@ -60,7 +60,7 @@ $(VENV)/has-docs: pyproject.toml
 	$(call install,-e '.[docs]')
 
 $(VENV)-ray/has-ray: pyproject.toml
-	$(call install,$(TORCH) -e '.[ray$(comma)train]' hypothesis pygame pytest pytest-xdist)
+	$(call install,$(TORCH) -e '.[rllib$(comma)train]' hypothesis pygame pytest pytest-xdist)
 
 $(VENV)-lowest/has-lowest: pyproject.toml
 	$(call install,$(TORCH) -e . $$($(PYTHON) tests/lowest.py) hypothesis pytest pytest-xdist)

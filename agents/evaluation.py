@@ -9,13 +9,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-import jb_env
 from jb_agents.parallel.sweeps import sweep
 from jb_agents.policies.loading import Agent, AgentLike, bind, policy_for, read_agent
 from jb_agents.policies.user_policy import UserAgent
-from jb_env.core.batch import Batch, batch_of
-from jb_env.core.make import portable
-from jb_env.core.rollout import Rollout
+from jb_env.core.make import make, make_vec, portable
+from jb_env.core.playing.batch import Batch, batch_of
+from jb_env.core.playing.rollout import Rollout
 from jb_env.core.view import single_view_of, views_of
 from jb_env.gamekit.registry import Entry, find, lookup
 from jb_env.recording.replay import Replay, begin_replay
@@ -240,7 +239,7 @@ def sweep_evaluation(
     env_id: str, options: Mapping[str, Any], agent: str, episodes: int, ray: bool | str = False
 ) -> Evaluation:
     """The evaluation protocol, in jobs that carry their levels and weights with them."""
-    env = jb_env.make(env_id, **options)
+    env = make(env_id, **options)
     loaded, (base, plain) = read_agent(agent, env), portable(env_id, options)
     job = functools.partial(_play_job, lookup(base), plain, loaded)
     seeds = range(TEST_SEED, TEST_SEED + episodes)
@@ -257,5 +256,5 @@ def sweep_evaluation(
 
 
 def _play_job(entry: Entry, options: dict[str, Any], agent: Agent, seeds: range) -> Evaluation:
-    envs = jb_env.make_vec(find(entry).env_id, len(seeds), **options)
+    envs = make_vec(find(entry).env_id, len(seeds), **options)
     return evaluate(bind(agent, envs, seeds.start), envs, len(seeds), seeds.start)

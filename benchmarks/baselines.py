@@ -22,8 +22,8 @@ from experiments import (
 
 import jb_agents
 from jb_agents.policies.loading import WEIGHTS
-from jb_agents.training.recipe import load_recipe
-from jb_agents.training.run import POLICY_FILE
+from jb_agents.recipes.loading import load_recipe
+from jb_agents.runs.run import POLICY_FILE
 from jb_env.gamekit.registry import ENTRIES
 from jb_env.util import files
 from jb_env.util.machine import describe_machine
@@ -33,30 +33,23 @@ RESULTS = ROOT / "benchmarks/results/baselines.json"
 IDS = [env_id for env_id in ENTRIES if "Gauntlet" not in env_id]  # That has its own scoreboard.
 SEEDS = 3
 FAST_SEEDS = {"JB-Ice-v0": 10, "JB-Desert-v0": SEEDS, "JB-Megamania-v0": SEEDS}
+SB3_BUDGETS = {"JB-Desert-v0": {"steps": 3_000_000}} | {
+    f"JB-{name}-v0": {"recipe": "jumpyball_long"} for name in ("Grass", "Forest", "Sky")
+}
 # part: [(id, the row's name, training arguments, number of seeds)]
 PARTS = {
-    "fast": [
-        (i, "fast", {"fast": True}, FAST_SEEDS.get(i, 1)) for i in IDS if i != "JB-Minesweeper-v0"
-    ],
-    "race": [("JB-Ice-v0", "SB3, in the same run", {}, 1)],
+    "fast": [(i, "fast", {}, FAST_SEEDS.get(i, 1)) for i in IDS if i != "JB-Minesweeper-v0"],
     "sb3": [
-        *((env_id, "SB3", {}, SEEDS) for env_id in IDS),
+        *(
+            (env_id, "SB3", {"learner": "sb3", **SB3_BUDGETS.get(env_id, {})}, SEEDS)
+            for env_id in IDS
+        ),
         ("JB-Ice-v0", "SB3 `dqn`", {"recipe": "dqn"}, 1),
         ("JB-Ice-v0", "SB3 `pixels`", {"recipe": "pixels"}, 1),
-        ("JB-Random-v0", "SB3 `curriculum`", {"recipe": "curriculum"}, SEEDS),
-        (
-            "JB-Random-v0",
-            "SB3 on uniform levels",
-            {"recipe": "curriculum", "settings": {"curriculum": False}},
-            SEEDS,
-        ),
     ],
 }
 # (id, a row's name, the name of the row that it is compared with)
-CONTRASTS = [
-    *((env_id, "fast", "SB3") for env_id in FAST_SEEDS),
-    ("JB-Random-v0", "SB3 `curriculum`", "SB3 on uniform levels"),
-]
+CONTRASTS = [(env_id, "fast", "SB3") for env_id in FAST_SEEDS]
 GREEN, ORANGE = "#2f855a", "#dd6b20"
 
 
@@ -99,8 +92,11 @@ def compared(*rows, metric="return"):
 
 
 def title_of(env_id):
-    """The id, with the options that its recipe and so all its rows play with."""
-    options = (f" with `{name}={value!r}`" for name, value in load_recipe(env_id).env.items())
+    """The id, with the options that SB3's recipe and so all its rows play with."""
+    options = (
+        f" with `{name}={value!r}`"
+        for name, value in load_recipe(env_id, learner="sb3").env.items()
+    )
     return f"`{env_id}`{''.join(options)}"
 
 
@@ -112,7 +108,7 @@ def summary(episodes):
 def score_agents(runs):
     rows = []
     for env_id in IDS:
-        options, folder = load_recipe(env_id).env, runs / "scores" / env_id
+        options, folder = load_recipe(env_id, learner="sb3").env, runs / "scores" / env_id
         (folder / "ppo.json").unlink(missing_ok=True)  # The shipped policy may be new.
         blind_name, blind = best_blind(folder, env_id, options)
         random, expert, shipped = (

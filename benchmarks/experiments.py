@@ -9,7 +9,7 @@ import numpy as np
 
 import jb_agents
 import jb_env
-from jb_agents.training.run import Run
+from jb_agents.runs.run import Run
 from jb_env.core.settings import check_settings
 from jb_env.util import files
 

@@ -21,7 +21,7 @@ from jb_agents.gauntlet.protocol import play_track
 from jb_agents.gauntlet.result import EXPERT_FILE
 from jb_agents.gauntlet.tracks import SPLITS, TRACKS
 from jb_agents.policies.loading import WEIGHTS
-from jb_agents.training.run import POLICY_FILE
+from jb_agents.runs.run import POLICY_FILE
 from jb_env.util import files
 from jb_env.util.machine import describe_machine
 

@@ -37,7 +37,7 @@ ROWS = {
         Row("recurrent", "fast/pixels/recurrent"),
         Row("the grid", "fast/JB-GauntletPixels-v0", {"obs_type": "grid"}, is_control=True),
     ],
-    "mines": [Row("board network", "fast/JB-GauntletMines-v0")],
+    "mines": [Row("board network", "fast/minesweeper")],
 }
 SEEDS = {"levels": 5, "curriculum": 5, "memory": 5, "pixels": 3, "mines": 3}
 

@@ -14,8 +14,8 @@ from experiments import ROOT, command_line, fill, mean, scored, table
 import jb_agents
 import jb_env
 from jb_agents.policies.loading import WEIGHTS
-from jb_agents.training.recipe import load_recipe
-from jb_agents.training.run import POLICY_FILE, Run
+from jb_agents.recipes.loading import load_recipe
+from jb_agents.runs.run import POLICY_FILE, Run
 from jb_env.util import files
 from jb_env.util.machine import describe_machine
 from jb_env.util.stats import over_seeds, welch
@@ -35,12 +35,18 @@ class Task(NamedTuple):
 
 
 def gauntlet(seeds, arguments=None, **options):
-    return Task("JB-Gauntlet-v0", seeds, options, arguments or {}, 500)
+    return Task(
+        "JB-Gauntlet-v0",
+        seeds,
+        options,
+        {"recipe": "fast/JB-GauntletMemory-v0", **(arguments or {})},
+        500,
+    )
 
 
 DARK = {"rows": 200, "visible_every": 4}
 TASKS = {
-    "ice-pixels": Task("JB-Ice-v0", range(5), {"obs_type": "pixels"}, {}),
+    "ice-pixels": Task("JB-Ice-v0", range(5), {"obs_type": "pixels"}, {"steps": 900_000}),
     "megamania-pixels": Task("JB-Megamania-v0", range(1), {"obs_type": "pixels"}, {}),
     "mines": Task("JB-Minesweeper-v0", range(3), {}, {}),
     "short": gauntlet(range(5), rows=200),
@@ -72,7 +78,7 @@ def seconds_of(run):
 def measure(runs, name):
     task, rows = TASKS[name], []
     for seed, folder in folders_of(runs, name).items():
-        run = train(folder, task.env_id, fast=True, seed=seed, **task.arguments, **task.options)
+        run = train(folder, task.env_id, seed=seed, **task.arguments, **task.options)
         row = {"seed": seed, "steps": run.recipe.steps, "cpu_seconds": seconds_of(run)}
         if name == "mines":
             for preset, games in PRESETS.items():

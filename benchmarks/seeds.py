@@ -16,8 +16,8 @@ PROGRAM = """
 import sys, jb_agents
 steps, folder = int(sys.argv[1]), sys.argv[2]
 """
-GROUP = 'jb_agents.train("JB-Ice-v0", steps, fast=True, seeds=8, folder=folder, progress=False)'
-WARM_UP = 'jb_agents.train("JB-Ice-v0", 1, fast=True, folder=folder, progress=False)'
+GROUP = 'jb_agents.train("JB-Ice-v0", steps, seeds=8, folder=folder, progress=False)'
+WARM_UP = 'jb_agents.train("JB-Ice-v0", 1, folder=folder, progress=False)'
 
 
 def seconds(line, steps, cores):

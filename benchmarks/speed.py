@@ -22,7 +22,7 @@ from experiments import ROOT, fill, table
 
 import jb_agents
 import jb_env
-from jb_agents.training.run import Run
+from jb_agents.runs.run import Run
 from jb_env.gamekit.registry import one_entry_per_game
 from jb_env.games.jumpyball import generate_level
 from jb_env.sb3 import NativeVecEnv
@@ -236,7 +236,9 @@ def share_of_training():
 
     NativeVecEnv.step = timed
     with tempfile.TemporaryDirectory() as folder:
-        run = Run.open(jb_agents.train(RANDOM, 200_000, folder=folder, progress=False))
+        run = Run.open(
+            jb_agents.train(RANDOM, 200_000, learner="sb3", folder=folder, progress=False)
+        )
     share = spent[0] / run.progress["seconds"]
     return f"The SB3 env takes {share:.1%} of the time of a PPO run with `{RANDOM}`'s recipe."
 

@@ -1,6 +1,6 @@
-"""Time what people wait for beside an earlier release, and write docs/performance.md.
+"""Time what people wait for, and write docs/performance.md.
 
-Both versions run on the same core, and take turns. With --rejax, training is also compared with
+With --rejax, training is also compared with
 Rejax's PPO, which needs an older JAX and so a Python of its own:
 
     python -m venv .venv-rejax && .venv-rejax/bin/pip install rejax==0.1.3 gymnax==0.0.9
@@ -8,12 +8,10 @@ Rejax's PPO, which needs an older JAX and so a Python of its own:
 """
 
 import argparse
-import io
 import os
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -21,8 +19,7 @@ from experiments import ROOT, fill, table
 
 from jb_env.util.machine import describe_machine
 
-PAGE, RELEASE = ROOT / "docs/performance.md", "6e4ffbe"  # 0.2.0
-PACKAGES = {"jb_env": "jb_env", "jb_agents": "agents", "jb_levels": "levels"}
+PAGE = ROOT / "docs/performance.md"
 STEPS = 4_000_000
 # It runs its work twice, and times the second, when all is compiled.
 TIMED = """
@@ -39,7 +36,7 @@ print(time.process_time() - start)
 STUDY = "jb_agents.study({!r}, effort=size, progress=False)"
 TRAINING = TIMED.format(
     "with tempfile.TemporaryDirectory() as folder: jb_agents.train("
-    f"'JB-Gauntlet-v0', int({STEPS} * size), fast=True, folder=folder + '/run', progress=False)"
+    f"'JB-Gauntlet-v0', int({STEPS} * size), folder=folder + '/run', progress=False)"
 )
 FIRST_STEPS = """
 import os, tempfile, time
@@ -77,16 +74,7 @@ print(time.process_time() - start)
 """
 
 
-def unpack_release(folder):
-    archive = subprocess.check_output(["git", "archive", RELEASE, *PACKAGES.values()], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    for package, name in PACKAGES.items():
-        (folder / name).rename(folder / package)
-
-
 def seconds(code, folder, python=sys.executable):
-    """Python imports from the folder that it runs in, if the packages are there."""
     return float(subprocess.check_output([python, "-c", code], cwd=folder))
 
 
@@ -105,15 +93,13 @@ def main():
     arguments = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     machine = f"Measured on {describe_machine()}."
-    with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as empty:
-        unpack_release(Path(old))
+    with tempfile.TemporaryDirectory() as empty:
         rows = []
         for name, code in WAITS.items():
-            timers = (lambda at=at, code=code: seconds(code, at) for at in (old, empty))
-            before, now, ratio = in_turns(arguments.rounds, *timers)
-            rows.append([name, f"{before:.1f}", f"{now:.1f}", ratio])
+            times = [seconds(code, empty) for _ in range(arguments.rounds)]
+            rows.append([name, f"{statistics.median(times):.1f}"])
             print(*rows[-1], flush=True)
-        waits = table(["Wait", "0.2.0, CPU s", "Now, CPU s", "Speed-up"], rows)
+        waits = table(["Wait", "CPU seconds"], rows)
         PAGE.write_text(fill(PAGE, waits=f"{waits}\n\n{machine}"))
         if python := arguments.rejax:
             ours, theirs, ratio = in_turns(

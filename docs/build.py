@@ -11,9 +11,10 @@ from PIL import Image
 import jb_agents
 import jb_env
 from jb_agents.curricula import settings as level_replay
+from jb_agents.learners.fast import settings as fast
+from jb_agents.recipes.loading import KEYS
 from jb_agents.studies.review import review
 from jb_agents.training.launch import training
-from jb_agents.training.settings import RECIPE_TYPES, FastSettings
 from jb_env.core.view import view_of
 from jb_env.gamekit.common_options import (
     COMMON_OPTIONS,
@@ -33,7 +34,6 @@ from jb_env.ui.viewer.learning import Training
 from jb_env.ui.viewer.learning_watcher import LearningWatcher
 from jb_env.ui.viewer.lineup import Lineup
 from jb_env.ui.viewer.scene import Scene
-from jb_env.util.structs import keys_of
 
 DOCS = Path(__file__).parent
 sys.path.append(str(DOCS.parent / "benchmarks"))
@@ -51,15 +51,6 @@ GAMES = {
 
 def options_table(options, first="Option"):
     rows = [[f"`{o.name}`", f"`{o.default!r}`", o.values.words, o.meaning] for o in options]
-    return table([first, "Default", "Values", "Meaning"], rows)
-
-
-def keys_table(first, *structs):
-    keys = {key.name: key for struct in structs for key in keys_of(struct)}.values()
-    rows = [
-        [f"`{k.name}`", f"`{ ({} if isinstance(k.default, dict) else k.default)!r}`", *k[2:]]
-        for k in keys
-    ]
     return table([first, "Default", "Values", "Meaning"], rows)
 
 
@@ -91,10 +82,8 @@ def pages():
     parts["api"] = {
         "options": options_table([*COMMON_OPTIONS, *TICK_OPTIONS, *of_levels, TIME_LIMIT])
     }
-    parts["training"] = {
-        "keys": keys_table("Key", *RECIPE_TYPES.values()),
-    }
-    parts["fast-learner"] = {"fast": keys_table("Setting", FastSettings)}
+    parts["recipes"] = {"keys": options_table(KEYS, "Key")}
+    parts["fast-learner"] = {"fast": options_table(fast.OPTIONS, "Setting")}
     parts["curricula"] = {"replay": options_table(level_replay.OPTIONS, "Setting")}
     return {DOCS / f"{name}.md": fill(DOCS / f"{name}.md", **each) for name, each in parts.items()}
 
@@ -142,7 +131,9 @@ def write_learning():
     """The README's GIF: small, with few frames, and with letters to match."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        training("JB-Ice-v0", 300_000, {}, fast=True, folder=Path(folder) / "run") as trainer,
+        training(
+            "JB-Ice-v0", 300_000, {}, recipe="fast/jumpyball_quick", folder=Path(folder) / "run"
+        ) as trainer,
     ):
         watcher = LearningWatcher(
             Training("JB-Ice-v0", lookup("JB-Ice-v0"), {}, envs=6), live=False

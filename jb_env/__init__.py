@@ -6,8 +6,8 @@ from jb_env.core.register import register
 from jb_env.recording.replay import load_replay
 from jb_env.ui.editing import edit
 from jb_env.util.errors import FormatError, LevelError, LevelWarning
+from jb_env.util.version import __version__ as __version__
 
-__version__ = "0.3.0"
 __all__ = [
     "FormatError",
     "LevelError",

@@ -12,7 +12,7 @@ from numba.core.errors import NumbaError
 
 from jb_env.core.engine import Engine
 from jb_env.core.make import make, make_vec, portable
-from jb_env.core.rollout import Rollout
+from jb_env.core.playing.rollout import Rollout
 from jb_env.core.view import EnvView, view_of
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.state import Outcome

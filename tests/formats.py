@@ -98,7 +98,9 @@ def freeze(folder):
         expected[lookup(env_id).game.name] = go_on(playthrough.env)
     for env_id, shape in (("JB-Ice-v0", {"net_arch": [4]}), ("JB-Minesweeper-v0", {"width": 4})):
         settings = {"n_envs": 2, "n_steps": 8, "batch_size": 16, "policy": shape}
-        run = jb_agents.train(env_id, 16, folder=folder / env_id, settings=settings, progress=False)
+        run = jb_agents.train(
+            env_id, 16, folder=folder / env_id, settings=settings, progress=False, learner="sb3"
+        )
         shutil.rmtree(run / "tensorboard"), shutil.rmtree(run / "checkpoints")
         env = jb_env.make(env_id, max_episode_steps=100)
         expected[env_id] = jb_agents.record(jb_agents.load(run, env), env).actions
@@ -114,7 +116,7 @@ def freeze_gauntlet(folder):
         env_id,
         16,
         folder=folder / env_id,
-        recipe="fast/sfl",
+        recipe="fast/wild_sfl",
         settings=settings,
         progress=False,
         max_episode_steps=3,

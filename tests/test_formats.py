@@ -1,10 +1,12 @@
 """What any release stored still opens, whole."""
 
 import csv
+import importlib.util
 import io
 import json
 import pickle
 import shutil
+import warnings
 
 import gymnasium
 import pytest
@@ -14,7 +16,7 @@ from kit import assert_dataset_replays
 
 import jb_agents
 import jb_env
-from jb_agents.training.run import Run
+from jb_agents.runs.run import Run
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Ranked, Settings, Storage
 
@@ -113,3 +115,45 @@ def test_minari_datasets(path, tmp_path, monkeypatch):
     dataset = minari.load_dataset("frozen-v0")
     assert dataset.total_steps == 24
     assert_dataset_replays(dataset)
+
+
+LEARNERS = FORMATS / "0.3.0/learners"
+
+
+@pytest.mark.filterwarnings("ignore:.*stand")
+@pytest.mark.parametrize("name", json.loads((LEARNERS / "expected.json").read_text()))
+def test_a_run_of_each_learner_scores_as_it_did_compares_and_resumes(name, tmp_path):
+    if not name.startswith(("group", "recurrent", "rllib")):
+        pytest.importorskip("stable_baselines3")
+    run = Run.open(shutil.copytree(LEARNERS / name, tmp_path / "run"))
+    was = json.loads((LEARNERS / "expected.json").read_text())[name]
+    options = run.options | {"max_episode_steps": 60}
+    scored = jb_agents.evaluate(run.folder, jb_env.make_vec(run.env_id, 4, **options), 4)
+    assert [each["return"] for each in scored.episodes] == pytest.approx(was["returns"])
+    assert (
+        jb_agents.record(run.folder, jb_env.make(run.env_id, **options)).actions == was["actions"]
+    )
+    if importlib.util.find_spec("scipy"):
+        compared = jb_agents.compare(run.folder, episodes=4, max_episode_steps=60)
+        assert compared.rows[0]["mean"] == pytest.approx(scored.mean_return)
+    if name == "rllib":  # The tests on Ray resume it.
+        return
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        jb_agents.train(run.name, 96, folder=run.folder, resume=True, progress=False)
+    told = [
+        each for each in caught if "curriculum=True. That setting no longer" in str(each.message)
+    ]
+    assert len(told) == (name == "ramp")
+    after = Run.open(run.folder)
+    assert (after.progress["steps"], after.curve[: len(run.curve)]) == (96, run.curve)
+
+
+def test_a_group_gains_a_seed_and_ignores_the_scores_that_a_release_kept(tmp_path):
+    pytest.importorskip("scipy")
+    group = shutil.copytree(LEARNERS / "group", tmp_path / "group")
+    before = jb_agents.compare(group, episodes=2).rows[0]["values"]
+    shutil.copy(FORMATS / "0.3.0/scores.json", group / "seed-0")
+    jb_agents.train("JB-Ice-v0", seeds=3, folder=group, resume=True, progress=False)
+    with warnings.catch_warnings(action="error"):  # The new seed has the same settings.
+        row = jb_agents.compare(group, episodes=2).rows[0]
+    assert (row["seeds"], row["values"][:2]) == ([0, 1, 2], before)

@@ -20,9 +20,8 @@ from kit import FIXTURES
 
 import jb_agents
 import jb_env
-from jb_agents.comparison.kept_scores import read_records
+from jb_agents.runs.run import Run
 from jb_agents.training.launch import training
-from jb_agents.training.run import Run
 from jb_env.core.snapshot import Snapshot
 from jb_env.gamekit.level import shipped
 from jb_env.gamekit.registry import lookup
@@ -145,7 +144,7 @@ def test_the_originals_rankings(env_id, content):
         assert all(isinstance(name, str) and score > 0 for name, score in scores)
 
 
-@each("*/run.json", "runs/*/run.json")
+@each("*/run.json", "runs/*/run.json", "learners/*/run.json")
 @given(data=st.data())
 def test_runs(path, data, tmp_path):
     with contextlib.suppress(jb_env.FormatError):
@@ -153,13 +152,6 @@ def test_runs(path, data, tmp_path):
         assert run.recipe.steps > 0
         steps = [run.progress["steps"], *(point.steps for point in run.curve)]
         assert np.isfinite(np.array(steps, float)).all()
-
-
-@each("scores.json")
-@given(data=st.data())
-def test_scores(path, data, tmp_path):
-    for record in read_records(damage_file(data, path, tmp_path / path.name)):
-        assert np.isfinite(np.square(list(record.scores.values())).max())
 
 
 @each("plr.levels.json")
@@ -195,7 +187,7 @@ def test_checkpoints_and_curricula(path, name, data, tmp_path):
     damage_file(data, path.with_name(name), run / "checkpoints" / name)
     try:
         with training(path.parents[1].name, 10**6, {}, folder=run, resume=True) as trainer:
-            assert trainer._learner.curriculum.weights.sum() == pytest.approx(1)
+            assert trainer.runner.curriculum.weights.sum() == pytest.approx(1)
     except ValueError as error:
         assert "no whole checkpoint" in str(error)  # noqa: PT017 (either outcome is right)
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from jb_agents.comparison.conditions import Conditions, conditions_for
 from jb_agents.comparison.differences import doubts, refuse_other_games
-from jb_agents.comparison.kept_scores import scores_of
 from jb_agents.comparison.methods import Methods, read_methods
 from jb_agents.comparison.result import Comparison
 from jb_agents.comparison.tracks import TrackConditions
@@ -27,8 +26,7 @@ def compare(
 ) -> Comparison:
     """Compare methods over their training seeds. This needs the `plots` extra.
 
-    All runs play the same episodes. Each run keeps its scores in its folder, so it only plays
-    again once it or the conditions have changed.
+    All runs play the same episodes.
 
     Args:
         methods: A dict from each method's name to a run, a folder of runs, or a list of them. The
@@ -49,8 +47,8 @@ def compare(
         The comparison. It prints as a table, and has `rows`, `difference`, `plot` and `save`.
 
     Example:
-        >>> base = jb_agents.train("JB-Ice-v0", fast=True, seeds=5)
-        >>> mine = jb_agents.train("JB-Ice-v0", fast=True, seeds=5, settings={"gamma": 0.9})
+        >>> base = jb_agents.train("JB-Ice-v0", seeds=5)
+        >>> mine = jb_agents.train("JB-Ice-v0", seeds=5, settings={"gamma": 0.9})
         >>> result = jb_agents.compare({"base": base, "mine": mine})
         >>> result.difference("mine", "base").low
     """
@@ -82,6 +80,10 @@ def _score(methods: Methods, metric: str, conditions: Conditions, progress: bool
     waiting = [(each, each.run) for seeds in methods.values() for each in seeds if each.run]
     with progress_bar("Scoring", len(waiting), shown=progress, logged=False) as report:
         for done, (result, run) in enumerate(waiting, 1):
-            result.scores = scores_of(run, conditions)
+            try:
+                result.scores = conditions.play(run)
+            except UserError as error:
+                problem = f"{run.folder} cannot be scored on {conditions.id}"
+                raise UserError(f"{problem}: {error}") from None
             refuse_unknown([metric], list(result.scores), "metric")
             report(done)

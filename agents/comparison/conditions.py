@@ -6,7 +6,7 @@ from typing import Any
 
 from jb_agents.comparison.metrics import shown
 from jb_agents.evaluation import sweep_evaluation
-from jb_agents.training.run import Run
+from jb_agents.runs.run import Run
 from jb_env.core.make import portable
 from jb_env.core.settings import unused_options
 from jb_env.gamekit.common_options import OBSERVATION_NAMES
@@ -21,8 +21,7 @@ EPISODES = 100
 class Conditions:
     """The episodes that all runs of a comparison play.
 
-    Another way of scoring is a subclass with its own `play` and `summary`. Scores are kept under
-    the class's name and its fields, so all that changes a score must be a field, in JSON form.
+    Another way of scoring is a subclass with its own `play` and `summary`.
     """
 
     id: str

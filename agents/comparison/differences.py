@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import msgspec
-
 from jb_agents.comparison.conditions import Conditions
 from jb_agents.comparison.methods import Methods
 from jb_agents.comparison.metrics import shown
-from jb_agents.training.run import Run
+from jb_agents.runs.run import Run
 from jb_env.core.settings import recorded
 from jb_env.gamekit.registry import lookup_stored
 from jb_env.util import documents
@@ -106,18 +104,8 @@ def _runs_of(methods: Methods) -> dict[str, list[Run]]:
 
 def _settings_of(run: Run) -> _Settings:
     """Under the names that `--set` and `-O` take."""
-    recipe = msgspec.to_builtins(run.recipe)
-    recipe["shaping"] = {k: v for k, v in recipe["shaping"].items() if k != "num_threads"}
-    settings = {"id": run.env_id, "learner": recipe.pop("algorithm"), "wrappers": run.wrappers}
-    settings["learner"] = run.learner or settings["learner"]
-    settings |= run.learner_settings
-    del recipe[run.recipe.arguments]
-    settings["level_replay"] = recipe["level_replay"] is not None  # An empty table turns it on.
-    for key, value in recipe.items():
-        if isinstance(value, dict):
-            settings |= {f"{key}.{inner}": each for inner, each in value.items()}
-        else:
-            settings.setdefault(key, value)
+    settings = {"id": run.env_id, "learner": run.learner, "wrappers": run.wrappers}
+    settings |= run.recipe.by_name()
     options = _env_options(run.env_id, run.options)
     return settings | {_OPTION + name: value for name, value in options.items()}
 

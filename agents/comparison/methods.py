@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from jb_agents.training.run import RUN_FILE, Run
-from jb_agents.training.seed_folders import runs_in
+from jb_agents.runs.group import runs_in
+from jb_agents.runs.run import RUN_FILE, Run
 from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError, brief, printable
 from jb_env.util.options import check_seed

@@ -8,7 +8,7 @@ from jb_agents.comparison.conditions import Conditions
 from jb_agents.gauntlet.conditions import cautions, conditions_on, observation_names
 from jb_agents.gauntlet.protocol import play_track
 from jb_agents.gauntlet.tracks import TRACKS, check_track
-from jb_agents.training.run import Run
+from jb_agents.runs.run import Run
 from jb_env.core.settings import recorded
 
 

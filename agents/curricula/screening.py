@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-import jb_env
 from jb_agents.curricula.scores import RECORD, score_of
 from jb_agents.policies.loading import bind, own_batch, read_agent
-from jb_env.core.rollout import Rollout
+from jb_env.core.make import make_vec
+from jb_env.core.playing.rollout import Rollout
 from jb_env.core.settings import unused_options
 from jb_env.core.view import EnvView
 from jb_env.gamekit.level import BaseLevel
@@ -77,4 +77,4 @@ class Screening:
         for name in unused_options(view.entry, options):
             options.pop(name, None)
         limit = int(view.config["max_steps"]) or -1
-        return jb_env.make_vec(view.entry.env_id, count, max_episode_steps=limit, **options)
+        return make_vec(view.entry.env_id, count, max_episode_steps=limit, **options)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-import jb_env
 from jb_agents.evaluation import Evaluation, evaluate
 from jb_agents.gauntlet.conditions import cautions, conditions_on
 from jb_agents.gauntlet.result import GauntletResult
 from jb_agents.gauntlet.tracks import SPLITS, TRACKS, Part, designed_levels
 from jb_agents.policies.loading import Agent, AgentLike, bind, own_batch, read_agent
+from jb_env.core.make import make, make_vec
 from jb_env.gamekit.registry import lookup
 from jb_env.util.progress import progress_bar
 
@@ -52,7 +52,7 @@ def run_gauntlet(
 
 def play_track(agent: AgentLike, conditions: dict[str, Any], *, progress: bool) -> GauntletResult:
     track, options = TRACKS[conditions["track"]], conditions["options"]
-    loaded = read_agent(agent, jb_env.make(track.env_id, **options))
+    loaded = read_agent(agent, make(track.env_id, **options))
     split, results = SPLITS[conditions["split"]], dict[str, Evaluation]()
     with progress_bar("The Gauntlet", len(track.parts), shown=progress) as report:
         for name, part in track.parts.items():
@@ -69,7 +69,7 @@ def play_track(agent: AgentLike, conditions: dict[str, Any], *, progress: bool) 
 
 
 def _play(agent: Agent, part: Part, options: dict[str, Any], levels: Any, seed: int) -> Evaluation:
-    envs = jb_env.make_vec(part.env_id, _ENVS, **part.options, **options)
+    envs = make_vec(part.env_id, _ENVS, **part.options, **options)
     batch = own_batch(agent, envs)
     policy = bind(agent, batch, 0)
     if not lookup(part.env_id).generated:  # The episode's seed lays the mines.

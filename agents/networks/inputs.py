@@ -1,10 +1,14 @@
 """What a network sees of an env: a flat grid, a board or pixels."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from jb_agents.networks.layers.layer import Shape
 from jb_env.core.view import EnvView
+from jb_env.gamekit.game import Part
 
 _PIXEL_OPTIONS = ("obs_type", "screen_size", "grayscale", "frame_stack", "camera")
 
@@ -26,6 +30,13 @@ def flat_or_pixel_shape(view: EnvView) -> Shape:
     if view.options["obs_type"] == "grid_dict":
         return (sum(math.prod(part.shape) for part in view.game.parts),)
     return tuple(view.space.shape or ())
+
+
+def as_array(obs: Any, parts: Sequence[Part], count: int) -> Any:
+    """A batch of observations, with the parts of "grid_dict" joined as in "grid"."""
+    if not isinstance(obs, dict):
+        return obs
+    return np.hstack([np.reshape(obs[part.name], (count, -1)) for part in parts])
 
 
 def board_shape(view: EnvView) -> Shape | None:

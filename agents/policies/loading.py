@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from jb_agents.learners.stored import agent_of
 from jb_agents.networks.inputs import observation_options, sees_pixels
 from jb_agents.networks.network import Network, load_network
 from jb_agents.networks.sb3_model import SavedModel, read_model
@@ -13,9 +14,8 @@ from jb_agents.policies.policy import Policy
 from jb_agents.policies.sb3_policy import RecurrentSB3Policy, SB3Policy
 from jb_agents.policies.scripted import ExpertPolicy, RandomPolicy
 from jb_agents.policies.user_policy import UserAgent, UserPolicy
-from jb_agents.training.learner import agent_of
-from jb_agents.training.run import RUN_FILE, Run
-from jb_env.core.batch import Batch, EngineBatch, batch_of
+from jb_agents.runs.run import RUN_FILE, Run
+from jb_env.core.playing.batch import Batch, EngineBatch, batch_of
 from jb_env.core.settings import check_settings
 from jb_env.core.view import EnvView, view_of, views_of
 from jb_env.gamekit.registry import ENTRIES
@@ -196,7 +196,7 @@ def _shipped_for_pixels(view: EnvView) -> Network:
     raise UserError(
         f"no shipped policy plays {view.entry.env_id} from these pixels. There is one for the "
         f"default levels of {', and of '.join(offers)}. Otherwise leave out obs_type to use the "
-        f"grid, or train a policy with --fast"
+        f"grid, or train a policy"
     )
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from jb_agents.networks.inputs import flat_or_pixel_shape, sees_pixels
+from jb_agents.networks.inputs import as_array, flat_or_pixel_shape, sees_pixels
 from jb_agents.networks.layers.cells import MinesweeperCells
 from jb_agents.networks.layers.layer import Memory
 from jb_agents.networks.network import MISFIT, Network
 from jb_agents.policies.policy import Policy, shaped
-from jb_env.core.batch import Batch
+from jb_env.core.playing.batch import Batch
 from jb_env.kernels.types import Array
 from jb_env.util.errors import FormatError, UserError
 
@@ -92,10 +92,8 @@ class NetworkPolicy(Policy):
 
     def _samples(self, obs: Any) -> Array:
         count = math.prod(self._batch_shape(obs))
-        if isinstance(obs, dict):
-            obs = np.hstack([np.reshape(obs[part.name], (count, -1)) for part in self._game.parts])
         # A wrapper may have scaled the pixels or moved their channels, and a cast would hide that.
-        obs = np.asarray(obs)
+        obs = np.asarray(as_array(obs, self._game.parts, count))
         is_altered = self._dtype == np.uint8 and obs.dtype != np.uint8
         if is_altered or obs.shape[-len(self._shape) :] != self._shape:
             raise UserError(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from jb_env.core.batch import Batch
+from jb_env.core.playing.batch import Batch
 from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError
 

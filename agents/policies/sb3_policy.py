@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from jb_agents.networks.sb3_model import SavedModel
 from jb_agents.policies.policy import Policy, shaped
-from jb_env.core.batch import Batch
+from jb_env.core.playing.batch import Batch
 from jb_env.kernels.types import Array
 from jb_env.util.errors import FormatError, require
 from jb_env.util.random_state import kept_random_state

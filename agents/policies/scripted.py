@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jb_agents.policies.policy import Policy, shaped
-from jb_env.core.batch import Batch
+from jb_env.core.playing.batch import Batch
 from jb_env.kernels.types import Array
 
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jb_agents.policies.policy import CHOOSING, CLASS_FORM, Policy
-from jb_env.core.as_vector import as_vector
-from jb_env.core.batch import Batch
+from jb_env.core.playing.as_vector import as_vector
+from jb_env.core.playing.batch import Batch
 from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError, brief
 

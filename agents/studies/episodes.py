@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from jb_agents.studies.prepared_level import PreparedLevel
-from jb_env.core.batch import Batch, EngineBatch
-from jb_env.core.rollout import Rollout
+from jb_env.core.playing.batch import Batch, EngineBatch
+from jb_env.core.playing.rollout import Rollout
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.tools.analysis import Failure
 from jb_env.kernels.rng import stream_for

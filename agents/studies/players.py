@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import jb_env
 from jb_agents.policies.loading import Agent, bind, name_of, read_agent, trained_options
 from jb_agents.policies.user_policy import UserAgent
 from jb_agents.studies.blind import RANDOM, play_blind
 from jb_agents.studies.episodes import StudyEpisode, play
 from jb_agents.studies.hardness import NoisyExpert
 from jb_agents.studies.prepared_level import prepare
+from jb_env.core.make import make, make_vec
 from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import ENTRIES, Entry
@@ -42,7 +42,7 @@ def read_agents(
         prepared = prepare(level, own, entry)
         # A variant that is registered with us may have a shipped policy of its own.
         env_id = entry.env_id if entry and entry.env_id in ENTRIES else prepared.env_id
-        env = jb_env.make(env_id, **prepared.options)
+        env = make(env_id, **prepared.options)
         if not isinstance(agent := read_agent(each, env), UserAgent):
             bind(agent, env, 0)  # An agent of another game is refused before any work is done.
         taken = {BLIND, NOISY_EXPERT, "hardness", *(other.name for other in agents)}
@@ -64,9 +64,7 @@ def play_agent(
         if player.agent == "expert":
             return NoisyExpert(prepared).play(seeds)
         return play_blind(prepared, [RANDOM] * len(seeds), seeds)
-    with contextlib.closing(
-        jb_env.make_vec(prepared.env_id, len(seeds), **prepared.options)
-    ) as envs:
+    with contextlib.closing(make_vec(prepared.env_id, len(seeds), **prepared.options)) as envs:
         policy = bind(player.agent, envs, seeds.start)
 
         def choose(live: Array, _: Array, obs: Any) -> Array:

@@ -1,1 +1,1 @@
-"""Recipes, run folders and the learners."""
+"""The training loop: from a request to a run, and on to its last step."""

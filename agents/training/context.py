@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium
 
-import jb_env
-from jb_agents.training.learner import Learner, learner_class
-from jb_agents.training.run import Run
+from jb_agents.learner import Learner
+from jb_agents.learners import class_of
+from jb_agents.runs.run import Run
 from jb_env.util.errors import UserError, brief
 
 Wrapper: TypeAlias = Callable[[Any], Any]  # from a Gymnasium vector env to another
@@ -16,7 +16,7 @@ Wrapper: TypeAlias = Callable[[Any], Any]  # from a Gymnasium vector env to anot
 class TrainingContext(NamedTuple):
     wrappers: Sequence[Wrapper] = ()
     ray: bool | str = False
-    learner: type[Learner] | None = None
+    own_learner: type[Learner] | None = None
 
     @classmethod
     def of(cls, wrappers: Any, ray: bool | str, learner: Any = None) -> "TrainingContext":
@@ -29,7 +29,10 @@ class TrainingContext(NamedTuple):
                     f"{each.__name__} wraps a single env, but training steps many at once; "
                     f"use a subclass of gymnasium.vector.VectorWrapper"
                 )
-        return cls(tuple(listed), ray, None if learner is None else learner_class(learner))
+        return cls(tuple(listed), ray, learner if isinstance(learner, type) else None)
+
+    def class_for(self, run: Run) -> type[Learner]:
+        return class_of(self.own_learner or run.learner)
 
     @property
     def wrapper_names(self) -> list[str]:
@@ -44,9 +47,8 @@ class TrainingContext(NamedTuple):
                 f"pass the same"
             )
 
-    def make_envs(self, run: Run, **more: Any) -> Any:
-        """The vector env that the run learns in, inside the user's wrappers."""
-        inner = jb_env.make_vec(run.env_id, run.recipe.n_envs, **run.training_options, **more)
+    def wrap(self, inner: Any) -> Any:
+        """A vector env inside the user's wrappers."""
         envs: Any = inner
         for name, wrapper in zip(self.wrapper_names, self.wrappers, strict=True):
             envs = wrapper(envs)

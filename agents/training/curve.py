@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import jb_env
 from jb_agents.policies.loading import bind, own_batch, read_agent
-from jb_agents.training.run import Run
-from jb_agents.training.side_jobs import warn
-from jb_env.core.rollout import Rollout
+from jb_agents.runs.run import Run
+from jb_agents.runs.side_jobs import warn
+from jb_env.core.make import make_vec
+from jb_env.core.playing.rollout import Rollout
 from jb_env.core.view import view_of
 from jb_env.gamekit.registry import lookup
 from jb_env.kernels.types import Array
@@ -41,7 +41,7 @@ def is_due(before: int, steps: int, total: int, points: int) -> bool:
 
 class CurvePlayer:
     def __init__(self, run: Run) -> None:
-        self._envs = jb_env.make_vec(run.env_id, EPISODES, **run.options)
+        self._envs = make_vec(run.env_id, EPISODES, **run.options)
         options = view_of(self._envs).options
         self._has_patience = bool(options.get("patience"))
         # With such a clock, an episode that goes in circles does not do so until it is truncated.
@@ -120,7 +120,7 @@ def standstill_advice(run: Run, score: Score) -> str | None:
     if score.standing_still <= EPISODES // 2:
         return None
     cures = ["train for more steps", "make mistakes cheaper"]
-    if run.learner_settings.get("penalty_scale", 1) > 1:
+    if run.recipe.settings.get("penalty_scale", 1) > 1:
         cures[1] += " with a lower penalty_scale (try --set penalty_scale=4)"
     if _has_patience(run) and not run.training_options.get("patience"):
         cures.insert(0, "make waiting lose the episode (--set shaping.patience=80)")

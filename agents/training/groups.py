@@ -9,8 +9,10 @@ from typing import Any
 from jb_agents.parallel.jobs import Failure, Job, attempt, pack
 from jb_agents.parallel.processes import run_in_processes
 from jb_agents.parallel.ray_cluster import run_on_ray
+from jb_agents.runs.folders import locked
+from jb_agents.runs.run import RUN_FILE, Run
+from jb_agents.runs.side_jobs import SideJobs, warn
 from jb_agents.training.context import TrainingContext
-from jb_agents.training.run import RUN_FILE, Run, locked
 from jb_agents.training.seed_jobs import (
     Reached,
     Saved,
@@ -20,8 +22,6 @@ from jb_agents.training.seed_jobs import (
     train_here,
     train_in_worker,
 )
-from jb_agents.training.settings import FastRecipe, RLlibRecipe
-from jb_agents.training.side_jobs import SideJobs, warn
 from jb_env.gamekit.registry import lookup
 from jb_env.util import files
 from jb_env.util.errors import UserError
@@ -31,10 +31,13 @@ ERROR_FILE = "error.txt"
 
 
 class Group:
-    """Runs that differ only in their seeds, in a folder that the caller has locked."""
+    """Runs that differ only in their seeds, in a folder that the caller has locked.
+
+    A single run that trains on Ray is a group of one, in the run's own folder.
+    """
 
     def __init__(self, folder: Path, runs: list[Run], context: TrainingContext) -> None:
-        self.folder, self._context = folder, context
+        self.folder, self.run, self._context = folder, runs[0], context
         self._runs = {run.seed: run for run in runs}
         self._reached = {run.seed: Reached(run.progress["steps"], None) for run in runs}
         self._failures: dict[int, str] = {}
@@ -71,24 +74,24 @@ class Group:
         total, first = sum(run.recipe.steps for run in self._runs.values()), self._runs[waiting[0]]
         with progress_bar(f"Training {self.folder.name}", total, shown=progress) as report:
             receive = functools.partial(self._receive, report)
-            if isinstance(first.recipe, RLlibRecipe):  # Each of its runs uses the whole cluster.
+            if self._context.class_for(first)._uses_ray:  # Each run then uses the whole cluster.
                 for seed in waiting:
                     job = functools.partial(train_here, self._context, self._runs[seed].folder)
                     if failure := attempt(job, functools.partial(receive, seed)):
                         receive(seed, failure)
             elif self._context.ray:
                 with contextlib.ExitStack() as locks:
-                    for seed in waiting:
-                        locks.enter_context(locked(self._runs[seed].folder))
+                    for folder in {self._runs[seed].folder for seed in waiting} - {self.folder}:
+                        locks.enter_context(locked(folder))
                     run_on_ray(waiting, self._packed_job, receive, self._context.ray)
             else:
                 # A user's code may keep a state in its module, which the next seed must not see.
-                is_ours = not (self._context.learner or self._context.wrappers)
+                is_ours = not (self._context.own_learner or self._context.wrappers)
                 run_in_processes(waiting, self._packed_job, receive, is_ours)
 
     def _packed_job(self, seed: int) -> bytes:
         run, context = self._runs[seed], self._context
-        arguments = (lookup(run.env_id), learners_context(run, context), run.folder)
+        arguments = (lookup(run.env_id), context._replace(ray=False), run.folder)
         if context.ray and (stored := Saves(run.folder).latest()):
             return _pack(functools.partial(train_a_copy, *arguments, stored), run, context)
         return _pack(functools.partial(train_in_worker, *arguments), run, context)
@@ -136,10 +139,9 @@ class Group:
         )
 
 
-def check_can_train(run: Run, context: TrainingContext) -> None:
-    if context.ray and not isinstance(run.recipe, FastRecipe | RLlibRecipe):
-        raise UserError("Ray spreads only the fast learner's seeds; add fast, or leave out ray")
-    if not isinstance(run.recipe, RLlibRecipe):
+def check_can_travel(run: Run, context: TrainingContext) -> None:
+    """Refuse a user's code that cannot be sent to another process."""
+    if not context.class_for(run)._uses_ray:
         _pack(functools.partial(train_in_worker, lookup(run.env_id), context), run, context)
 
 
@@ -152,12 +154,7 @@ def _is_finished(run: Run) -> bool:
     return bool(run.progress["steps"] >= run.recipe.steps and min(tables) >= saved)
 
 
-def learners_context(run: Run, context: TrainingContext) -> TrainingContext:
-    """Only RLlib uses Ray within a run."""
-    return context if isinstance(run.recipe, RLlibRecipe) else context._replace(ray=False)
-
-
 def _pack(job: Job, run: Run, context: TrainingContext) -> bytes:
     code = [*lookup(run.env_id).game.__mro__, *context.wrappers]
-    code += context.learner.__mro__ if context.learner else ()
+    code += context.own_learner.__mro__ if context.own_learner else ()
     return pack(job, code, for_other_machines=bool(context.ray))

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from statistics import fmean
 
-from jb_agents.training.backend import Backend
+from jb_agents.runs.run import TRAINING_RETURN, Run
+from jb_agents.runs.side_jobs import SideJobs
+from jb_agents.runs.stored import GREEDY
 from jb_agents.training.curve import CurvePlayer, Score, curve_points, is_due
-from jb_agents.training.run import GREEDY, TRAINING, TRAINING_RETURN, Run
+from jb_agents.training.runner import Runner
 from jb_agents.training.scalar_log import ScalarLog
-from jb_agents.training.side_jobs import SideJobs
 
 _DIAGNOSTIC_ROWS = 200
 
@@ -18,11 +19,11 @@ _DIAGNOSTIC_ROWS = 200
 class History:
     """Adds to `run.progress`, and to TensorBoard's log."""
 
-    def __init__(self, run: Run, backend: Backend, log: ScalarLog, jobs: SideJobs) -> None:
-        self._run, self._backend, self._log, self._jobs = run, backend, log, jobs
+    def __init__(self, run: Run, runner: Runner, log: ScalarLog, jobs: SideJobs) -> None:
+        self._run, self._runner, self._log, self._jobs = run, runner, log, jobs
         self._player: CurvePlayer | None = None
         self._clocks = time.perf_counter(), time.process_time()
-        self._steps = backend.steps
+        self._steps = runner.steps
         self._pending: defaultdict[str, list[float]] = defaultdict(list)
         self.last_score: Score | None = None
 
@@ -34,13 +35,11 @@ class History:
 
     def record(self, diagnostics: Mapping[str, float], returns: list[float]) -> None:
         """Take in an update's numbers, and the returns of the episodes that ended during it."""
-        before, steps, total = self._steps, self._backend.steps, self._run.recipe.steps
+        before, steps, total = self._steps, self._runner.steps, self._run.recipe.steps
         self._steps = steps
         self._pending[TRAINING_RETURN] += returns
         for name, value in diagnostics.items():
             self._pending[name] += [value] if math.isfinite(value) and name != "steps" else []
-        if not self._backend.plays_curve and returns:
-            self._add_point(fmean(returns), None, TRAINING)
         if is_due(before, steps, total, _DIAGNOSTIC_ROWS):
             self._add_diagnostics()
         if is_due(before, steps, total, curve_points(total)):
@@ -54,27 +53,25 @@ class History:
         self._log.write(self._steps, {f"diagnostics/{name}": each for name, each in row.items()})
 
     def play_point(self) -> None:
-        if not self._backend.plays_curve:
-            return
         progress, score = self._run.progress, None
         self.update_clocks()
         began = progress["cpu_seconds"]
         with self._jobs.attempt("play the agent for the learning curve"):
             self._player = self._player or CurvePlayer(self._run)
-            score = self._player.play(self._backend.agent())
+            score = self._player.play(self._runner.agent())
         self.update_clocks()
         spent = progress.get("curve_cpu_seconds", 0) + progress["cpu_seconds"] - began
         progress["curve_cpu_seconds"], self.last_score = round(spent, 3), score
         if score:
-            self._add_point(score.mean_return, round(score.success, 3), GREEDY)
+            self._add_point(score.mean_return, round(score.success, 3))
             numbers = {"eval/mean_reward": score.mean_return, "eval/success_rate": score.success}
             self._log.write(self._steps, numbers)
 
-    def _add_point(self, mean_return: float, success: float | None, episodes: str) -> None:
+    def _add_point(self, mean_return: float, success: float) -> None:
         self.update_clocks()
         progress = self._run.progress
         seconds = round(max(progress["cpu_seconds"] - progress.get("curve_cpu_seconds", 0), 0), 2)
-        progress["curve"].append([self._steps, round(mean_return, 3), success, seconds, episodes])
+        progress["curve"].append([self._steps, round(mean_return, 3), success, seconds, GREEDY])
 
     def close(self) -> None:
         if self._player:

@@ -9,11 +9,13 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
+from jb_agents.runs.folders import claimed, latest_run, locked
+from jb_agents.runs.group import seed_folder, seeds_in
+from jb_agents.runs.run import RUN_FILE, SEED_RUNS, Run
 from jb_agents.training.context import TrainingContext
-from jb_agents.training.groups import Group, check_can_train, learners_context
-from jb_agents.training.plan import Plan, backend_for
-from jb_agents.training.run import RUN_FILE, SEED_RUNS, Run, claimed, latest_run, locked
-from jb_agents.training.seed_folders import seed_folder, seeds_in
+from jb_agents.training.groups import Group, check_can_travel
+from jb_agents.training.plan import Plan
+from jb_agents.training.runner import open_runner
 from jb_env.util.errors import UserError
 from jb_env.util.options import int_range
 
@@ -47,9 +49,9 @@ def _new_runs(
     plan: Plan, seeds: range, folder: Path | None, stack: contextlib.ExitStack
 ) -> tuple[list[Run], TrainingContext]:
     model = plan.new_run()
-    check_can_train(model, plan.context)
+    check_can_travel(model, plan.context)
     # The learner is built once here, so that refused settings leave no folder behind.
-    with backend_for(model, learners_context(model, plan.context)):
+    with open_runner(model, plan.context):
         group = stack.enter_context(claimed(folder, model.name))
     return [_stored_like(model, group, seed) for seed in seeds], plan.context
 
@@ -68,7 +70,7 @@ def _resumed_runs(plan: Plan, count: int | None, group: Path) -> tuple[list[Run]
         own = plan._replace(request=plan.request._replace(seed=seed))
         runs[seed], context = own.reopened(seed_folder(group, seed))
     model = next(iter(runs.values()))
-    check_can_train(model, context)
+    check_can_travel(model, context)
     for run in (runs[seed] for seed in seeds if seed in runs):
         if run.recipe != Run.open(run.folder).recipe:
             with locked(run.folder):

@@ -3,54 +3,37 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import msgspec
-
-from jb_agents.training.learner import (
-    Learner,
-    class_name,
-    defined_learner,
-    file_name,
-    name_of_learner,
-)
-from jb_agents.training.recipe import change_recipe, load_recipe
-from jb_agents.training.run import Run
-from jb_agents.training.settings import FastRecipe, Recipe
-from jb_env.core.settings import recorded
+from jb_agents.learner import Learner, class_name, file_name
+from jb_agents.learners import class_of, name_of
+from jb_agents.learners.stored import class_for
+from jb_agents.recipes.loading import change_recipe, load_recipe
+from jb_agents.runs.run import Run
+from jb_agents.runs.side_jobs import warn
+from jb_agents.runs.stored import Recipe
 from jb_env.gamekit.registry import Entry
 from jb_env.util import files
 from jb_env.util.errors import UserError, brief
 
-_FREE = ("steps", "shaping.num_threads")
-
 
 class Request(NamedTuple):
-    """What the user asked for. None, False and an empty table leave the choice to us."""
+    """What the user asked for. None and an empty table leave the choice to us."""
 
     entry: Entry
     options: dict[str, Any]  # portable
-    fast: bool
+    learner: str | type[Learner] | None
     seed: int | None
     recipe: files.PathLike | None
     settings: Mapping[str, Any]  # with "steps", if they were given
-    learner: type[Learner] | None
 
     def new_recipe(self) -> Recipe:
         return load_recipe(
-            self.entry,
-            self.recipe,
-            self.settings,
-            fast=self.fast,
-            options=self.options,
-            defaults=self.learner.defaults if self.learner else None,
+            self.entry, self.recipe, self.settings, learner=self.learner, options=self.options
         )
 
     def differences(self, run: Run) -> list[str]:
         """Each thing in which the run is not what was asked for, in words."""
-        name = self.learner and class_name(name_of_learner(self.learner))
-        if (name and name != class_name(run.learner or "")) or (
-            self.fast and not isinstance(run.recipe, FastRecipe)
-        ):
-            return [f"its learner is {run.learner or run.recipe.algorithm}"]
+        if self.learner and class_name(name_of(self.learner)) != class_name(run.learner):
+            return [f"its learner is {run.learner}"]
         found = (
             [] if self.seed in (None, run.seed) else [f"its seed is {run.seed}, not {self.seed}"]
         )
@@ -59,8 +42,17 @@ class Request(NamedTuple):
             for key, value in self.options.items()
             if not run.has({key: value})
         ]
-        wanted = self.new_recipe() if self.recipe else change_recipe(run.recipe, self.settings)
-        own, asked = _flat(run.recipe), _flat(wanted)
+        if not (self.recipe or self.settings.keys() - {"steps"}):
+            return found
+        kind = self._class_for(run)
+        if self.recipe:
+            is_own = class_name(run.learner) == kind.__name__
+            wanted = (self._replace(learner=kind) if is_own else self).new_recipe()
+        else:
+            wanted = change_recipe(run.recipe, kind, self.settings)
+        if class_name(wanted.learner) != class_name(run.learner):
+            return [f"its learner is {run.learner}"]
+        own, asked = change_recipe(run.recipe, kind, {}).by_name(), wanted.by_name()
         own |= {f"env.{key}": run.options.get(key) for key in wanted.env}
         return found + [
             _differs(key, own, asked.get(key))
@@ -72,7 +64,8 @@ class Request(NamedTuple):
         table, _, option = key.partition(".")
         if table == "env":  # The user's options had the last word, and levels are spelled out.
             return option in self.options or option == "level" or option not in run.options
-        return key in _FREE or (table == "shaping" and key not in own and option in run.options)
+        is_overruled = table == "shaping" and key not in own and option in run.options
+        return key == "steps" or key in run.recipe.retired or is_overruled
 
     def matches(self, run: Run) -> bool:
         try:
@@ -80,42 +73,38 @@ class Request(NamedTuple):
         except UserError:  # The settings are those of another learner.
             return False
 
-    def resumed(self, run: Run) -> tuple[Recipe, type[Learner] | None]:
-        """The run's recipe with the steps asked for, and the class of a user's learner."""
-        kind = self.learner or defined_learner(run)
-        if run.learner and not kind:
-            name = class_name(run.learner)
-            raise UserError(
-                f"{run.folder} was trained by your learner {name}; resume it with "
-                f"--learner {file_name(run.learner)}:{name}, or with learner={name} in Python"
-            )
-        if differences := self._replace(learner=kind).differences(run):
+    def _class_for(self, run: Run) -> type[Learner]:
+        if kind := class_of(self.learner) if self.learner else class_for(run):
+            return kind
+        name = class_name(run.learner)
+        raise UserError(
+            f"{run.folder} was trained by your learner {name}; resume it with "
+            f"--learner {file_name(run.learner)}:{name}, or with learner={name} in Python"
+        )
+
+    def resumed(self, run: Run) -> tuple[Recipe, type[Learner]]:
+        """The run's recipe with the steps asked for, and its learner's class."""
+        if differences := self.differences(run):
             raise UserError(
                 f"{run.folder} is not this training: {'; '.join(differences)}. A resumed run keeps "
                 f"its learner, seed, recipe and options; change only steps"
             )
         steps = {key: value for key, value in self.settings.items() if key == "steps"}
-        recipe, reached = change_recipe(run.recipe, steps), run.progress["steps"]
+        kind, reached = self._class_for(run), run.progress["steps"]
+        recipe = change_recipe(run.recipe, kind, steps)
         # A job that is queued again repeats its command, and may find its work done.
         is_repeated = recipe.steps == run.recipe.steps and (
-            self.fast or self.recipe or self.settings or self.learner or self.seed is not None
+            self.learner or self.recipe or self.settings or self.seed is not None
         )
         if reached >= recipe.steps and not is_repeated:
             raise UserError(f"{run.folder} has {reached:,} steps; ask for more")
+        for name, value in recipe.retired.items():
+            warn(
+                f"{run.folder} began with {name}={brief(value)}. That setting no longer exists, "
+                f"so the run goes on without it; CHANGELOG.md says what has taken its place"
+            )
         return recipe, kind
 
 
 def _differs(key: str, own: Mapping[str, Any], asked: Any) -> str:
     return f"its {key} is {brief(own[key]) if key in own else 'not set'}, not {brief(asked)}"
-
-
-def _flat(recipe: Recipe) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in recorded(msgspec.to_builtins(recipe)).items():
-        if isinstance(value, dict):
-            flat |= {f"{key}.{inner}": each for inner, each in value.items()}
-        if key == "level_replay":
-            flat[key] = "off" if value is None else "on"
-        elif not isinstance(value, dict):
-            flat[key] = value
-    return flat

@@ -1,4 +1,4 @@
-"""The vector env of an RLlib runner. Naming this module in an id makes each runner import it."""
+"""The vector env of an RLlib runner. RLlib's checkpoints name this module, so it never moves."""
 
 from typing import Any
 

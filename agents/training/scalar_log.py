@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from jb_agents.training.side_jobs import SideJobs
+from jb_agents.runs.side_jobs import SideJobs
 
 
 class ScalarLog:

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jb_agents.parallel.jobs import Send
+from jb_agents.runs.folders import locked
+from jb_agents.runs.run import HISTORY_FILE, RUN_FILE, Run
+from jb_agents.runs.side_jobs import SideJobs
 from jb_agents.training.context import TrainingContext
-from jb_agents.training.plan import backend_for
-from jb_agents.training.run import HISTORY_FILE, RUN_FILE, Run, locked
-from jb_agents.training.side_jobs import SideJobs
+from jb_agents.training.runner import open_runner
 from jb_agents.training.trainer import Trainer
 from jb_env.gamekit.registry import Entry, find
 from jb_env.util import files
@@ -77,10 +78,10 @@ def train_here(context: TrainingContext, folder: Path, send: Send) -> None:
         nonlocal last_report
         if is_last or time.monotonic() > last_report + _REPORT_SECONDS:
             last_report, curve = time.monotonic(), run.progress["curve"]
-            send(Reached(backend.steps, curve[-1][1] if curve else None))
+            send(Reached(runner.steps, curve[-1][1] if curve else None))
 
-    with locked(folder), backend_for(run := Run.open(folder), context) as backend:
-        trainer = Trainer(run, backend)
+    with locked(folder), open_runner(run := Run.open(folder), context) as runner:
+        trainer = Trainer(run, runner)
         trainer.resume()
         trainer.watcher = report
         report()

@@ -5,16 +5,17 @@ import contextlib
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-from jb_agents.training.backend import Backend, DivergedError
-from jb_agents.training.checkpoints import restore_newest, save_checkpoint, save_copies
+from jb_agents.learner import DivergedError
+from jb_agents.runs.checkpoints import restore_newest, save_copies
+from jb_agents.runs.run import Run
+from jb_agents.runs.side_jobs import SideJobs, cause_of, warn
 from jb_agents.training.curve import standstill_advice
 from jb_agents.training.history import History
-from jb_agents.training.run import Run
+from jb_agents.training.runner import Runner
 from jb_agents.training.scalar_log import ScalarLog
-from jb_agents.training.side_jobs import SideJobs, cause_of, warn
 from jb_env.util.errors import UserError
 from jb_env.util.files import WriteError
 from jb_env.util.progress import Report, progress_bar
@@ -35,12 +36,12 @@ class _SaveError(UserError):
 class Trainer:
     """Takes a run, whose folder the caller has locked, on to its recipe's number of steps."""
 
-    def __init__(self, run: Run, backend: Backend) -> None:
-        self.run, self._learner = run, backend
+    def __init__(self, run: Run, runner: Runner) -> None:
+        self.run, self.runner, self.folder = run, runner, run.folder
         self.watcher: Watcher | None = None
         self.total: int = run.recipe.steps
         self._jobs = SideJobs()
-        self.log = ScalarLog(run.folder / "tensorboard", self._jobs)
+        self._log = ScalarLog(run.folder / "tensorboard", self._jobs)
         self._stops: list[int] = []
         self._report: Report = lambda *_: None
         self._saved_steps, self._saved_at = -1, time.perf_counter()
@@ -50,7 +51,7 @@ class Trainer:
         """Go back to the newest checkpoint that is whole."""
         self._stored_steps = self.run.progress["steps"]
         try:
-            restore_newest(self.run, self._learner)
+            restore_newest(self.run, self.runner.learner, self.runner.restore)
         except (OSError, WriteError) as error:
             raise UserError(
                 f"{self.run.folder} could not be resumed ({cause_of(error)}), and is as it was; "
@@ -58,8 +59,8 @@ class Trainer:
             ) from error
 
     def train(self, *, progress: bool) -> None:
-        run, learner = self.run, self._learner
-        self._history = History(run, learner, self.log, self._jobs)
+        run, runner = self.run, self.runner
+        self._history = History(run, runner, self._log, self._jobs)
         with (
             contextlib.closing(self._history),
             defer_signals(_PATIENCE) as self._stops,
@@ -79,7 +80,7 @@ class Trainer:
                 self.save()
             except DivergedError:
                 raise UserError(
-                    f"the numbers stopped being finite by step {learner.steps:,}; {run.folder} "
+                    f"the numbers stopped being finite by step {runner.steps:,}; {run.folder} "
                     f"keeps its checkpoint at {run.progress['steps']:,}. Start again with a lower "
                     f"learning_rate or smaller rewards"
                 ) from None
@@ -90,24 +91,20 @@ class Trainer:
             warn(advice)
 
     def _learn(self) -> None:
-        steps, curve = self._learner.steps, self.run.progress["curve"]
+        steps, curve = self.runner.steps, self.run.progress["curve"]
         # A run may have been stopped while it played its last point.
         lacks_point = not curve or curve[-1][0] < self.total <= steps
-        self.log.begin(steps + 1 if curve else steps)
+        self._log.begin(steps + 1 if curve else steps)
         if lacks_point:
             self._history.play_point()
-        if steps < self.total and self.checkpoint_and_continue():
-            self._learner.learn(self)
-
-    def record(self, diagnostics: Mapping[str, float], returns: list[float]) -> None:
-        """Take in an update's numbers, and the returns of the episodes that ended during it."""
-        self._history.record(diagnostics, returns)
+        while self.runner.steps < self.total and self.checkpoint_and_continue():
+            self._history.record(*self.runner.update(self.total))
 
     def checkpoint_and_continue(self) -> bool:
         """Show the progress, save if that is due, and say whether the learner should go on."""
-        if self.is_stopping:
+        if self._stops:
             return False
-        steps = self._learner.steps
+        steps = self.runner.steps
         is_late = time.perf_counter() - self._saved_at > _CHECKPOINT_SECONDS
         before, now = (each * _CHECKPOINTS // self.total for each in (self._saved_steps, steps))
         if steps < self.total and (is_late or now > before):
@@ -120,24 +117,22 @@ class Trainer:
     def _tell_watcher(self) -> None:
         if self.watcher:
             with self._jobs.attempt("show the training"):
-                self.watcher(self._learner.agent, [each[:3] for each in self.run.progress["curve"]])
+                self.watcher(
+                    self.runner.frozen_agent, [each[:3] for each in self.run.progress["curve"]]
+                )
 
     @property
     def is_saved(self) -> bool:
-        return self._saved_steps == self._learner.steps
-
-    @property
-    def is_stopping(self) -> bool:
-        return bool(self._stops)
+        return self._saved_steps == self.runner.steps
 
     def _show_progress(self) -> None:
         curve = self.run.progress["curve"]
         with self._jobs.attempt("show the progress"):
-            self._report(self._learner.steps, f"return {curve[-1][1]:.1f}" if curve else "")
+            self._report(self.runner.steps, f"return {curve[-1][1]:.1f}" if curve else "")
 
     def save(self) -> None:
-        run, learner = self.run, self._learner
-        if not learner.is_finite():
+        run, runner = self.run, self.runner
+        if not runner.learner.is_finite():
             raise DivergedError
         with defer_signals():
             try:
@@ -146,22 +141,22 @@ class Trainer:
                     self._stored_steps = 0
                 self._history.update_clocks()
                 if not self.is_saved:
-                    save_checkpoint(run, learner)
+                    runner.save_checkpoint()
                     self._history.update_clocks()
-                run.progress["steps"] = learner.steps
+                run.progress["steps"] = runner.steps
                 run.save()
             except (OSError, WriteError, RuntimeError) as error:  # torch raises the last kind.
                 raise self._save_error(error) from error
-            self._saved_steps = self._stored_steps = learner.steps
+            self._saved_steps = self._stored_steps = runner.steps
             self._saved_at = time.perf_counter()
-            save_copies(run, learner, self._jobs)
+            save_copies(run, runner.learner, self._jobs)
 
     def _save_error(self, error: Exception) -> UserError:
         problem = f"{self.run.folder} could not be saved ({cause_of(error)})"
         if self._stored_steps is None:
             return _SaveError(f"{problem}, so the training did not start")
         return _SaveError(
-            f"{problem}, so the training stopped at step {self._learner.steps:,}. The run is whole "
+            f"{problem}, so the training stopped at step {self.runner.steps:,}. The run is whole "
             f"up to step {self._stored_steps:,}. Once there is room and the folder can be written, "
             f"continue it with --resume, or with resume=True in Python"
         )

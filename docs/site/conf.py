@@ -15,7 +15,13 @@ project, release, copyright = "jb_env", jb_env.__version__, "The jb_env authors"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "repository_pages"]
 
 root_doc = "README"
-include_patterns = ["README.md", "docs/*.md", "notebooks/**.md", "notebooks/**.ipynb"]
+include_patterns = [
+    "README.md",
+    "CHANGELOG.md",
+    "docs/*.md",
+    "notebooks/**.md",
+    "notebooks/**.ipynb",
+]
 exclude_patterns = [".*", "**/.*", "build", "runs", "tests"]
 
 myst_enable_extensions = ["dollarmath", "html_image"]

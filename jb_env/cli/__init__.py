@@ -10,21 +10,20 @@ import typer
 from numba.core import event
 
 from jb_env import __version__
-from jb_env.cli.bench import bench
-from jb_env.cli.check import check
-from jb_env.cli.compare import compare
-from jb_env.cli.difficulty import difficulty
-from jb_env.cli.edit import edit
-from jb_env.cli.evaluate import evaluate
-from jb_env.cli.gauntlet import gauntlet
-from jb_env.cli.generate import generate
-from jb_env.cli.help import PlainCommand
-from jb_env.cli.listing import list_ids
+from jb_env.cli.commands.bench import bench
+from jb_env.cli.commands.check import check
+from jb_env.cli.commands.compare import compare
+from jb_env.cli.commands.difficulty import difficulty
+from jb_env.cli.commands.edit import edit
+from jb_env.cli.commands.evaluate import evaluate
+from jb_env.cli.commands.gauntlet import gauntlet
+from jb_env.cli.commands.generate import generate
+from jb_env.cli.commands.listing import list_ids
+from jb_env.cli.commands.play import play
+from jb_env.cli.commands.record import record
+from jb_env.cli.commands.train import train
+from jb_env.cli.commands.watch import watch
 from jb_env.cli.output import SafeOutput
-from jb_env.cli.play import play
-from jb_env.cli.record import record
-from jb_env.cli.train import train
-from jb_env.cli.watch import watch
 from jb_env.gamekit.registry import load_plugins
 from jb_env.util.errors import LevelWarning, MissingExtraError, UserError
 from jb_env.util.importing import import_source
@@ -56,7 +55,7 @@ def _before_any_command(
         import_source(module)
 
 
-app.command("list", cls=PlainCommand)(list_ids)
+app.command("list")(list_ids)
 for _command in (
     train,
     evaluate,
@@ -71,7 +70,7 @@ for _command in (
     record,
     bench,
 ):
-    app.command(cls=PlainCommand)(_command)
+    app.command()(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -78,3 +78,8 @@ def _parse_value(text: str) -> Any:
     inner = next(group for group in found.groups() if group is not None)
     items = (item.strip() for item in inner.split("," if "," in inner else None))
     return [_parse_value(item) for item in items if item]
+
+
+def refuse_unused(where: str, **is_given: object) -> None:
+    for name in filter(is_given.get, is_given):
+        raise UserError(f"--{name} has no effect {where}; leave it out")

@@ -36,7 +36,7 @@ def resolve_target(
     agent: str | None = None,
 ) -> Target:
     """The env and agent that an id, a level or a run folder stands for."""
-    from jb_agents.training.run import RUN_FILE, SEED_RUNS, Run
+    from jb_agents.runs.run import RUN_FILE, SEED_RUNS, Run
 
     path, own_agent = Path(text), "ppo"
     options: dict[str, Any] = {}

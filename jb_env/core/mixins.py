@@ -6,8 +6,8 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from jb_env.core import snapshot
+from jb_env.core.display.render import Renderer
 from jb_env.core.engine import Engine
-from jb_env.core.render import Renderer
 from jb_env.core.view import EnvView
 from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError

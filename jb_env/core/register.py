@@ -71,6 +71,7 @@ def _entry_of_game(env_id: str, game: type[Game], base: str | None) -> Entry:
         entry = Entry(env_id, game, summary, generated=game.can_generate_in_step())
     elif issubclass(game, (start := find(base)).game):
         entry = start._replace(env_id=env_id, game_path=game, summary=summary, base=None)
+        entry = entry._replace(ancestors=(start.env_id, *start.ancestors))
     else:
         raise UserError(f"{game.__name__} is not a subclass of {base}'s game; leave out base")
     if game.level_type is NoLevel:

@@ -39,6 +39,7 @@ class Entry(NamedTuple):
     max_episode_steps: int | None = None
     defaults: Mapping[str, Any] = {}  # in place of the options' own
     base: "Entry | None" = None  # of a variant: the id that it only sets options of
+    ancestors: tuple[str, ...] = ()  # the ids that it was made from, the nearest first
 
     @property
     def game(self) -> type[Game]:
@@ -82,6 +83,7 @@ class Entry(NamedTuple):
             max_episode_steps=None if limit == -1 else limit,
             defaults=defaults,
             base=self.root,
+            ancestors=(self.env_id, *self.ancestors),
         )
 
 

@@ -22,7 +22,7 @@ def digest(function: Any) -> str:
     # Cached code would otherwise ignore NUMBA_BOUNDSCHECK and NUMBA_OPT.
     settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
     total = hashlib.sha256(repr((settings, numba.__version__)).encode())
-    for name in ("jit.py", "private_api.py", "callees.py"):  # They decide how it is compiled.
+    for name in ("jit.py", "private_api.py"):  # They decide how it is compiled.
         total.update(_source_digest(Path(__file__).with_name(name)))
     for piece in _describe(function, set(), ()):
         total.update(piece)

@@ -52,7 +52,7 @@ def subroutine(function: _F) -> _F:
 
     Called from Python it runs uncompiled, and it cannot be one of a game's `Kernels`.
     """
-    bare = callee_options(function) | known_options(_nrt=False, forceinline=True)
+    bare = callee_options() | known_options(_nrt=False, forceinline=True)
     return cast(_F, register_jitable(error_model="numpy", **bare)(function))
 
 
@@ -152,7 +152,7 @@ class _Compiled:
         if not Path(inspect.getfile(self.__wrapped__)).is_file():
             # A notebook can define one name twice, and cached code is linked by name.
             self.__wrapped__.__qualname__ += "_" + digest(self.__wrapped__)
-        return self._jit(**callee_options(self.__wrapped__))
+        return self._jit(**callee_options())
 
     @property
     def _numba_type_(self) -> Any:

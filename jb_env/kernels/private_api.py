@@ -5,7 +5,6 @@ import pkgutil
 from typing import Any
 
 from jb_env.kernels.notices import warn_of_change
-from jb_env.kernels.types import Kernel
 
 _OPTIONS = "numba.core.cpu:CPUTargetOptions"
 # What cache.py overrides or calls outside of its own guards.
@@ -16,15 +15,6 @@ _CACHE_HOOKS = (
     "numba.core.registry:cpu_target.typing_context.refresh",
     "numba.core.registry:cpu_target.target_context.refresh",
 )
-# What callees.py overrides or calls.
-_LIBRARY_HOOKS = (
-    "numba.core.codegen:JITCodeLibrary._optimize_functions",
-    "numba.core.codegen:JITCodeLibrary._optimize_final_module",
-    "numba.core.codegen:JITCodeLibrary._finalize_final_module",
-    "numba.core.codegen:JITCodeLibrary._get_module_for_linking",
-    "numba.core.codegen:JITCodeLibrary.get_defined_functions",
-    "numba.core.compiler:Compiler.compile_extra",
-)
 
 
 def known_options(**options: bool) -> dict[str, bool]:
@@ -32,16 +22,9 @@ def known_options(**options: bool) -> dict[str, bool]:
     return {name: value for name, value in options.items() if _exists(f"{_OPTIONS}.{name}")}
 
 
-def callee_options(function: Kernel) -> dict[str, Any]:
+def callee_options() -> dict[str, bool]:
     """The compiler's options for a function that Python never calls."""
-    options: dict[str, Any] = known_options(no_cpython_wrapper=True, no_cfunc_wrapper=True)
-    # Kernels that call each other in a circle need machine code of their own. None of ours do.
-    is_ours = str(function.__module__).partition(".")[0] in ("jb_env", "jb_agents")
-    if is_ours and len(options) == 2 and all(map(_exists, _LIBRARY_HOOKS)):
-        from jb_env.kernels.callees import CalleeCompiler
-
-        options["pipeline_class"] = CalleeCompiler
-    return options
+    return known_options(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def attach_cache(dispatcher: Any, *, allocates: bool) -> None:

@@ -10,7 +10,7 @@ from unittest import mock
 import numpy as np
 
 from jb_env.core.make import make, make_vec
-from jb_env.core.rollout import Rollout
+from jb_env.core.playing.rollout import Rollout
 from jb_env.core.view import view_of
 from jb_env.gamekit.common_options import FRAME_SKIP, OBSERVATION_NAMES
 from jb_env.gamekit.registry import Entry, lookup

@@ -13,7 +13,7 @@ import numpy as np
 
 from jb_env.core.engine import Engine
 from jb_env.core.make import make
-from jb_env.core.rollout import Rollout
+from jb_env.core.playing.rollout import Rollout
 from jb_env.core.settings import recorded
 from jb_env.core.view import EnvView, view_of
 from jb_env.gamekit.common_options import TICK_OPTIONS

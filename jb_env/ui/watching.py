@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -75,7 +74,7 @@ def open_viewer(
     if FLAG.check("take_over", takes_over):
         hand_play_of(game)
     if data and not hasattr(game, "hand_play"):
-        warnings.warn("--data has no effect on a game that cannot be taken over", stacklevel=2)
+        raise UserError("--data has no effect on a game that cannot be taken over; leave it out")
 
     async def program(arcade: Arcade) -> None:
         is_widget = arcade.screen.in_notebook

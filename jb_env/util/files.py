@@ -20,24 +20,14 @@ from jb_env.util.errors import FormatError, UserError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-SCRATCH = ".jb_env-scratch"  # the folder of unfinished writes
-_TRIES = 100
-# Only their age shows that the files of a writer without a lock were abandoned.
-_UNLOCKED, _ABANDONED_SECONDS = "unlocked-", 24 * 60 * 60
+SCRATCH = ".jb_env-"  # how the folder of an unfinished write begins
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _PAUSES = [0.001 * 2**n for n in range(9)]  # half a second in all
 _T = TypeVar("_T")
 
 
-class LockTakenError(UserError):
-    """Another process or thread holds the lock."""
-
-
 class WriteError(UserError):
-    """A file that could not be written. `errno` and `reason` are the system's."""
-
-    errno: int | None = None
-    reason: str = ""
+    """A file that could not be written."""
 
     @classmethod
     def of(cls, path: PathLike, cause: OSError) -> "WriteError":
@@ -51,13 +41,7 @@ class WriteError(UserError):
             advice = "Windows limits a path to 260 characters, so choose a shorter one"
         elif windows_paths.IS_WINDOWS and isinstance(cause, PermissionError):
             advice = "close it if another program has it open, or choose another place"
-        error = cls(f"{path}: cannot be written ({reason}); {advice}")
-        error.errno, error.reason = cause.errno, reason
-        return error
-
-    @property
-    def disk_full(self) -> bool:
-        return self.errno in _DISK_FULL
+        return cls(f"{path}: cannot be written ({reason}); {advice}")
 
 
 def read_bytes(path: PathLike, limit: int, error: type[UserError] = FormatError) -> bytes:
@@ -91,28 +75,6 @@ def _patiently(operation: Callable[[], _T]) -> _T:
             return operation()
         time.sleep(pause)
     return operation()
-
-
-@contextlib.contextmanager
-def locked(path: Path) -> Iterator[bool]:
-    """Hold a lock file until the block or the process ends. Raises LockTakenError if it is held.
-
-    Where no lock can be had, as on some cluster disks, the block runs anyway and receives False.
-    """
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(path, blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise LockTakenError(f"{path} is locked by another program") from None
-    except OSError:
-        pass
-    try:
-        yield lock.is_locked
-    finally:
-        with contextlib.suppress(OSError):
-            lock.release()
 
 
 @contextlib.contextmanager
@@ -158,56 +120,14 @@ def _keep_permissions(target: Path, scratch: Path) -> None:
 
 @contextlib.contextmanager
 def _scratch(target: Path) -> Iterator[Path]:
-    """A path beside the target. Its lock tells a live writer's files from a killed one's."""
-    folder = target.with_name(SCRATCH)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    for tries_left in reversed(range(_TRIES)):
-        token = secrets.token_hex(8)
-        with contextlib.ExitStack() as stack:
-            stack.callback(_remove_if_empty, folder)
-            stack.callback(_remove, folder, token)
-            try:
-                folder.mkdir(exist_ok=True)
-                has_lock = stack.enter_context(locked(folder / f"{token}.lock"))
-                token = token if has_lock else _UNLOCKED + token
-                stack.callback(_remove, folder, token)
-                (folder / f"{token}.live").touch()  # The folder now stays, with or without a lock.
-            except (FileNotFoundError, FileExistsError, LockTakenError):
-                if tries_left:  # Another writer may just remove the folder, or test this lock.
-                    continue
-                raise
-            _remove_abandoned(folder, token, has_lock)
-            yield folder / f"{token}.part{target.suffix[:16]}"
-            return
-
-
-def _remove_abandoned(folder: Path, own_token: str, can_lock: bool) -> None:
-    with contextlib.suppress(OSError):
-        for path in list(folder.iterdir()):
-            token = path.name.partition(".")[0]
-            with contextlib.suppress(OSError, LockTakenError):
-                if token.startswith(_UNLOCKED) or not can_lock:
-                    if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
-                        _remove(folder, token)
-                elif token != own_token:
-                    with locked(folder / f"{token}.lock") as has_lock:
-                        if has_lock:
-                            _remove(folder, token)
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with contextlib.suppress(OSError):
-        folder.rmdir()
-
-
-def _remove(folder: Path, token: str) -> None:
-    with contextlib.suppress(OSError):
-        # The lock goes last. Windows refuses to remove a held one, which its release then does.
-        for path in sorted(folder.glob(f"{token}.*"), key=lambda path: path.suffix == ".lock"):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+    """A path in a new folder beside the target, with which all that a writer leaves is removed."""
+    # On Windows, tempfile would try names for hours in a folder that may not be written to.
+    folder = target.with_name(SCRATCH + secrets.token_hex(8))
+    folder.mkdir(parents=True)
+    try:
+        yield folder / f"part{target.suffix[:16]}"
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_bytes(path: PathLike, data: bytes) -> None:

@@ -54,6 +54,7 @@ class Option(NamedTuple):
 
 
 FLAG = Values("True or False", lambda value: isinstance(value, bool))
+TABLE = Values("a table", lambda value: isinstance(value, dict))
 
 
 def int_range(low: int, high: int) -> Values:
@@ -110,6 +111,16 @@ def some_of(*choices: str) -> Values:
     )
 
 
+def list_of(values: Values, fewest: int, most: int) -> Values:
+    count = fewest if fewest == most else f"{fewest} to {most}"
+    return Values(
+        f"a list of {count} entries, each {values.words}",
+        lambda v: (
+            isinstance(v, list | tuple) and fewest <= len(v) <= most and all(map(values.accepts, v))
+        ),
+    )
+
+
 def or_none(values: Values) -> Values:
     return Values(
         f"{values.words}, or None", lambda v: v is None or values.accepts(v), values.is_list
@@ -141,6 +152,11 @@ def resolve(options: Iterable[Option], given: Mapping[str, Any]) -> dict[str, An
         name: option.values.check(name, given[name]) if name in given else option.default
         for name, option in known.items()
     }
+
+
+def as_count(value: Any) -> Any:
+    """A count such as 1e6, which TOML and Python read as a float, as an int."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def check_seed(seed: Any) -> int:

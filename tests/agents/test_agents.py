@@ -1,7 +1,6 @@
 import json
 import shutil
 import signal
-import warnings
 
 import gymnasium
 import numpy as np
@@ -14,13 +13,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import jb_agents
 import jb_env
-from jb_agents.curricula import difficulty_ramp as curriculum
+from jb_agents.learners.sb3 import learner as sb3
 from jb_agents.parallel.sweeps import sweep
 from jb_agents.policies.loading import WEIGHTS
-from jb_agents.training import sb3
-from jb_agents.training.launch import training
-from jb_agents.training.recipe import load_recipe, shipped_recipes
-from jb_env.gamekit.registry import ENTRIES, one_entry_per_game
+from jb_agents.recipes.loading import load_recipe
 from jb_env.games.jumpyball import generate_level
 from jb_env.sb3 import make_vec_env
 
@@ -28,7 +24,7 @@ TINY = {"n_envs": 4, "n_steps": 8, "batch_size": 16}
 
 
 def train(env_id, folder, steps=64, settings=(), **rest):
-    settings = TINY | dict(settings)
+    settings, rest = TINY | dict(settings), {"learner": "sb3"} | rest
     return jb_agents.train(env_id, steps, folder=folder, settings=settings, progress=False, **rest)
 
 
@@ -58,7 +54,7 @@ def test_the_shipped_weights_cover_every_id_in_under_10_mb():
 
 @every_base_id
 def test_each_shipped_policy_plays_well(env_id):
-    options = load_recipe(env_id).env
+    options = load_recipe(env_id, learner="sb3").env
     envs = jb_env.make_vec(env_id, 30, **options)
     trained, blind = (
         jb_agents.evaluate(jb_agents.load(a, envs), envs, 30) for a in ("ppo", "random")
@@ -121,11 +117,11 @@ def test_an_evaluation_is_the_same_on_every_kind_of_env():
 
 
 @pytest.mark.parametrize(
-    ("env_id", "recipe"), [("JB-Ice-v0", None), ("JB-Ice-v0", "dqn"), ("JB-Minesweeper-v0", None)]
+    ("env_id", "name"), [("JB-Ice-v0", "sb3"), ("JB-Ice-v0", "dqn"), ("JB-Minesweeper-v0", "sb3")]
 )
-def test_numpy_picks_the_actions_of_the_torch_model(env_id, recipe, tmp_path):
-    settings = {"learning_starts": 8, "buffer_size": 500} if recipe else {}
-    run = train(env_id, tmp_path, 256, settings, recipe=recipe)
+def test_numpy_picks_the_actions_of_the_torch_model(env_id, name, tmp_path):
+    settings = {"learning_starts": 8, "buffer_size": 500} if name == "dqn" else {}
+    run = train(env_id, tmp_path, 256, settings, learner=name)
     envs = jb_env.make_vec(env_id, 16, **run_file(run)["options"])
     on_numpy, on_torch = jb_agents.load(run, envs), jb_agents.load(run / "model.zip", envs)
     (obs, _), random = envs.reset(seed=0), jb_agents.load("random", envs)
@@ -147,7 +143,7 @@ def test_a_run_records_itself_and_is_never_overwritten(tmp_path):
     run = train("JB-Ice-v0", tmp_path, seed=4, lives=2)
     stored = run_file(run)
     assert (stored["seed"], stored["options"], stored["progress"]["steps"]) == (4, {"lives": 2}, 64)
-    assert stored["recipe"]["sb3"]["n_steps"] == 8
+    assert stored["recipe"]["settings"]["n_steps"] == 8
     assert "stable-baselines3" in stored["versions"]
     assert list(run.glob("tensorboard/events.*"))
     assert (run / "checkpoints" / "64.zip").exists()
@@ -157,7 +153,7 @@ def test_a_run_records_itself_and_is_never_overwritten(tmp_path):
 
 
 def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monkeypatch):
-    def interrupt(reporter, on_step=sb3._Reporter._on_step):
+    def interrupt(reporter, on_step=sb3._OneRollout._on_step):
         if reporter.num_timesteps > 70:
             signal.raise_signal(signal.SIGINT)
         return on_step(reporter)
@@ -165,11 +161,11 @@ def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monke
     generate_level(0).save(tmp_path / "levels" / "mine.bmp")
     monkeypatch.chdir(tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(sb3._Reporter, "_on_step", interrupt)
+        patch.setattr(sb3._OneRollout, "_on_step", interrupt)
         with pytest.raises(KeyboardInterrupt):
             train("JB-Ice-v0", None, 200, level="levels")
     shutil.rmtree(tmp_path / "levels")
-    assert run_file(tmp_path / "runs/JB-Ice-v0-1")["progress"]["steps"] == 72
+    assert run_file(tmp_path / "runs/JB-Ice-v0-1")["progress"]["steps"] == 96
     run = jb_agents.train("JB-Ice-v0", resume=True, progress=False)
     assert run_file(run)["progress"]["steps"] == 200
     with pytest.raises(ValueError, match="ask for more"):
@@ -178,88 +174,12 @@ def test_ctrl_c_saves_and_the_run_resumes_without_its_level_file(tmp_path, monke
 
 def test_a_small_network_trains_on_one_thread_and_gives_the_others_back(tmp_path, monkeypatch):
     torch, seen = sb3.torch, set()
-    monkeypatch.setattr(sb3._Reporter, "_on_step", lambda _: seen.add(torch.get_num_threads()))
+    note = seen.add
+    monkeypatch.setattr(sb3._OneRollout, "_on_step", lambda _: not note(torch.get_num_threads()))
     torch.set_num_threads(2)
     train("JB-Ice-v0", tmp_path)
     assert (seen, torch.get_num_threads()) == ({1}, 2)
     torch.set_num_threads(1)
-
-
-def test_the_curriculum_rises_only_with_success():
-    venv, progress = make_vec_env("JB-Random-v0", 200, seed=0), {}
-    teacher = curriculum.DifficultyRamp(venv, progress)
-    teacher.init_callback(sb3.PPO("MlpPolicy", venv, device="cpu", n_steps=8))
-    teacher.model.set_logger(sb3.Logger(None, []))
-    for share, top in ((0.5, 0.25), (0.9, 0.5), (1, 0.75), (1, 1), (1, 1)):
-        infos = [{"is_success": index < 50 * share} for index in range(50)]
-        teacher.update_locals({"dones": np.ones(50, bool), "infos": infos})
-        teacher._on_step()
-        venv.reset()
-        assert top - 0.1 < venv.state["difficulty"].max() <= top == progress["difficulty"]
-
-
-def _id_for(recipe):
-    """An id that a shipped recipe is meant for."""
-    stem = recipe.rpartition("/")[2]
-    firsts = {entry.game.name: entry.env_id for entry in one_entry_per_game()}
-    is_general = stem in ("dqn", "pixels", "rllib", "default", "jumpyball_long")
-    return (
-        stem
-        if stem in ENTRIES
-        else firsts.get(stem, "JB-Ice-v0" if is_general else "JB-Gauntlet-v0")
-    )
-
-
-@pytest.mark.parametrize("name", shipped_recipes())
-def test_every_shipped_recipe_is_valid_in_full(name, tmp_path):
-    """Its learner is built, which checks the env, the shaping, the curriculum and the network."""
-    assert load_recipe(_id_for(name), name, {"steps": 5}).steps == 5
-    if name != "rllib":  # The tests on Ray train with that one.
-        with (
-            warnings.catch_warnings(action="error"),
-            training(_id_for(name), None, {}, recipe=name, folder=tmp_path) as trainer,
-        ):
-            assert trainer.total >= 100_000
-
-
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"gamma": 2}, "gamma must be a number from 0 to 1, not 2"),
-        ({"gamma": float("nan")}, "gamma must be a number from 0 to 1, not nan"),
-        ({"gama": 0.5}, "unknown fast setting 'gama' .did you mean 'gamma'"),
-        (
-            {"net_arch": [8, 1]},
-            "net_arch must be a list of 1 to 32 entries, each an integer from 2",
-        ),
-        ({"n_envs": 1.5}, "n_envs must be an integer from 1 to 65,536, not 1.5"),
-        ({"shaping": 3}, "shaping must be a table, not 3"),
-        ({"curriculum": True}, "curriculum has no effect"),
-    ],
-)
-def test_a_wrong_setting_is_named_with_what_it_allows(settings, message):
-    with pytest.raises(ValueError, match=message):
-        load_recipe("JB-Ice-v0", None, settings, fast=True)
-
-
-def test_a_users_recipe_builds_on_a_shipped_one(tmp_path):
-    path = tmp_path / "mine.toml"
-    path.write_text('\ufeffbase = "jumpyball"\r\n[sb3]\r\ngamma = 0.5\r\n', encoding="utf-8")
-    assert load_recipe("JB-Ice-v0", path).sb3 == load_recipe("JB-Ice-v0").sb3 | {"gamma": 0.5}
-    (other := tmp_path / "other.toml").write_text('base = "mine.toml"\n[env]\nlifes = 1')
-    assert load_recipe("JB-Ice-v0", other).sb3["gamma"] == 0.5
-    with pytest.raises(ValueError, match="did you mean 'lives'"):
-        train("JB-Ice-v0", tmp_path / "run", recipe=other)
-    path.write_text("step = 5")
-    with pytest.raises(ValueError, match=r"mine\.toml.*did you mean 'steps'"):
-        load_recipe("JB-Ice-v0", path)
-
-
-def test_a_recipe_as_windows_saves_it(tmp_path):
-    text = 'base = "jumpyball"\r\nsteps = 6.4e1\r\n[sb3]\r\nn_epochs = 1e0\r\n'
-    (tmp_path / "R.TOML").write_text(text, encoding="utf-16")
-    run = train("JB-Ice-v0", tmp_path / "run", None, recipe=tmp_path / "R.TOML")
-    assert run_file(run)["progress"]["steps"] == 64
 
 
 def test_returns_are_the_envs_own_under_any_wrapper():

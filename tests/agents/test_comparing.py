@@ -1,8 +1,7 @@
-"""`compare`: its verdicts, how it scores runs, the scores that they keep, and what it writes."""
+"""`compare`: its verdicts, how it scores runs, and what it writes."""
 
 import csv
 import json
-import os
 import re
 import shlex
 import shutil
@@ -11,16 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import FIXTURES, ROOT
+from kit import ROOT
 from PIL import Image
 
 import jb_agents
 import jb_env
-from jb_agents.comparison import kept_scores
-from jb_agents.comparison.conditions import Conditions
 from jb_agents.comparison.result import CANNOT_TELL
 from jb_env.cli import main
-from jb_env.util import files
 
 pytest.importorskip("scipy")
 pytest.importorskip("matplotlib").use("agg")
@@ -31,9 +27,7 @@ TINY = {"n_envs": 2, "n_steps": 8, "net_arch": [4]}
 def train(folder, seed=0, steps=32, env_id="JB-Ice-v0", settings=None, **options):
     options = {"max_episode_steps": 20, "settings": TINY | (settings or {}), **options}
     with warnings.catch_warnings(action="ignore"):
-        return jb_agents.train(
-            env_id, steps, fast=True, seed=seed, folder=folder, progress=False, **options
-        )
+        return jb_agents.train(env_id, steps, seed=seed, folder=folder, progress=False, **options)
 
 
 @pytest.fixture(scope="module")
@@ -48,16 +42,6 @@ def trained(tmp_path_factory):
 @pytest.fixture
 def runs(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(trained, tmp_path / "runs"))
-
-
-@pytest.fixture
-def played(monkeypatch):
-    """The folder of each run that has played, in order."""
-    folders, play = [], Conditions.play
-    monkeypatch.setattr(
-        Conditions, "play", lambda self, run: folders.append(run.folder) or play(self, run)
-    )
-    return folders
 
 
 def share_with_a_winner(draw, methods=2, gap=0):
@@ -131,43 +115,6 @@ def test_other_ids_get_a_warning_and_other_games_a_refusal(runs):
         jb_agents.compare(["base", "shooter"], episodes=2)
 
 
-def test_kept_scores_are_used_until_the_run_or_the_conditions_change(runs, played, monkeypatch):
-    run = Path("base/seed-0")
-
-    def plays(**arguments):
-        played.clear()
-        jb_agents.compare(run, **{"episodes": 2} | arguments)
-        return played == [run]
-
-    assert [plays(), plays(), plays(metric="success")] == [True, False, False]
-    assert [plays(episodes=3), plays(lives=1), plays(id="JB-Sky-v0", lives=1)] == [True] * 3
-    assert [plays(lives=1), plays()] == [False, False]
-    jb_agents.train("JB-Ice-v0", 48, folder=run, resume=True, progress=False)
-    assert [plays(), plays()] == [True, False]
-    shutil.copytree("mine/seed-1", run, dirs_exist_ok=True)
-    assert [plays(), plays()] == [True, False]
-    monkeypatch.setattr(kept_scores, "_digest_of_our_code", lambda: "edited")
-    assert plays()
-    (run / "scores.json").write_text("{")
-    assert [plays(), plays()] == [True, False]
-
-
-def test_scores_that_cannot_be_kept_cost_a_warning(runs):
-    Path("base/seed-0/scores.json").mkdir()
-    with pytest.warns(UserWarning, match="cannot be kept"):
-        assert len(jb_agents.compare("base", episodes=2).rows[0]["values"]) == 2
-
-
-def test_the_kept_scores_of_every_release_open():
-    paths = list(FIXTURES.glob("formats/*/scores.json"))
-    assert paths
-    for path in paths:
-        stored = json.loads(files.read_text(path, 10**6))["records"]
-        assert [each.scores for each in kept_scores.read_records(path)] == [
-            each["scores"] for each in stored
-        ]
-
-
 def test_the_command_writes_every_format(runs, capsys):
     names = [f"out.{suffix}" for suffix in ("png", "pdf", "svg", "md", "csv", "json")]
     flags = [word for name in names for word in ("-o", name)]
@@ -187,7 +134,7 @@ def test_the_command_writes_every_format(runs, capsys):
     assert (printed["rows"], printed["files"]) == (rows, ["comparison.png"])
 
 
-def test_a_users_learner_is_scored_as_its_code_stands_and_shows_its_diagnostics(runs, played):
+def test_a_users_learner_shows_its_diagnostics(runs):
     code = """import jb_agents
 class Mine(jb_agents.Learner):
     defaults = {"n_envs": 2, "steps": 2}
@@ -200,12 +147,7 @@ class Mine(jb_agents.Learner):
 """
     Path("mine.py").write_text(code)
     run = jb_agents.train("JB-Ice-v0", learner="mine.py:Mine", progress=False, max_episode_steps=9)
-    for text, is_old, count in [(code, False, 2), (code, True, 3), (code + "# new", True, 4)]:
-        Path("mine.py").write_text(text)
-        if is_old:  # Otherwise this process may not run what the file says.
-            os.utime("mine.py", (10**9, 10**9))
-        result, _ = (jb_agents.compare(run, episodes=2) for _ in range(2))
-        assert len(played) == count
+    result = jb_agents.compare(run, episodes=2)
     panels = {ax.get_title("left"): ax.lines[0].get_ydata() for ax in result.plot().axes}
     assert list(panels) == ["return (greedy)", "success (greedy)", "my loss"]
     assert panels["my loss"].tolist() == [1.5]

@@ -6,8 +6,8 @@ import pytest
 import jb_agents
 import jb_env
 from jb_agents.curricula import screening
+from jb_agents.runs.run import Run
 from jb_agents.training.launch import training
-from jb_agents.training.run import Run
 from jb_env.core.view import view_of
 from jb_env.games.jumpyball import Level
 
@@ -78,7 +78,7 @@ def test_wrong_use_is_refused(envs):
             curriculum.update(*arguments)
 
 
-@pytest.mark.parametrize("recipe", ["fast/accel", "jumpyball"])
+@pytest.mark.parametrize("recipe", ["fast/short", "jumpyball"])
 def test_a_curriculum_is_saved_and_resumed_with_its_run(recipe, tmp_path):
     settings = {
         "n_envs": 8,
@@ -90,10 +90,10 @@ def test_a_curriculum_is_saved_and_resumed_with_its_run(recipe, tmp_path):
         ENV_ID, 1024, {"max_episode_steps": 9}, folder=tmp_path, recipe=recipe, settings=settings
     ) as trainer:
         trainer.train(progress=False)
-    first = trainer._learner.curriculum
+    first = trainer.runner.curriculum
     assert first.weights.max() > 1.5 * first.weights.min()
     with training(ENV_ID, 2048, {}, folder=tmp_path, resume=True) as trainer:
-        again = trainer._learner.curriculum
+        again = trainer.runner.curriculum
         assert (again.levels, again.weights.tolist()) == (first.levels, first.weights.tolist())
         trainer.train(progress=False)
     assert again.levels != first.levels
@@ -238,9 +238,10 @@ def test_a_runs_budget_includes_the_steps_of_screening(recipe, tmp_path, monkeyp
         settings=settings,
     ) as trainer:
         trainer.train(progress=False)
-    curriculum = trainer._learner.curriculum
+    curriculum = trainer.runner.curriculum
     assert Run.open(tmp_path).progress["steps"] == 6000
-    assert 0 <= sum(played) + curriculum._trained_steps - 6000 < 8
+    # The curriculum does not hear of the last rollout.
+    assert 0 < 6000 - sum(played) - curriculum._trained_steps <= 8 * 16
     assert sum(played) == pytest.approx(3000, abs=900)
 
 

@@ -21,7 +21,7 @@ import jb_agents
 import jb_env
 from jb_agents.parallel.sweeps import sweep
 from jb_env.cli import main
-from jb_env.core import rollout
+from jb_env.core.playing import rollout
 from jb_env.games.jumpyball import generate_level
 from jb_env.sb3 import make_vec_env
 from jb_env.util.machine import one_blas_thread
@@ -103,7 +103,7 @@ def test_ctrl_c_leaves_a_sweep_at_once_and_its_jobs_stop():
 )
 def test_one_ctrl_c_ends_a_command_without_a_traceback(command):
     code = (
-        "import sys; from jb_env.core.rollout import Rollout; from jb_env.cli import main\n"
+        "import sys; from jb_env.core.playing.rollout import Rollout; from jb_env.cli import main\n"
         "step = Rollout.step\n"
         "Rollout.step = lambda *a: (a[0].steps == 5 and print(flush=True), step(*a))[1]\n"
         f"sys.exit(main({command.split()}))"

@@ -7,12 +7,12 @@ from torch.nn import functional
 
 import jb_agents
 import jb_env
+from jb_agents.learners.fast import loss
+from jb_agents.learners.fast.ppo import PPO
+from jb_agents.learners.fast.settings import FastSettings
 from jb_agents.networks.layers.layer import Memory
 from jb_agents.networks.model import LAYER_TYPES, assemble
 from jb_agents.networks.network import Network
-from jb_agents.training.fast import loss
-from jb_agents.training.fast.ppo import PPO
-from jb_agents.training.settings import FastSettings
 from jb_env.core.view import view_of
 from jb_env.util.machine import one_blas_thread
 
@@ -177,7 +177,7 @@ def test_training_clears_the_memory_exactly_at_episode_starts():
     assert episodes > 10
 
     # So does each minibatch of an update.
-    ppo.settings.batch_size, last = 7, rollouts[-1]
+    ppo.settings, last = ppo.settings._replace(batch_size=7), rollouts[-1]
     obs, masks, actions, played = (np.concatenate(getattr(last, name)) for name in names[:4])
     for batch, memory in ppo._minibatches(last, np.flatnonzero(last.is_real)):
         again = log_probs(obs[batch], memory, masks[batch], actions[batch])

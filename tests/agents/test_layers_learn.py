@@ -9,11 +9,11 @@ from kit import run_python
 
 import jb_agents
 import jb_env
+from jb_agents.learners.fast.optimizer import Optimizer
+from jb_agents.learners.fast.ppo import PPO
+from jb_agents.learners.fast.settings import FastSettings
 from jb_agents.networks.layers.layer import Memory
 from jb_agents.networks.model import LAYER_TYPES
-from jb_agents.training.fast.optimizer import Optimizer
-from jb_agents.training.fast.ppo import PPO
-from jb_agents.training.settings import FastSettings
 from jb_env.util.machine import one_blas_thread
 
 

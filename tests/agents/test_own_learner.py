@@ -15,11 +15,11 @@ from tiny_learner import Bandit
 
 import jb_agents
 import jb_env
-from jb_agents.training import learner as learners
+from jb_agents import learner as learners
+from jb_agents.runs.run import Run
 from jb_agents.training.curve import CurvePlayer
-from jb_agents.training.run import Run
 from jb_env.cli import main
-from jb_env.core.rollout import Rollout
+from jb_env.core.playing.rollout import Rollout
 from jb_env.util.importing import import_object
 
 FORWARD = 3
@@ -50,7 +50,7 @@ def test_a_name_that_it_logs_is_no_formula_in_a_spreadsheet(tmp_path):
 
 def test_it_gets_a_run_with_a_curve_and_diagnostics_that_names_it(tmp_path):
     run = Run.open(train(tmp_path, settings={"bonus": 1}, seed=3))
-    assert (run.learner, run.seed, run.learner_settings["bonus"]) == ("tiny_learner:Bandit", 3, 1)
+    assert (run.learner, run.seed, run.recipe.settings["bonus"]) == ("tiny_learner:Bandit", 3, 1)
     curve, diagnostics = table(tmp_path / "curve.csv"), table(tmp_path / "diagnostics.csv")
     assert [int(row["steps"]) for row in curve] == [0, 32, 64, 96, 128, 160]
     assert {row["episodes"] for row in curve} == {"greedy"}
@@ -95,13 +95,13 @@ def test_the_command_trains_and_scores_it(tmp_path, capsys):
     words = ["train", "JB-Ice-v0", "--learner", named, "-o", str(tmp_path), "--set", "bonus=2"]
     assert not main([*words, "-O", "max_episode_steps=20"])
     assert re.search(r"100 episodes.*--import .*tiny_learner\.py", capsys.readouterr().out, re.S)
-    assert Run.open(tmp_path).learner_settings["bonus"] == 2
+    assert Run.open(tmp_path).recipe.settings["bonus"] == 2
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"learner": dict}, "must be a subclass of jb_agents.Learner"),
+        ({"learner": dict}, "a subclass of jb_agents.Learner"),
         ({"learner": jb_agents.Learner}, "needs the methods agent, learn, restore, save"),
         ({"learner": variant(suffix="pt")}, 'suffix must be like ".pt"'),
         ({"learner": variant(defaults={"f": print})}, "the setting f cannot be stored"),
@@ -113,8 +113,8 @@ def test_the_command_trains_and_scores_it(tmp_path, capsys):
         ({"settings": {"learning_rate": 0.1}}, "unknown setting of this learner"),
         ({"settings": {"bonus": "much"}}, "bonus must be a number"),
         ({"bonus": 1}, r'settings=\{"bonus": 1\}'),
-        ({"fast": True}, "each choose a learner"),
-        ({"recipe": "jumpyball"}, "unknown setting of this learner"),
+        ({"fast": True}, "either fast or learner"),
+        ({"recipe": "jumpyball"}, "is for the learner sb3"),
     ],
 )
 def test_a_mistake_is_named(arguments, message, tmp_path):
@@ -212,12 +212,12 @@ def test_training_changes_no_global_state(learner, tmp_path):
 
     import stable_baselines3  # noqa: F401 (it may load another BLAS)
 
-    kind = import_object(f"{EXAMPLES / 'torch_ppo.py'}:TorchPPO") if learner == "torch" else None
+    kind = import_object(f"{EXAMPLES / 'torch_ppo.py'}:TorchPPO") if learner == "torch" else learner
     threads = torch.get_num_threads()
     torch.set_num_threads(2)
     with threadpool_limits(2, "blas"):
         before = state(), np.geterr()
-        train(tmp_path, kind, 32, fast=learner == "fast", settings=TINY)
+        train(tmp_path, kind, 32, settings=TINY)
         train(tmp_path, kind, 64, resume=True)
         jb_agents.load(tmp_path, jb_env.make("JB-Ice-v0"))
         after = state(), np.geterr()

@@ -12,13 +12,15 @@ from kit import environment, run_python
 
 import jb_agents
 import jb_env
+from jb_agents.recipes.loading import load_recipe
+from jb_agents.runs.folders import locked
+from jb_agents.runs.run import Run
 from jb_agents.training.rllib_env import RUNNER_ID
-from jb_agents.training.run import Run, locked
 from jb_agents.training.trainer import Trainer
 from jb_env.games.jumpyball import generate_level
 
 TINY = {"n_envs": 4, "n_steps": 8, "batch_size": 16}
-each_learner = pytest.mark.parametrize("fast", [True, False], ids=["fast", "sb3"])
+each_learner = pytest.mark.parametrize("learner", ["fast", "sb3"])
 needs_unix = pytest.mark.skipif(sys.platform == "win32", reason="tests/windows has its twin")
 
 
@@ -39,7 +41,8 @@ KILLER = """
 
     def train(folder):
         options = {"settings": {"n_envs": 4, "n_steps": 8, "batch_size": 16}, "progress": False}
-        jb_agents.train("JB-Ice-v0", 300, fast=FAST, folder=folder, max_episode_steps=20, **options)
+        options |= {"learner": NAME, "max_episode_steps": 20}
+        jb_agents.train("JB-Ice-v0", 300, folder=folder, **options)
 
     train("warm-up")
     for point in itertools.count():
@@ -57,7 +60,7 @@ KILLER = """
                 global is_begun
                 if is_begun:
                     os._exit(0)
-                is_begun = trainer._learner.steps > 0
+                is_begun = trainer.runner.steps > 0
                 real(trainer)
 
             is_begun = False
@@ -73,15 +76,15 @@ KILLER = """
 @each_learner
 @needs_unix
 @pytest.mark.slow
-def test_a_kill_at_each_step_of_a_save_loses_no_run(fast, tmp_path):
-    run_python(KILLER.replace("FAST", str(fast)), cwd=tmp_path)
+def test_a_kill_at_each_step_of_a_save_loses_no_run(learner, tmp_path):
+    run_python(KILLER.replace("NAME", repr(learner)), cwd=tmp_path)
     folders, env = list(tmp_path.glob("killed-*")), jb_env.make("JB-Ice-v0")
     assert len(folders) > 10
     assert {Run.open(folder).progress["steps"] for folder in folders} == {0, 64}
     for folder in folders:
         assert jb_agents.load(folder, env)(env.reset(seed=0)[0]) in env.action_space
         assert resume(folder) == 300
-        assert not list(folder.rglob("*.part*"))
+        assert not list(folder.rglob("part*"))
 
 
 @needs_unix
@@ -117,16 +120,16 @@ def test_a_folder_in_use_refuses_a_second_trainer(tmp_path):
 
 
 @each_learner
-def test_a_second_ctrl_c_waits_for_the_save(fast, tmp_path, monkeypatch):
+def test_a_second_ctrl_c_waits_for_the_save(learner, tmp_path, monkeypatch):
     def checkpoint_and_continue(trainer, real=Trainer.checkpoint_and_continue):
-        if trainer._learner.steps == 96:
+        if trainer.runner.steps == 96:
             signal.raise_signal(signal.SIGINT)
             monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGINT))
         return real(trainer)
 
     monkeypatch.setattr(Trainer, "checkpoint_and_continue", checkpoint_and_continue)
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path, 10_000, fast=fast)
+        train(tmp_path, 10_000, learner=learner)
     run = Run.open(tmp_path)
     assert 96 <= run.progress["steps"] <= 100
     assert run.agent_file().read_bytes() == (tmp_path / "policy.npz").read_bytes()
@@ -145,6 +148,7 @@ def test_a_stop_signal_saves_and_the_hint_can_be_pasted(name, tmp_path):
         env=environment(),
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as child:
+        assert "recipe fast/jumpyball" in child.stderr.readline()
         assert child.stderr.readline().startswith("Training my run: 0%")
         assert child.stderr.readline().startswith("Training my run: 10% return")
         child.send_signal(number)
@@ -153,14 +157,14 @@ def test_a_stop_signal_saves_and_the_hint_can_be_pasted(name, tmp_path):
 
 
 @each_learner
-def test_resuming_takes_the_newest_whole_checkpoint_or_refuses(fast, tmp_path, monkeypatch):
-    train(tmp_path, fast=fast)
+def test_resuming_takes_the_newest_whole_checkpoint_or_refuses(learner, tmp_path, monkeypatch):
+    train(tmp_path, learner=learner)
     (tmp_path / "model.zip").unlink(missing_ok=True)
-    newest = tmp_path / "checkpoints" / ("160.npz" if fast else "160.zip")
+    newest = tmp_path / "checkpoints" / ("160.npz" if learner == "fast" else "160.zip")
     newest.write_bytes(newest.read_bytes()[:999])
     lost = r"160\.\w+ cannot be used.*32 steps are lost"
     with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "train", lambda self, **_: print(self._learner.steps, file=starts))
+        patch.setattr(Trainer, "train", lambda self, **_: print(self.runner.steps, file=starts))
         with (tmp_path / "starts").open("w") as starts, pytest.warns(UserWarning, match=lost):
             resume(tmp_path, 192)
     assert (tmp_path / "starts").read_text() == "128\n"
@@ -173,7 +177,7 @@ def test_resuming_takes_the_newest_whole_checkpoint_or_refuses(fast, tmp_path, m
 
 def test_a_run_on_15000_full_levels_can_be_read(tmp_path):
     stored = generate_level(0).to_json()
-    Run(tmp_path, "JB-Ice-v0", {"level": [stored] * 15_000}, {}, 0).save()
+    Run(tmp_path, "JB-Ice-v0", {"level": [stored] * 15_000}, load_recipe("JB-Ice-v0"), 0).save()
     assert (tmp_path / "run.json").stat().st_size > 64_000_000
     assert len(Run.open(tmp_path).options["level"]) == 15_000
 
@@ -182,28 +186,30 @@ def test_a_run_on_15000_full_levels_can_be_read(tmp_path):
 @pytest.mark.parametrize(
     "settings", [{"n_steps": 10**9}, {"policy": {"net_arch": [10**9]}}, {"net_arch": [10**9]}]
 )
-def test_huge_settings_are_refused_before_any_work(fast, settings, tmp_path):
-    with pytest.raises(ValueError, match=r"limit of|must be|has no effect|refuses"):
-        train(tmp_path / "run", settings=settings, fast=fast)
+def test_huge_settings_are_refused_before_any_work(learner, settings, tmp_path):
+    with pytest.raises(ValueError, match=r"limit of|must be|unknown setting|refuses"):
+        train(tmp_path / "run", settings=settings, learner=learner)
     assert not list(tmp_path.iterdir())
 
 
 @each_learner
-def test_numbers_that_stop_being_finite_leave_the_last_good_checkpoint(fast, tmp_path, monkeypatch):
+def test_numbers_that_stop_being_finite_leave_the_last_good_checkpoint(
+    learner, tmp_path, monkeypatch
+):
     def checkpoint_and_continue(trainer, real=Trainer.checkpoint_and_continue):
-        going, learner = real(trainer), trainer._learner
-        if learner.steps == 96:
+        going, runner = real(trainer), trainer.runner
+        if runner.steps == 96:
             weights = (
-                learner.learner._ppo.net.weights[0]
-                if fast
-                else next(learner._model.policy.parameters()).data
+                runner.learner._ppo.net.weights[0]
+                if learner == "fast"
+                else next(runner.learner.model.policy.parameters()).data
             )
             weights[0] = float("nan")
         return going
 
     monkeypatch.setattr(Trainer, "checkpoint_and_continue", checkpoint_and_continue)
     with pytest.raises(ValueError, match=r"stopped being finite.*checkpoint at 64"):
-        train(tmp_path, 320, fast=fast)
+        train(tmp_path, 320, learner=learner)
     monkeypatch.undo()
     assert resume(tmp_path) == 320
 

@@ -17,8 +17,8 @@ from kit import EXAMPLES, environment
 
 import jb_agents
 from jb_agents.parallel.jobs import attempt
+from jb_agents.runs.run import Run
 from jb_agents.training import groups
-from jb_agents.training.run import Run
 from jb_env.cli import main
 
 ID = "JB-Ice-v0"
@@ -27,9 +27,9 @@ FLAGS = ["--fast", "-Omax_episode_steps=20", *(f"--set={k}={v}" for k, v in TINY
 pytestmark = pytest.mark.filterwarnings("ignore:.*stand")
 
 
-def train(steps=32, settings=TINY, fast=True, **arguments):
+def train(steps=32, settings=TINY, **arguments):
     arguments = {"max_episode_steps": 20, "progress": False} | arguments
-    return jb_agents.train(ID, steps, fast=fast, settings=settings, **arguments)
+    return jb_agents.train(ID, steps, settings=settings, **arguments)
 
 
 def steps_of(group):
@@ -81,17 +81,17 @@ def test_each_run_equals_that_of_its_seed_alone(capfd):
 def test_so_does_each_run_of_sb3(started):
     pytest.importorskip("stable_baselines3")
     settings = {"n_envs": 2, "n_steps": 8, "batch_size": 16, "policy": {"net_arch": [4]}}
-    group = train(seeds=2, fast=False, settings=settings)
-    assert_same_run(group / "seed-1", train(seed=1, fast=False, settings=settings))
+    group = train(seeds=2, learner="sb3", settings=settings)
+    assert_same_run(group / "seed-1", train(seed=1, learner="sb3", settings=settings))
 
 
-def test_a_run_that_was_trained_as_a_copy_comes_back_whole(started):
-    group, alone = train(seeds=1, ray=True), train(seed=0)
-    assert_same_run(group / "seed-0", alone)
+@pytest.mark.parametrize("seeds", [None, 1])
+def test_a_run_that_was_trained_as_a_copy_comes_back_whole(seeds, started):
+    copy, alone = train(seeds=seeds, ray=True) / ("seed-0" if seeds else ""), train(seed=0)
+    assert started == [0]
+    assert_same_run(copy, alone)
     for pattern in ("[!.]*", "checkpoints/*"):
-        names = [
-            sorted(path.name for path in run.glob(pattern)) for run in (group / "seed-0", alone)
-        ]
+        names = [sorted(path.name for path in run.glob(pattern)) for run in (copy, alone)]
         assert names[0] == names[1]
 
 
@@ -297,7 +297,7 @@ def test_a_group_trains_without_the_plots_extra(started, capsys, monkeypatch):
         ({"seeds": 2, "resume": True}, "no run"),
         ({"seeds": 2, "resume": True, "folder": "typo"}, "no such folder"),
         ({"seeds": 2, "wrappers": [lambda envs, lock=threading.Lock(): envs]}, "cannot be sent"),  # noqa: B008
-        ({"ray": True}, "seeds"),
+        ({"ray": True, "watch": True}, "cannot be watched"),
     ],
 )
 def test_a_mistake_is_refused_before_any_folder_is_made(arguments, message):

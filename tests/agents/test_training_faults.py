@@ -18,11 +18,11 @@ import pytest
 
 import jb_agents
 import jb_env
+from jb_agents.runs.run import Run
+from jb_agents.runs.side_jobs import SideJobs
 from jb_agents.training import scalar_log
 from jb_agents.training.launch import training
-from jb_agents.training.run import Run
 from jb_agents.training.seed_jobs import Saved, Saves
-from jb_agents.training.side_jobs import SideJobs
 from jb_agents.training.trainer import Trainer
 from jb_env.cli import main
 from jb_env.core.view import view_of
@@ -33,7 +33,7 @@ TINY = {"n_envs": 4, "n_steps": 8, "batch_size": 16}
 
 
 def train(folder, steps=160, settings=(), env_id="JB-Ice-v0", **rest):
-    options = {"fast": True, "progress": False, "max_episode_steps": 3} | rest
+    options = {"progress": False, "max_episode_steps": 3} | rest
     return jb_agents.train(env_id, steps, folder=folder, settings=TINY | dict(settings), **options)
 
 
@@ -51,7 +51,7 @@ def at_step(monkeypatch, steps, action):
 
     def checkpoint_and_continue(trainer, real=Trainer.checkpoint_and_continue):
         going = real(trainer)
-        if trainer._learner.steps == steps:
+        if trainer.runner.steps == steps:
             action()
         return going
 
@@ -256,7 +256,7 @@ def test_a_file_that_is_open_elsewhere_costs_one_warning(name, tmp_path, monkeyp
     assert (tmp_path / name).exists()
 
 
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOSYS])
 def test_a_disk_without_locks_trains_and_resumes(number, tmp_path, monkeypatch):
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", raising(OSError(number, "no")))
     for steps, resume in ((32, False), (64, True)):
@@ -293,35 +293,20 @@ class TestRecipes:
     def test_shaping_wins_in_training_and_only_there(self, options, scored, tmp_path):
         recipe = self.recipe(tmp_path, 'algorithm = "fast"\n[env]\nlives = 3\n[shaping]\nlives = 1')
         with training("JB-Ice-v0", 1, options, recipe=recipe, folder=tmp_path / "run") as trainer:
-            envs = trainer._learner.learner.envs
+            envs = trainer.runner.learner.envs
             assert view_of(envs).options["lives"] == 1
             assert trainer.run.options["lives"] == scored
 
-    @pytest.mark.parametrize(
-        ("text", "table"),
-        [
-            ('algorithm = "fast"\n[sb3]\nbogus = 1', "sb3"),
-            ('algorithm = "fast"\n[rllib]\nbogus = 1', "rllib"),
-            ("[fast]\ngamma = 0.5", "fast"),
-            ("[sb3]\nverbose = 1", "verbose"),
-        ],
-    )
-    def test_a_setting_that_a_release_ignored_is_warned_of(self, text, table, tmp_path):
-        if "algorithm" not in text:
-            pytest.importorskip("stable_baselines3")
-        with pytest.warns(UserWarning, match=f"{table} has no effect"):
-            train(tmp_path / "run", 32, fast=False, recipe=self.recipe(tmp_path, text))
-
     def test_a_policy_table_counts_on_every_observation(self, tmp_path):
         pytest.importorskip("stable_baselines3")
-        arguments = {"settings": {"policy.net_arch": [7]}, "folder": tmp_path}
+        arguments = {"settings": {"policy.net_arch": [7]}, "folder": tmp_path, "learner": "sb3"}
         with training("JB-Minesweeper-v0", 1, {"obs_type": "grid_dict"}, **arguments) as trainer:
-            assert trainer._learner._model.policy.net_arch == [7]
+            assert trainer.runner.learner.model.policy.net_arch == [7]
 
 
 def test_sb3s_curve_is_greedy_too_and_it_has_the_same_diagnostics(tmp_path):
     pytest.importorskip("stable_baselines3")
-    run = Run.open(train(tmp_path, 64, fast=False))
+    run = Run.open(train(tmp_path, 64, learner="sb3"))
     assert [(row["steps"], row["episodes"]) for row in curve_of(tmp_path)] == [
         (steps, "greedy") for steps in ("0", "32", "64")
     ]
@@ -350,22 +335,23 @@ def test_a_command_can_be_repeated_with_resume(tmp_path, monkeypatch, capsys):
         assert told in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("fast", [True, False], ids=["fast", "sb3"])
-def test_numpy_numbers_work_wherever_numbers_do(fast, tmp_path):
+@pytest.mark.parametrize("learner", ["fast", "sb3"])
+def test_numpy_numbers_work_wherever_numbers_do(learner, tmp_path):
+    fast = learner == "fast"
     if not fast:
         pytest.importorskip("stable_baselines3")
     settings = {"n_steps": np.int64(8), "gamma": np.float32(0.5), "anneal": np.bool_(True)}
     settings |= {"net_arch" if fast else "policy.net_arch": np.array([4, 4])}
-    arguments = {"fast": fast, "seed": np.uint8(2), "lives": np.int32(2), "num_threads": np.int8(1)}
+    arguments = {"seed": np.uint8(2), "lives": np.int32(2), "num_threads": np.int8(1)}
     for steps, resume in ((np.int64(32), False), (np.float64(64), True)):
-        train(tmp_path, steps, settings, resume=resume, **arguments)
+        train(tmp_path, steps, settings, resume=resume, learner=learner, **arguments)
     run = Run.open(tmp_path)
-    assert (run.progress["steps"], run.seed, run.learner_settings["gamma"]) == (64, 2, 0.5)
+    assert (run.progress["steps"], run.seed, run.recipe.settings["gamma"]) == (64, 2, 0.5)
 
 
 def test_a_setting_that_cannot_be_stored_leaves_no_folder(tmp_path):
     with pytest.raises(ValueError, match=r"policy\.activation_fn cannot be stored"):
-        train(tmp_path / "run", settings={"policy.activation_fn": np.tanh}, fast=False)
+        train(tmp_path / "run", settings={"policy.activation_fn": np.tanh}, learner="sb3")
     assert not list(tmp_path.iterdir())
 
 

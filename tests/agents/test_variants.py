@@ -12,10 +12,9 @@ from kit import EXAMPLES, assert_same, rollout, run_python
 import jb_agents
 import jb_env
 from jb_agents.policies.loading import WEIGHTS
+from jb_agents.runs.run import Run
 from jb_agents.studies.prepared_level import entry_of, prepare
 from jb_agents.studies.review import review
-from jb_agents.training.recipe import load_recipe
-from jb_agents.training.run import Run
 from jb_env.cli import main
 from jb_env.gamekit import Outcome, kernel
 from jb_env.gamekit.registry import find
@@ -66,7 +65,7 @@ def test_what_it_stores_opens_where_it_is_not_registered(moon, tmp_path):
     run = Run.open(folder)
     assert (folder.name, run.env_id) == ("Moon-v0-1", "JB-Random-v0")
     assert run.options == {**MOON, "max_episode_steps": 50}
-    assert run.recipe.fast == load_recipe("JB-Ice-v0", "fast/jumpyball").fast
+    assert run.recipe.name == "fast/JB-Random-v0"
     assert train(moon, 4000, resume=True) == folder
     env = jb_env.make(moon)
     jb_agents.record("expert", env).save("moon.replay")

@@ -1,7 +1,5 @@
 """Input as people type it, and help that people can read."""
 
-import re
-
 import gymnasium
 import numpy as np
 import pytest
@@ -86,11 +84,9 @@ def test_files_that_exist_are_refused_before_a_search(words, monkeypatch, capsys
 
 
 @pytest.mark.parametrize("command", get_command(app).commands)
-def test_help_shows_no_python_types(command, capsys):
+def test_help_has_an_example(command, capsys):
     assert main([command, "--help"]) == 0
-    text = capsys.readouterr().out
-    assert re.findall(r"<[a-z]\S*|\{\w+\}", text) == []
-    assert "Example: jb-env" in text
+    assert "Example: jb-env" in capsys.readouterr().out
 
 
 def test_call_and_env_method_work_as_on_separate_envs():

@@ -8,7 +8,7 @@ import pytest
 from kit import environment, run_python
 
 import jb_env
-from jb_env.core import window
+from jb_env.core.display import window
 from jb_env.core.view import view_of
 from jb_env.graphics.pixels import to_rgb
 

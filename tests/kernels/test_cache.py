@@ -122,7 +122,6 @@ def test_a_cache_that_cannot_be_written_costs_one_warning(tmp_path):
         "caching.Cache._load_overload = lambda self, signature, context, more: None",
         "del caching.CompileResultCacheImpl",
         "del cpu.CPUTargetOptions.__bases__[0]._nrt",
-        "del codegen.CPUCodeLibrary.get_defined_functions",
     ],
 )
 def test_a_change_to_a_private_part_of_numba_costs_one_warning(change, tmp_path):

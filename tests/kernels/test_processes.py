@@ -128,10 +128,9 @@ def test_a_missing_extra_is_one_line_that_says_what_to_install():
         sys.modules["stable_baselines3"] = sys.modules["pygame"] = None
         from jb_env.cli import main
         with contextlib.redirect_stderr(sys.stdout):
-            print(main(["train", "JB-Ice-v0"]), main(["play"]))
+            print(main(["train", "JB-Ice-v0", "--learner", "sb3"]), main(["play"]))
     """
     train, play, statuses = run_python(code).splitlines()
-    assert "add --fast, or install the train extra" in train
     assert 'pip install ".[train]"' in train
     assert 'pip install ".[play]"' in play
     assert statuses == "2 2"

@@ -141,7 +141,6 @@ class Mirrored(gymnasium.Wrapper):
         (lambda: jb_agents.watch("ppo", "JB-Ice-v0", speed=0), "speed must be"),
         (lambda: jb_agents.watch("ppo", "JB-Ice-v0", envs=0), "envs must be"),
         (lambda: jb_agents.watch("ppo", "JB-Ice-v0", detail=True), "unknown option"),
-        (lambda: jb_agents.train("JB-Ice-v0", watch=True), "only the fast learner"),
         (lambda: jb_agents.train("JB-Ice-v0", fast=True, watch=True, seeds=2), "one run can be"),
         (lambda: jb_env.edit("new.txt"), 'add game="mario_bros" or'),
         (lambda: jb_env.edit("JB-Random-v0"), "no fixed level"),

@@ -11,9 +11,9 @@ from kit import EXAMPLES
 import jb_agents
 import jb_env
 from jb_agents.policies.loading import read_agent
-from jb_agents.training.recipe import load_recipe
+from jb_agents.recipes.loading import load_recipe
 from jb_env.cli import main
-from jb_env.cli.record import episodes_of
+from jb_env.cli.commands.record import episodes_of
 from jb_env.gamekit import Part
 from jb_env.gamekit.level import shipped
 from jb_env.gamekit.registry import lookup
@@ -67,7 +67,7 @@ def test_the_value_panel_gives_the_runs_discount_and_shaping(run, file, size):
 def test_the_value_panel_of_a_shipped_policy_and_of_a_bare_file(run, tmp_path):
     bare = shutil.copy(run / "policy.npz", tmp_path / "bare.npz")
     ours, unknown = next(Lineup("JB-Sky-v0", {}, ["ppo", bare]).rounds())
-    assert f"Discount {load_recipe('JB-Sky-v0', fast=True).fast.gamma}." in written(ours)
+    assert f"Discount {load_recipe('JB-Sky-v0').settings['gamma']}." in written(ours)
     assert "are not recorded" in written(unknown)
 
 
@@ -127,12 +127,11 @@ def test_a_game_with_only_a_draw_kernel_can_be_inspected(shape, monkeypatch):
         ("play JB-Ice-v0 -O obs_type=pixels", "--option obs_type"),
     ],
 )
-@pytest.mark.filterwarnings("always")
-def test_a_flag_without_an_effect_gets_a_warning(words, flag, capsys, tmp_path, monkeypatch):
+def test_a_flag_without_an_effect_is_refused(words, flag, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     jb_agents.record("random", jb_env.make("JB-Minesweeper-v0")).save("game.replay")
-    main(words.split())
-    assert f"warning: {flag} has no effect" in capsys.readouterr().err
+    assert main(words.split()) == 2
+    assert f"error: {flag} has no effect" in capsys.readouterr().err
 
 
 def test_watch_plays_just_the_episodes_that_were_asked_for():

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import pytest
+from kit import TESTS
 from PIL import Image
 from ui.desktop import PATIENCE, needs_desktop
 
@@ -12,7 +13,7 @@ from jb_env.gamekit.level import shipped
 from jb_env.gamekit.registry import lookup
 from jb_env.ui.viewer import learning
 
-TRAIN = ["train", "JB-Ice-v0", "--fast", "--steps", "60000", "-O", "max_episode_steps=60"]
+TRAIN = ["train", "JB-Ice-v0", "--steps", "60000", "-O", "max_episode_steps=60"]
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def test_a_plain_script_edits_trains_and_watches_in_windows(desktop):
         "import jb_agents, jb_env\n"
         "level = jb_env.edit().level\n"
         "jb_agents.watch(lambda obs: 3, 'JB-Ice-v0', level=level, take_over=True)\n"
-        "jb_agents.train('JB-Ice-v0', 20_000, fast=True, watch=True, level=level)\n"
+        "jb_agents.train('JB-Ice-v0', 20_000, watch=True, level=level)\n"
     )
     desktop.start_python("script.py")
     desktop.wait_for("Editing my-level.bmp")
@@ -67,6 +68,28 @@ def test_a_recording_does_not_change_it_either(unwatched, tmp_path, monkeypatch)
     with Image.open(tmp_path / "a.gif") as gif:
         curves = [np.array(gif.seek(n) or gif.convert("RGB"))[:, 660:] for n in (0, 24)]
     assert curves[1].std() > curves[0].std()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--learner sb3 --set n_steps=8 --set batch_size=16",
+        "--recipe pixels --set n_steps=8 --set batch_size=16",
+        "--learner dqn --set learning_starts=16",
+        f"--learner {(TESTS / 'tiny_learner.py').as_posix()}:Bandit",
+    ],
+)
+def test_every_learner_can_be_filmed(flags, tmp_path, monkeypatch):
+    pytest.importorskip("stable_baselines3")
+    monkeypatch.setattr(learning, "_FILM_SECONDS", 1)
+    shown, show = [], learning.LearningScene.show
+    monkeypatch.setattr(learning.LearningScene, "show", lambda *a: shown.append(a[1]) or show(*a))
+    monkeypatch.chdir(tmp_path)
+    words = f"train JB-Ice-v0 --steps 64 --set n_envs=2 -O max_episode_steps=9 {flags}"
+    assert main([*words.split(), "--record", "a.gif"]) == 0
+    assert shown[-1].curve[-1][0] == 64
+    with Image.open("a.gif") as gif:
+        assert gif.n_frames > 1
 
 
 def test_the_view_says_when_the_training_is_over_and_can_replay_it(driver):

@@ -10,7 +10,7 @@ from ui.desktop import needs_desktop
 
 import jb_agents
 import jb_env
-from jb_env.core.window import fit
+from jb_env.core.display.window import fit
 from jb_env.gamekit.registry import lookup
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.tools.hand_play import Controls

@@ -14,15 +14,16 @@ from jb_env.util import documents, files, windows_paths
 from jb_env.util.stats import estimate, wilson
 
 
-def test_the_next_write_clears_what_a_killed_one_left(tmp_path):
+def test_a_killed_write_leaves_the_old_file(tmp_path):
     code = (
         "import os, sys; from jb_env.util.files import replacing\n"
         "with replacing(sys.argv[1]) as path: path.write_text('half'); os.kill(os.getpid(), 9)"
     )
+    files.write_bytes(tmp_path / "a.txt", b"whole")
     subprocess.run([sys.executable, "-c", code, tmp_path / "a.txt"], env=environment())
-    assert [path.name for path in tmp_path.iterdir()] == [files.SCRATCH]
-    files.write_bytes(tmp_path / "b.txt", b"whole")
-    assert [path.name for path in tmp_path.iterdir()] == ["b.txt"]
+    assert [(path.name, path.read_bytes()) for path in tmp_path.glob("[!.]*")] == [
+        ("a.txt", b"whole")
+    ]
 
 
 def test_a_write_leaves_other_live_writes_alone(tmp_path):
@@ -94,32 +95,6 @@ def failing(number):
     return fail
 
 
-def test_a_lock_has_one_holder_at_a_time(tmp_path):
-    for _ in range(2):
-        with files.locked(tmp_path / "lock") as has_lock:
-            assert has_lock
-            with pytest.raises(files.LockTakenError), files.locked(tmp_path / "lock"):
-                pass
-
-
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
-def test_a_disk_without_locks_takes_writes_side_by_side(number, tmp_path, monkeypatch):
-    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", failing(number))
-    test_a_write_leaves_other_live_writes_alone(tmp_path)
-    with files.locked(tmp_path / "lock") as first, files.locked(tmp_path / "lock") as second:
-        assert (first, second) == (False, False)
-
-
-def test_what_a_writer_without_a_lock_left_is_cleared_after_a_day(tmp_path):
-    (left := tmp_path / files.SCRATCH / "unlocked-0.part").parent.mkdir()
-    left.touch()
-    files.write_bytes(tmp_path / "a.txt", b"whole")
-    assert left.exists()
-    os.utime(left, (1e9, 1e9))
-    files.write_bytes(tmp_path / "a.txt", b"whole")
-    assert not left.parent.exists()
-
-
 @pytest.mark.parametrize("call", ["fsync", "unlink", "rmdir", "listdir", "scandir"])
 def test_a_write_survives_a_failing_side_job(call, tmp_path, monkeypatch):
     files.write_bytes(path := tmp_path / "a.txt", b"old")
@@ -149,7 +124,6 @@ def test_a_full_disk_is_named_with_the_users_path_and_the_old_file_stays(
     message = str(caught.value)
     assert message.startswith(f"{path}: cannot be written (No space left on device); the disk")
     assert files.SCRATCH not in message
-    assert (caught.value.errno, caught.value.disk_full) == (errno.ENOSPC, True)
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"old")
 
 
@@ -176,3 +150,8 @@ def test_rates_get_wilsons_interval():
 def test_wilsons_interval_holds_the_rate_and_has_a_width(wins, losses):
     rate, low, high = wilson(wins, wins + losses + 1)
     assert 0 <= low <= rate < high <= 1
+
+
+def test_a_mistake_in_json_has_its_line():
+    with pytest.raises(ValueError, match=r"not JSON \(.*line [23]"):
+        documents.parse('{\n"a": 1,\n}')

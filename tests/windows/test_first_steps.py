@@ -10,7 +10,7 @@ import sysconfig
 import pytest
 from kit import ROOT, environment
 
-from jb_agents.training.run import Run
+from jb_agents.runs.run import Run
 
 COMMAND = shutil.which("jb-env", path=sysconfig.get_path("scripts"))
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -89,7 +89,7 @@ def test_seeds_train_in_processes_of_their_own(tmp_path):
 IN_A_WINDOW = """
 import itertools, sys, pygame
 from jb_env.cli import main
-from jb_env.core import window
+from jb_env.core.display import window
 
 window._NO_SCREEN = ()  # SDL's dummy driver stands in for one.
 

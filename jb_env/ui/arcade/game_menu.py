@@ -7,10 +7,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from jb_agents import record
+from jb_agents.evaluation import record
 from jb_agents.policies.loading import AgentLike, bind, read_agent
 from jb_agents.policies.observing import options_for
-from jb_env import __version__
 from jb_env.core.make import make
 from jb_env.core.settings import unused_options
 from jb_env.core.view import view_of
@@ -34,6 +33,7 @@ from jb_env.ui.toolkit.screen import QuitError
 from jb_env.ui.toolkit.widgets import Item, Page, choose, pick_path, select, show, show_loading
 from jb_env.ui.viewer.lineup import Lineup
 from jb_env.util.errors import FormatError, UserError
+from jb_env.util.version import __version__
 
 _AGENTS = {"The trained agent": "ppo", "The expert": "expert"}
 _ABOUT = (

@@ -8,7 +8,7 @@ from collections import deque
 from pathlib import Path
 from typing import cast
 
-from jb_env.core.notebook import running_cell
+from jb_env.core.display.notebook import running_cell
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel, Note
 from jb_env.gamekit.registry import (

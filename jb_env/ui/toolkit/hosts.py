@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from jb_env.core.notebook import notebook_shell
-from jb_env.core.window import NoScreenError, has_screen
+from jb_env.core.display.notebook import notebook_shell
+from jb_env.core.display.window import NoScreenError, has_screen
 from jb_env.ui.toolkit.screen import Program, Screen
 from jb_env.ui.toolkit.window_host import run_in_window
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from jb_env.core.window import load_pygame
+from jb_env.core.display.window import load_pygame
 
 if TYPE_CHECKING:
     import pygame

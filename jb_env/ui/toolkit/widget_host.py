@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from jb_env.core.notebook import CellOutput, notebook_shell, running_cell
+from jb_env.core.display.notebook import CellOutput, notebook_shell, running_cell
 from jb_env.kernels.types import Array
 from jb_env.ui.toolkit.browser_events import BrowserEvents
 from jb_env.ui.toolkit.screen import Frame, Program, Screen

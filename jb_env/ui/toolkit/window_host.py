@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable
 
-from jb_env.core.window import Window, display_surface
+from jb_env.core.display.window import Window, display_surface
 from jb_env.ui.toolkit import text as texts
 from jb_env.ui.toolkit.painter import SIZE
 from jb_env.ui.toolkit.screen import Frame, Program, QuitError, Screen

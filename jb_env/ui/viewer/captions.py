@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from jb_agents.learners import BUILT_IN
 from jb_agents.policies.loading import AgentLike, _shipped_weights, run_behind
-from jb_agents.training.recipe import load_recipe
-from jb_agents.training.settings import FastRecipe, Recipe
+from jb_agents.recipes.loading import load_recipe
+from jb_agents.runs.stored import Recipe
 from jb_env.core.view import EnvView
 
 _LIBRARY_GAMMA = 0.99  # the default of both Stable-Baselines3 and RLlib
@@ -24,22 +25,19 @@ def value_note(agent: AgentLike, view: EnvView) -> str:
     if (recipe := _recipe_of(agent, view)) is None:
         return _UNKNOWN
     shaping = [f"{name}={value}" for name, value in recipe.shaping.items() if name != "num_threads"]
-    if isinstance(recipe, FastRecipe):
-        gamma, scale = recipe.fast.gamma, recipe.fast.penalty_scale
-        shaping += [f"penalties times {scale:g}"] * (scale != 1)
-    else:
-        arguments = getattr(recipe, recipe.arguments, {})
-        if "gamma" not in arguments and recipe.arguments not in ("sb3", "rllib"):
-            return _UNKNOWN
-        gamma = arguments.get("gamma", _LIBRARY_GAMMA)
+    gamma = recipe.settings.get("gamma", _LIBRARY_GAMMA if recipe.learner in BUILT_IN else None)
+    if not isinstance(gamma, int | float):
+        return _UNKNOWN
+    if recipe.learner == "fast" and (scale := recipe.settings["penalty_scale"]) != 1:
+        shaping.append(f"penalties times {scale:g}")
     if run := run_behind(agent):
         shaping += run.wrappers
     return f"Discount {gamma:g}. Shaping in training: {', '.join(shaping) or 'none'}."
 
 
 def _recipe_of(agent: AgentLike, view: EnvView) -> Recipe | None:
-    if agent == "ppo":  # A shipped policy comes from the fast recipe of its id.
+    if agent == "ppo":  # A shipped policy comes from the recipe of its id.
         if view.options["obs_type"] == "pixels":
-            return load_recipe(view.entry.root, fast=True, options={"obs_type": "pixels"})
-        return load_recipe(_shipped_weights(view).stem, fast=True)
+            return load_recipe(view.entry.root, options={"obs_type": "pixels"})
+        return load_recipe(_shipped_weights(view).stem)
     return run.recipe if (run := run_behind(agent)) else None

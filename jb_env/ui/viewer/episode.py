@@ -12,7 +12,7 @@ import numpy as np
 
 from jb_agents.policies.policy import Policy
 from jb_env.core.env import Env
-from jb_env.core.rollout import Rollout
+from jb_env.core.playing.rollout import Rollout
 from jb_env.core.snapshot import Snapshot
 from jb_env.core.view import single_view_of, view_of
 from jb_env.gamekit.common_options import OBSERVATION_NAMES

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from jb_agents.policies.loading import Agent, bind
+from jb_agents.policies.loading import bind, read_agent
 from jb_agents.policies.network_policy import NetworkPolicy
 from jb_env.core.make import make_vec
-from jb_env.core.rollout import Rollout
+from jb_env.core.playing.rollout import Rollout
 from jb_env.core.view import view_of
 from jb_env.gamekit.registry import Entry, find
 from jb_env.kernels.types import Array, State
@@ -32,7 +32,7 @@ _MOST_POINTS = 400
 
 
 class Progress(NamedTuple):
-    agent: Agent
+    agent: Any  # as `load` takes it
     curve: Curve
 
 
@@ -66,7 +66,7 @@ class LearningScene:
 
     def show(self, progress: Progress) -> None:
         if progress is not self._progress:
-            policy = bind(progress.agent, self._envs, len(progress.curve))
+            policy = bind(read_agent(progress.agent, self._envs), self._envs, len(progress.curve))
             if isinstance(policy, NetworkPolicy) and isinstance(self._policy, NetworkPolicy):
                 policy.continue_from(self._policy)  # Or each update would wipe its memory.
             self._policy = policy

@@ -12,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 
-from jb_env.core.notebook import notebook_shell
+from jb_env.core.display.notebook import notebook_shell
 from jb_env.kernels.types import Array
 from jb_env.ui.toolkit.child import Child
 from jb_env.ui.toolkit.painter import Painter

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,13 +14,16 @@ import zipfile
 from pathlib import Path
 
 import gymnasium
+from kit import FIXTURES, assert_same
 
 import jb_agents
 import jb_env
 from jb_agents.evaluation import sweep_evaluation
+from jb_agents.networks.network import load_network
 from jb_agents.parallel import ray_cluster as cluster
 from jb_agents.parallel import sweeps
-from jb_agents.training.run import Run
+from jb_agents.runs.run import Run
+from jb_agents.training.launch import training
 from jb_env.games.jumpyball import Level, generate_level, measure_difficulty
 
 
@@ -108,9 +112,16 @@ def seeds_on_two_nodes(folder):
         wrappers = [functools.partial(Dying, folder=folder)]
         group = train(seeds=4, folder=folder / "group", ray=address, wrappers=wrappers)
         found = {"network": network(), "nodes": len(list(folder.glob("node-*"))), "runs": []}
+        single = train(seed=0, folder=folder / "single", ray=address)
         settings = {"n_envs": 4, "num_env_runners": 1}
         rllib = jb_agents.train(
-            "JB-Ice-v0", 1, seeds=2, folder=folder / "rllib", ray=address, settings=settings
+            "JB-Ice-v0",
+            1,
+            seeds=2,
+            folder=folder / "rllib",
+            ray=address,
+            learner="rllib",
+            settings=settings,
         )
     found["rllib"] = [Run.open(each).progress["steps"] for each in rllib.glob("seed-*")]
     for seed in range(4):
@@ -129,6 +140,7 @@ def seeds_on_two_nodes(folder):
                 "weights": [weights_of(each) for each in pair],
             }
         )
+    found["single"] = [weights_of(each) for each in (single, folder / "alone-0")]
     return found | {"killed": (folder / "killed").exists()}
 
 
@@ -142,15 +154,22 @@ def two_nodes(folder):
         with cluster.connected(address) as ray:
             found["nodes"] = len(ray.nodes())
             run = jb_agents.train(
-                "JB-Ice-v0", 60_000, folder=folder / "run", ray=True, max_episode_steps=300
+                "JB-Ice-v0", 60_000, folder=folder / "run", learner="rllib", max_episode_steps=300
             )
             jb_agents.train("JB-Ice-v0", 64_000, folder=run, resume=True)
+            old = shutil.copytree(FIXTURES / "formats/0.3.0/learners/rllib", folder / "old")
+            with training("JB-Ice-v0", 128, {}, folder=old, resume=True) as trainer:
+                restored, stored = trainer.runner.agent(), load_network(old / "policy.npz")
+                assert_same(restored.arrays, stored.arrays)
+                trainer.train(progress=False)
+            found["resumed"] = Run.open(old).progress["steps"]
             found["network"] = network()
     found["checkpoints"] = len(Run.open(run).checkpoints(""))
     found["curve"] = json.loads((run / "run.json").read_text())["progress"]["curve"]
     envs = jb_env.make_vec("JB-Ice-v0", 20, max_episode_steps=300)
     for name, agent in (("trained", run), ("random", "random")):
-        found[name] = jb_agents.evaluate(jb_agents.load(agent, envs), envs, 20).mean_return
+        policy = jb_agents.load(agent, envs, deterministic=False)
+        found[name] = jb_agents.evaluate(policy, envs, 20).mean_return
     return found
 
 

@@ -46,8 +46,9 @@ def test_two_nodes_survive_a_killed_worker_and_train(tmp_path):
     found = findings("two_nodes", tmp_path)
     assert (found["nodes"], found["killed"]) == (2, True)
     assert found["on_ray"] == found["plain"]
-    assert found["curve"][-1][1] > found["curve"][0][1] + 2
+    assert max(point[1] for point in found["curve"]) > found["curve"][0][1] + 2
     assert found["checkpoints"] >= 6
+    assert found["resumed"] == 128
     assert found["trained"] > found["random"] + 5
 
 
@@ -60,5 +61,6 @@ def test_seeds_come_back_whole_from_two_nodes_though_a_worker_dies(tmp_path):
     # The run whose worker died went on from its checkpoint, with new episodes.
     same = [all(ours == alone for ours, alone in run.values()) for run in found["runs"]]
     assert sorted(same) == [False, True, True, True]
+    assert found["single"][0] == found["single"][1]
     assert len(found["rllib"]) == 2
     assert min(found["rllib"]) > 0

@@ -13,7 +13,7 @@ from jb_agents.studies import hardness, plots, search
 from jb_agents.studies.episodes import opening_roll, without_observations
 from jb_agents.studies.hardness import Hardness, measure_hardness
 from jb_agents.studies.prepared_level import prepare
-from jb_env.core.rollout import Rollout
+from jb_env.core.playing.rollout import Rollout
 from jb_env.gamekit.level import shipped
 from jb_env.games import jumpyball, mario_bros, megamania, minesweeper
 

@@ -1,0 +1,110 @@
+"""The fast learner as a `Learner`: its checks, its schedules and its checkpoints."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from jb_agents.learner import DivergedError, Learner
+from jb_agents.learners.fast.ppo import PPO
+from jb_agents.learners.fast.settings import OPTIONS, FastSettings
+from jb_agents.learners.limits import check_buffer
+from jb_agents.networks.arrays import MAX_BYTES, read_arrays, write_arrays
+from jb_agents.networks.inputs import flat_or_pixel_shape, sees_pixels
+from jb_agents.networks.network import Network
+from jb_env.core.view import view_of
+from jb_env.kernels.types import Array
+from jb_env.util import documents
+from jb_env.util.errors import FormatError, UserError
+from jb_env.util.machine import one_blas_thread
+from jb_env.util.options import refuse_unknown, resolve
+
+VERSION = 1
+
+
+class _Header(msgspec.Struct):
+    steps: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+    updates: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+    value_scale: Annotated[float, msgspec.Meta(gt=0, lt=1e30)]
+
+
+class FastLearner(Learner):
+    defaults = FastSettings()._asdict()
+    suffix = ".npz"
+
+    @classmethod
+    def _checked(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
+        refuse_unknown(settings, cls.defaults, "setting of the fast learner")
+        return resolve(OPTIONS, super()._checked(settings))
+
+    def __init__(self, envs: Any, given: Mapping[str, Any], seed: int) -> None:
+        super().__init__(envs, given, seed)
+        view, settings = view_of(envs), FastSettings(*map(given.__getitem__, self.defaults))
+        if settings.mirror and not view.game.symmetry():
+            raise UserError(f"{view.game.title} has no left-right symmetry; leave out mirror")
+        samples = envs.num_envs * settings.n_steps
+        size = math.prod(flat_or_pixel_shape(view)) * (1 if sees_pixels(view) else 4)
+        check_buffer("a rollout of n_envs x n_steps", samples, size)
+        self._view, self._steps, self._has_begun = view, 0, False
+        self._ppo = PPO(envs, settings, np.random.default_rng(seed))
+        # With memory, a minibatch holds all of an env's steps.
+        batch = max(settings.batch_size, settings.n_steps if settings.memory else 0)
+        check_buffer("a minibatch", min(batch, samples), 4 * self._ppo.net.footprint)
+
+    @one_blas_thread()  # The number of threads would also change the result.
+    @np.errstate(all="ignore")
+    def learn(self, steps: int, total: int) -> Mapping[str, float]:
+        ppo, left = self._ppo, total - steps
+        if not self._has_begun:
+            ppo.rng, self._has_begun = np.random.default_rng([self.seed, steps]), True
+            ppo.reset()
+        # A large penalty from the start would teach the agent to stand still.
+        penalty_scale = 1 + (ppo.settings.penalty_scale - 1) * min(2 * steps / total, 1)
+        length = min(ppo.settings.n_steps, math.ceil(left / ppo.envs.num_envs))
+        rollout = ppo.collect(length, penalty_scale)
+        rollout.is_real.flat[left:] = False  # The last step may not need every env.
+        if not np.isfinite(rollout.returns).all():
+            raise DivergedError
+        self._steps = steps + min(rollout.is_real.size, left)
+        self.advantages, self.values = rollout.advantages, rollout.returns - rollout.advantages
+        share = left / total if ppo.settings.anneal else 1
+        muon_rate, adam_rate = ppo.settings.learning_rate, ppo.settings.adam_rate
+        return ppo.update(rollout, share * muon_rate, share * adam_rate)
+
+    def _arrays(self) -> dict[str, Array]:
+        net, optimizer = self._ppo.net, self._ppo.optimizer
+        groups = {
+            "weight": net.weights,
+            "bias": net.biases,
+            "mean": optimizer.means,
+            "square": optimizer.squares,
+        }
+        return {
+            f"{name}_{n}": each for name, group in groups.items() for n, each in enumerate(group)
+        }
+
+    def is_finite(self) -> bool:
+        return self._ppo.value_scale < 1e30 and all(
+            np.isfinite(each).all() for each in self._arrays().values()
+        )
+
+    def save(self, path: Path) -> None:
+        stored = _Header(self._steps, self._ppo.optimizer.updates, self._ppo.value_scale)
+        header = documents.header("checkpoint", VERSION) | msgspec.structs.asdict(stored)
+        write_arrays(path, header, self._arrays(), 3 * MAX_BYTES)
+
+    def restore(self, path: Path) -> None:
+        header, found = read_arrays(path, "checkpoint", VERSION, 3 * MAX_BYTES)
+        stored, arrays = documents.convert(header, _Header), self._arrays()
+        if {k: v.shape for k, v in found.items()} != {k: v.shape for k, v in arrays.items()}:
+            raise FormatError("the checkpoint does not fit the run's network")
+        for name, array in arrays.items():
+            array[:] = found[name]
+        self._steps, self._ppo.value_scale = stored.steps, stored.value_scale
+        self._ppo.optimizer.updates = stored.updates
+
+    def agent(self) -> Network:
+        return Network.from_model(self._ppo.net, self._view, self._ppo.value_scale)

@@ -1,0 +1,151 @@
+"""A training run and its folder, which every learner shares.
+
+Each file is replaced atomically. A save writes a checkpoint and then `run.json`, so whatever
+`run.json` names is whole. The copies that users open come last.
+"""
+
+import contextlib
+import csv
+import functools
+import importlib.metadata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from jb_agents.runs.migrations import migrate
+from jb_agents.runs.stored import VERSION, CurvePoint, Progress, Recipe, StoredRun
+from jb_env.gamekit.level import gather
+from jb_env.gamekit.registry import lookup
+from jb_env.util import documents, files
+from jb_env.util.errors import UserError
+from jb_env.util.machine import describe_machine
+
+RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE = "run.json", "model.zip", "policy.npz", "curve.csv"
+DIAGNOSTICS_FILE, TRAINING_RETURN = "diagnostics.csv", "training_return"
+HISTORY_FILE = "checkpoints/history.json"  # a run.json that is written before each checkpoint
+SEED_RUNS = f"seed-*/{RUN_FILE}"  # within the folder of a training with several seeds
+_PACKAGES = ("jb-env", "gymnasium", "numba", "numpy", "stable-baselines3", "sb3-contrib", "torch")
+
+
+@dataclass
+class Run:
+    folder: Path
+    env_id: str
+    options: dict[str, Any]
+    recipe: Recipe
+    seed: int
+    progress: dict[str, Any] = field(
+        default_factory=lambda: {"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0, "curve": []}
+    )
+    variant: str | None = None  # the id that it was started with, if `env_id` is that id's base
+    wrappers: list[str] = field(default_factory=list)  # their names
+
+    @classmethod
+    def open(cls, folder: files.PathLike, name: str = RUN_FILE) -> "Run":
+        if not Path(folder, RUN_FILE).exists() and (seeds := sorted(Path(folder).glob(SEED_RUNS))):
+            raise UserError(
+                f"{folder} holds a run for each seed; give one of them, such as "
+                f"{seeds[0].parent}, or score them all with compare"
+            )
+        with documents.reading(Path(folder) / name, "run", VERSION) as document:
+            stored = documents.convert(migrate(document), StoredRun)
+            documents.convert(stored.progress, Progress)
+        return cls(Path(folder), **msgspec.structs.asdict(stored))
+
+    @property
+    def learner(self) -> str:
+        return self.recipe.learner
+
+    @property
+    def name(self) -> str:
+        """The id as its user knows it."""
+        return self.variant or self.env_id
+
+    @property
+    def training_options(self) -> dict[str, Any]:
+        """The options of the envs that it learns in."""
+        shaping = self.recipe.shaping
+        if "level" in self.options:  # The recipe's generator has no say on a user's levels.
+            unused = {option.name for option in lookup(self.env_id).generator_options}
+            shaping = {name: value for name, value in shaping.items() if name not in unused}
+        if self.recipe.level_replay is not None and lookup(self.env_id).game.levels_form_run:
+            return {"level_order": "random", **self.options, **shaping}
+        return {**self.options, **shaping}
+
+    @property
+    def curve(self) -> list[CurvePoint]:
+        return [CurvePoint(*point) for point in self.progress["curve"]]
+
+    @property
+    def diagnostics(self) -> list[dict[str, float]]:
+        return list(self.progress.get("diagnostics", ()))
+
+    def forget_after(self, steps: int) -> None:
+        self.progress["curve"] = [each for each in self.progress["curve"] if each[0] <= steps]
+        self.progress["diagnostics"] = [row for row in self.diagnostics if row["steps"] <= steps]
+
+    def has(self, options: Mapping[str, Any]) -> bool:
+        """Whether it was started with these portable options, among others."""
+        own, given = dict(self.options), dict(options)
+        for each in (own, given) if "level" in own and "level" in given else ():
+            each["level"] = gather(lookup(self.env_id).game.level_type, each["level"])
+        return all(own.get(name) == value for name, value in given.items())
+
+    def checkpoint(self, steps: int, suffix: str) -> Path:
+        return self.folder / "checkpoints" / f"{steps}{suffix}"
+
+    def checkpoints(self, suffix: str) -> list[Path]:
+        """A learner's checkpoints, the newest first."""
+        names = (
+            path.name.removesuffix(suffix) for path in self.folder.glob(f"checkpoints/*{suffix}")
+        )
+        numbers = sorted((int(name) for name in names if name.isdecimal()), reverse=True)
+        return [self.checkpoint(steps, suffix) for steps in numbers]
+
+    def agent_file(self) -> Path:
+        """The policy, or else the SB3 model, at the steps that `run.json` names."""
+        steps = self.progress["steps"]
+        for path in (
+            self.checkpoint(steps, ".policy.npz"),
+            self.folder / POLICY_FILE,
+            self.checkpoint(steps, ".zip"),
+            self.folder / MODEL_FILE,
+        ):
+            if path.exists():
+                return path
+        raise UserError(f"{self.folder} has no {POLICY_FILE} or {MODEL_FILE}; resume it to get one")
+
+    def tables(self) -> dict[str, list[Sequence[Any]]]:
+        """The rows of each .csv file, with its header first."""
+        rows = self.diagnostics
+        names = list(dict.fromkeys(["steps", TRAINING_RETURN, *(k for row in rows for k in row)]))
+        return {
+            CURVE_FILE: [("steps", "return", "success", "cpu_seconds", "episodes"), *self.curve],
+            DIAGNOSTICS_FILE: [names, *([row.get(name) for name in names] for row in rows)],
+        }
+
+    def write_table(self, name: str, rows: list[Sequence[Any]]) -> None:
+        with (
+            files.replacing(self.folder / name) as path,
+            path.open("w", newline="", encoding="utf-8") as file,
+        ):
+            csv.writer(file).writerows(map(documents.csv_cell, row) for row in rows)
+
+    def save(self, name: str = RUN_FILE) -> None:
+        stored = {key: getattr(self, key) for key in StoredRun.__struct_fields__}
+        stored["recipe"] = msgspec.to_builtins(self.recipe)
+        context = {"versions": _versions(), "machine": describe_machine()}
+        document = documents.header("run", VERSION) | stored | context
+        documents.write(self.folder / name, document, indent=1)
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    versions = {}
+    for package in _PACKAGES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[package] = importlib.metadata.version(package)
+    return versions

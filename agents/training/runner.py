@@ -1,0 +1,159 @@
+"""A learner at work on a run: its envs, its count of steps, its curriculum and its checkpoints."""
+
+import contextlib
+import copy
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from jb_agents.curricula.level_replay import LevelReplay
+from jb_agents.curricula.scores import refuse_without_critic
+from jb_agents.curricula.settings import check_options
+from jb_agents.learner import DivergedError, Learner
+from jb_agents.learners import BUILT_IN
+from jb_agents.learners.stored import built, make_envs
+from jb_agents.networks.network import Network
+from jb_agents.parallel.ray_cluster import connected
+from jb_agents.runs.run import HISTORY_FILE, Run
+from jb_agents.training.context import TrainingContext
+from jb_env.core.view import view_of
+from jb_env.kernels.types import Array
+from jb_env.util import files
+from jb_env.util.errors import UserError, brief
+from jb_env.util.random_state import kept_random_state
+
+
+@contextlib.contextmanager
+def open_runner(run: Run, context: TrainingContext) -> Iterator["Runner"]:
+    """This checks all of the run's settings, and writes nothing."""
+    kind, replay = context.class_for(run), run.recipe.level_replay
+    with contextlib.ExitStack() as stack:
+        if kind._uses_ray and (context.wrappers or replay is not None):
+            raise UserError("RLlib's runners take no wrappers or curriculum; use another learner")
+        if kind._uses_ray:
+            stack.enter_context(connected(context.ray or True))
+        envs = stack.enter_context(contextlib.closing(context.wrap(make_envs(run, kind))))
+        curriculum = None if replay is None else _curriculum(run, kind, envs, replay)
+        envs = _Monitor(envs, notes_levels=curriculum is not None)
+        yield Runner(run, stack.enter_context(built(run, kind, envs)), envs, curriculum)
+
+
+def _curriculum(run: Run, kind: type[Learner], envs: Any, table: dict[str, Any]) -> LevelReplay:
+    options = check_options(table)
+    if not kind._has_critic:
+        refuse_without_critic(options["score"])
+    if options["score"] == "maxmc" and run.recipe.settings.get("penalty_scale", 1) != 1:
+        raise UserError(
+            "the score \"maxmc\" compares the env's returns with the learner's values, so both "
+            "need the same rewards; set penalty_scale=1, and raise the env's penalty instead"
+        )
+    return LevelReplay(envs, **options, seed=run.seed)
+
+
+class Runner:
+    def __init__(
+        self, run: Run, learner: Learner, envs: "_Monitor", curriculum: LevelReplay | None
+    ) -> None:
+        self.learner, self.curriculum, self.steps = learner, curriculum, 0
+        self._run, self._envs, self._name = run, envs, type(learner).__name__
+
+    def update(self, total: int) -> tuple[dict[str, float], list[float]]:
+        """Learn from one rollout. Returns its numbers, and the returns of its ended episodes."""
+        envs, learner = self._envs, self.learner
+        if self.curriculum and (self._run.recipe.level_replay or {}).get("screening"):
+            left = max(total - self.steps - envs.num_envs, 0)  # The learner has the last step.
+            self.steps += self.curriculum.screen(self.agent(), left)
+        envs.clear()
+        diagnostics = self._checked(learner.learn(self.steps, total))
+        self.steps += envs.steps + learner._remote_steps
+        if total < self.steps < total + envs.num_envs:  # The last step needed only some envs.
+            self.steps = total
+        # The last rollout may be cut short, and then have no advantages.
+        if self.curriculum and self.steps < total:
+            levels, done, wins, rewards = zip(*envs.outcomes, strict=True)
+            self.curriculum.update(
+                levels, done, wins, learner.advantages, rewards=rewards, values=learner.values
+            )
+        return diagnostics, envs.returns
+
+    def _checked(self, result: Mapping[str, float] | None) -> dict[str, float]:
+        if not (self._envs.steps or self.learner._remote_steps):
+            raise UserError(f"{self._name}.learn took no step in the envs that {self._name} got")
+        try:
+            numbers = {
+                str(name): float(getattr(value, "item", lambda plain=value: plain)())
+                for name, value in ({} if result is None else result).items()
+            }
+        except (AttributeError, TypeError, ValueError, RuntimeError):
+            raise UserError(
+                f"{self._name}.learn must return a dict of single numbers, not {brief(result)}"
+            ) from None
+        if not all(math.isfinite(value) for name, value in numbers.items() if "loss" in name):
+            raise DivergedError
+        return numbers
+
+    def save_checkpoint(self) -> None:
+        run = self._run
+        run.save(HISTORY_FILE)  # A kill may come between the checkpoint and run.json.
+        if isinstance(agent := self.agent(), Network):
+            agent.save(run.checkpoint(self.steps, ".policy.npz"))
+        if self.curriculum:
+            self.curriculum.save(run.checkpoint(self.steps, ".levels.json"))
+        checkpoint = run.checkpoint(self.steps, self.learner.suffix)
+        if checkpoint.is_dir():  # A folder cannot be replaced, and one that is there is whole.
+            return
+        with files.replacing(checkpoint) as scratch:
+            self.learner.save(scratch)
+            if not scratch.exists():
+                raise UserError(
+                    f"{self._name}.save must write to exactly the path that it is given; if your "
+                    f'library adds an ending, declare that in the class, as in suffix = ".npz"'
+                )
+
+    def restore(self, path: Path) -> int:
+        """Go on from a checkpoint and return its steps, or raise FormatError."""
+        self.learner._restore_checked(path)
+        steps = self.learner._steps_in(path)
+        if self.curriculum:
+            self.curriculum.load(self._run.checkpoint(steps, ".levels.json"))
+        self.steps = steps
+        return steps
+
+    def agent(self) -> Any:
+        with kept_random_state():
+            return self.learner.agent()
+
+    def frozen_agent(self) -> Any:
+        """The present agent, which later updates leave as it is."""
+        if self._run.learner in BUILT_IN:
+            return self.agent()
+        with kept_random_state():  # A user's agent may read its learner's live weights.
+            return copy.deepcopy(self.learner, {id(self._envs): self._envs}).agent()
+
+
+class _Monitor(gymnasium.vector.VectorWrapper):
+    """Notes what happens in the envs, since the last `clear`."""
+
+    def __init__(self, envs: Any, *, notes_levels: bool) -> None:
+        super().__init__(envs)
+        self._view, self._notes_levels = view_of(envs), notes_levels
+        self.clear()
+
+    def clear(self) -> None:
+        self.steps = 0
+        self.returns: list[float] = []  # of the episodes that ended, before any wrapper
+        self.outcomes: list[tuple[Array, ...]] = []  # for a curriculum
+
+    def step(self, actions: Any) -> Any:
+        result = self.env.step(actions)
+        done, info = result[2] | result[3], result[4]
+        self.steps += len(done)
+        if done.any():
+            self.returns += self._view.true_returns()[done].tolist()
+        if self._notes_levels:
+            last = info.get("final_info", info)
+            self.outcomes.append((last["level_index"], done, last["is_success"], result[1].copy()))
+        return result

@@ -1,0 +1,1 @@
+"""Playing whole episodes, in any kind of env."""

@@ -1,0 +1,3 @@
+"""The release's number, as in pyproject.toml."""
+
+__version__ = "0.3.0"

@@ -16,10 +16,9 @@ from ui.lab import TIMELINE_Y, open_lab
 
 PAGE = Path(__file__).parent.parent / "docs" / "notebooks.md"
 SECONDS, CLICKS = 8, 20
-REST = 700  # milliseconds, by which the lossless copy of a frame has come and gone
+REST = 700  # milliseconds, by which the frames of the mouse's move have come
 LISTEN = """image => {
-    const caption = () => image.parentElement.querySelector('.renderview-top').textContent
-    const now = () => ({at: performance.now(), caption: caption()})
+    const now = () => ({at: performance.now(), caption: image.alt})
     window.loads = []
     image.addEventListener('load', () => loads.push(now()))
     image.addEventListener('pointerdown', () => { loads = []; window.clicked = now() })

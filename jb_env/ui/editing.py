@@ -45,7 +45,8 @@ def edit(
     """Open the level editor, in a window from a script and in a widget in a notebook.
 
     A script waits until the window is closed. In a notebook the call returns at once, and later
-    cells see what you have drawn by then. No level file is written until you press Save.
+    cells see what you have drawn by then. Running the cell again brings your drawing back, also
+    after a restart. No level file is written until you press Save.
 
     Args:
         level: A level's file, which need not exist; a loaded level; or an id, for a copy of its
@@ -62,11 +63,13 @@ def edit(
         >>> env = jb_env.make("JB-Ice-v0", level=editor.level)
     """
     from jb_env.ui.arcade.menus import in_arcade
+    from jb_env.ui.arcade.storage import Storage
+    from jb_env.ui.editor.opening import open_for_call
     from jb_env.ui.toolkit.hosts import open_screen
 
-    document = _document_for(level, game)
-    document.outlives_editor = True
-    check_agent(agent, [document.game])
+    edited, given = _game_and_level(level, game)
+    check_agent(agent, [edited])
+    document = open_for_call(edited, given, Storage(edited.name, None, print).drafts_folder)
 
     async def program(arcade: "Arcade") -> None:
         await arcade.menu(document.game).edit(document, agent=agent)
@@ -75,17 +78,17 @@ def edit(
     return OpenEditor(document)
 
 
-def _document_for(level: object, name: str | None) -> "Document":
-    from jb_env.ui.editor.document import Document, games_for
+def _game_and_level(level: object, name: str | None) -> tuple[type[Game], Path | BaseLevel | None]:
+    from jb_env.ui.editor.document import games_for
 
     if level is None:
-        return Document.without_file(game_named(name or "jumpyball"))
+        return game_named(name or "jumpyball"), None
     if isinstance(level, str) and names_id(level):
         level = _level_of_id(level)
     if isinstance(level, BaseLevel):
         games = [game_named(name)] if name else [entry.game for entry in one_entry_per_game()]
         if game := next((each for each in games if isinstance(level, each.level_type)), None):
-            return Document.without_file(game, level)
+            return game, level
         raise UserError(f"{level!r} is not a level of {name or 'any registered game'}")
     if not isinstance(level, str | os.PathLike):
         raise UserError(f"give a level's file, a loaded level or an id, not {brief(level)}")
@@ -93,7 +96,7 @@ def _document_for(level: object, name: str | None) -> "Document":
     if others:
         choices = " or ".join(f'game="{each.name}"' for each in games)
         raise UserError(f"{level} could be a level of several games; add {choices}")
-    return Document(game, Path(level).absolute())
+    return game, Path(level).absolute()
 
 
 def _level_of_id(env_id: str) -> BaseLevel:

@@ -6,12 +6,12 @@ import time
 from unittest import mock
 
 import numpy as np
-import pytest
 
 from jb_env.gamekit.registry import lookup, one_entry_per_game
 from jb_env.ui.arcade.menus import Arcade
 from jb_env.ui.editor.checker import Checker
 from jb_env.ui.toolkit import screen as screens
+from jb_env.ui.toolkit.notebook.events import BrowserEvents
 from jb_env.ui.toolkit.screen import QuitError, Screen
 from jb_env.ui.toolkit.sdl import pygame
 from jb_env.ui.toolkit.widgets import LOADING
@@ -27,11 +27,6 @@ def game_of(env_id):
 
 class Idle(Checker):
     """A checker whose process is never started."""
-
-    def __init__(self, *_):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("jb_env.ui.editor.checker.Child", lambda *_: None)
-            super().__init__(*_)
 
     poll = close = lambda _: None
 
@@ -110,3 +105,34 @@ class Driver:
 
     def click(self, command):
         yield from self.drag(self.screen.buttons[command].at(0.5, 0.5))
+
+
+class Browser:
+    """Stands in for a widget's host. `script` is what the person does in the next widget."""
+
+    def __init__(self, driver):
+        self.driver, self._events, self.script = driver, BrowserEvents(), iter(())
+        driver.screen.in_notebook = True
+
+    def open(self, start):
+        has_ended = self.driver.run(lambda: start(self.driver.screen), self.script)
+        assert not (has_ended and self.driver.screen.in_notebook)
+
+    def send(self, kind, **details):
+        for event in self._events.translate({"type": kind, **details}):
+            self.driver.screen.post(event)
+
+    def key(self, kind, key, **details):
+        code = f"Key{key.upper()}" if len(key) == 1 else key
+        self.send(kind, **{"key": key, "code": code, "repeat": False} | details)
+
+    def press(self, *keys, **held):
+        for key in keys:
+            self.key("keydown", key, **held)
+            self.key("keyup", key, **held)
+            yield
+
+    def click(self, x, y, button=1, clicks=1):
+        for buttons in (button, 0):
+            self.send("pointer", x=x, y=y, buttons=buttons, clicks=clicks)
+        yield

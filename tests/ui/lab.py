@@ -97,12 +97,29 @@ class Lab:
         kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
         self.page.wait_for_function(f"{kernel}?.status === 'idle'")
 
+    def reload(self):
+        self.command("docmanager:save")
+        self.page.reload()
+        self.wait_for_kernel()
+
     def reopen(self):
         """As on another day: the saved notebook, with a kernel that knows no widget."""
         self.command("docmanager:save")
         self.page.evaluate(f"{_NOTEBOOK}.sessionContext.shutdown()")
         self.page.reload()
         self.wait_for_kernel()
+
+    def restart(self):
+        self.page.evaluate(f"{_NOTEBOOK}.sessionContext.restartKernel()")
+        self.wait_for_kernel()
+
+    def keep_first_cell_only(self):
+        for index in range(self._count() - 1, 0, -1):
+            Cell(self, index).command("notebook:delete-cell")
+        Cell(self, 0).run_again()
+
+    def _count(self):
+        return self.page.evaluate(f"{_NOTEBOOK}.content.widgets.length")
 
     def until(self, condition):
         return until(condition, 50, self.page.wait_for_timeout)
@@ -111,28 +128,28 @@ class Lab:
         self.page.evaluate("name => jupyterapp.commands.execute(name).then(() => {})", name)
 
     def start(self, code):
-        """Run code in a new cell, without waiting for it."""
-        self.page.evaluate(
-            f"""code => {{
-                const notebook = {_NOTEBOOK}.content, cells = notebook.model.sharedModel
-                cells.addCell({{cell_type: 'code', source: code, metadata: {{trusted: true}}}})
-                notebook.activeCellIndex = cells.cells.length - 1
-                window.running = jupyterapp.commands.execute('notebook:run-cell')
-            }}""",
-            code,
-        )
-        return Cell(self, self.page.evaluate(f"{_NOTEBOOK}.content.activeCellIndex"))
+        """Type code into a new cell and run it, without waiting for it."""
+        cell, keyboard = Cell(self, self._count() - 1), self.page.keyboard
+        if cell.stored()["source"]:
+            cell.command("notebook:insert-cell-below")
+            cell = Cell(self, self._count() - 1)
+        cell.node.locator(".cm-content").click()
+        keyboard.insert_text(code[:-3])  # Keys would indent each line by themselves.
+        keyboard.type(code[-3:])
+        self.until(lambda: cell.stored()["source"] == code)
+        keyboard.press("Control+Enter")
+        return cell
 
-    def finish(self):
-        """Wait for the running cell, and return what it printed."""
-        self.page.evaluate("running.then(() => {})")
-        outputs = self.page.evaluate(f"{_NOTEBOOK}.content.activeCell.model.toJSON().outputs")
+    def finish(self, cell):
+        """Wait for a cell that was started, and return what it printed."""
+        self.until(lambda: cell.stored()["execution_count"])
+        outputs = cell.stored()["outputs"]
         assert not (errors := [each for each in outputs if "traceback" in each]), errors
         return "".join("".join(each["text"]) for each in outputs if each.get("name") == "stdout")
 
     def run(self, code):
         cell = self.start(code)
-        self.finish()
+        self.finish(cell)
         return cell
 
     def ask(self, expression):
@@ -161,18 +178,29 @@ class Lab:
 
 
 class Cell:
-    def __init__(self, lab, index):
+    def __init__(self, lab, index, widget=0):
         self._lab, self._index, self._mouse = lab, index, lab.page.mouse
         self.node = lab.page.locator(f'.jp-Cell[data-windowed-list-index="{index}"]')
-        self.widget = self.node.locator("img.renderview-view")
-        self.still = self.node.locator(".jp-RenderedHTML img")
+        self.widget = self.node.locator(".jb-screen img").nth(widget)
+        self.still = self.node.locator(".jp-RenderedHTML img").nth(widget)
+
+    def second(self):
+        """The same cell's second widget."""
+        return Cell(self._lab, self._index, 1)
+
+    def stored(self):
+        return self._lab.page.evaluate(f"{_NOTEBOOK}.content.widgets[{self._index}].model.toJSON()")
+
+    def command(self, name):
+        self._lab.page.evaluate(f"{_NOTEBOOK}.content.activeCellIndex = {self._index}")
+        self._lab.command(name)
 
     def run_again(self):
-        self._lab.page.evaluate(f"{_NOTEBOOK}.content.activeCellIndex = {self._index}")
-        self._lab.command("notebook:run-cell")
+        self.command("notebook:run-cell")
+        return self
 
     def caption(self):
-        return self.node.locator(".renderview-top span").text_content()
+        return self.widget.get_attribute("alt") or ""
 
     def wait_for(self, words):
         self._lab.until(lambda: words in self.caption())
@@ -192,5 +220,4 @@ class Cell:
         self._mouse.down(button=button)
         if end:
             self._mouse.move(*self.place(*end), steps=4)
-            self._lab.page.wait_for_timeout(60)  # The widget sends moves a little late.
         self._mouse.up(button=button)

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 from kit import EXAMPLES
-from ui.driver import GAME_IDS, Idle
+from ui.driver import GAME_IDS
 
 import jb_agents
 import jb_env
@@ -14,51 +14,12 @@ from jb_env.core.view import view_of
 from jb_env.gamekit.tools.hand_play import Course
 from jb_env.games.jumpyball import Level
 from jb_env.ui import watching
-from jb_env.ui.arcade import game_menu, storage
-from jb_env.ui.editor import controls
+from jb_env.ui.arcade import game_menu
 from jb_env.ui.toolkit import hosts
-from jb_env.ui.toolkit.browser_events import BrowserEvents
 from jb_env.ui.toolkit.keys import command_of
 from jb_env.ui.toolkit.sdl import pygame
 
 SHORT = Level(np.ones((40, 16), np.uint8), "sky", "a/b: short")
-
-
-class Browser:
-    """Stands in for a widget's host. `script` is what the person does in the next widget."""
-
-    def __init__(self, driver):
-        self.driver, self._events, self.script = driver, BrowserEvents(), iter(())
-        driver.screen.in_notebook = True
-
-    def open(self, start):
-        assert not self.driver.run(lambda: start(self.driver.screen), self.script)
-
-    def send(self, kind, **details):
-        for event in self._events.translate({"type": kind, **details}):
-            self.driver.screen.post(event)
-
-    def press(self, *keys, held=()):
-        for key in keys:
-            self.send("key_down", key=key, modifiers=held)
-            self.send("key_up", key=key, modifiers=held)
-            yield
-
-    def click(self, x, y, button=1):
-        self.send("pointer_down", x=x, y=y, button=button)
-        self.send("pointer_up", x=x, y=y, button=button)
-        yield
-
-
-@pytest.fixture
-def browser(driver, tmp_path, monkeypatch):
-    browser = Browser(driver)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(storage.platformdirs, "user_data_path", lambda *_, **__: tmp_path / "data")
-    monkeypatch.setattr(controls, "Checker", Idle)
-    for module in (hosts, watching):
-        monkeypatch.setattr(module, "open_screen", browser.open)
-    return browser
 
 
 class Counting:
@@ -85,7 +46,7 @@ def test_the_inspector_shows_what_a_users_agent_thought_at_each_step(browser, dr
     def script():
         for _ in range(2):  # Its memory starts anew in the next episode.
             yield from browser.press("Home")
-            yield from browser.press("ArrowRight", held=["Shift"])
+            yield from browser.press("ArrowRight", shift=True)
             yield from browser.press("ArrowLeft", "Escape")
             assert driver.title == "Counting on b: short, paused at step 9"
             assert {"83%", "9.25"} <= driver.texts.keys()
@@ -100,7 +61,7 @@ def test_a_person_can_play_first_and_sees_the_return(browser, driver):
         yield from [None] * 3
         assert (driver.title, driver.frame.is_still) == ("Click to play", True)
         yield from browser.click(100, 100)
-        browser.send("key_down", key="ArrowUp")
+        browser.key("keydown", "ArrowUp")
         yield from driver.until("Victory")
         (line,) = [words for words in driver.texts if words.startswith("Your return is")]
         assert float(line.split()[-1]) == pytest.approx(expected, abs=0.1)
@@ -220,7 +181,7 @@ def test_the_level_follows_the_drawing_and_needs_no_file(browser, driver, tmp_pa
     def script():
         for y in (500, 400):
             yield from browser.click(580, y, button=2)
-        yield from browser.press("z", held=["Meta"])
+        yield from browser.press("z", control=True)
         yield from browser.press("Escape")
         assert driver.title == "Editing sky-a-b-short.bmp, unsaved"
 
@@ -229,14 +190,6 @@ def test_the_level_follows_the_drawing_and_needs_no_file(browser, driver, tmp_pa
     assert (level.theme, np.count_nonzero(level.tiles == 0)) == ("sky", 1)
     assert view_of(jb_env.make("JB-Ice-v0", level=level)).pool == [level]
     assert [path.name for path in tmp_path.iterdir()] == ["data"]
-
-    def run_again():
-        yield from driver.select("Restore them")
-        yield from browser.press("S", held=["Control", "Shift"])
-        yield from browser.press(*["Backspace"] * 20, *"My sky", "Enter")
-
-    browser.script = run_again()
-    assert jb_env.edit(SHORT).level == level == Level.load("My sky.bmp")
 
 
 def test_a_window_can_be_left_with_an_unsaved_level_that_the_script_then_uses(
@@ -256,11 +209,27 @@ def test_a_window_can_be_left_with_an_unsaved_level_that_the_script_then_uses(
     assert not (tmp_path / "my-desert.bmp").exists()
 
 
-def test_a_key_whose_release_was_lost_is_no_repeat(browser, driver):
-    for _ in range(2):
-        browser.send("key_down", key="s", modifiers=["Meta"])
+def test_only_a_held_key_repeats_and_not_one_whose_release_was_lost(browser, driver):
+    for repeat in (False, False, True):
+        browser.key("keydown", "s", control=True, repeat=repeat)
     presses = [event for event in driver.screen.events() if event.type == pygame.KEYDOWN]
-    assert [(command_of(each), each.repeat) for each in presses] == [("ctrl+s", False)] * 2
+    assert [command_of(each) for each in presses] == ["ctrl+s"] * 3
+    assert [each.repeat for each in presses] == [False, False, True]
+
+
+@pytest.mark.parametrize(("typed", "command"), [("w", "w"), ("ц", "w"), ("z", "z")])
+def test_a_browsers_keys_steer_by_position_on_any_layout(browser, driver, typed, command):
+    browser.key("keydown", typed, code="KeyW")
+    assert command_of(next(driver.screen.events())) == command
+    assert [key.position for key in driver.screen.keys_down()] == ["w"]
+
+
+def test_a_lost_focus_lets_go_of_keys_and_buttons(browser, driver):
+    browser.key("keydown", "ArrowUp")
+    browser.send("pointer", x=1, y=1, buttons=1, clicks=1)
+    browser.send("release")
+    assert [event.type for event in driver.screen.events()][-1] == pygame.MOUSEBUTTONUP
+    assert driver.screen.keys_down() == []
 
 
 def test_a_touchpads_small_moves_add_up_to_notches(browser, driver):

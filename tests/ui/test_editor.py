@@ -233,7 +233,7 @@ def test_a_file_that_changed_on_disk_is_not_overwritten_unasked(driver, session)
         yield from driver.click("ctrl+s")
         yield from driver.select("Overwrite")
         assert session.path.read_text().startswith("*********\n.........\n")
-        yield from driver.press("ctrl+z ctrl+shift+s " + "backspace " * 9)
+        yield from driver.press("ctrl+z ctrl+shift+s")
         yield from driver.type("copy")
         assert driver.title == "Editing copy.txt"
         yield from driver.press("escape")
@@ -286,7 +286,9 @@ def test_a_restored_draft_does_not_replace_a_newer_file_unasked(driver, session)
 )
 @pytest.mark.filterwarnings("ignore::jb_env.LevelWarning")
 def test_a_picture_with_more_than_its_level_is_not_cropped_unasked(size, drops, tmp_path):
-    picture = Image.new("RGB", size)
+    picture = Image.new("RGB", size, "white")
+    picture.paste("black", (0, 0, 16, min(size[1], 1020)))
+    picture.putpixel((size[0] - 1, size[1] - 1), (0, 0, 0))
     picture.putpixel((8, 0), (255, 255, 255))  # The draft has this warning too.
     picture.save(path := tmp_path / "mine.png")
     paint(document := Document(JUMPYBALL, path), [(5, 5)], brush=-1)
@@ -313,7 +315,7 @@ def test_a_damaged_rescue_copy_is_set_aside(driver, session, tmp_path):
 def test_frozen_drafts_open_whole(game, tmp_path):
     file = DRAFTS / f"{game.name}.json"
     editing = game.editing()()
-    path, draft, based_on = read_rescue(file, editing)
+    path, draft, based_on, *_ = read_rescue(file, editing)
     assert editing.level_of(draft, "mine") == game.level_type.load(file.with_suffix(path.suffix))
     write_rescue(tmp_path / "again.json", path, draft, based_on)
     again = json.loads((tmp_path / "again.json").read_text())

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from ui.desktop import needs_desktop
-from ui.driver import GAME_IDS, game_of
+from ui.driver import GAME_IDS, Idle, game_of
 
 import jb_env
 from jb_env.core.view import view_of
@@ -15,13 +15,9 @@ from jb_env.ui.toolkit.painter import Painter
 pytestmark = [pytest.mark.slow, needs_desktop]
 
 
-class NoCheck:
-    notes, review, problem, failure, is_current = [], None, None, "", False
-
-
 def places_on_screen(document):
     """Where the editor shows each cell and each button of a document."""
-    painter, bench = Painter.off_screen(), Workbench(document, NoCheck)
+    painter, bench = Painter.off_screen(), Workbench(document, Idle())
     bench.draw(painter, painter.area.cut_bottom(40)[1], document.draft, (0, 0))
     buttons = {command: area.at(0.5, 0.5) for command, area in painter.buttons.items()}
     return (lambda cell: bench.canvas.area_of(cell).at(0.5, 0.5)), buttons

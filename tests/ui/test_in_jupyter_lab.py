@@ -1,4 +1,4 @@
-"""The widgets in a real JupyterLab, driven as a person would."""
+"""The widgets in a real JupyterLab, driven as a person would. The tests share one kernel."""
 
 import json
 import re
@@ -10,14 +10,34 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not IS_AVAILABLE, reason="needs JupyterLab, Playwright and Chromium"),
 ]
-# Those that the page shows while the training is under way.
-COLLECT_PICTURES = """() => {
-    window.pictures = new Set()
-    new MutationObserver(() => {
-        const image = document.querySelector('img[alt^="Learning my-level"]')
-        if (image) pictures.add(image.src)
-    }).observe(document.body, {childList: true, subtree: true})
-}"""
+FIRST_CELL = """import gc, multiprocessing, comm, jb_agents, jb_env
+def instances(name): return [x for x in gc.get_objects() if type(x).__name__ == name]
+def holes(editor): return 600 - editor.level.describe()["track_tiles"]
+def comms(): return len(comm.get_comm_manager().comms)"""
+CHECKERS = "len(multiprocessing.active_children())"
+PLACES = [(540, 400), (580, 400), (620, 400)]  # on the blank track
+HUMAN_LOOP = """from IPython.display import clear_output
+env = jb_env.make("JB-Ice-v0", render_mode="human")
+env.reset(seed=0)
+for step in range(3):
+    env.step(3)
+    clear_output(wait=step > 0)
+    print("step", step)"""
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with open_lab(tmp_path_factory.mktemp("lab")) as lab:
+        lab.run(FIRST_CELL)
+        yield lab
+
+
+@pytest.fixture
+def lab(server):
+    server.keep_first_cell_only()
+    for file in server.folder.glob("*.bmp"):
+        file.unlink()
+    return server
 
 
 def step_of(cell):
@@ -25,10 +45,22 @@ def step_of(cell):
     return int(found[1]) if found else -1
 
 
-def inspect_and_take_over(lab):
+def wait_for_holes(lab, name, count):
+    lab.until(lambda: lab.ask(f"holes({name})") == count)
+
+
+def wait_for_frames(lab, cell):
+    frames = {cell.show().widget.get_attribute("src")}
+    lab.until(lambda: frames.add(cell.widget.get_attribute("src")) or len(frames) > 5)
+
+
+def pictures_on(lab):
+    return lab.page.locator(".jp-OutputArea img:visible").count()
+
+
+def test_the_inspector_is_scrubbed_and_taken_over(lab):
     keyboard = lab.page.keyboard
     viewer = lab.run('jb_agents.watch("ppo", "JB-Sky-v0", details=True)').show()
-    assert not viewer.still.is_visible()
     viewer.drag((300, TIMELINE_Y))
     lab.until(lambda: step_of(viewer) >= 0)
     lab.until(lab.is_idle)
@@ -44,92 +76,130 @@ def inspect_and_take_over(lab):
     keyboard.press("t")
     viewer.wait_for("Playing JumpyBall")
     keyboard.down("ArrowUp")
+    lab.page.mouse.move(700, 60)
     lab.until(lambda: lab.ask("max(play.earned for play in instances('Playthrough'))") > 0.5)
-    lab.page.mouse.move(1, 1)  # A click out there would take the release away.
-    lab.until(lambda: not lab.ask("any(each.keys_down() for each in instances('Screen'))"))
-    keyboard.up("ArrowUp")
+    is_held = "any(each.keys_down() for each in instances('Screen'))"
+    assert lab.ask(is_held)  # The mouse has left, and the key is still down.
     lab.photograph("taken over")
+    viewer.node.locator(".cm-content").click()  # This takes the key's release away.
+    lab.until(lambda: not lab.ask(is_held))
+    keyboard.up("ArrowUp")
+    viewer.show().drag((20, 300))
     keyboard.press("Escape")
     lab.until(lambda: step_of(viewer) == 0)
-    keyboard.press("Escape")  # It does not close a widget.
-    for _ in range(3):  # The episode then outlasts the rest of the test.
-        keyboard.press("ArrowDown")
-    keyboard.press("Space")
-    lab.until(lambda: step_of(viewer) == -1)
-    return viewer
 
 
-def paint_and_undo(lab):
-    def holes():
-        return lab.ask("600 - editor.level.describe()['track_tiles']")
+def test_a_moving_widget_rests_out_of_view_and_goes_on_after_a_reload(lab):
+    viewer = lab.run('jb_agents.watch("ppo", "JB-Sky-v0", speed=0.1)').show()
+    lab.reload()
+    wait_for_frames(lab, viewer)
+    assert pictures_on(lab) == 1
+    lab.run("print(100 * '\\n')").node.evaluate("cell => cell.scrollIntoView()")
+    lab.until(lab.is_idle)
+    assert step_of(viewer) == -1  # It was left playing.
 
-    editor = lab.run("editor = jb_env.edit()").show()
-    editor.drag((580, 300), (580, 260), button="right")
-    lab.until(holes)
-    first = holes()
-    editor.drag((540, 400), button="right")
-    lab.until(lambda: holes() == first + 1)
-    lab.page.keyboard.press("Control+z")
-    lab.until(lambda: holes() == first)
-    editor.drag((450, 500), (500, 500))
-    lab.until(lambda: holes() < first)
+
+def test_the_editors_keys_never_reach_the_notebook(lab):
+    keyboard, editor = lab.page.keyboard, lab.run("editor = jb_env.edit()").show()
+    for place in PLACES:
+        editor.drag(place, button="right")
+    for keys in ("Control+z", "Control+z", "x", "d", "d", "b", "Control+s"):
+        keyboard.press(keys)
+    lab.until(lambda: list(lab.folder.glob("my-level-*.bmp")))
+    assert lab.ask("holes(editor)") == 1
     lab.until(lambda: lab.ask("all(each.is_current for each in instances('Checker'))"))
     lab.photograph("editor")
-    return editor
+
+    keyboard.press("Control+Shift+S")
+    editor.wait_for("Save as")
+    lab.photograph("save as")
+    keyboard.type("Höhlee")  # The ö comes as from an input method.
+    keyboard.press("Backspace")
+    keyboard.press("Enter")
+    editor.wait_for("Editing Höhle.bmp")
+    assert editor.stored()["source"] == "editor = jb_env.edit()"
+    assert lab.page.locator(".jp-Cell").count() == 2
 
 
-def train_and_see_it(lab):
-    code = 'run = jb_agents.train("JB-Ice-v0", 600_000, fast=True, watch=True, level=editor.level)'
-    lab.page.evaluate(COLLECT_PICTURES)
-    training = lab.start(code)
-    lab.until(lambda: lab.page.evaluate("pictures.size") > 3)
+def test_several_widgets_show_once_each_and_outlast_a_restart(lab):
+    keyboard = lab.page.keyboard
+    pair = lab.run("a = jb_env.edit(); b = jb_env.edit()")
+    copy = lab.run('c = jb_env.edit("JB-Ice-v0")').show()
+    original = lab.ask("holes(c)")
+    copy.drag((580, 640), button="right")
+    keyboard.press("Control+s")
+    lab.until(lambda: list(lab.folder.glob("ice-*.bmp")))
+    pair.show().drag(PLACES[0], button="right")
+    keyboard.press("Control+Shift+S")
+    keyboard.type("mine\n")
+    pair.wait_for("Editing mine.bmp")
+    pair.drag(PLACES[1], button="right")
+    pair.second().show().drag(PLACES[2], button="right")
+    wait_for_holes(lab, "b", 1)
+    assert pictures_on(lab) == 3
+    drawn = "[holes(a), holes(b), holes(c)]"
+    before = lab.ask(drawn)
+    assert before[:2] == [2, 1]
+    assert lab.ask("holes(c)") != original
+
+    lab.restart()
+    pair.node.locator(".jb-stopped").first.wait_for()  # Nobody draws on in vain.
+    lab.photograph("restarted")
+    lab.command("notebook:run-all-cells")
+    assert lab.ask(drawn) == before
+    pair.show().wait_for("Editing mine.bmp, unsaved")
+    lab.photograph("restored")
+    assert pictures_on(lab) == 3
+
+    lab.reopen()
+    pair.node.scroll_into_view_if_needed()
+    pair.still.wait_for(state="visible")
+    lab.photograph("reopened")
+
+
+def test_a_rerun_or_a_deleted_cell_leaves_nothing_behind(lab):
+    before = lab.ask("comms()")
+    viewer = lab.run('jb_agents.watch("random", "JB-Minesweeper-v0")')
+    once = lab.ask("comms()")
+    for _ in range(3):
+        viewer.run_again()
+    assert lab.ask("comms()") == once > before
+
+    editor = lab.run("editor = jb_env.edit()").show()
+    assert lab.ask(CHECKERS) == 1
+    editor.command("notebook:delete-cell")
+    lab.until(lambda: lab.ask(CHECKERS) == 0)
+    lab.command("notebook:undo-cell-action")  # The widget is back with its cell.
+    editor.show().drag(PLACES[0], button="right")
+    wait_for_holes(lab, "editor", 1)
+    lab.keep_first_cell_only()
+    assert [lab.ask("comms()"), lab.ask(CHECKERS)] == [before, 0]
+
+
+def test_an_error_between_cells_is_shown_in_the_widget(lab):
+    lab.run("is_broken = False")
+    viewer = lab.run('jb_agents.watch(lambda obs: 3 // (not is_broken), "JB-Ice-v0")').show()
+    lab.ask("globals().update(is_broken=True)")
+    viewer.drag((20, 300))
+    lab.page.keyboard.press("n")
+    viewer.node.get_by_text("ZeroDivisionError").wait_for()
+    lab.photograph("error")
+
+
+def test_a_training_is_shown_and_says_when_it_was_interrupted(lab):
+    training = lab.start('jb_agents.train("JB-Ice-v0", 10**9, watch=True)')
+    wait_for_frames(lab, training)
     lab.photograph("training")
-    lab.finish()
-    training.show().wait_for(", finished")
-    lab.photograph("trained")
-    assert lab.ask("jb_agents.study([editor.level], [run]) is not None")
+    lab.command("notebook:interrupt-kernel")
+    training.show().wait_for(", stopped")
+    lab.photograph("stopped")
+    lab.command("docmanager:save")
+    outputs = json.loads((lab.folder / "test.ipynb").read_text())["cells"][1]["outputs"]
+    (kept,) = [str(each) for each in outputs if "data:image/jpeg" in str(each)]
+    assert ", stopped" in kept
 
 
-def test_a_lesson_from_watching_to_training(tmp_path):
-    with open_lab(tmp_path) as lab:
-        lab.run(
-            "import gc, jb_agents, jb_env\n"
-            "def instances(name): return [x for x in gc.get_objects() if type(x).__name__ == name]"
-        )
-        viewer = inspect_and_take_over(lab)
-        editor = paint_and_undo(lab)
-        lab.run("print(100 * '\\n')").node.evaluate("cell => cell.scrollIntoView()")
-        lab.until(lab.is_idle)
-        assert step_of(viewer) == -1  # It was left playing, and is out of view.
-        train_and_see_it(lab)
-
-        lab.command("docmanager:save")
-        cells = json.loads((tmp_path / "test.ipynb").read_text())["cells"]
-        kept = [out.get("data", {}) for cell in cells for out in cell["outputs"]]
-        assert sum("data:image/jpeg" in "".join(each.get("text/html", "")) for each in kept) == 3
-        assert not list(tmp_path.glob("*.bmp"))
-
-        editor.run_again()
-        editor.show().wait_for("Unsaved changes")
-        assert lab.ask("len(__import__('multiprocessing').active_children())") == 0
-
-        lab.reopen()
-        viewer.node.scroll_into_view_if_needed()
-        viewer.still.wait_for(state="visible")
-        lab.photograph("reopened")
-
-
-def test_each_cells_editor_finds_its_own_work_again(tmp_path):
-    with open_lab(tmp_path) as lab:
-        lab.run("import jb_env")
-        first = lab.run("a = jb_env.edit()").show()
-        first.drag((540, 400), button="right")
-        first.wait_for("unsaved")
-        lab.run("b = jb_env.edit()").show().wait_for("Editing")  # It is offered no draft.
-        first.show().drag((580, 400), button="right")
-        lab.page.keyboard.press("Control+s")
-        lab.until(lambda: list(tmp_path.glob("my-level-*.bmp")))
-        lab.run("saved, a = a.level, None")
-        first.run_again()
-        lab.until(lambda: lab.ask("a is not None"))
-        assert lab.ask("[a.level == saved, b.level == saved]") == [True, False]
+def test_a_human_loop_that_clears_its_output_keeps_one_picture(lab):
+    loop = lab.run(HUMAN_LOOP)
+    loop.still.wait_for(state="visible")
+    assert (pictures_on(lab), lab.finish(loop)) == (1, "step 2\n")

@@ -102,7 +102,7 @@ def test_the_view_says_when_the_training_is_over_and_can_replay_it(driver):
 
     def script():
         assert (driver.title, driver.shows("the training goes on")) == ("Learning desert", True)
-        mail.append(history)
+        mail.append(learning.Ending(history))
         yield from [None] * 8
         assert driver.shows("3,000 steps finished")
         assert not driver.shows("the training goes on")

@@ -11,7 +11,7 @@ from PIL import Image
 from ui.lab import kernel_variables
 
 nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
-pytest.importorskip("jupyter_rfb")
+pytest.importorskip("anywidget")
 pytestmark = pytest.mark.slow
 
 UNWATCHED = 'plain = jb_agents.train("JB-Ice-v0", 50_000, fast=True, level=editor.level)'

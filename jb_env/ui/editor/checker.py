@@ -17,7 +17,7 @@ _EFFORT = 0.3  # of `check`'s, so that the editor's check keeps up
 
 class Checker:
     def __init__(self) -> None:
-        self._child = Child(_serve)
+        self._child: Child | None = None  # It is started when there is a level to check.
         self._known: Sequence[Note] = ()
         self._found: list[Note] = []
         self.review: Review | None = None  # the latest, which may be of an earlier draft
@@ -25,7 +25,8 @@ class Checker:
         self.problem: Note | None = None  # what keeps the draft from being a level
         self.failure = ""  # why there will be no review
         self._asked, self._is_waiting = 0, False
-        self._unsent: BaseLevel | None = None
+        self._level: BaseLevel | None = None  # the one that was asked about last
+        self._is_sent = False
 
     @property
     def notes(self) -> list[Note]:
@@ -36,10 +37,10 @@ class Checker:
         self._known = known
         self._asked, self.is_current, self.failure = self._asked + 1, False, ""
         if isinstance(level, Note):
-            self.problem, self._found, self.review, self._unsent = level, [level], None, None
+            self.problem, self._found, self.review, self._level = level, [level], None, None
         else:
             self._found = [] if self.problem else self._found
-            self.problem, self._unsent = None, level
+            self.problem, self._level, self._is_sent = None, level, False
 
     @property
     def is_busy(self) -> bool:
@@ -47,16 +48,20 @@ class Checker:
 
     def poll(self) -> bool:
         """Whether there is news. It never waits: a level is sent once the last has been taken."""
+        if not (self._child or self.is_busy):
+            return False
+        self._child = self._child or Child(_serve)
         connection, has_news = self._child.connection, False
         try:
             while connection.poll():
                 self._take(*connection.recv())
                 has_news = True
-            if self._unsent and not self._is_waiting:
-                connection.send((self._asked, self._unsent))
-                self._unsent, self._is_waiting = None, True
+            if self._level and not (self._is_sent or self._is_waiting):
+                connection.send((self._asked, self._level))
+                self._is_sent = self._is_waiting = True
         except (EOFError, OSError):
-            self.failure = "The check has stopped; save, and open the editor again."
+            self.close()
+            self.failure = "The check has stopped. It starts again with your next change."
             return True
         return has_news
 
@@ -72,7 +77,10 @@ class Checker:
             self._found = answer.notes if is_current else self._found
 
     def close(self) -> None:
-        self._child.close()
+        """End the process. Polling starts another, if there is still something to check."""
+        if self._child:
+            self._child.close()
+        self._child, self._is_sent, self._is_waiting = None, False, False
 
 
 def _serve(connection: Any) -> None:

@@ -11,7 +11,7 @@ from jb_env.gamekit.tools.editing import Draft, Start
 from jb_env.ui.editor import dialogs
 from jb_env.ui.editor.checker import Checker
 from jb_env.ui.editor.document import Document
-from jb_env.ui.editor.rescue import rescue_path, write_rescue
+from jb_env.ui.editor.rescue import Rescue
 from jb_env.ui.editor.strokes import TOOLS, Stroke
 from jb_env.ui.editor.workbench import Workbench
 from jb_env.ui.toolkit.hints import Hint
@@ -50,19 +50,31 @@ async def edit(
     """Edit until the person leaves. `first` is a draft to begin with, in place of the file's."""
     if first:
         document.change(first)
-    while not await dialogs.offer_rescue(screen, document, rescue_path(rescues, document.path)):
-        if not screen.in_notebook:  # A widget has nowhere to go back to.
-            return
-    with contextlib.closing(Checker()) as checker:
-        await Editor(screen, document, trials, checker, rescues).run()
+    rescue = Rescue(rescues, document, screen.tell)
+    with contextlib.closing(rescue), contextlib.closing(Checker()) as checker:
+        with _telling_errors(screen):
+            if screen.in_notebook:
+                rescue.resume()
+            elif not await dialogs.offer_rescue(screen, document, rescue):
+                return
+        screen.on_removal.append(checker.close)
+        await Editor(screen, document, trials, checker, rescue).run()
+
+
+@contextlib.contextmanager
+def _telling_errors(screen: Screen) -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        screen.tell(str(error)[:1].upper() + str(error)[1:])
 
 
 class Editor:
     def __init__(
-        self, screen: Screen, document: Document, trials: Trials, checker: Checker, rescues: Path
+        self, screen: Screen, document: Document, trials: Trials, checker: Checker, rescue: Rescue
     ) -> None:
         self._screen, self._document, self._editing = screen, document, document.editing
-        self._trials, self._checker, self._rescues = trials, checker, rescues
+        self._trials, self._checker, self._rescue = trials, checker, rescue
         self.bench = Workbench(document, checker)
         self._stroke: Stroke | None = None
         self._drag = ""  # "overview" or "view", while the mouse moves the view
@@ -74,7 +86,7 @@ class Editor:
         is_closing = False
         while not self._is_done:
             try:
-                with self._telling_errors():
+                with _telling_errors(self._screen):
                     if is_closing:
                         await self._leave()
                     else:
@@ -84,22 +96,18 @@ class Editor:
                 if is_closing:  # Closed twice: the rescue copy stays.
                     raise
                 is_closing = True
-        with contextlib.suppress(OSError):
-            rescue_path(self._rescues, self._known[1]).unlink()
+        with contextlib.suppress(UserError, OSError):
+            if self._document.caller:  # The script may fail before it has used the drawing.
+                self._rescue.update()
+            else:
+                self._rescue.discard()
         if is_closing:
             raise QuitError
 
-    @contextlib.contextmanager
-    def _telling_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (UserError, OSError) as error:
-            self._screen.tell(str(error)[:1].upper() + str(error)[1:])
-
     async def frame(self) -> None:
         screen, document = self._screen, self._document
-        with self._telling_errors():
-            await self._follow_changes()
+        with _telling_errors(self._screen):
+            self._follow_changes()
         self._checker.poll()
         draft = self._shown if self._stroke else document.draft
         hints = _HINTS if screen.in_notebook else (*_HINTS, _LEAVE)
@@ -109,24 +117,20 @@ class Editor:
         for event in screen.events():
             if self._is_done:
                 return
-            with self._telling_errors():
+            with _telling_errors(self._screen):
                 await self._handle(event)
-                await self._follow_changes()
+                self._follow_changes()
 
-    async def _follow_changes(self) -> None:
+    def _follow_changes(self) -> None:
         """Have a new draft checked, and keep its rescue copy."""
-        document, (draft, path, _) = self._document, self._known
+        document, draft = self._document, self._known[0]
         if self._known == (now := (document.draft, document.path, document.is_changed)):
             return
         self._known = now
         self.bench.viewport.lay(self.bench.viewport.area, document.draft.cells.shape)
         if draft is not document.draft:
             self._checker.ask(document.level(), document.warnings())
-        if document.is_changed:
-            file = rescue_path(self._rescues, document.path)
-            write_rescue(file, document.path, document.draft, document.based_on)
-        else:
-            rescue_path(self._rescues, path).unlink(missing_ok=True)
+        self._rescue.update()
 
     async def _handle(self, event: pygame.event.Event) -> None:
         command = command_of(event)

@@ -6,11 +6,10 @@ from pathlib import Path
 from jb_env.gamekit.level import Note
 from jb_env.gamekit.tools.editing import Draft, Setting
 from jb_env.ui.editor.document import Document
-from jb_env.ui.editor.rescue import read_rescue
+from jb_env.ui.editor.rescue import Rescue
 from jb_env.ui.toolkit.screen import Screen
 from jb_env.ui.toolkit.widgets import Page, ask, select, show_loading, typed_path
-from jb_env.util import files
-from jb_env.util.errors import FormatError, UserError, brief
+from jb_env.util.errors import UserError, brief
 
 DIFFICULTIES = {"easy": 0.15, "medium": 0.5, "hard": 0.85}
 SEEDS = 100_000
@@ -43,39 +42,38 @@ def _loss(document: Document, path: Path) -> str | None:
 
 
 async def _ask_path(screen: Screen, document: Document) -> Path | None:
-    folder = document.path.parent
-    typed = await ask(screen, Page("Save as", f"in {folder.resolve()}"), document.path.name)
-    path = typed_path(folder, typed) if typed else None
-    return path if not path or path.suffix else path.parent / (path.name + document.path.suffix)
+    folder, suffix = document.path.parent, document.path.suffix
+    page = Page("Save as", f"A {suffix} file in {folder.resolve()}")
+    if not (typed := await ask(screen, page, document.name)):
+        return None
+    path = typed_path(folder, typed)
+    is_whole = path.suffix.lower() in document.game.level_type.suffixes
+    return path if is_whole else path.parent / (path.name + suffix)
 
 
 async def may_leave(screen: Screen, document: Document) -> bool:
     if not document.is_changed:
         return True
     page = Page("Save your changes?", document.path.name)
-    unsaved = "Go on without saving" if document.outlives_editor else "Drop the changes"
+    unsaved = "Go on without saving" if document.caller else "Drop the changes"
     answer = await select(screen, page, ["Save", unsaved, "Keep editing"])
     return answer == unsaved or (answer == "Save" and await save(screen, document))
 
 
-async def offer_rescue(screen: Screen, document: Document, file: Path) -> bool:
-    """Take up the draft that an earlier editor left. Returns False if the person backs out."""
-    if not file.exists():
-        return True
-    try:
-        _, draft, based_on = read_rescue(file, document.editing)
-    except FormatError as error:
-        aside = file.rename(files.free_name(file.with_suffix(".set-aside")))
-        screen.tell(f"Unsaved changes could not be read, and are kept as {aside.name}. {error}")
-        return True
-    if draft == document.draft:
-        return True
+async def offer_rescue(screen: Screen, document: Document, rescue: Rescue) -> bool:
+    """Take up a draft that an earlier editor left. Returns False if the person backs out."""
     page = Page("Unsaved changes", f"{document.path.name} has changes that were never saved")
-    answer = await select(screen, page, ["Restore them", "Drop them"])
-    if answer == "Restore them":
-        document.change(draft)
-        document.based_on = based_on  # If the file has changed since, saving will ask.
-    return answer is not None
+    for copy in rescue.left_behind():
+        answer: str | None = "Drop them"
+        if copy.draft != document.draft:
+            answer = await select(screen, page, ["Restore them", "Drop them"])
+        if answer is None:
+            return False
+        if answer == "Restore them":
+            rescue.take_up(copy)
+            break
+        rescue.drop(copy)
+    return True
 
 
 async def new_draft(screen: Screen, document: Document) -> Draft | None:

@@ -2,13 +2,11 @@
 
 import hashlib
 import os
-import re
 import warnings
 from collections import deque
 from pathlib import Path
 from typing import cast
 
-from jb_env.core.display.notebook import running_cell
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel, Note
 from jb_env.gamekit.registry import (
@@ -19,11 +17,11 @@ from jb_env.gamekit.registry import (
 )
 from jb_env.gamekit.tools import editing_of
 from jb_env.gamekit.tools.editing import Draft, is_empty_file
+from jb_env.ui.editor.caller import Caller
 from jb_env.util import files
 from jb_env.util.errors import LevelError, LevelWarning, UserError
 
 _UNDO_STEPS = 1000
-_LONGEST_NAME = 60
 _LARGEST_FILE = 200_000_000
 
 
@@ -57,38 +55,19 @@ def _digest(path: Path) -> str:
 
 
 class Document:
-    def __init__(self, game: type[Game], path: Path) -> None:
-        """The level in a file, or a blank one if there is no such file or it is empty."""
+    def __init__(self, game: type[Game], path: Path, start: Draft | None = None) -> None:
+        """The level in a file. If it is missing or empty, that is `start`, or else a blank one."""
         self.game, self.editing, self.path = game, editing_of(game), path
         self.based_on = _digest(path)  # the file as this editor last read or wrote it
         self.drops_content = False  # whether the file holds more than its level
-        self.outlives_editor = False  # whether a program goes on to use the unsaved draft
+        self.caller: Caller | None = None  # the program that goes on to use the unsaved draft
         self.is_new = not (self.based_on and self._load())  # whether no file holds it yet
         if self.is_new:
             check_name(game, path)
-            self.draft = self.editing.blank()
+            self.draft = start or self.editing.blank()
         self._saved = self.draft
         self._past: deque[Draft] = deque(maxlen=_UNDO_STEPS)
         self._future: list[Draft] = []
-
-    @classmethod
-    def without_file(cls, game: type[Game], level: BaseLevel | None = None) -> "Document":
-        """A level in memory, or a new one. Saving it would make a file in this folder.
-
-        Each cell of a notebook has a name of its own, under which it finds its work again.
-        """
-        editing, suffix = editing_of(game), game.level_type.suffixes[0]
-        name = editing.name_for(level).removesuffix(suffix) if level else "my-level"
-        stem = re.sub(r"[^\w.]+", "-", name)[:_LONGEST_NAME].strip(".-") or "my-level"
-        if cell := running_cell():
-            tag = hashlib.sha256(f"{game.name} {cell}".encode()).hexdigest()[:4]
-            document = cls(game, Path(f"{stem}-{tag}{suffix}").absolute())
-        else:
-            document = cls(game, files.free_name(Path(stem + suffix).absolute()))
-        if level:  # It is not what the file holds, so saving over that will ask first.
-            document.draft = document._saved = editing.draft_of(level)
-            document.based_on, document.is_new = "", True
-        return document
 
     def _load(self) -> bool:
         """Returns False if there is nothing in the file."""

@@ -138,8 +138,7 @@ class Workbench:
 
     def _draw_check(self, painter: Painter, area: Area) -> None:
         checker = self._checker
-        is_busy = not (checker.is_current or checker.problem or checker.failure)
-        room = painter.panel(area, "Check", "working…" * is_busy)
+        room = painter.panel(area, "Check", "working…" * checker.is_busy)
         if checker.failure:
             room = room.cut_top(painter.paragraph(checker.failure, room, 13, CORAL), 10)[1]
         if checker.problem:

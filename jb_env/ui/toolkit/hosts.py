@@ -11,9 +11,9 @@ from jb_env.ui.toolkit.window_host import run_in_window
 def open_screen(start: Callable[[Screen], Program]) -> None:
     """In a notebook this returns at once. A window is waited for until it is closed."""
     if notebook_shell():
-        from jb_env.ui.toolkit.widget_host import WidgetHost
+        from jb_env.ui.toolkit.notebook.host import WidgetHost
 
-        WidgetHost(start).open()
+        WidgetHost(start)
     elif has_screen():
         run_in_window(start)
     else:

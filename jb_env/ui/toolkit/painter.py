@@ -216,7 +216,9 @@ def _lettering(words: str, dot: float, paint: Colour, shadow: Colour | None) -> 
     # Small letters are scaled smoothly, as whole pixels would be far too large or too small.
     whole = round(dot) if dot >= 4 or abs(dot - round(dot)) < 0.1 else 0
     side = whole or 4
-    canvas = np.zeros((font.GLYPH_HEIGHT * side + side // 2, 6 * side * len(words)), np.uint32)
+    canvas = np.zeros(
+        (font.GLYPH_HEIGHT * side + side // 2, 6 * side * len(font.capitals(words))), np.uint32
+    )
     font.write(canvas, words, 0, 0, colour(*paint), side, shadow=colour(*shadow) if shadow else 0)
     canvas = np.where(canvas, canvas | 0xFF000000, colour(*(shadow or paint), 0)).astype(np.uint32)
     picture = pygame.image.frombytes(canvas.tobytes(), canvas.shape[::-1], "RGBA")

@@ -72,6 +72,9 @@ class Screen(Painter):
         self.scenery: Array | None = None  # a canvas behind menus that have none of their own
         self.text_field: Area | None = None  # where this frame takes typed text
         self.mouse: Point = (-1, -1)
+        # What to do when a widget leaves the page. It may come back, as when its cell is moved.
+        self.on_removal: list[Callable[[], None]] = []
+        self._name = self._clicked_on = ""  # of screens
         self._notice, self._notice_until = "", 0.0
         self._notice_on: str | None = None
         self._unread: deque[pygame.event.Event] = deque()
@@ -95,6 +98,10 @@ class Screen(Painter):
         while self._unread:
             if (event := self._unread.popleft()).type == pygame.QUIT:
                 raise QuitError
+            if event.type == pygame.MOUSEBUTTONDOWN:
+                if getattr(event, "clicks", 1) > 1 and self._clicked_on != self._name:
+                    continue  # The rest of a double click was meant for the screen before.
+                self._clicked_on = self._name
             yield self._read(event)
 
     def _read(self, event: pygame.event.Event) -> pygame.event.Event:
@@ -118,7 +125,7 @@ class Screen(Painter):
     def begin(self, name: str, hints: Sequence[Hint] = (), behind: Array | None = None) -> Area:
         """Start a frame of the screen called `name`. Returns the room above the foot."""
         self.start(self.target)
-        self.text_field = None
+        self._name, self.text_field = name, None
         if behind is not None:
             self.surface.blit(self._veil(behind), (0, 0))
         lines = self._notice_lines(name)

@@ -15,6 +15,7 @@ from jb_env.ui.toolkit.keys import Key, is_key, key_of
 from jb_env.ui.toolkit.painter import DISABLED, EDGE, FAINT, GOLD, INK, NIGHT, PANEL, mix
 from jb_env.ui.toolkit.screen import Screen
 from jb_env.ui.toolkit.sdl import pygame
+from jb_env.ui.toolkit.text_field import TextField
 
 # Gives a canvas, or None if there is nothing to show. It is called only once it is needed.
 Preview: TypeAlias = Callable[[], Array | None]
@@ -194,33 +195,21 @@ async def ask(
     screen: Screen, page: Page, answer: str = "", longest: int = 4096, prompt: str = ""
 ) -> str | None:
     """A line of text in any script, or None for Esc."""
-    composing = ""
+    field = TextField(answer, longest)
     while True:
         room = page.draw(screen, (Hint(["return"], "done"), _BACK))
         label, rest = room.cut_top(room.height / 6)[1].cut_top(40)
         screen.text(prompt, label.x, label.y, 19, INK, "center")
-        field, rest = rest.centred(680, rest.height).cut_top(56, 20)
-        screen.box(field, PANEL, GOLD, 0)
-        typed = f"{answer}{composing}_"
-        screen.text(typed, field.left + 20, field.y, 24, bold=True, room=field.width - 40)
+        line, rest = rest.centred(680, rest.height).cut_top(56, 20)
+        field.draw(screen, line)
         button = screen.buttons["enter"] = rest.cut_top(42)[0].centred(160, 42)
         screen.box(button, GOLD, radius=0)
         screen.lettering("OK", button.x, button.y, 2, NIGHT, "center")
-        screen.text_field = field
         await screen.rest(prompt or page.title)
         for event in screen.events():
-            if event.type == pygame.TEXTINPUT:
-                answer, composing = (answer + event.text)[:longest], ""
-            elif event.type == pygame.TEXTEDITING:
-                composing = event.text
-            elif composing:
-                continue  # These keys belong to the input method.
-            elif is_key(event, "backspace", repeats=True):
-                answer = answer[:-1]
-            elif is_key(event, "escape"):
-                return None
-            elif is_key(event, *_ENTER):
-                return answer.strip()
+            if is_key(event, "escape", *_ENTER) and not field.composing:
+                return None if is_key(event, "escape") else field.text.strip()
+            field.handle(event)
 
 
 async def ask_key(screen: Screen, page: Page) -> Key | None:

@@ -36,8 +36,12 @@ class Progress(NamedTuple):
     curve: Curve
 
 
-# A training's latest progress; once it is over, its whole history; or None for nothing new.
-News: TypeAlias = Progress | list[Progress] | None
+class Ending(NamedTuple):
+    history: Sequence[Progress]
+    word: str = "finished"
+
+
+News: TypeAlias = Progress | Ending | None
 
 
 class Training(NamedTuple):
@@ -122,22 +126,22 @@ def _at(history: Sequence[Progress], share: float) -> Progress:
 async def show_learning(screen: Screen, scene: LearningScene, news: Callable[[], News]) -> None:
     """The live view. It stays after the training, which can then be played again."""
     pacer, is_paused, replayed = Pacer(), False, math.inf
-    history: list[Progress] = []
+    history, ending = Ending([])
     while True:
-        if isinstance(message := news(), list):
-            history = message
+        if isinstance(message := news(), Ending):
+            history, ending = message
         elif message:
             scene.show(message)
         if history:
             scene.show(_at(history, min(replayed / _FILM_SECONDS, 1)))
-            status = "replay" if replayed < 0.75 * _FILM_SECONDS else "finished"
+            status = "replay" if replayed < 0.75 * _FILM_SECONDS else ending
             hints = [Hint(["space"], "play" if is_paused else "pause")]
             hints += [Hint(["r"], "replay the training")]
             hints += [] if screen.in_notebook else [Hint(["escape"], "close")]
         else:
             status, hints = "training", [] if screen.in_notebook else _HINTS_DURING
         scene.draw(screen, screen.begin("learning", hints), status)
-        caption = f"Learning {scene.title}" + ", finished" * bool(history)
+        caption = f"Learning {scene.title}" + f", {ending}" * bool(history)
         await (screen.rest(caption) if is_paused else screen.flip(caption, _FRAME_RATE))
         ticks = pacer.due(scene.view.ticks_per_second)
         if not is_paused:

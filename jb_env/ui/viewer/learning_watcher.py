@@ -21,6 +21,7 @@ from jb_env.ui.toolkit.window_host import run_in_window
 from jb_env.ui.viewer.film import video_painter
 from jb_env.ui.viewer.learning import (
     Curve,
+    Ending,
     LearningScene,
     News,
     Progress,
@@ -56,8 +57,12 @@ class _InWindow:
         self._sending = self._sender.submit(send, cloudpickle.dumps(news))
         self._next_at = time.monotonic() + _WINDOW_SECONDS
 
-    def stay(self) -> None:
+    def end(self, ending: Ending) -> None:
         """The window stays until the person closes it, while the program goes on."""
+        if ending.word != "finished":
+            self.close()
+            return
+        self.show(ending)
         self._sender.shutdown(wait=False)  # It still sends what it has been given.
         for other in [each for each in self._staying if not each._child.is_alive]:
             self._staying.remove(other)
@@ -90,15 +95,18 @@ def _show_in_window(connection: Any, training: Training) -> None:
 
 
 class _InCell:
-    """The view is drawn between the training's updates, and becomes a widget after the last."""
+    """The view is drawn between the training's updates, and takes input after the last."""
 
     def __init__(self, training: Training) -> None:
-        from jb_env.ui.toolkit.widget_host import WidgetHost
+        from jb_env.ui.toolkit.notebook.host import WidgetHost
 
-        scene = LearningScene(training)
+        self._scene = LearningScene(training)
         self._news: News = None
-        self._host = WidgetHost(lambda screen: show_learning(screen, scene, lambda: self._news))
+        self._host = WidgetHost(self._start)
         self._next_at = -math.inf
+
+    def _start(self, screen: Screen) -> Program:
+        return show_learning(screen, self._scene, lambda: self._news)
 
     @property
     def wants_news(self) -> bool:
@@ -109,11 +117,9 @@ class _InCell:
         self._host.push_frame()
         self._next_at = began + max((time.monotonic() - began) / _CELL_SHARE, _CELL_SECONDS)
 
-    def stay(self) -> None:
-        self._host.open()
-
-    def close(self) -> None:
-        """Its last picture stays in the cell."""
+    def end(self, ending: Ending) -> None:
+        self._news = ending
+        self._host.run(self._start)  # An interrupt may have ended the view in the midst of a frame.
 
 
 class LearningWatcher:
@@ -122,6 +128,7 @@ class LearningWatcher:
         self._history = [Progress("random", [])]
         self._updates, self._keep_every = 0, 1
         self._latest: Callable[[], Progress] | None = None
+        self._shown = self._history[0]
         self._view = (_InCell if notebook_shell() else _InWindow)(training) if live else None
 
     def on_update(self, agent: Callable[[], Any], curve: Curve) -> None:
@@ -132,19 +139,23 @@ class LearningWatcher:
                 self._history, self._keep_every = self._history[::2], 2 * self._keep_every
         self._updates += 1
         if self._view and self._view.wants_news:
-            self._view.show(latest())
+            self._shown = latest()
+            self._view.show(self._shown)
 
     def finish(self) -> None:
         if self._latest:
             self._history.append(self._latest())
-        if self._view:
-            self._view.show(self._history)
-            self._view.stay()
-        self._view = None
+        self._end(Ending(self._history))
 
     def close(self) -> None:
-        if self._view:
-            self._view.close()
+        """Unless it has finished, the training was interrupted or has failed."""
+        last = max(self._history[-1], self._shown, key=lambda each: len(each.curve))
+        self._end(Ending([*self._history, last], "stopped"))
+
+    def _end(self, ending: Ending) -> None:
+        view, self._view = self._view, None
+        if view:
+            view.end(ending)
 
     def frames(self, rate: float, enlarged: bool) -> Iterator[Array]:
         return self.film(video_painter(enlarged=enlarged), rate)

@@ -1,0 +1,1 @@
+"""Screens as widgets in a notebook."""

@@ -9,6 +9,8 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import matplotlib
+import numpy as np
 import pytest
 from filelock import FileLock
 from kit import ROOT
@@ -31,6 +33,10 @@ assert sum(play(careful)) > sum(play(full_speed)) + 30
 assert jb_agents.evaluate(make_driver(8, 14), env, episodes=3, seed=0).success_rate == 0
 assert len(searches) == 3
 assert all(each[0] < 10 and each[-1] > score([5, 3]) for each in searches), searches
+same_rules = jb_env.make("JB-Ice-v0", level=level, lives=1, time_penalty=2, max_episode_steps=600)
+assert jb_agents.evaluate(run, same_rules, episodes=10).mean_return > sum(play(careful))
+import json
+assert json.loads((run / "run.json").read_text())["options"]["time_penalty"] == 2
 """,
     "2_value": """
 assert [follow(q_learning(game, 3000, seed=seed))[1] for seed in range(3)] == [15, 15, 15]
@@ -81,6 +87,7 @@ def pictures(cells):
 def test_a_notebook_starts_with_the_install_cell(path):
     notebook = read(path)
     first, *rest = code_cells(notebook)
+    assert "jupyter lab" in notebook.cells[0].source
     assert first.source == code_cells(read(NOTEBOOKS[0]))[0].source
     assert re.findall("%pip.*", first.source) == [
         '%pip install --quiet "jb-env[notebooks] @ {url}"'
@@ -110,6 +117,40 @@ def test_a_notebooks_links_lead_somewhere(path):
 def test_each_exercise_has_a_check_and_a_solution(path):
     tags = [tag for cell in read(path).cells for tag in cell.metadata.get("tags", [])]
     assert tags == ["install", *["exercise", "check", "solution"] * 3]
+
+
+def check_of(path, number):
+    """A function that gives an exercise's check an answer. No kernel and no training is needed."""
+    notebook, names = read(path), {}
+    cells, check = code_cells(notebook), tagged(notebook, "check")[number]
+    with matplotlib.rc_context():
+        exec(cells[1].source, names)
+    names["draw_levels"] = lambda _: None
+    exec("".join(cell.source for cell in cells if cell.source.startswith("gaps = ")), names)
+    name = re.search(r"def (\w+)", tagged(notebook, "exercise")[number].source)[1]
+    return lambda answer: exec(check.source, names | {name: answer})
+
+
+@pytest.mark.parametrize("number", range(3))
+@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+def test_a_check_says_what_was_returned(path, number, capsys):
+    check = check_of(path, number)
+    for result in (None, [7], "7", np.ones((2, 2))):
+        check(lambda *_, result=result: result)
+        said = capsys.readouterr().out
+        assert said.startswith(f"Not quite. Your function returned {repr(result)[:5]}")
+
+
+@pytest.mark.parametrize("speed", [8, 9, 10])
+def test_the_hint_for_the_jumper_leads_to_a_pass(speed, capsys):
+    def jumper(obs):
+        return 3 * (10 * obs["ball"][9] < speed) + 9 * (0 in obs["tiles"][:4, 7])
+
+    check = check_of(LESSONS[0], 2)
+    check(lambda obs: 3)
+    assert "as long as a hole is three rows ahead or nearer" in capsys.readouterr().out
+    check(jumper)
+    assert capsys.readouterr().out == "Correct. Well done!\n"
 
 
 def copy_sources(folder):

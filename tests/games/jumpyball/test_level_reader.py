@@ -40,7 +40,7 @@ def with_pixel(colour):
         ((248, 7, 7), 2),
         ((0, 0, 0), 1),
         ((255, 255, 224), 1),
-        ((199, 0, 0), 1),
+        ((139, 69, 19), 1),
         ((255, 81, 0), 1),
         ((0, 0, 255), 1),
     ],
@@ -56,6 +56,10 @@ def test_only_the_top_five_bits_count(load, colour, tile):
         ((247, 0, 0), "red"),
         ((255, 8, 0), "red"),
         ((200, 80, 80), "red"),
+        ((192, 0, 0), "red"),
+        ((255, 85, 85), "red"),
+        ((136, 0, 21), "red"),
+        ((255, 128, 128), "red"),
         ((255, 247, 255), "white"),
         ((225, 225, 225), "white"),
     ],
@@ -75,15 +79,6 @@ def test_a_level_is_as_long_as_its_picture(load, rows):
 def test_an_enlarged_picture_has_a_tile_per_block(load, side):
     tiles = asymmetric_level()
     np.testing.assert_array_equal(load(tiles.repeat(side, 0).repeat(side, 1)).tiles, tiles)
-
-
-@pytest.mark.parametrize(("side", "flaw"), [(2, "pixel"), (2, "height"), (33, None)])
-def test_other_wide_pictures_are_read_pixel_by_pixel(load, side, flaw):
-    picture = track(20).repeat(side, 0).repeat(side, 1)[: -1 if flaw == "height" else None]
-    picture[1, 1] = flaw != "pixel"
-    with pytest.warns(LevelWarning, match="row 0, column 16") as caught:
-        np.testing.assert_array_equal(load(picture).tiles, picture[:, :16])
-    assert ("2 x 2 blocks" in str(caught[0].message)) == (side == 2)
 
 
 def test_white_margins_are_ignored_silently(load):
@@ -141,7 +136,8 @@ def test_a_hole_under_the_start_warns(load):
         (np.ones((16, 1020), np.uint8), "on its side, rotate"),
         (track(64, 65), "on its side"),
         (0 * track(), "no track at all"),
-        (1 - track(30, 17), "no track at all"),
+        (1 - track(30, 17), "17 pixels wide"),
+        (np.ones((1100, 16), np.uint8), "1,100 rows, but a level ends after 1020"),
     ],
 )
 def test_unplayable_pictures_are_refused(load, drawing, message):

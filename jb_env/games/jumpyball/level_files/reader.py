@@ -1,4 +1,4 @@
-"""From a picture to tiles, with a warning for each thing that its author may not have meant."""
+"""From a picture to tiles. What would be misread is refused, and small slips get a warning."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from jb_env.gamekit.level import Note
+from jb_env.games.jumpyball.level_files.colours import START_COLUMN, check_colours, first_place
 from jb_env.games.jumpyball.level_files.picture import MAX_PIXELS, decode
 from jb_env.games.jumpyball.state import COLUMNS, MAX_ROWS
 from jb_env.games.jumpyball.tiles import MAX_CHECKPOINTS, MIN_ROWS, Tile
@@ -18,7 +19,7 @@ _MAX_BYTES = 5 * MAX_PIXELS
 _MAX_ENLARGEMENT = 32
 _DECLARED_ROWS = 1024  # The original's pictures may be this tall, though it reads `MAX_ROWS`.
 _LONGEST_EMPTY_END = 20
-_START_COLUMN = 8
+_STRAY_SHARE = 0.01  # of the track; more than this outside the level is part of the drawing
 _IGNORED_BITS = 3  # Only the top five bits of a channel count.
 
 
@@ -29,20 +30,11 @@ def read_tiles(path: PathLike) -> Array:
         picture, remarks = decode(data)
         picture = _one_pixel_per_tile(picture)
         drawn = _classify(picture)
+        remarks += _check_extent(picture, drawn)
         tiles = drawn[:MAX_ROWS, :COLUMNS]
-        if not tiles.any() and drawn[:, COLUMNS:].any() and _enlargement(drawn.shape[1]) == 1:
-            raise LevelError(
-                f"there is no track at all in the first {COLUMNS} columns{_block_advice(picture)}"
-            )
-        if not tiles.any():
-            raise LevelError(
-                f"there is no track at all in the first {COLUMNS} columns and {MAX_ROWS} rows; "
-                f"draw it there in a colour other than white{_block_advice(picture)}"
-            )
+        remarks += check_colours(picture[:MAX_ROWS, :COLUMNS], tiles)
     except LevelError as error:
         raise LevelError(f"{Path(path)}: {error}") from None
-    remarks += _ignored_track(picture, drawn)
-    remarks += _near_misses(picture[:MAX_ROWS, :COLUMNS], tiles)
     remarks += (note.message for note in odd_layout(tiles))
     for remark in remarks:
         warnings.warn(f"{Path(path)}: {remark}", LevelWarning, stacklevel=4)
@@ -70,17 +62,20 @@ def _uneven_blocks(picture: Array, side: int) -> Array:
     return np.asarray((blocks != blocks[:, :1, :, :1]).any(axis=(1, 3, 4)))
 
 
-def _block_advice(picture: Array) -> str:
+def _width_advice(picture: Array) -> str:
     """For a picture that may have been meant as enlarged, why it is not read so."""
-    width: int = picture.shape[1]
+    height, width, _ = picture.shape
     if (side := _enlargement(width)) == 1:
         return (
-            f"; the picture is {width} pixels wide, but a level is {COLUMNS} wide, or enlarged "
-            f"evenly to {2 * COLUMNS}, {3 * COLUMNS} and so on up to {_MAX_ENLARGEMENT * COLUMNS}"
-        ) * (width > COLUMNS)
-    place = _first(_uneven_blocks(picture, side))
-    unlike = f", which the one at {place} is not" if place else ""
-    return f", or make it of uniform {side} x {side} blocks{unlike}"
+            f"a level is {COLUMNS} wide, or enlarged evenly to {2 * COLUMNS}, {3 * COLUMNS} and so "
+            f"on up to {_MAX_ENLARGEMENT * COLUMNS}; resize it without smoothing, or crop it"
+        )
+    if place := first_place(_uneven_blocks(picture, side)):
+        return (
+            f"it is read as enlarged only if it is made of uniform {side} x {side} blocks, which "
+            f"the one at {place} is not; mend that block, or enlarge the original without smoothing"
+        )
+    return f"its height of {height} is no multiple of {side}; make the last row of blocks whole"
 
 
 def _one_pixel_per_tile(picture: Array) -> Array:
@@ -98,36 +93,35 @@ def _one_pixel_per_tile(picture: Array) -> Array:
     return picture[::side, ::side]
 
 
-def _ignored_track(picture: Array, drawn: Array) -> Iterator[str]:
-    if place := _first(drawn[:, COLUMNS:], left=COLUMNS):
+def _check_extent(picture: Array, drawn: Array) -> Iterator[str]:
+    """Refuse a drawing that would lose a part of itself, and tell of stray marks outside it."""
+    width, stray = drawn.shape[1], _STRAY_SHARE * np.count_nonzero(drawn)
+    beside, below = drawn[:, COLUMNS:], drawn[_DECLARED_ROWS:]
+    if not drawn.any():
+        raise LevelError("there is no track at all; draw some in a colour other than white")
+    if np.count_nonzero(beside) > (stray if _enlargement(width) == 1 else 0):
+        raise LevelError(f"the picture is {width} pixels wide, but {_width_advice(picture)}")
+    if np.count_nonzero(below) > stray or not drawn[:MAX_ROWS, :COLUMNS].any():
+        raise LevelError(
+            f"the picture has {len(drawn):,} rows, but a level ends after {MAX_ROWS}; shorten it, "
+            f"or divide it into several levels"
+        )
+    if place := first_place(beside, left=COLUMNS):
         yield (
             f"track beyond column {COLUMNS - 1} is ignored, first at {place}; "
-            f"crop the picture to {COLUMNS} pixels wide{_block_advice(picture)}"
+            f"crop the picture to {COLUMNS} pixels wide"
         )
-    if place := _first(drawn[_DECLARED_ROWS:, :COLUMNS], top=_DECLARED_ROWS):
+    if place := first_place(below, top=_DECLARED_ROWS):
         yield (
             f"track beyond row {MAX_ROWS - 1} is ignored, as at {place}; "
             f"crop the picture to {MAX_ROWS} rows"
         )
 
 
-def _near_misses(picture: Array, tiles: Array) -> Iterator[str]:
-    reddish = (picture[..., 0] >= 200) & (picture[..., 1:] <= 80).all(axis=-1)
-    whitish = (picture >= 225).all(axis=-1)
-    for near, name, fix in (
-        (reddish, "red", "a checkpoint, use (255, 0, 0)"),
-        (whitish, "white", "a hole, use (255, 255, 255)"),
-    ):
-        missed = near & (tiles == Tile.TRACK)
-        if place := _first(missed):
-            found = tuple(picture[missed][0].tolist())
-            yield f"near-{name} pixels are plain track, first {found} at {place}; for {fix}"
-
-
 def odd_layout(tiles: Array) -> Iterator[Note]:
-    if tiles[0, _START_COLUMN] == Tile.HOLE:
-        message = f"there is no track under the start, at row 0, column {_START_COLUMN}; draw some"
-        yield Note(message, 0, _START_COLUMN)
+    if tiles[0, START_COLUMN] == Tile.HOLE:
+        message = f"there is no track under the start, at row 0, column {START_COLUMN}; draw some"
+        yield Note(message, 0, START_COLUMN)
     checkpoints = np.argwhere(tiles == Tile.CHECKPOINT).tolist()
     if len(checkpoints) > MAX_CHECKPOINTS:
         row, column = checkpoints[MAX_CHECKPOINTS]
@@ -144,11 +138,3 @@ def odd_layout(tiles: Array) -> Iterator[Note]:
             f"the level's end; crop the picture to {max(last + 1, MIN_ROWS)} rows"
         )
         yield Note(message, last, column)
-
-
-def _first(marked: Array, top: int = 0, left: int = 0) -> str:
-    """The first non-zero place in reading order, in words, or "" if there is none."""
-    if not marked.any():
-        return ""
-    row, column = divmod(int(np.argmax(marked != 0)), marked.shape[1])
-    return f"row {top + row}, column {left + column}"

@@ -254,3 +254,15 @@ def test_maxmc_is_refused_where_the_learner_scales_the_penalty(tmp_path):
 def test_a_number_of_mines_that_the_generator_would_ignore_is_refused():
     with pytest.raises(ValueError, match="leave out mines"):
         jb_agents.LevelReplay(jb_env.make_vec("JB-Minesweeper-v0", 1, mines=20))
+
+
+def test_ties_share_a_rank_and_the_lowest_and_oldest_score_is_evicted():
+    envs = jb_env.make_vec(ENV_ID, 1, rows=80)
+    curriculum = jb_agents.LevelReplay(envs, score="plr", size=8, staleness=0, replay=1)
+    before = list(curriculum.levels)
+    for level, score in enumerate([3, 1, 2, 2, 1, 9, 8]):
+        curriculum.update([level], [True], [True], [score])
+    weights = 1 / np.array([3, 7, 5, 5, 7, 1, 2])
+    assert curriculum.weights[:7] == pytest.approx(weights / weights.sum())
+    curriculum.update([7], [True], [True], [5])
+    assert [n for n in range(8) if curriculum.levels[n] != before[n]] == [1]

@@ -152,3 +152,13 @@ def test_a_wrapper_that_takes_more_steps_cannot_be_recorded():
     env = gymnasium.wrappers.MaxAndSkipObservation(jb_env.make("JB-Ice-v0"))
     with pytest.raises(ValueError, match="a wrapper takes steps of its own"):
         jb_agents.record("random", env)
+
+
+def test_combined_datasets_keep_their_pixels(minari):
+    for seed in range(2):
+        replay = recorded("JB-Ice-v0", seed, max_episode_steps=20)[1]
+        write_dataset(f"part-v{seed}", [replay], {"obs_type": "pixels", "max_episode_steps": 20})
+    parts = [minari.load_dataset(f"part-v{seed}") for seed in range(2)]
+    minari.combine_datasets(parts, "both-v0")
+    for episode, part in zip(minari.load_dataset("both-v0"), parts, strict=True):
+        np.testing.assert_array_equal(episode.observations, part[0].observations)

@@ -140,6 +140,10 @@ class Learner(ABC):
             name = type(self).__name__
             raise FormatError(f"{path}: {name} cannot restore it ({brief(error)})") from error
 
+    def _stored_agent(self) -> Any:
+        """The agent of a run that has no policy file."""
+        return self.agent()
+
     def _steps_in(self, checkpoint: Path) -> int:
         return int(checkpoint.name.partition(".")[0])
 

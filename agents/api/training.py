@@ -6,8 +6,8 @@ from typing import Any
 
 from jb_agents.api.watching import train_and_show
 from jb_agents.learner import Learner
-from jb_agents.training.context import Wrapper
 from jb_agents.training.launch import training
+from jb_agents.training.wrapping import Wrapper
 from jb_env.util import files
 
 
@@ -21,6 +21,7 @@ def train(
     seeds: int | None = None,
     folder: files.PathLike | None = None,
     resume: bool = False,
+    trust: bool = False,
     recipe: files.PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     wrappers: Sequence[Wrapper] = (),
@@ -43,10 +44,11 @@ def train(
             folder. If some fail, the others are finished before the error is raised.
         folder: Where to train; by default a new folder under runs/.
         resume: Whether to take `folder`, or else the id's latest training, on to its end.
+        trust: Whether to resume an RLlib run, whose checkpoints are pickles that can run code.
         recipe: A recipe's name or .toml file; by default the id's, its base's or its game's.
         settings: Changes to the recipe, such as {"gamma": 0.9}.
         wrappers: Each takes a Gymnasium vector env and returns it wrapped. They apply to training
-            only, and not to the learning curve or to scoring.
+            only, so they may change rewards and episodes, but not observations or actions.
         ray: Where to train: True for a local Ray, or a cluster's address.
         progress: Whether to name the recipe, and to show a progress bar.
         watch: Whether to see the agent play beside its learning curve: in a window from a
@@ -70,6 +72,7 @@ def train(
         seeds=seeds,
         folder=folder,
         resume=resume,
+        trust=trust,
         recipe=recipe,
         settings=settings,
         wrappers=wrappers,

@@ -10,20 +10,9 @@ from jb_agents.networks.layers.layer import Shape
 from jb_env.core.view import EnvView
 from jb_env.gamekit.game import Part
 
-_PIXEL_OPTIONS = ("obs_type", "screen_size", "grayscale", "frame_stack", "camera")
-
 
 def sees_pixels(view: EnvView) -> bool:
     return bool(view.options["obs_type"] == "pixels")
-
-
-def observation_options(view: EnvView) -> dict[str, Any]:
-    """The options that decide what an observation means. A single grid needs none."""
-    if not sees_pixels(view):
-        return {"frame_stack": depth} if (depth := view.options["frame_stack"]) > 1 else {}
-    options = {name: view.options[name] for name in _PIXEL_OPTIONS if name in view.options}
-    height, width, _ = flat_or_pixel_shape(view)
-    return options | {"screen_size": height if height == width else [height, width]}
 
 
 def flat_or_pixel_shape(view: EnvView) -> Shape:

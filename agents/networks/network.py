@@ -8,21 +8,18 @@ import msgspec
 import numpy as np
 
 from jb_agents.networks.arrays import read_arrays, write_arrays
-from jb_agents.networks.inputs import (
-    board_shape,
-    flat_or_pixel_shape,
-    observation_options,
-    sees_pixels,
-)
+from jb_agents.networks.inputs import board_shape, flat_or_pixel_shape
+from jb_agents.networks.layers.cells import MinesweeperCells
 from jb_agents.networks.layers.dense import Dense, Output
 from jb_agents.networks.layers.layer import Layer, MisfitError, Shape, require_fit
 from jb_agents.networks.model import Model, assemble
+from jb_agents.networks.needs import Needs
 from jb_env.core.view import EnvView
 from jb_env.kernels.types import Array
 from jb_env.util import documents, files
-from jb_env.util.errors import FormatError, UserError
+from jb_env.util.errors import FormatError
 
-VERSION = 3  # 2 added the value head, and 3 the kind "layers".
+VERSION = 4  # 2 added the value head, 3 the kind "layers", and 4 all the options that it needs.
 MISFIT = (
     "this policy has other observations or actions than this env; make the env with the options "
     "that it trained with"
@@ -32,13 +29,13 @@ MISFIT = (
 class Architecture(msgspec.Struct, frozen=True):
     layers: list[str]  # the kind of each
     inputs: tuple[Annotated[int, msgspec.Meta(ge=0, lt=2**31)], ...]  # the first layer's shape
-    options: dict[str, str | int | bool | list[int]]  # the env's `observation_options`
 
 
 class _Header(msgspec.Struct):
     kind: str
     game: str
     architecture: Architecture | None = None
+    options: dict[str, Any] = {}
 
 
 class Network(NamedTuple):
@@ -57,16 +54,17 @@ class Network(NamedTuple):
     game: str
     arrays: Mapping[str, Array]
     architecture: Architecture | None = None
+    needs: Needs = Needs()
 
     @classmethod
-    def from_layers(cls, layers: Sequence[Any], game: str) -> "Network":
-        """A "mlp" from torch's Linear layers."""
+    def from_layers(cls, layers: Sequence[Any], view: EnvView) -> "Network":
+        """A "mlp" for this env, from torch's Linear layers."""
         arrays = {
             f"{name}_{depth}": getattr(layer, name).detach().cpu().numpy().copy()
             for depth, layer in enumerate(layers)
             for name in ("weight", "bias")
         }
-        return cls("mlp", game, arrays)
+        return cls("mlp", view.game.name, arrays).trained_in(view)
 
     @classmethod
     def from_model(cls, model: Model, view: EnvView, value_scale: float = 1) -> "Network":
@@ -78,9 +76,23 @@ class Network(NamedTuple):
                     array[..., -1] *= value_scale
                 arrays[f"{name}_{depth}"] = array
         kinds, inputs = [layer.kind for layer in model.layers], model.layers[0].inputs
-        return cls(
-            "layers", view.game.name, arrays, Architecture(kinds, inputs, observation_options(view))
-        )
+        return cls("layers", view.game.name, arrays, Architecture(kinds, inputs)).trained_in(view)
+
+    def trained_in(self, view: EnvView) -> "Network":
+        return self.needing(Needs.of(view.entry, view.options))
+
+    def needing(self, needs: Needs) -> "Network":
+        """With these needs, where it has none of its own."""
+        options = {**needs.joined().options, **self.options}
+        if self.scores_cells:
+            options.pop("flags", None)  # It sets none, and so plays the same with them.
+        return self._replace(needs=Needs(self.game, options))
+
+    @property
+    def scores_cells(self) -> bool:
+        """Whether it scores Minesweeper's cells, and sees for itself which actions are allowed."""
+        first = self.architecture.layers[:1] if self.architecture else []
+        return self.kind == "board" or first == [MinesweeperCells.kind]
 
     @property
     def has_values(self) -> bool:
@@ -88,26 +100,8 @@ class Network(NamedTuple):
 
     @property
     def options(self) -> Mapping[str, Any]:
-        """The `observation_options` that it trained with. Only "layers" knows them."""
-        return self.architecture.options if self.architecture else {}
-
-    def check_observes(self, view: EnvView) -> None:
-        """Raise an error unless the env has this network's game and kind of observation."""
-        if self.game != view.game.name:
-            raise FormatError(
-                f"this policy plays {self.game}, not {view.game.name}; choose another"
-            )
-        if sees_pixels(view) and "obs_type" not in self.options:
-            raise UserError('this policy observes the grid; leave out obs_type="pixels"')
-        if self.kind != "mlp" and self.options != observation_options(view):
-            raise UserError(
-                f"this policy has other observations than this env; make the env with "
-                f"{self.describe_options()}"
-            )
-
-    def describe_options(self) -> str:
-        options = self.options or {"frame_stack": 1}
-        return ", ".join(f"{name}={value!r}" for name, value in options.items())
+        """The env options that it needs. A file from before version 4 knows only some."""
+        return self.needs.options
 
     def model_for(self, view: EnvView) -> Model:
         """The layers of a "mlp" or of "layers". Those for a board fit one of any size."""
@@ -146,17 +140,21 @@ class Network(NamedTuple):
             self._model(_pairs(self.arrays)[0][0].shape[1:])
 
     def save(self, path: files.PathLike) -> None:
-        header = msgspec.to_builtins(_Header(self.kind, self.game, self.architecture))
+        stored = _Header(self.kind, self.game, self.architecture, dict(self.options))
+        header = msgspec.to_builtins(stored)
         write_arrays(path, documents.header("policy", VERSION) | header, self.arrays)
 
 
 def load_network(path: files.PathLike) -> Network:
     with documents.naming(path):
         found, arrays = read_arrays(path, "policy", VERSION)
+        if found["version"] == 3 and isinstance(found.get("architecture"), dict):
+            found["options"] = found["architecture"].get("options")
         header = documents.convert(found, _Header)
         network = Network(header.kind, header.game, arrays, header.architecture)
         network.check()
-        return network
+        implied = {"obs_type": "grid"} | ({} if header.kind == "mlp" else {"frame_stack": 1})
+        return network.needing(Needs(options=implied | header.options))
 
 
 def _pairs(arrays: Mapping[str, Array]) -> list[tuple[Array, Array]]:

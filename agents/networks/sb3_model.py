@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jb_agents.networks.needs import Needs
 from jb_env.util.errors import FormatError, require
 from jb_env.util.files import read_bytes
 
@@ -15,7 +16,8 @@ _MAX_BYTES = 4_000_000_000
 class SavedModel(NamedTuple):
     name: str
     algorithm: str
-    content: bytes
+    content: bytes  # of a file that the user named, or that we have just written
+    needs: Needs = Needs()
 
     def load(self, **settings: Any) -> Any:
         """The model. This unpickles the file, and so runs any code in it."""

@@ -6,9 +6,11 @@ needs no main guard. Its pool is not used, as that ends all jobs when one proces
 
 import _thread
 import contextlib
+import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing import resource_tracker
@@ -38,7 +40,7 @@ def run_in_processes(
     With `may_reuse`, a process goes on to the next job, which saves it the imports.
 
     Ctrl-C is passed on to the jobs. Those that have sent a message get time to end by themselves,
-    until a second Ctrl-C. If this process is killed, the jobs get a Ctrl-C too.
+    until a second Ctrl-C. If this process is killed, the jobs get a Ctrl-C too, and a few seconds.
     """
     import loky
 
@@ -82,7 +84,7 @@ class _Worker:
         listening, self.lifeline = context.Pipe(duplex=False)
         variables = {k: v for k, v in _PATIENT_THREADS.items() if k not in os.environ}
         self.process = context.Process(target=_serve, args=(far_end, listening), env=variables)
-        with far_end, listening, _ctrl_c_blocked():
+        with far_end, listening, _ctrl_c_blocked(), _children_allowed():
             self.process.start()
 
     def read(self) -> tuple[int, Any]:
@@ -121,7 +123,8 @@ class _Worker:
 def _stop(workers: list[_Worker], receive: Receive) -> None:
     try:
         for worker in workers:
-            worker.lifeline.close()
+            with contextlib.suppress(OSError):
+                worker.lifeline.send(None)
         for worker in workers:
             while worker.has_reported:
                 if worker.connection.poll(_POLL_SECONDS):
@@ -132,6 +135,17 @@ def _stop(workers: list[_Worker], receive: Receive) -> None:
     finally:
         for worker in workers:
             worker.kill()
+
+
+@contextlib.contextmanager
+def _children_allowed() -> Iterator[None]:
+    """A pool's worker may start none, lest they outlive it. The lifeline prevents that for ours."""
+    process = multiprocessing.current_process()
+    is_daemon, process.daemon = process.daemon, False
+    try:
+        yield
+    finally:
+        process.daemon = is_daemon
 
 
 @contextlib.contextmanager
@@ -157,6 +171,10 @@ def _serve(connection: Any, lifeline: Any) -> None:
         with contextlib.suppress(EOFError, OSError):
             lifeline.recv()
         _thread.interrupt_main()
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv()
+        time.sleep(_EXIT_SECONDS)  # The parent is gone. A job that is in a kernel ignores Ctrl-C.
+        os._exit(1)
 
     def send(message: Any) -> None:
         with contextlib.suppress(OSError):  # The lifeline ends the job, and lets it save.

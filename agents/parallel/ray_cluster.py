@@ -1,5 +1,6 @@
 """Starting or joining Ray. A local Ray stays on loopback and tells nobody anything."""
 
+import asyncio
 import contextlib
 import os
 import queue
@@ -11,6 +12,7 @@ from unittest import mock
 
 from jb_agents.parallel.jobs import Failure, Receive, attempt
 from jb_env.util.errors import UserError, require
+from jb_env.util.signals import defer_signals
 
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0"}
 # Despite its name, this is the switch that keeps a node on loopback on every system.
@@ -79,43 +81,75 @@ def run_on_ray(
     """Do the job of each key as a Ray task.
 
     If a worker dies, `packed_job` is asked again, so the new job can go on from the last message.
+    Ctrl-C is passed on to the jobs, as `run_in_processes` does it.
     """
     deaths: Counter[int] = Counter()
+    reporting: set[Any] = set()
     with connected(where) as ray:
-        task = ray.remote(max_retries=0)(_messages_of)
-        running = {task.remote(packed_job(key)): key for key in keys}
-        try:
+        # Ray's own cancelling would drop what a task sends on its way out.
+        switch = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Switch).remote()
+        task, stop = ray.remote(max_retries=0)(_messages_of), [switch.wait.remote()]
+        running = {task.remote(packed_job(key), stop): key for key in keys}
+
+        def read(stream: Any, retries: int) -> None:
+            key = running[stream]
+            try:
+                message = ray.get(next(stream))
+            except StopIteration:
+                del running[stream]
+                return
+            except ray.exceptions.RayError as error:
+                del running[stream]
+                deaths[key] += 1
+                if deaths[key] <= retries and not isinstance(error, ray.exceptions.RayTaskError):
+                    running[task.remote(packed_job(key), stop)] = key
+                    return
+                message = Failure(f"Ray lost it ({type(error).__name__})", str(error))
+            reporting.add(stream)
+            receive(key, message)
+
+        def follow(retries: int) -> None:
             while running:
                 for stream in ray.wait(list(running), timeout=_POLL_SECONDS)[0]:
-                    key = running[stream]
-                    try:
-                        message = ray.get(next(stream))
-                    except StopIteration:
-                        del running[stream]
-                        continue
-                    except ray.exceptions.RayError as error:
-                        del running[stream]
-                        deaths[key] += 1
-                        has_died = not isinstance(error, ray.exceptions.RayTaskError)
-                        if has_died and deaths[key] <= _RETRIES:
-                            running[task.remote(packed_job(key))] = key
-                            continue
-                        message = Failure(f"Ray lost it ({type(error).__name__})", str(error))
-                    receive(key, message)
+                    with defer_signals():  # A save must not be lost on its way to the disk.
+                        read(stream, retries)
+
+        try:
+            follow(_RETRIES)
+        except (KeyboardInterrupt, SystemExit):  # Ray turns SIGTERM into the latter.
+            switch.set.remote()
+            for stream in running.keys() - reporting:
+                ray.cancel(stream)
+                del running[stream]
+            follow(0)
+            raise
         finally:
             for stream in running:
                 ray.cancel(stream)
 
 
-def _messages_of(job: bytes) -> Iterator[Any]:
+class _Switch:
+    def __init__(self) -> None:
+        self._event = asyncio.Event()
+
+    async def set(self) -> None:
+        self._event.set()
+
+    async def wait(self) -> None:
+        await self._event.wait()
+
+
+def _messages_of(job: bytes, stop: list[Any]) -> Iterator[Any]:
     """What a job sends while it runs in a thread, and at last its failure if it has one."""
+    ray = require("ray", "ray")
     messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    cancelled = threading.Event()
+    is_due, has_stopped = threading.Event(), threading.Event()
 
     def send(message: Any) -> None:
-        if cancelled.is_set():
-            raise KeyboardInterrupt
         messages.put(message)
+        if is_due.is_set() and not has_stopped.is_set():
+            has_stopped.set()
+            raise KeyboardInterrupt
 
     def work() -> None:
         with contextlib.suppress(KeyboardInterrupt):
@@ -126,7 +160,9 @@ def _messages_of(job: bytes) -> Iterator[Any]:
     thread.start()
     try:
         while thread.is_alive() or not messages.empty():
+            if ray.wait(stop, timeout=0)[0]:
+                is_due.set()
             with contextlib.suppress(queue.Empty):
                 yield messages.get(timeout=_POLL_SECONDS)
     finally:
-        cancelled.set()
+        is_due.set()

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from jb_agents.networks.inputs import as_array, flat_or_pixel_shape, sees_pixels
-from jb_agents.networks.layers.cells import MinesweeperCells
 from jb_agents.networks.layers.layer import Memory
 from jb_agents.networks.network import MISFIT, Network
 from jb_agents.policies.policy import Policy, shaped
@@ -21,12 +20,10 @@ class NetworkPolicy(Policy):
     def __init__(self, batch: Batch, seed: int, network: Network) -> None:
         super().__init__(batch, seed)
         view = batch.views[0]
-        network.check_observes(view)
         self._network, self._game, self._shape = network, view.game, flat_or_pixel_shape(view)
         self._dtype = np.uint8 if sees_pixels(view) else np.float32
         self._model = model = None if network.kind == "board" else network.model_for(view)
-        # These score each cell, and read from their observation which actions are allowed.
-        self._scores_cells = not model or isinstance(model.layers[0], MinesweeperCells)
+        self._scores_cells = network.scores_cells
         if self._scores_cells and view.game.name != "minesweeper":
             raise FormatError(MISFIT)
         actions = math.prod(view.game.parts[0].shape[1:]) if self._scores_cells else None

@@ -1,34 +1,51 @@
-"""The observation settings that an agent was trained with, for the tools that show it."""
+"""The options with which a tool makes an agent's env: the user's, and those that it needs."""
 
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from jb_agents.networks.network import load_network
-from jb_agents.policies.loading import AgentLike, run_behind
+from jb_agents.learners.stored import needs_of
+from jb_agents.networks.needs import Needs, interface_names
+from jb_agents.policies.loading import AgentLike, read_file, run_of
+from jb_agents.policies.policy import Policy
+from jb_env.core.settings import recorded
 from jb_env.gamekit.common_options import OBSERVATION_NAMES
-from jb_env.gamekit.registry import lookup, lookup_stored
+from jb_env.gamekit.registry import lookup
 
 
 def options_for(
     agent: AgentLike, env_id: str, options: Mapping[str, Any], inherited: Collection[str] = ()
 ) -> dict[str, Any]:
-    """A trained agent observes as it did in training, unless `options` say otherwise.
+    """A trained agent gets the options that it needs, unless `options` or the id set others.
 
     `inherited` names those of the options that come from some run, and not from the user.
     """
-    game = lookup(env_id).game
-    if run := run_behind(agent):
-        trained = run.options if lookup_stored(run.env_id).game is game else {}
-    elif isinstance(agent, str | os.PathLike) and Path(agent).suffix.lower() == ".npz":
-        trained = dict(load_network(Path(agent)).options)
-    elif agent == "ppo":
-        trained = {}
-    else:
+    entry, needs = lookup(env_id), _needs_of(agent)
+    if not (needs.game or agent == "ppo"):
         return dict(options)
-    names = (*OBSERVATION_NAMES, *game.interface_options)
+    names = interface_names(entry.game)
     given = {k: v for k, v in options.items() if not (k in inherited and k in names)}
-    if given.get("obs_type") not in (None, trained.get("obs_type", "grid")):
-        names = game.interface_options
-    return {name: value for name, value in trained.items() if name in names} | given
+    if needs.game != entry.game.name:
+        return given
+    # What an id sets is part of its task, as the darkness of JB-GauntletMemory-v0 is.
+    fixed = {k: v for k, v in entry.defaults.items() if k not in inherited}
+    usual = recorded({each.name: each.default for each in entry.options})
+    wanted = {k: v for k, v in needs.options.items() if k in names}
+    if {**fixed, **given}.get("obs_type") not in (None, wanted.get("obs_type")):
+        wanted = {k: v for k, v in wanted.items() if k not in OBSERVATION_NAMES}
+    return {k: v for k, v in wanted.items() if k not in fixed and usual.get(k, v) != v} | given
+
+
+def trained_options(agent: AgentLike, names: Collection[str]) -> dict[str, Any]:
+    """Those of these env options that an agent is known to need."""
+    return {name: value for name, value in _needs_of(agent).options.items() if name in names}
+
+
+def _needs_of(agent: AgentLike) -> Needs:
+    if isinstance(agent, Policy):
+        return agent.needs
+    if run := run_of(agent):
+        return needs_of(run)
+    is_file = isinstance(agent, str | os.PathLike)
+    return found.needs if is_file and (found := read_file(Path(str(agent)))) else Needs()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from jb_agents.networks.needs import Needs
 from jb_env.core.playing.batch import Batch
 from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError
@@ -32,6 +33,7 @@ class Policy(ABC):
     """
 
     agent: Any  # what it was made from, so that it can be bound to another env
+    needs = Needs()
     is_network = False  # Then each observation's action is independent of the rest of the batch.
 
     def __init__(self, batch: Batch, seed: int) -> None:

@@ -1,16 +1,16 @@
 """A Stable-Baselines3 model, run by torch."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from jb_agents.networks.needs import HOW_TO_ALLOW
 from jb_agents.networks.sb3_model import SavedModel
 from jb_agents.policies.policy import Policy, shaped
 from jb_env.core.playing.batch import Batch
 from jb_env.kernels.types import Array
-from jb_env.util.errors import FormatError, require
+from jb_env.util.errors import FormatError, UserError, require
 from jb_env.util.random_state import kept_random_state
 
 
@@ -20,13 +20,15 @@ class SB3Policy(Policy):
         require("torch", "train")  # Its random state can be kept only once it is imported.
         with kept_random_state():  # Loading seeds them all, and makes new weights.
             self._model, view = saved.load(device="cpu"), batch.views[0]
-        if self._model._last_original_obs is not None and not _normalizes(batch.env):
-            warnings.warn(
+        is_normalized = _trained_normalized(self._model)
+        if is_normalized and not (_has_statistics(batch.env) or saved.needs.allows_mismatch):
+            raise UserError(
                 f"{saved.name} was trained under VecNormalize, whose statistics are not in the "
-                f"file. If it normalized observations, the model plays worse without them; "
-                f"evaluate it in VecNormalize.load(your_statistics, jb_env.sb3.make_vec_env(...))",
-                stacklevel=1,
+                f"file; evaluate it in VecNormalize.load(your_statistics, venv), or in "
+                f"VecNormalize(venv, norm_obs=False) if only its rewards were normalized. "
+                f"{HOW_TO_ALLOW}"
             )
+        self._is_normalized = is_normalized
         self._is_masked = saved.algorithm == "MaskablePPO"
         try:
             blank = np.zeros(spaces.flatdim(view.space))
@@ -42,7 +44,7 @@ class SB3Policy(Policy):
 
     @property
     def reads_env(self) -> bool:
-        return self._is_masked
+        return self._is_masked or self._is_normalized
 
     def __call__(self, obs: Any, deterministic: bool = True) -> Any:
         shape = self._batch_shape(obs)
@@ -126,10 +128,25 @@ class RecurrentSB3Policy(SB3Policy):
         return self._model.policy.obs_to_tensor(obs)[0], torch.tensor(self._starting).float()
 
 
-def _normalizes(env: Any) -> bool:
+def _trained_normalized(model: Any) -> bool:
+    if model._last_original_obs is None or (last := model._last_obs) is None:
+        return False
+    if not hasattr(model, "replay_buffer"):
+        return True
+    # DQN always keeps an original, so only a last observation outside its bounds tells.
+    parts = model.observation_space.items() if isinstance(last, dict) else []
+    pairs = [(box, last[name]) for name, box in parts] or [(model.observation_space, last)]
+    return not all(box.contains(each) for box, batch in pairs for each in batch)
+
+
+def _has_statistics(env: Any) -> bool:
+    """Whether an env is under a VecNormalize that has seen observations, or leaves them alone."""
     from stable_baselines3.common.vec_env import unwrap_vec_normalize
 
-    return unwrap_vec_normalize(env) is not None
+    if not (wrapper := unwrap_vec_normalize(env)) or not wrapper.norm_obs:
+        return wrapper is not None
+    found = wrapper.obs_rms
+    return all(each.count >= 1 for each in (found.values() if isinstance(found, dict) else [found]))
 
 
 def _array(tensor: Any) -> Array:

@@ -1,13 +1,15 @@
 """An agent that a user wrote: a function, an object or a class."""
 
 import contextlib
+import functools
 import inspect
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from jb_agents.learner import Learner
+from jb_agents.networks.needs import Needs
 from jb_agents.policies.policy import CHOOSING, CLASS_FORM, Policy
 from jb_env.core.playing.as_vector import as_vector
 from jb_env.core.playing.batch import Batch
@@ -21,15 +23,19 @@ class UserAgent(NamedTuple):
     source: Callable[..., Any]
     # A plain function that is passed along with a single env gets single observations.
     follows_env: bool = False
+    needs: Needs = Needs()
 
     @classmethod
     def of(cls, source: Callable[..., Any], *, follows_env: bool = False) -> "UserAgent":
-        agent = cls(source, follows_env)
-        if hasattr(source, "reset") and not hasattr(source, "start_episodes"):
-            warnings.warn(
-                f"the agent {agent.name} has a reset method, which jb_env never calls; if it has "
-                f"memory, add start_episodes(self, starting), which gets a bool for each env",
-                stacklevel=5,
+        agent, owner = cls(source, follows_env), owner_of(source)
+        if hasattr(owner, "reset") and not hasattr(owner, "start_episodes"):
+            raise UserError(
+                f"the agent {agent.name} has a reset method but no start_episodes, so its memory "
+                f"would leak from one episode into the next. It plays many envs at once, and "
+                f"`starting` has a bool for each. Add these two lines, with your own memory, or "
+                f"with `pass` if it has none:\n"
+                f"    def start_episodes(self, starting):\n"
+                f"        self.memory[starting] = 0"
             )
         return agent
 
@@ -46,7 +52,7 @@ class UserPolicy(Policy):
         parameters = _parameters(self._player)
         self._takes_masks = "action_mask" in parameters
         self._can_sample = "deterministic" in parameters
-        self._has_memory = hasattr(self._player, "start_episodes")
+        self._has_memory = hasattr(owner_of(self._player), "start_episodes")
         self._is_plain = not (is_class or self._has_memory or self._takes_masks)
         # The ways to ask it. The first call settles which of them a plain function understands.
         self._ways = [self._ask_for_all, self._ask_for_each][: 1 + self._is_plain]
@@ -85,7 +91,7 @@ class UserPolicy(Policy):
     def _prepared(self, obs: Any) -> Any:
         """The observations as a batch, once the agent knows which episodes they begin."""
         if self._has_memory and (starting := self._new_episodes()).any():
-            self._player.start_episodes(starting)
+            owner_of(self._player).start_episodes(starting)
         return _indexed(obs, None) if self.batch.is_single else obs
 
     def _ask(self, obs: Any, keywords: dict[str, Any]) -> Array:
@@ -125,6 +131,17 @@ class UserPolicy(Policy):
             f"the agent {self._name} must give an action for each of {self.batch.size} "
             f"observations, not {brief(shown)}. {CLASS_FORM}"
         )
+
+
+def owner_of(player: Any) -> Any:
+    """What may hold an agent's memory: itself, or the object whose method it is."""
+    if hasattr(player, "start_episodes"):
+        return player
+    inner = player.func if isinstance(player, functools.partial) else player
+    owner = inner.__self__ if inspect.ismethod(inner) else inner
+    # A learner's own reset is that of its training.
+    is_learner = isinstance(owner, Learner) and not hasattr(owner, "start_episodes")
+    return player if is_learner or inspect.isclass(owner) else owner
 
 
 def _instance(agent: UserAgent, batch: Batch) -> Any:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from jb_agents.runs.group import GROUP_FILE
 from jb_agents.runs.run import RUN_FILE, Run
 from jb_agents.runs.side_jobs import warn
 from jb_env.util import files
@@ -66,8 +67,12 @@ def claimed(folder: Path | None, env_id: str) -> Iterator[Path]:
 
 
 def _is_unused(folder: Path) -> bool:
-    ours = (_LOCK_FILE, files.SCRATCH)
-    return folder.is_dir() and all(path.name.startswith(ours) for path in folder.iterdir())
+    """A group that was stopped before its first run has left only its list and empty folders."""
+    ours = (_LOCK_FILE, files.SCRATCH, GROUP_FILE)
+    return folder.is_dir() and all(
+        path.name.startswith(ours) or (path.name.startswith("seed-") and _is_unused(path))
+        for path in folder.iterdir()
+    )
 
 
 def _new_folder(env_id: str) -> Path:

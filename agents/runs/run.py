@@ -6,9 +6,10 @@ Each file is replaced atomically. A save writes a checkpoint and then `run.json`
 
 import contextlib
 import csv
+import filecmp
 import functools
 import importlib.metadata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,7 @@ class Run:
     )
     variant: str | None = None  # the id that it was started with, if `env_id` is that id's base
     wrappers: list[str] = field(default_factory=list)  # their names
+    code: dict[str, Any] | None = None  # see `describe_code`
 
     @classmethod
     def open(cls, folder: files.PathLike, name: str = RUN_FILE) -> "Run":
@@ -105,18 +107,15 @@ class Run:
         numbers = sorted((int(name) for name in names if name.isdecimal()), reverse=True)
         return [self.checkpoint(steps, suffix) for steps in numbers]
 
-    def agent_file(self) -> Path:
-        """The policy, or else the SB3 model, at the steps that `run.json` names."""
-        steps = self.progress["steps"]
-        for path in (
-            self.checkpoint(steps, ".policy.npz"),
-            self.folder / POLICY_FILE,
-            self.checkpoint(steps, ".zip"),
-            self.folder / MODEL_FILE,
-        ):
-            if path.exists():
-                return path
-        raise UserError(f"{self.folder} has no {POLICY_FILE} or {MODEL_FILE}; resume it to get one")
+    def policy_files(self) -> Iterator[Path]:
+        """The files that should hold its policy at the steps that `run.json` names."""
+        steps, copy = self.progress["steps"], self.folder / POLICY_FILE
+        if (newest := self.checkpoint(steps, ".policy.npz")).exists():
+            yield newest
+        # A copy that could not be updated is still that of an earlier checkpoint.
+        others = (path for path in self.checkpoints(".policy.npz") if path != newest)
+        if copy.exists() and not any(filecmp.cmp(copy, path, shallow=False) for path in others):
+            yield copy
 
     def tables(self) -> dict[str, list[Sequence[Any]]]:
         """The rows of each .csv file, with its header first."""

@@ -59,10 +59,11 @@ class Progress(msgspec.Struct):
 
 
 class StoredRun(msgspec.Struct):
-    env_id: str
+    env_id: Annotated[str, Meta(pattern="^[^:]+$")]  # "module:Id" would import that module.
     options: dict[str, Any]
     recipe: Recipe
     seed: Annotated[int, Meta(ge=0, lt=2**32)]
     progress: dict[str, Any]  # as `Progress` describes it
     variant: str | None = None
     wrappers: list[str] = []
+    code: dict[str, Any] | None = None

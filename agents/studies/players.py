@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jb_agents.policies.loading import Agent, bind, name_of, read_agent, trained_options
+from jb_agents.policies.loading import Agent, bind, name_of, read_agent
+from jb_agents.policies.observing import trained_options
 from jb_agents.policies.user_policy import UserAgent
 from jb_agents.studies.blind import RANDOM, play_blind
 from jb_agents.studies.episodes import StudyEpisode, play

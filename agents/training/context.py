@@ -1,16 +1,18 @@
 """What a training needs beside its run, and a run cannot store: the user's code, and Ray."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import gymnasium
 
 from jb_agents.learner import Learner
 from jb_agents.learners import class_of
+from jb_agents.learners.stored import make_envs
 from jb_agents.runs.run import Run
+from jb_agents.runs.side_jobs import warn
+from jb_agents.runs.user_code import describe_code, is_argument
+from jb_agents.training.wrapping import Wrapped, Wrapper, name_of_wrapper
 from jb_env.util.errors import UserError, brief
-
-Wrapper: TypeAlias = Callable[[Any], Any]  # from a Gymnasium vector env to another
 
 
 class TrainingContext(NamedTuple):
@@ -36,30 +38,42 @@ class TrainingContext(NamedTuple):
 
     @property
     def wrapper_names(self) -> list[str]:
-        inner = (getattr(each, "func", each) for each in self.wrappers)  # of a functools.partial
-        return [getattr(each, "__name__", type(each).__name__) for each in inner]
+        return [name_of_wrapper(each) for each in self.wrappers]
 
-    def check_resumes(self, run: Run) -> None:
+    def describe_code(self, run: Run) -> dict[str, Any]:
+        """What the run records of the user's code. Wrappers that are unfit are refused."""
+        if not self.wrappers:
+            return describe_code([], self.own_learner)
+        tables = []
+        for _ in range(2):
+            envs = Wrapped(make_envs(run, self.class_for(run)), self.wrappers, 0)
+            tables.append(describe_code(envs.layers, self.own_learner))
+            envs.try_out()
+        # What differs from one new wrapper to the next, such as a clock's reading, is no argument.
+        return {key: value for key, value in tables[0].items() if tables[1].get(key) == value}
+
+    def resumed_code(self, run: Run) -> dict[str, Any] | None:
+        """The run's record with any edits since. Other wrappers or arguments are refused."""
         if run.wrappers != self.wrapper_names:
             advice = f"wrappers=[{', '.join(run.wrappers)}]" if run.wrappers else "no wrappers"
             raise UserError(
                 f"{run.folder} was trained with {advice}; resume it with jb_agents.train, and "
                 f"pass the same"
             )
-
-    def wrap(self, inner: Any) -> Any:
-        """A vector env inside the user's wrappers."""
-        envs: Any = inner
-        for name, wrapper in zip(self.wrapper_names, self.wrappers, strict=True):
-            envs = wrapper(envs)
-            if not isinstance(envs, gymnasium.vector.VectorEnv) or envs.unwrapped is not inner:
-                raise UserError(f"the wrapper {name} must return its env in a vector wrapper")
-            if (envs.single_observation_space, envs.single_action_space) != (
-                inner.single_observation_space,
-                inner.single_action_space,
-            ):
+        now, edits = self.describe_code(run), {}
+        for key, was in (run.code or {}).items():
+            if key not in now or str(now[key]) == str(was).rpartition(", then ")[2]:
+                continue
+            if is_argument(key):
                 raise UserError(
-                    f"the wrapper {name} changes the observation or action space, but the agent "
-                    f"is scored and watched without it; use env options or a game of your own"
+                    f"{run.folder} was trained with {key}={brief(was)}, not {brief(now[key])}; "
+                    f"a resumed run keeps its wrappers' arguments, so pass the same"
                 )
-        return envs
+            edits[key] = f"{was}, then {now[key]}"
+        if not (run.code and edits and run.progress["steps"] < run.recipe.steps):
+            return run.code
+        warn(
+            f"{run.folder} goes on with your code as it is now, and records that this has "
+            f"changed: {', '.join(edits)}"
+        )
+        return run.code | edits

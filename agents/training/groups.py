@@ -9,6 +9,7 @@ from typing import Any
 from jb_agents.parallel.jobs import Failure, Job, attempt, pack
 from jb_agents.parallel.processes import run_in_processes
 from jb_agents.parallel.ray_cluster import run_on_ray
+from jb_agents.policies.probe import has_users_code
 from jb_agents.runs.folders import locked
 from jb_agents.runs.run import RUN_FILE, Run
 from jb_agents.runs.side_jobs import SideJobs, warn
@@ -86,7 +87,7 @@ class Group:
                     run_on_ray(waiting, self._packed_job, receive, self._context.ray)
             else:
                 # A user's code may keep a state in its module, which the next seed must not see.
-                is_ours = not (self._context.own_learner or self._context.wrappers)
+                is_ours = not (self._context.wrappers or has_users_code(first))
                 run_in_processes(waiting, self._packed_job, receive, is_ours)
 
     def _packed_job(self, seed: int) -> bytes:
@@ -157,4 +158,5 @@ def _is_finished(run: Run) -> bool:
 def _pack(job: Job, run: Run, context: TrainingContext) -> bytes:
     code = [*lookup(run.env_id).game.__mro__, *context.wrappers]
     code += context.own_learner.__mro__ if context.own_learner else ()
-    return pack(job, code, for_other_machines=bool(context.ray))
+    with_torch = bool(context.wrappers) or run.learner != "fast"
+    return pack(job, code, for_other_machines=bool(context.ray), with_torch=with_torch)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jb_agents.runs.folders import claimed, latest_run, locked
-from jb_agents.runs.group import seeds_in
+from jb_agents.runs.group import seeds_of
 from jb_agents.runs.run import Run
 from jb_agents.training.groups import Group, check_can_travel
 from jb_agents.training.opening_groups import open_group
@@ -33,7 +33,7 @@ def training(
 ) -> Iterator[Trainer | Group]:
     """A trainer or a group that is ready to train, in a locked folder. See `train`."""
     plan, place = Plan.of(id, steps, options, **arguments), Path(folder) if folder else None
-    request, is_group = plan.request, seeds is not None or (resume and place and seeds_in(place))
+    request, is_group = plan.request, seeds is not None or (resume and place and seeds_of(place))
     if is_watched:  # A mistake must not wait until the training is over.
         _check_watchable(plan, is_group=bool(is_group))
     with contextlib.ExitStack() as stack:
@@ -52,6 +52,7 @@ def training(
         # The learner comes first, so that refused settings leave no folder behind.
         runner = stack.enter_context(open_runner(run, context))
         if not resume:
+            runner.check_can_be_scored()
             run.folder = stack.enter_context(claimed(place, run.name))
         if is_remote:
             run.save()
@@ -69,4 +70,4 @@ def _check_watchable(plan: Plan, *, is_group: bool) -> None:
     plan.request.entry.game.require_pictures()
     load_pygame()
     if notebook_shell():
-        require("jupyter_rfb", "notebooks")
+        require("anywidget", "notebooks")

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jb_agents.runs.folders import claimed, latest_run, locked
-from jb_agents.runs.group import seed_folder, seeds_in
+from jb_agents.runs.group import add_seeds, refuse_lost_run, seed_folder, seeds_in, seeds_of
 from jb_agents.runs.run import RUN_FILE, SEED_RUNS, Run
 from jb_agents.training.context import TrainingContext
 from jb_agents.training.groups import Group, check_can_travel
@@ -40,30 +40,35 @@ def open_group(
     if resume and folder and seeds_in(folder):
         stack.enter_context(locked(folder))
         runs, context = _resumed_runs(plan, count, folder)
-    else:
-        runs, context = _new_runs(plan, range(first, first + (count or 1)), folder, stack)
+    else:  # It may have been stopped before it stored its first run.
+        seeds = seeds_of(folder) if folder and count is None else range(first, first + (count or 1))
+        runs, context = _new_runs(plan, seeds, folder, stack)
     return Group(runs[0].folder.parent, runs, context)
 
 
 def _new_runs(
-    plan: Plan, seeds: range, folder: Path | None, stack: contextlib.ExitStack
+    plan: Plan, seeds: Sequence[int], folder: Path | None, stack: contextlib.ExitStack
 ) -> tuple[list[Run], TrainingContext]:
     model = plan.new_run()
     check_can_travel(model, plan.context)
     # The learner is built once here, so that refused settings leave no folder behind.
-    with open_runner(model, plan.context):
+    with open_runner(model, plan.context) as runner:
+        runner.check_can_be_scored()
         group = stack.enter_context(claimed(folder, model.name))
+    add_seeds(group, seeds)
     return [_stored_like(model, group, seed) for seed in seeds], plan.context
 
 
 def _resumed_runs(plan: Plan, count: int | None, group: Path) -> tuple[list[Run], TrainingContext]:
     stored = seeds_in(group)
-    first = stored[0] if plan.request.seed is None else plan.request.seed
+    first = seeds_of(group)[0] if plan.request.seed is None else plan.request.seed
     if count is None and plan.request.seed is not None:
         raise UserError(
             f"{group} holds a run for each seed; add seeds, or resume {seed_folder(group, first)}"
         )
-    seeds: Sequence[int] = stored if count is None else range(first, first + count)
+    seeds: Sequence[int] = seeds_of(group) if count is None else range(first, first + count)
+    for seed in seeds:
+        refuse_lost_run(seed_folder(group, seed))
     runs = {}
     for seed in [each for each in seeds if each in stored] or stored[:1]:
         # With its seed given, a finished run counts as a repeated command, which is no mistake.
@@ -72,9 +77,11 @@ def _resumed_runs(plan: Plan, count: int | None, group: Path) -> tuple[list[Run]
     model = next(iter(runs.values()))
     check_can_travel(model, context)
     for run in (runs[seed] for seed in seeds if seed in runs):
-        if run.recipe != Run.open(run.folder).recipe:
+        stored_run = Run.open(run.folder)
+        if (run.recipe, run.code) != (stored_run.recipe, stored_run.code):
             with locked(run.folder):
-                dataclasses.replace(Run.open(run.folder), recipe=run.recipe).save()
+                dataclasses.replace(Run.open(run.folder), recipe=run.recipe, code=run.code).save()
+    add_seeds(group, seeds)
     return [runs.get(seed) or _stored_like(model, group, seed) for seed in seeds], context
 
 

@@ -9,16 +9,19 @@ import msgspec
 
 from jb_agents.learner import Learner
 from jb_agents.learners import BUILT_IN, read_learner
+from jb_agents.networks.needs import interface_names
 from jb_agents.recipes.loading import refuse_settings_as_options
 from jb_agents.runs.run import Run
-from jb_agents.training.context import TrainingContext, Wrapper
+from jb_agents.runs.side_jobs import warn
+from jb_agents.training.context import TrainingContext
 from jb_agents.training.resuming import Request
+from jb_agents.training.wrapping import Wrapper
 from jb_env.core.make import portable
-from jb_env.core.settings import recorded
+from jb_env.core.settings import recorded, unused_options
 from jb_env.gamekit.registry import Entry, find
 from jb_env.util import files
 from jb_env.util.errors import UserError, brief
-from jb_env.util.options import int_range
+from jb_env.util.options import FLAG, int_range
 
 
 class Plan(NamedTuple):
@@ -27,6 +30,7 @@ class Plan(NamedTuple):
     request: Request
     context: TrainingContext
     threads: dict[str, Any]  # `num_threads` changes no result, so it is none of a run's options.
+    trust: bool
 
     @classmethod
     def of(
@@ -42,6 +46,7 @@ class Plan(NamedTuple):
         settings: Mapping[str, Any] | None = None,
         wrappers: Sequence[Wrapper] = (),
         ray: bool | str = False,
+        trust: bool = False,
     ) -> "Plan":
         """See `train` for the arguments."""
         entry, given = find(id), dict(options)
@@ -59,7 +64,7 @@ class Plan(NamedTuple):
         seed = None if seed is None else int(int_range(0, 2**32 - 1).check("seed", seed))
         stored = portable(id, given)[1]
         request = Request(entry, stored, chosen, seed, recipe, overrides)
-        return cls(request, context, recorded(threads))
+        return cls(request, context, recorded(threads), FLAG.check("trust", trust))
 
     def new_run(self) -> Run:
         """It has no folder yet."""
@@ -67,9 +72,11 @@ class Plan(NamedTuple):
         chosen = request.new_recipe()
         _check_shaping(entry, chosen.shaping)
         options = _under_preset(entry.root.env_id, chosen.env, request.options)
+        options = _users_defaults(entry.root, options) | options
         chosen = msgspec.structs.replace(chosen, env={}, shaping=chosen.shaping | self.threads)
         run = Run(Path(), entry.root.env_id, options, chosen, request.seed or 0)
         run.variant, run.wrappers = entry.base and entry.env_id, context.wrapper_names
+        run.code = context.describe_code(run)
         return run
 
     def reopened(self, folder: Path) -> tuple[Run, TrainingContext]:
@@ -81,8 +88,47 @@ class Plan(NamedTuple):
             )
         run.recipe, kind = self.request.resumed(run)
         run.recipe.shaping = run.recipe.shaping | self.threads
-        self.context.check_resumes(run)
-        return run, self.context._replace(own_learner=None if run.learner in BUILT_IN else kind)
+        if kind._uses_ray and run.checkpoints(kind.suffix) and not self.trust:
+            raise UserError(
+                f"RLlib's checkpoints are pickles, so resuming {folder} runs any code in them. If "
+                f"you made this run or trust its maker, add --trust, or trust=True in Python"
+            )
+        _say_kept_options(run, self.request)
+        context = self.context._replace(own_learner=None if run.learner in BUILT_IN else kind)
+        run.code = context.resumed_code(run)
+        return run, context
+
+
+def _users_defaults(entry: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A user may change her game's defaults, so a run spells them out."""
+    if isinstance(entry.game_path, str):
+        return {}
+    defaults = {each.name: each.default for each in entry.options}
+    names = {*(each.name for each in entry.game.options), *entry.defaults}
+    names -= unused_options(entry, defaults | dict(given)).keys()
+    own = {name: value for name, value in defaults.items() if name in names}
+    if entry.max_episode_steps and not entry.game.has_time_limit:
+        own["max_episode_steps"] = entry.max_episode_steps
+    return recorded(own)
+
+
+def _say_kept_options(run: Run, request: Request) -> None:
+    """The user may have changed her id since, and expect the run to follow."""
+    entry = request.entry
+    if isinstance(entry.game_path, str) and not entry.base:
+        return
+    usual = {each.name: each.default for each in entry.options}
+    usual = recorded(usual | {"max_episode_steps": entry.max_episode_steps})
+    kept = [
+        "its own levels" if name == "level" else f"{name}={brief(value)}"
+        for name, value in run.options.items()
+        if name not in request.options and usual.get(name) != value
+    ]
+    if kept:
+        warn(
+            f"{run.folder} goes on with {', '.join(kept)}, as it began, although {entry.env_id} "
+            f"does not have that now; for other options, start a new run"
+        )
 
 
 def _check_shaping(entry: Entry, shaping: Mapping[str, Any]) -> None:
@@ -91,6 +137,11 @@ def _check_shaping(entry: Entry, shaping: Mapping[str, Any]) -> None:
         raise UserError(
             f"the recipe's shaping sets {brief(unknown[0])}, which is no option of {entry.env_id}; "
             f"choose a recipe for this id, or an id for this recipe"
+        )
+    for name in filter(shaping.__contains__, interface_names(entry.game)):
+        raise UserError(
+            f"shaping is for training only, but the agent needs the same {name} when it is "
+            f"scored; give {name} as an env option, with -O on the command line"
         )
 
 

@@ -17,12 +17,18 @@ from jb_agents.learners import BUILT_IN
 from jb_agents.learners.stored import built, make_envs
 from jb_agents.networks.network import Network
 from jb_agents.parallel.ray_cluster import connected
+from jb_agents.policies import probe
+from jb_agents.policies.loading import bind, read_agent
+from jb_agents.policies.policy import Policy
+from jb_agents.runs import wrapper_state
 from jb_agents.runs.run import HISTORY_FILE, Run
 from jb_agents.training.context import TrainingContext
+from jb_agents.training.wrapping import Wrapped
+from jb_env.core.make import make_vec
 from jb_env.core.view import view_of
 from jb_env.kernels.types import Array
 from jb_env.util import files
-from jb_env.util.errors import UserError, brief
+from jb_env.util.errors import FormatError, UserError, brief
 from jb_env.util.random_state import kept_random_state
 
 
@@ -35,10 +41,17 @@ def open_runner(run: Run, context: TrainingContext) -> Iterator["Runner"]:
             raise UserError("RLlib's runners take no wrappers or curriculum; use another learner")
         if kind._uses_ray:
             stack.enter_context(connected(context.ray or True))
-        envs = stack.enter_context(contextlib.closing(context.wrap(make_envs(run, kind))))
+        envs, wrappers = make_envs(run, kind), None
+        if context.wrappers:
+            envs = Wrapped(envs, context.wrappers, run.seed)
+            wrappers = wrapper_state.WrapperState(envs.layers)
+            if steps := run.progress["steps"]:  # A learner may reset its envs as it is made.
+                with contextlib.suppress(FormatError):  # `restore` deals with that.
+                    wrappers.restore(run.checkpoint(steps, wrapper_state.SUFFIX))
+        stack.callback(envs.close)
         curriculum = None if replay is None else _curriculum(run, kind, envs, replay)
         envs = _Monitor(envs, notes_levels=curriculum is not None)
-        yield Runner(run, stack.enter_context(built(run, kind, envs)), envs, curriculum)
+        yield Runner(run, stack.enter_context(built(run, kind, envs)), envs, curriculum, wrappers)
 
 
 def _curriculum(run: Run, kind: type[Learner], envs: Any, table: dict[str, Any]) -> LevelReplay:
@@ -55,10 +68,35 @@ def _curriculum(run: Run, kind: type[Learner], envs: Any, table: dict[str, Any])
 
 class Runner:
     def __init__(
-        self, run: Run, learner: Learner, envs: "_Monitor", curriculum: LevelReplay | None
+        self,
+        run: Run,
+        learner: Learner,
+        envs: "_Monitor",
+        curriculum: LevelReplay | None,
+        wrappers: wrapper_state.WrapperState | None,
     ) -> None:
         self.learner, self.curriculum, self.steps = learner, curriculum, 0
         self._run, self._envs, self._name = run, envs, type(learner).__name__
+        self._wrappers = wrappers
+
+    def check_can_be_scored(self) -> None:
+        """Refuse a shaping that gives the agent other spaces than it will be scored in."""
+        run = self._run
+        with contextlib.closing(make_vec(run.env_id, 2, **run.options)) as envs:
+            names = "single_observation_space", "single_action_space"
+            if all(getattr(envs, name) == getattr(self._envs, name) for name in names):
+                return
+            try:
+                envs.step(self._policy_in(envs)(envs.reset(seed=0)[0]))
+            except Exception:  # A user's agent can raise anything.
+                raise UserError(
+                    "the shaping changes the observations or the actions, so the agent could not "
+                    "be scored without it; give those options as env options, with -O on the "
+                    "command line"
+                ) from None
+
+    def _policy_in(self, envs: Any) -> Policy:
+        return bind(read_agent(self.agent(), envs), envs, 0)
 
     def update(self, total: int) -> tuple[dict[str, float], list[float]]:
         """Learn from one rollout. Returns its numbers, and the returns of its ended episodes."""
@@ -102,6 +140,12 @@ class Runner:
             agent.save(run.checkpoint(self.steps, ".policy.npz"))
         if self.curriculum:
             self.curriculum.save(run.checkpoint(self.steps, ".levels.json"))
+        if self._wrappers:
+            self._wrappers.save(run.checkpoint(self.steps, wrapper_state.SUFFIX))
+        if probe.has_users_code(run):
+            run.checkpoint(self.steps, probe.SUFFIX).unlink(missing_ok=True)
+            with contextlib.suppress(Exception):  # The curve reports an agent that fails.
+                probe.save_probe(run, self.steps, self._policy_in)
         checkpoint = run.checkpoint(self.steps, self.learner.suffix)
         if checkpoint.is_dir():  # A folder cannot be replaced, and one that is there is whole.
             return
@@ -119,6 +163,11 @@ class Runner:
         steps = self.learner._steps_in(path)
         if self.curriculum:
             self.curriculum.load(self._run.checkpoint(steps, ".levels.json"))
+        kept = self._run.checkpoint(steps, wrapper_state.SUFFIX)
+        if self._wrappers and (kept.exists() or self._run.code is not None):
+            self._wrappers.restore(kept)
+        if difference := probe.difference_from_probe(self._run, steps, self._policy_in):
+            raise UserError(difference)
         self.steps = steps
         return steps
 

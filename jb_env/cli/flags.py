@@ -39,6 +39,23 @@ AddressFlag = Annotated[
     typer.Option("--address", metavar="HOST:PORT", help="The address of a running Ray cluster."),
 ]
 
+
+def _allow_mismatch(context: typer.Context, allowed: bool) -> None:
+    if allowed:
+        from jb_agents.networks.needs import mismatch
+
+        context.with_resource(mismatch(allowed))
+
+
+MismatchFlag = Annotated[
+    bool,
+    typer.Option(
+        "--allow-mismatch",
+        callback=_allow_mismatch,
+        help="Let a trained agent play under other options than it needs, such as frame_skip.",
+    ),
+]
+
 SeedFlag = Annotated[int, typer.Option(min=0, help="The first episode's seed.")]
 LevelsArgument = Annotated[
     str, typer.Argument(help="A level file, a folder of them, or an env id.")

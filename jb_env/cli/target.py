@@ -1,13 +1,13 @@
 """What a command's first argument stands for: an id, a level, a run or a replay."""
 
-import warnings
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jb_env.cli.flags import parse_pairs
 from jb_env.core.settings import check_settings
-from jb_env.gamekit.common_options import TICK_OPTIONS
+from jb_env.gamekit.common_options import TICK_OPTIONS, TIME_LIMIT
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import (
     Entry,
@@ -19,7 +19,7 @@ from jb_env.gamekit.registry import (
 )
 from jb_env.recording.replay import SUFFIX, Replay, load_replay
 from jb_env.util.documents import naming
-from jb_env.util.errors import LevelWarning, UserError
+from jb_env.util.errors import UserError
 from jb_env.util.options import refuse_unknown
 
 
@@ -36,6 +36,7 @@ def resolve_target(
     agent: str | None = None,
 ) -> Target:
     """The env and agent that an id, a level or a run folder stands for."""
+    from jb_agents.policies.loading import BUILT_IN_AGENTS
     from jb_agents.runs.run import RUN_FILE, SEED_RUNS, Run
 
     path, own_agent = Path(text), "ppo"
@@ -45,7 +46,8 @@ def resolve_target(
     elif (path / RUN_FILE).exists() or any(path.glob(SEED_RUNS)):
         run = Run.open(path)
         with naming(path):
-            env_id, options, own_agent = lookup_stored(run.env_id).env_id, run.options, text
+            env_id, options = lookup_stored(run.env_id).env_id, run.options
+        own_agent = f"./{text}" if text in BUILT_IN_AGENTS else text
     else:
         env_id, options = entry_for_level(path).env_id, {"level": path}
     options |= parse_pairs(flags) | ({"level": level} if level else {})
@@ -54,8 +56,17 @@ def resolve_target(
     return Target(env_id, options, agent or own_agent)
 
 
+def as_trained(target: Target, flags: Sequence[str] | None) -> Target:
+    """With the options that its agent needs, where the flags set no others."""
+    from jb_agents.policies.observing import options_for
+
+    inherited = target.options.keys() - parse_pairs(flags).keys()
+    options = options_for(target.agent, target.env_id, target.options, inherited)
+    return target._replace(options=options)
+
+
 def load_levels(target: str, level: Path | None) -> tuple[list[BaseLevel], Entry | None]:
-    """The levels that a target stands for, and its id if that has rules of the user's own."""
+    """The levels that a target stands for, and an id with its rules if those are the user's own."""
     from jb_agents.studies.prepared_level import entry_to_study
 
     env_id, options, _ = resolve_target(target, level)
@@ -65,14 +76,12 @@ def load_levels(target: str, level: Path | None) -> tuple[list[BaseLevel], Entry
     if not (settings.has_users_level or settings.entry.level):
         raise UserError(f"{env_id} has no fixed level; give a level file with --level")
     game = settings.entry.game
-    rules = [each.name for each in (*game.options, *TICK_OPTIONS)] + ["max_episode_steps"]
-    if unused := [name for name in options if name in rules and name not in game.interface_options]:
-        warnings.warn(
-            f"{target} gives only its levels, so its options are not used ({', '.join(unused)}). "
-            f"To measure under them, give the id of a variant that has them",
-            LevelWarning,
-            stacklevel=2,
-        )
+    names = {each.name for each in (*game.options, *TICK_OPTIONS, TIME_LIMIT)}
+    names = (names | {"max_episode_steps"}) - {*game.interface_options}
+    if rules := {name: value for name, value in options.items() if name in names}:
+        # A run's rules become a variant, as that is how a study takes them.
+        digest = hashlib.sha256(repr(rules).encode()).hexdigest()[:8]
+        entry = find(settings.entry.variant(f"{env_id.rpartition('-v')[0]}-{digest}-v0", rules))
     return settings.game.levels, entry
 
 

@@ -153,7 +153,7 @@ def test_a_seed_fixes_the_run(env_id, tmp_path):
         )
         for n, seed in enumerate((1, 1, 2))
     ]
-    first, again, other = (read_arrays(run / "policy.npz", "policy", 3)[1] for run in runs)
+    first, again, other = (read_arrays(run / "policy.npz", "policy", 4)[1] for run in runs)
     assert_same(again, first)
     assert not np.array_equal(other["weight_0"], first["weight_0"])
 
@@ -241,4 +241,4 @@ def test_dict_observations_give_the_same_run_as_the_grid(tmp_path):
         train("JB-Ice-v0", 9000, tmp_path / kind, obs_type=kind, max_episode_steps=9)
         for kind in ("grid", "grid_dict")
     ]
-    assert_same(*(read_arrays(run / "policy.npz", "policy", 3)[1] for run in runs))
+    assert_same(*(read_arrays(run / "policy.npz", "policy", 4)[1] for run in runs))

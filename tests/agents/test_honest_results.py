@@ -1,6 +1,7 @@
 """Scoring always ends, changes nothing of the caller's, and says what it measured."""
 
 import contextlib
+import copy
 import json
 import random
 import signal
@@ -8,10 +9,11 @@ import subprocess
 import sys
 import threading
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
-from kit import FIXTURES, environment
+from kit import FIXTURES, assert_same, environment
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
@@ -213,13 +215,32 @@ def test_a_zip_draws_by_its_seed_and_leaves_the_callers_generators_alone(make, t
     assert repr(generators()) == before
 
 
-def test_a_zip_that_trained_under_vec_normalize_warns_without_it(tmp_path, recwarn):
-    venv = VecNormalize(make_vec_env("JB-Ice-v0"))
-    PPO("MlpPolicy", venv, n_steps=4, batch_size=4, **SMALL).learn(4).save(tmp_path / "model.zip")
-    jb_agents.load(tmp_path / "model.zip", venv)
-    assert not [each for each in recwarn if "VecNormalize" in str(each.message)]
-    with pytest.warns(UserWarning, match="trained under VecNormalize"):
-        jb_agents.load(tmp_path / "model.zip", jb_env.make("JB-Ice-v0"))
+def test_a_zip_that_trained_under_vec_normalize_needs_its_statistics_and_keeps_them(tmp_path):
+    def plain():
+        return make_vec_env("JB-Ice-v0", 2, max_episode_steps=9)
+
+    venv, path = VecNormalize(plain()), tmp_path / "model.zip"
+    PPO("MlpPolicy", venv, n_steps=4, batch_size=4, **SMALL).learn(8).save(path)
+    before, policy = (
+        copy.deepcopy([vars(venv.obs_rms), vars(venv.ret_rms)]),
+        jb_agents.load(path, venv),
+    )
+    assert jb_agents.evaluate(path, venv, 4) == jb_agents.evaluate(policy, venv, 4)
+    assert_same([vars(venv.obs_rms), vars(venv.ret_rms)], before)
+    assert venv.training
+    for agent, env in ((path, plain()), (policy, plain()), (path, VecNormalize(plain()))):
+        with pytest.raises(ValueError, match=r"trained under VecNormalize.*VecNormalize\.load"):
+            jb_agents.evaluate(agent, env, 2)
+    jb_agents.load(path, VecNormalize(plain(), norm_obs=False))
+
+
+def test_scoring_leaves_the_statistics_of_gymnasiums_wrappers_too():
+    env = gymnasium.wrappers.NormalizeObservation(jb_env.make("JB-Ice-v0", max_episode_steps=9))
+    env.reset(seed=0)
+    before = copy.deepcopy(vars(env.obs_rms))
+    jb_agents.evaluate(stand, env, 1), jb_agents.record(stand, env)
+    assert_same(vars(env.obs_rms), before)
+    assert env.update_running_mean
 
 
 def test_results_carry_their_conditions(capsys):

@@ -1,7 +1,6 @@
 """Agents of the user's own get the same episodes, and the same information, through every tool."""
 
 import json
-import warnings
 
 import gymnasium
 import numpy as np
@@ -223,19 +222,13 @@ def test_a_function_may_take_one_observation_or_a_batch(function):
 
 
 def test_mistakes_in_an_agent_are_named():
-    class Forgetful:
-        def reset(self):
-            raise AssertionError
-
+    class Plain:
         def __call__(self, obs):
             return np.zeros(len(obs), int)
 
     envs = jb_env.make_vec(ID, 2, max_episode_steps=3)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        jb_agents.evaluate(Forgetful(), envs, 6)
-    assert ["start_episodes" in str(each.message) for each in caught] == [True]
-    with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="self, envs"):
-        jb_agents.load(Forgetful, envs)
+    with pytest.raises(ValueError, match="self, envs"):
+        jb_agents.load(Plain, envs)
     with pytest.raises(ValueError, match="an action for each of 2 observations"):
         jb_agents.evaluate(lambda obs: [0, 0, 0], envs)
 

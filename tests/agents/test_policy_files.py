@@ -64,7 +64,7 @@ def test_layers_that_were_tampered_with_play_or_are_refused(name, data, tmp_path
             found[f"bias_{depth}"] = np.ones(shape[-1:], np.float32)
         case "missing":
             del found[data.draw(st.sampled_from(sorted(found)))]
-    architecture = Architecture(kinds, inputs, network.options)
+    architecture = Architecture(kinds, inputs)
     network._replace(arrays=found, architecture=architecture).save(tmp_path / name)
     env_id, options, _ = json.loads((LAYERED / "expected.json").read_text())[name]
     env = jb_env.make(env_id, **options)
@@ -77,7 +77,7 @@ def test_a_small_file_cannot_ask_for_vast_work(tmp_path):
     for depth, shape in enumerate(shapes):
         found[f"weight_{depth}"] = np.zeros(shape, np.float32)
         found[f"bias_{depth}"] = np.zeros(shape[1], np.float32)
-    architecture = Architecture(["patches", "patches", "output"], (64, 64, 3), {})
+    architecture = Architecture(["patches", "patches", "output"], (64, 64, 3))
     Network("layers", "jumpyball", found, architecture).save(tmp_path / "wide.npz")
     with pytest.raises(
         jb_env.FormatError, match=r"wide\.npz.* for each observation, above the lim"

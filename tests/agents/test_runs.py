@@ -108,7 +108,7 @@ def test_eight_trainings_started_together_give_eight_whole_runs(tmp_path):
     assert sorted((run.seed, run.progress["steps"]) for run in runs) == [
         (n, 5000) for n in range(8)
     ]
-    assert len({run.agent_file().read_bytes() for run in runs}) == 8
+    assert len({next(run.policy_files()).read_bytes() for run in runs}) == 8
 
 
 def test_a_folder_in_use_refuses_a_second_trainer(tmp_path):
@@ -132,7 +132,7 @@ def test_a_second_ctrl_c_waits_for_the_save(learner, tmp_path, monkeypatch):
         train(tmp_path, 10_000, learner=learner)
     run = Run.open(tmp_path)
     assert 96 <= run.progress["steps"] <= 100
-    assert run.agent_file().read_bytes() == (tmp_path / "policy.npz").read_bytes()
+    assert next(run.policy_files()).read_bytes() == (tmp_path / "policy.npz").read_bytes()
 
 
 @needs_unix

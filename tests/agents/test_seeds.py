@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,11 +10,12 @@ import threading
 import time
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+from unittest import mock
 
 import gymnasium
 import numpy as np
 import pytest
-from kit import EXAMPLES, environment
+from kit import EXAMPLES, environment, run_python
 
 import jb_agents
 from jb_agents.parallel.jobs import attempt
@@ -111,9 +113,145 @@ def test_resuming_trains_only_what_is_missing(started):
     assert len(steps_of(group)) == 3
 
 
+def test_a_group_knows_its_seeds(started, capsys):
+    pytest.importorskip("scipy")
+    group = train(seeds=3)
+    (group / "seed-1/run.json").unlink()
+    for attempt_it in (jb_agents.compare, lambda folder: train(folder=folder, resume=True)):
+        with pytest.raises(ValueError, match=r"seed-1 has lost its run\.json; copy"):
+            attempt_it(group)
+    shutil.copy(group / "seed-1/checkpoints/history.json", group / "seed-1/run.json")
+    shutil.rmtree(group / "seed-2")
+    for command in ("compare", "gauntlet"):
+        assert main([command, str(group)]) == 2
+        assert "seed-2 is missing" in capsys.readouterr().err
+    train(folder=group, resume=True)
+    assert steps_of(group) == dict.fromkeys(range(3), 32)
+
+
+@pytest.mark.parametrize("made", [0, 1])
+def test_a_group_that_was_stopped_while_it_made_its_folders_resumes_whole(made, started):
+    def save(run, *names, real=Run.save):
+        if run.seed == made:
+            raise KeyboardInterrupt
+        real(run, *names)
+
+    with mock.patch.object(Run, "save", save), pytest.raises(KeyboardInterrupt):
+        train(seeds=3, folder="group")
+    train(folder="group", resume=True)
+    assert steps_of("group") == dict.fromkeys(range(3), 32)
+
+
+def test_the_envs_of_two_sb3_seeds_share_no_random_stream():
+    pytest.importorskip("stable_baselines3")
+    streams = []
+
+    class Notes(gymnasium.vector.VectorWrapper):
+        def reset(self, **arguments):
+            result = self.env.reset(**arguments)
+            streams.append(set(self.unwrapped.state["rng"].tolist()))
+            return result
+
+    settings, last = {"n_envs": 16, "n_steps": 2, "batch_size": 32}, []
+    for seed in (0, 1):
+        train(seed=seed, learner="sb3", settings=settings, wrappers=[Notes])
+        last.append(streams[-1])
+    assert len(last[0] | last[1]) == 32
+
+
+CHANGES = """
+import multiprocessing, numpy, torch, helper, jb_agents, mine
+
+helper.SCALE, mine.Mine.offset, mine.CONFIG["rate"] = 3, 4, 5
+torch.set_default_dtype(torch.float64)
+
+def train(folder, **more):
+    options = {"learner": mine.Mine, "max_episode_steps": 3, "progress": False}
+    return jb_agents.train("JB-Ice-v0", 2, folder=folder, seed=1, **options, **more)
+
+def train_group(folder):
+    return train(folder, seeds=1)
+
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    runs = train("alone"), pool.apply(train_group, ["group"]) / "seed-1"
+for run in runs:
+    print((run / "checkpoints/2.ckpt").read_text())
+"""
+CHANGED = """
+import numpy, torch, jb_agents
+
+CONFIG = {"rate": 0}
+
+class Mine(jb_agents.Learner):
+    defaults, offset, seen = {"n_envs": 2}, 0, None
+
+    def learn(self, steps, total):
+        import helper
+
+        self.envs.reset(seed=0), self.envs.step([0, 0])
+        self.seen = helper.SCALE, self.offset, CONFIG, torch.ones(1).dtype, numpy.random.random()
+
+    def agent(self):
+        return "random"
+
+    def save(self, path):
+        path.write_text(repr(self.seen))
+
+    def restore(self, path):
+        pass
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="needs fork")
+def test_a_group_trains_what_the_script_has_set_up_also_inside_a_pool():
+    pytest.importorskip("torch")
+    Path("helper.py").write_text("SCALE = 0"), Path("mine.py").write_text(CHANGED)
+    alone, in_group = run_python(CHANGES).splitlines()
+    assert alone == in_group
+    assert alone.startswith("(3, 4, {'rate': 5}, torch.float64")
+
+
+STUCK = """
+import os, pathlib, jb_agents
+from jb_env.gamekit import kernel
+
+@kernel
+def forever(n):
+    while n:
+        n = n * 3 | 1
+    return n
+
+class Mine(jb_agents.Learner):
+    defaults = {"n_envs": 2}
+    agent = lambda self: "random"
+    save = restore = lambda self, path: path.touch()
+
+    def learn(self, steps, total):
+        forever(0)
+        print(os.getpid(), flush=True)
+        forever(1)
+
+jb_agents.train("JB-Ice-v0", learner=Mine, seeds=1, max_episode_steps=3, progress=False)
+"""
+
+
+@pytest.mark.slow
+def test_a_worker_that_is_stuck_in_a_kernel_does_not_outlive_its_parent():
+    Path("stuck.py").write_text(STUCK)
+    parent = subprocess.Popen([sys.executable, "stuck.py"], stdout=subprocess.PIPE)
+    worker = int(parent.stdout.readline())
+    parent.kill()
+    try:
+        parent.communicate(timeout=60)  # It ends once no worker holds the pipe.
+    except subprocess.TimeoutExpired:
+        os.kill(worker, getattr(signal, "SIGKILL", signal.SIGTERM))
+        raise
+
+
 class Failing(gymnasium.vector.VectorWrapper):
     def reset(self, *, seed=None, options=None):
-        if not Path("failed").exists():
+        if seed and not Path("failed").exists():  # The trial before the training has the seed 0.
             Path("failed").touch()
             raise KeyError("a bug")
         return super().reset(seed=seed, options=options)

@@ -198,7 +198,7 @@ def test_a_resume_that_goes_back_says_so_and_keeps_the_better_work(tmp_path, mon
         train(tmp_path, 320, resume=True)
     kept = tmp_path / "before-resume-160"
     assert (steps_of(tmp_path), steps_of(kept), curve_of(kept)) == (32, 160, curve)
-    assert Run.open(kept).agent_file().read_bytes() == policy
+    assert next(Run.open(kept).policy_files()).read_bytes() == policy
 
 
 class TestTensorBoard:
@@ -262,6 +262,7 @@ def test_a_disk_without_locks_trains_and_resumes(number, tmp_path, monkeypatch):
     for steps, resume in ((32, False), (64, True)):
         with pytest.warns(UserWarning, match="cannot be locked"):
             assert steps_of(train(tmp_path, steps, resume=resume)) == steps
+        (tmp_path / ".lock").write_text(f"{os.getpid()}\n")  # as a kill would leave a soft lock
 
 
 def test_a_side_job_only_warns_even_where_warnings_are_errors(tmp_path, monkeypatch):

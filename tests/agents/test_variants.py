@@ -127,9 +127,15 @@ def test_episodes_that_run_out_of_time_can_be_drawn(game):
     assert (result.winnable, result.picture.ndim) == (False, 3)
 
 
-def test_check_says_that_it_leaves_a_runs_rules_out(capsys):
-    main(["check", str(train("JB-Ice-v0", level=LEVEL, gravity=2, landing_hint=False))])
-    assert "its options are not used (gravity)" in capsys.readouterr().out
+def test_check_uses_a_runs_rules(capsys):
+    usual, heavy = (train("JB-Ice-v0", 16, level=LEVEL, **rule) for rule in ({}, {"thrust": 0.1}))
+    short = train("JB-Ice-v0", 16, level=LEVEL, max_episode_steps=9, landing_hint=False)
+    reports = []
+    for run in (usual, heavy, short):
+        main(["check", str(run), "--json"])
+        reports += json.loads(capsys.readouterr().out)["levels"]
+    assert [each["winnable"] for each in reports[::2]] == [True, False]
+    assert reports[0]["hardness"] != reports[1]["hardness"]
 
 
 @kernel

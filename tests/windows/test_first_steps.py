@@ -42,7 +42,7 @@ def test_four_trainings_started_together_give_four_whole_runs(tmp_path):
     assert sorted((run.seed, run.progress["steps"]) for run in runs) == [
         (seed, 20_000) for seed in range(4)
     ]
-    assert len({run.agent_file().read_bytes() for run in runs}) == 4
+    assert len({next(run.policy_files()).read_bytes() for run in runs}) == 4
 
 
 def test_a_killed_training_frees_its_folder_and_resumes(tmp_path):

@@ -12,10 +12,12 @@ from jb_agents.networks.network import Network
 from jb_agents.runs.run import TRAINING_RETURN
 from jb_env.core.view import view_of
 from jb_env.util.errors import UserError
-from jb_env.util.options import TABLE, real
+from jb_env.util.options import TABLE, real, refuse_unknown
 
 # Naming the module makes each runner import it. RLlib's checkpoints hold this name.
 RUNNER_ID = "jb_agents.training.rllib_env:RLlibRunner-v0"
+# With any other key, such as use_lstm, the policy file could play otherwise than RLlib's module.
+_SHAPE_KEYS = ("fcnet_hiddens", "head_fcnet_hiddens", "vf_share_layers")
 _DIAGNOSTICS = {
     "entropy": "entropy",
     "kl": "mean_kl_loss",
@@ -42,7 +44,7 @@ class RLlibLearner(Learner):
             raise UserError("RLlib's runners do not have your game; choose another learner")
         if view.options["obs_type"] != "grid" or view.has_masks:
             raise UserError("RLlib trains on grids without action masks; choose another learner")
-        self._game, self._algorithm = view.game.name, self._configure().build_algo()
+        self._view, self._algorithm = view, self._configure().build_algo()
         self._remote_steps = self._algorithm.config.total_train_batch_size
 
     def _configure(self) -> Any:
@@ -50,7 +52,10 @@ class RLlibLearner(Learner):
         ours = ("num_envs", "vectorization_mode", "autoreset_mode")
         options = {name: value for name, value in spec.kwargs.items() if name not in ours}
         del settings["steps"]
-        model = TABLE.check("policy", settings.pop("policy")) | {"fcnet_activation": "relu"}
+        shape = TABLE.check("policy", settings.pop("policy"))
+        model = shape | {"fcnet_activation": "relu"}
+        keys = [k for k in shape if "initializer" not in k and shape[k] != "relu"]
+        refuse_unknown(keys, _SHAPE_KEYS, "key of the policy table")
         rate = real(0, 1).check("learning_rate", settings.pop("learning_rate"))
         config = (
             PPOConfig()
@@ -81,7 +86,7 @@ class RLlibLearner(Learner):
         actor = getattr(module.encoder, "actor_encoder", module.encoder)
         modules = [each for part in (actor, module.pi) for each in part.modules()]
         return Network.from_layers(
-            [each for each in modules if isinstance(each, torch.nn.Linear)], self._game
+            [each for each in modules if isinstance(each, torch.nn.Linear)], self._view
         )
 
     def save(self, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import io
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,8 @@ from stable_baselines3.common.logger import Logger
 from jb_agents.learner import DivergedError, Learner
 from jb_agents.learners.sb3.model import build_model, export
 from jb_agents.learners.sb3.vec_env import AsVecEnv
+from jb_agents.networks.sb3_model import SavedModel
+from jb_agents.parallel.variables import flushes_denormals
 from jb_agents.runs.run import MODEL_FILE
 from jb_env.core.view import view_of
 from jb_env.util.errors import UserError
@@ -31,7 +34,7 @@ def _lean_torch() -> Iterator[None]:
     distribution = torch.distributions.Distribution
     validating = distribution._validate_args
     distribution.set_default_validate_args(False)
-    was_flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)  # torch has no way to ask.
+    was_flushing = flushes_denormals(torch)
     torch.set_flush_denormal(True)
     try:
         yield
@@ -89,7 +92,13 @@ class PPOLearner(Learner):
         return numbers
 
     def agent(self) -> Any:
-        return export(self.model, self._view.game.name) or _TorchAgent(self.model)
+        return export(self.model, self._view) or _TorchAgent(self.model)
+
+    def _stored_agent(self) -> Any:
+        """SB3's own form also has the values and the probabilities, and can travel."""
+        self.model.save(content := io.BytesIO(), exclude=_MADE_ANEW)
+        saved = SavedModel("the run's model", self._algorithm().__name__, content.getvalue())
+        return export(self.model, self._view) or saved
 
     def save(self, path: Path) -> None:
         self.model.save(path, exclude=_MADE_ANEW)
@@ -97,7 +106,10 @@ class PPOLearner(Learner):
     def restore(self, path: Path) -> None:
         self.model.set_parameters(str(path), device=self.model.device)  # This unpickles nothing.
         with zipfile.ZipFile(path) as archive:
-            self.model.num_timesteps = int(json.loads(archive.read("data"))["num_timesteps"])
+            data = json.loads(archive.read("data"))
+        self.model.num_timesteps = int(data["num_timesteps"])
+        if isinstance(self.model, DQN):
+            self.model.exploration_rate = float(data["exploration_rate"])
 
     def _steps_in(self, checkpoint: Path) -> int:
         is_copy = checkpoint.name == self._latest_copy

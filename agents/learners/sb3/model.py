@@ -93,15 +93,15 @@ def _check_widths(value: Any) -> None:
         int_range(-_WIDEST, _WIDEST).check("a size in the policy table", value)
 
 
-def export(model: Any, game: str) -> Network | None:
+def export(model: Any, view: EnvView) -> Network | None:
     """The model's greedy part as plain arrays, if NumPy can run it."""
     policy = model.policy
     if hasattr(policy, "export_arrays"):
-        return Network("board", game, policy.export_arrays())
+        return Network("board", view.game.name, policy.export_arrays()).trained_in(view)
     if len(model.observation_space.shape or ()) != 1:
         return None
     if isinstance(model, DQN):
         modules = list(policy.q_net.q_net)
     else:
         modules = [*policy.mlp_extractor.policy_net, policy.action_net]
-    return Network.from_layers(modules[::2], game)
+    return Network.from_layers(modules[::2], view)

@@ -1,5 +1,6 @@
 """jb-env evaluate."""
 
+import textwrap
 from typing import Annotated
 
 import typer
@@ -14,12 +15,14 @@ from jb_env.cli.flags import (
     TargetArgument,
 )
 from jb_env.cli.output import print_json, print_table
-from jb_env.cli.target import resolve_target
+from jb_env.cli.target import as_trained, resolve_target
 
-_LEGEND = """
-return is the sum of an episode's rewards, and success is the fraction of episodes won. The other
-rows are the episode's length and the values in its last info. The confidence intervals are over
-episodes, so they describe this one agent. To judge a training method, use jb-env compare."""
+_LEGEND = (
+    "return is the sum of an episode's rewards, and success is the fraction of episodes won. {} "
+    "steps is the episode's length, and the rows below it are from its last info. The confidence "
+    "intervals are over episodes, so they describe this one agent. To judge a training method, use "
+    "jb-env compare."
+)
 
 
 def evaluate(
@@ -36,9 +39,9 @@ def evaluate(
 
     Example: jb-env evaluate JB-Sky-v0 --agent expert
     """
-    from jb_agents.evaluation import describe_conditions, sweep_evaluation
+    from jb_agents.evaluation import describe_conditions, success_note, sweep_evaluation
 
-    env_id, env_options, agent = resolve_target(target, level, options, agent)
+    env_id, env_options, agent = as_trained(resolve_target(target, level, options, agent), options)
     result = sweep_evaluation(env_id, env_options, agent, episodes, ray=address or ray)
     if as_json:
         print_json({"agent": agent, **result.to_json()})
@@ -48,4 +51,5 @@ def evaluate(
         ["", "mean", "95% interval"],
         [(k, f"{v.mean:.2f}", f"{v.low:.2f} to {v.high:.2f}") for k, v in result.metrics.items()],
     )
-    print(_LEGEND)
+    legend = _LEGEND.format(success_note(env_id, env_options))
+    print("", *textwrap.wrap(" ".join(legend.split()), 96), sep="\n")

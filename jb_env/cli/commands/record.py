@@ -19,7 +19,7 @@ from jb_env.cli.flags import (
     refuse_unused,
 )
 from jb_env.cli.output import print_json
-from jb_env.cli.target import Target, is_replay, read_replay, resolve_target
+from jb_env.cli.target import Target, as_trained, is_replay, read_replay, resolve_target
 from jb_env.core.make import variant_options
 from jb_env.gamekit.registry import lookup
 from jb_env.recording.replay import SUFFIX, Replay
@@ -84,14 +84,6 @@ def episodes_of(
 def _drop_render_mode(options: dict[str, Any]) -> None:
     is_given = options.pop("render_mode", None)
     refuse_unused("on this command's pictures", **{"option render_mode": is_given})
-
-
-def _as_trained(target: Target, flags: list[str] | None) -> Target:
-    from jb_agents.policies.observing import options_for
-
-    inherited = target.options.keys() - parse_pairs(flags).keys()
-    options = options_for(target.agent, target.env_id, target.options, inherited)
-    return target._replace(options=options)
 
 
 def _play_episodes(target: Target, seed: int, episodes: int, row: int | None) -> list[Replay]:
@@ -182,7 +174,7 @@ def record(
             chosen = resolve_target(targets[0], level, options, agents[0] if agents else None)
             _drop_render_mode(chosen.options)
             _refuse_the_level(out, chosen.options.get("level"))
-            chosen = _as_trained(chosen, options)
+            chosen = as_trained(chosen, options)
             # A replay names only the base id, and has no observation settings.
             env_options = variant_options(lookup(chosen.env_id), chosen.options) | chosen.options
             replays = _play_episodes(chosen, seed, (episodes or _EPISODES) if dataset else 1, row)

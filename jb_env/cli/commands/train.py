@@ -21,7 +21,7 @@ from jb_env.cli.flags import (
 )
 from jb_env.cli.output import print_json, quoted
 from jb_env.cli.target import resolve_target
-from jb_env.gamekit.registry import lookup
+from jb_env.gamekit.registry import lookup, names_id
 from jb_env.recording.video import check_writable
 from jb_env.util.errors import MissingExtraError, UserError
 from jb_env.util.signals import STOP_SIGNALS
@@ -36,6 +36,7 @@ def _count(text: str) -> int:
 
 
 def train(
+    context: typer.Context,
     target: TargetArgument,
     steps: Annotated[
         int | None,
@@ -70,6 +71,10 @@ def train(
         bool,
         typer.Option("--resume", help="Continue a run: the target, --out, or the id's latest run."),
     ] = False,
+    trust: Annotated[
+        bool,
+        typer.Option("--trust", help="Resume an RLlib run, whose checkpoints can run code."),
+    ] = False,
     recipe: Annotated[str | None, typer.Option(help="A recipe's name or .toml file.")] = None,
     settings: Annotated[
         list[str] | None,
@@ -98,6 +103,7 @@ def train(
     from jb_agents.training.groups import Group
     from jb_agents.training.launch import training
 
+    named = target.rpartition(":")[0] if names_id(target) else ""
     if (stored := seeds_in(Path(target))) or (Path(target) / RUN_FILE).exists():
         if not resume:
             kind = "holds runs" if stored else "is a run"
@@ -108,7 +114,13 @@ def train(
     env_id, env_options, _ = resolve_target(target, level, options)
     if record:
         check_writable(record)
+    if trust and not resume:
+        raise UserError("--trust has no effect without --resume; leave it out")
     source = learner and learner.rpartition(":")[0]
+    # A printed command starts a new process, which needs the user's game and learner again.
+    modules = [*(context.find_root().params.get("modules") or ()), named, source]
+    imports = (f"--import {quoted(Path(each))}" for each in dict.fromkeys(modules) if each)
+    command = " ".join(["jb-env", *imports])
     trainer = None
     try:
         with (
@@ -123,6 +135,7 @@ def train(
                 seeds=seeds,
                 folder=out,
                 resume=resume,
+                trust=trust,
                 recipe=recipe,
                 settings=parse_pairs(settings),
                 ray=address or ray,
@@ -133,19 +146,19 @@ def train(
     except KeyboardInterrupt:
         if trainer and (isinstance(trainer, Group) or trainer.is_saved):
             with contextlib.suppress(OSError):  # The terminal may be gone.
-                hint = f"jb-env train {quoted(trainer.folder)} --resume"
+                hint = f"{command} train {quoted(trainer.folder)} --resume"
+                hint += " --trust" * (trainer.run.learner == "rllib")
                 hint += f" --address {address}" if address else " --ray" * ray
                 hint += f" --learner {quoted(Path(str(learner)))}" if source else ""
                 state = "Saved" if trainer.is_saved else "Some runs are back at their last save"
                 print(f"{state}. Continue with: {hint}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
-    first = f"--import {quoted(Path(source))} " if source else ""
     if seeds_in(trainer.folder):
-        _score_group(trainer.folder, f"jb-env {first}compare", as_json)
+        _score_group(trainer.folder, f"{command} compare", as_json)
         return
     evaluate(str(trainer.run.folder), as_json=as_json)
     if not as_json and lookup(trainer.run.env_id).game.kernels.draw:
-        print(f"Watch it with: jb-env {first}watch {quoted(trainer.run.folder)}")
+        print(f"Watch it with: {command} watch {quoted(trainer.run.folder)}")
 
 
 def _score_group(folder: Path, command: str, as_json: bool) -> None:

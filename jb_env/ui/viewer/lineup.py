@@ -11,7 +11,8 @@ import gymnasium
 from jb_agents.policies.loading import AgentLike, load, name_of
 from jb_agents.policies.observing import options_for
 from jb_agents.policies.policy import Policy
-from jb_agents.policies.user_policy import UserAgent
+from jb_agents.policies.statistics import freeze_statistics
+from jb_agents.policies.user_policy import UserAgent, owner_of
 from jb_env.core.make import make
 from jb_env.core.view import single_view_of
 from jb_env.ui.viewer.captions import place_of, value_note
@@ -51,7 +52,7 @@ class Lineup:
                 chosen = options_for(agent, env, options, inherited)
                 own: gymnasium.Env[Any, Any] = make(env, **chosen)
             else:
-                own = copy.deepcopy(env)
+                freeze_statistics(own := copy.deepcopy(env))
             self.view = single_view_of(own)
             self.view.game.require_pictures()
             own.unwrapped.render_mode = None  # The viewer draws it.
@@ -77,7 +78,7 @@ class Lineup:
 
 def _refuse_shared_memory(agents: Sequence[AgentLike], envs: int) -> None:
     inner = [each.agent if isinstance(each, Policy) else each for each in agents]
-    sources = [each.source if isinstance(each, UserAgent) else each for each in inner]
+    sources = [owner_of(each.source if isinstance(each, UserAgent) else each) for each in inner]
     for agent, source in zip(agents, sources, strict=True):
         games = envs * sum(each is source for each in sources)
         if games > 1 and hasattr(source, "start_episodes") and not inspect.isclass(source):

@@ -5,7 +5,7 @@ from typing import Any
 from jb_env.gamekit.registry import ENTRIES, Entry, add
 
 _JUMPYBALL = "jb_env.games.jumpyball.game:JumpyBall"
-_JUMPYBALL_STEPS = 4000
+_JUMPYBALL_STEPS, _JUMPYBALL_SOLVED = 4000, 90.0
 
 for _theme, _summary in {
     "Ice": "JumpyBall's first and gentlest level",
@@ -21,6 +21,7 @@ for _theme, _summary in {
             _summary,
             level=f"jumpyball/{_theme.lower()}.bmp",
             max_episode_steps=_JUMPYBALL_STEPS,
+            reward_threshold=_JUMPYBALL_SOLVED,
         )
     )
 add(
@@ -30,6 +31,7 @@ add(
         "JumpyBall on endless generated levels",
         generated=True,
         max_episode_steps=_JUMPYBALL_STEPS,
+        reward_threshold=_JUMPYBALL_SOLVED,
     )
 )
 add(
@@ -39,6 +41,7 @@ add(
         "The benchmark: hard generated levels, with one life",
         generated=True,
         max_episode_steps=_JUMPYBALL_STEPS,
+        reward_threshold=_JUMPYBALL_SOLVED,
         defaults={"difficulty": (0.5, 1), "lives": 1},
     )
 )
@@ -48,6 +51,7 @@ add(
         "jb_env.games.mario_bros.game:MarioBros",
         "A platformer: flip and kick every enemy",
         level="mario_bros",
+        reward_threshold=38.0,
     )
 )
 add(
@@ -56,6 +60,7 @@ add(
         "jb_env.games.megamania.game:Megamania",
         "A shooter: clear each formation before the energy runs out",
         level="megamania",
+        reward_threshold=135.0,
     )
 )
 add(
@@ -63,6 +68,9 @@ add(
         "JB-Minesweeper-v0",
         "jb_env.games.minesweeper.game:Minesweeper",
         "A logic game, with action masks",
+        # The game's own limit depends on the board. This is that of the largest one, with flags.
+        max_episode_steps=16_384,
+        reward_threshold=1.2,
     )
 )
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numba.core.errors import NumbaError
+from gymnasium.spaces import flatdim
 
 from jb_env.core.engine import Engine
 from jb_env.core.make import make, make_vec, portable
@@ -16,25 +16,25 @@ from jb_env.core.playing.rollout import Rollout
 from jb_env.core.view import EnvView, view_of
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.state import Outcome
-from jb_env.kernels.jit import uncompiled
+from jb_env.kernels.checked import uncompiled
 from jb_env.kernels.rng import stream_for
 from jb_env.kernels.types import Array, PackedLevel, State
 from jb_env.recording.replay import Replay, begin_replay
-from jb_env.util.errors import FormatError, UnsupportedError
+from jb_env.util.errors import FormatError, GameError, UnsupportedError
 from jb_env.util.options import int_range
 
 __all__ = ["check_game"]
 
-_ENVS, _LONGEST_EPISODE = 4, 20_000
+_ENVS, _LONGEST_EPISODE, _NUMBERS_AT_ONCE = 4, 20_000, 50_000
 
 
 def check_game(id: str, steps: int = 200, **options: Any) -> None:
     """Play a game at random, and raise an AssertionError that names the first contract it breaks.
 
-    The kernels first run as plain Python, where an index beyond an array is an error and not a
-    crash. Then the compiled game must keep its states and observations within their bounds, pass
-    Gymnasium's checker, end its episodes, play alike in a vector env, and give snapshots,
-    replays and frames that work.
+    The kernels must also run as plain Python. The game must keep its states and observations
+    within their bounds, pass Gymnasium's checker, end its episodes, play alike in a vector env,
+    and give snapshots, replays and frames that work. One check follows the episodes that earn the
+    most, so it also reaches states that random play seldom does.
 
     Args:
         id: A registered env id.
@@ -48,14 +48,11 @@ def check_game(id: str, steps: int = 200, **options: Any) -> None:
     env_id, options = portable(id, options)
     own = {name: value for name, value in options.items() if name != "max_episode_steps"}
     _check_as_python(Engine(env_id, own), steps)
-    for check in (_check_vector, _check_snapshots, _check_frames, _check_ending):
-        try:
+    try:
+        for check in (_check_far, _check_vector, _check_snapshots, _check_frames, _check_ending):
             check(env_id, options, steps)
-        except NumbaError as error:
-            raise AssertionError(
-                "a kernel cannot be compiled, and Numba's message above says where. Put @kernel "
-                "above every function that a kernel calls, and create no list or array in one"
-            ) from error
+    except GameError as error:
+        raise AssertionError(str(error)) from None
     from gymnasium.utils.env_checker import check_env
 
     with warnings.catch_warnings():
@@ -81,7 +78,7 @@ def _check_as_python(engine: Engine, steps: int) -> None:
         try:
             with np.errstate(all="ignore"):
                 return plain[role](s, level, config, *arguments)
-        except (IndexError, KeyError, ValueError, OverflowError) as error:
+        except (ArithmeticError, LookupError, ValueError, NameError, TypeError) as error:
             raise AssertionError(f"the kernel {role} fails when run as Python: {error}") from error
         except AttributeError as error:
             is_field = isinstance(error.obj, np.void)
@@ -143,6 +140,30 @@ def _random_steps(rollout: Rollout, view: EnvView) -> Iterator[Array]:
         actions = _any_allowed(view.masks(), rng)
         rollout.step(actions.item() if rollout.batch.is_single else actions)
         yield actions
+
+
+def _check_far(env_id: str, options: dict[str, Any], steps: int) -> None:
+    """Play many envs at random. In half of them, the best episodes keep replacing the others."""
+    size = flatdim(make(env_id, **options).observation_space)
+    envs = make_vec(env_id, 16 * min(_NUMBERS_AT_ONCE // (16 * size) + 1, 32), **options)
+    view, rng = view_of(envs), np.random.default_rng(0)
+    envs.reset(seed=4)
+    for step in range(5 * steps):
+        obs, _, terminated, truncated, _ = envs.step(_any_allowed(view.masks(), rng))
+        states = view.states()
+        _require(obs in envs.observation_space, "an observation is beyond the bounds of its part")
+        for field in view.game.layout.own_fields:
+            values = states[field.name].reshape(len(states), -1)
+            for env in np.flatnonzero(
+                ~((values >= field.low) & (values <= field.high)).all(1)
+            ).tolist():
+                _check_state(view.game, view.state(env), view.level(env))
+        if step % 2:
+            earned = np.where(terminated | truncated, -np.inf, view.true_returns())[
+                : len(states) // 2
+            ]
+            best = np.lexsort((rng.random(len(earned)), earned))[-len(earned) // 8 :]
+            envs.copy_states(best.repeat(8), range(len(earned)))
 
 
 def _check_vector(env_id: str, options: dict[str, Any], steps: int) -> None:
@@ -216,6 +237,7 @@ def _check_frames(env_id: str, options: dict[str, Any], steps: int) -> None:
 def _check_ending(env_id: str, options: dict[str, Any], steps: int) -> None:
     envs = make_vec(env_id, _ENVS, **options)
     rollout = Rollout(envs, 3)
+    rollout.cap = None  # It would end the episodes that the game does not.
     sum(1 for _ in itertools.islice(_random_steps(rollout, view_of(envs)), _LONGEST_EPISODE))
     _require(
         not rollout.playing.any() or (envs.spec and envs.spec.max_episode_steps),

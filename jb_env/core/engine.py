@@ -13,6 +13,7 @@ from jb_env.core.loops.observe import compile_loop, write_masks
 from jb_env.core.loops.step import are_valid, compile_advance, result_dtype
 from jb_env.core.observers import Observer, make_observer
 from jb_env.core.settings import check_settings, step_limit
+from jb_env.gamekit.guards import kernels_of
 from jb_env.gamekit.registry import Entry
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.stepping import is_truncated, make_config, step_values
@@ -89,12 +90,14 @@ class Engine:
             make_observer(game, settings.options, self.size) if self._observes else Observer()
         )
         self._advance = compile_advance(game, generated=settings.generated)
+        # for Python to call
+        self.kernels = kernels_of(game, "report", *["draw"] * bool(game.kernels.draw))
         self._are_valid = FixedSignatureKernel(are_valid)
         if self.has_masks:
             self._write_masks = compile_loop(write_masks, game)
 
     def __getstate__(self) -> dict[str, Any]:
-        compiled = ("lock", "_are_valid", "_advance", "_write_masks", "observer")
+        compiled = ("lock", "kernels", "_are_valid", "_advance", "_write_masks", "observer")
         kept = {name: value for name, value in vars(self).items() if name not in compiled}
         return kept | {"frames": list(map(self.observer.frames_of, range(self.size)))}
 
@@ -236,7 +239,7 @@ class Engine:
             if (name := self.game.start_option) in request:
                 state, level = self.states[env], self.level(env)
                 self.game.start_at(state, level, request[name])
-                self.game.kernels.report(state, level, self.configs[0], self.results[env])
+                self.kernels["report"](state, level, self.configs[0], self.results[env])
         self.observer.write(envs, self.world, rows)
         if len(envs) < self.size:
             self.observer.repeat(np.setdiff1d(self.all_envs, envs), self.world, rows)
@@ -301,15 +304,15 @@ class Engine:
         places = self.sampler.replace_levels(indices, levels)
         self.level_changes += 1
         affected = self.settings.plays_runs | np.isin(self.states["level_index"], places)
-        self._find_in_pool(self.all_envs[affected], search=self.settings.plays_runs)
+        if not self.settings.plays_runs:  # A level that is being played may also enter the pool.
+            affected |= np.isin(self.bank.placements["first"], self.sampler.pool["first"][places])
+        self._find_in_pool(self.all_envs[affected])
 
-    def _find_in_pool(self, envs: Array, *, search: bool = True) -> None:
+    def _find_in_pool(self, envs: Array) -> None:
         """Make each running episode's level_index true of the present pool."""
         indices = self.states["level_index"]
         for env in envs.tolist() if self.started else ():
-            indices[env] = self.sampler.index_of(
-                self.bank.run_of(env), int(indices[env]), search=search
-            )
+            indices[env] = self.sampler.index_of(self.bank.run_of(env), int(indices[env]))
 
     def observe(self) -> Array:
         """Every env's present observation, flat."""

@@ -8,6 +8,7 @@ import numpy as np
 from jb_env.core import snapshot as snapshots
 from jb_env.core.engine import Engine
 from jb_env.core.mixins import GymnasiumSeeding
+from jb_env.core.settings import from_spec
 from jb_env.gamekit.common_options import RENDER_MODES
 from jb_env.kernels.types import Array, State
 from jb_env.util.options import check_seed
@@ -33,7 +34,7 @@ class Env(GymnasiumSeeding, gymnasium.Env[Any, Any]):
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 15}
 
     def __init__(self, env_id: str, **options: Any) -> None:
-        engine = self._attach(Engine(env_id, options))
+        engine = self._attach(Engine(*from_spec(env_id, options)))
         # A whole number, as gymnasium.utils.play insists. Our own videos have the exact speed.
         rate = round(engine.steps_per_second) or 1
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": rate}

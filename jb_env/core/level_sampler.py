@@ -1,5 +1,6 @@
 """Which level each episode gets: the pool, the generator's seeds, and what `reset` asks for."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
@@ -38,7 +39,7 @@ class LevelSampler:
         self.pool, self.seeds = np.zeros(0, POOL_ENTRY), np.zeros(0, SEED_ENTRY)
         self.rules = np.zeros(1, RULES)
         self.levels: list[BaseLevel] = []
-        self._places: dict[BaseLevel, int] | None = None  # in `levels`, worked out when needed
+        self._places: defaultdict[BaseLevel, set[int]] = defaultdict(set)  # in `levels`
         self._seed_list: Sequence[int] = TRAINING_SEEDS
         self.style = np.zeros(1)
         self.changed_settings: dict[str, Any] = {}  # the generator's, as `set_levels` left them
@@ -102,7 +103,9 @@ class LevelSampler:
         pool = np.zeros(len(runs), POOL_ENTRY)
         pool["first"], pool["count"] = self.store(runs), list(map(len, runs))
         pool["share_so_far"] = _shares_so_far(None, len(runs))
-        self.pool, self.levels, self._places = pool, levels, None
+        self.pool, self.levels, self._places = pool, levels, defaultdict(set)
+        for place, level in enumerate(levels):
+            self._places[level].add(place)
 
     def _list_seeds(self, seeds: Sequence[int], shares: Array | None, rules: Array) -> None:
         is_listed = shares is not None or not isinstance(seeds, range)
@@ -131,21 +134,22 @@ class LevelSampler:
         else:
             self.pool["first"][places] = self.store([(level,) for level in levels])
             for place, level in zip(places, levels, strict=True):
+                self._places[old := self.levels[place]].remove(place)
+                if not self._places[old]:
+                    del self._places[old]
                 self.levels[place] = level
-            self._places = None
-        return np.array(places)
+                self._places[level].add(place)
+        return np.array(places, np.int64)
 
-    def index_of(self, run: Stages, likely: int = -1, *, search: bool = True) -> int:
-        """Where in the pool a run of levels starts, or -1. It looks at `likely` first."""
-        if not run:
-            return -1
-        if search and (likely < 0 or tuple(self.levels[likely : likely + len(run)]) != run):
-            if self._places is None:
-                self._places = {level: n for n, level in reversed(list(enumerate(self.levels)))}
-            likely = self._places.get(run[0], -1)
-        return (
-            likely if likely >= 0 and tuple(self.levels[likely : likely + len(run)]) == run else -1
-        )
+    def index_of(self, run: Stages, likely: int = -1) -> int:
+        """Where in the pool a run of levels starts, or -1. It prefers `likely`."""
+
+        def starts_at(place: int) -> bool:
+            return place >= 0 and tuple(self.levels[place : place + len(run)]) == run
+
+        if not run or starts_at(likely):
+            return likely if run else -1
+        return min(filter(starts_at, self._places.get(run[0], ())), default=-1)
 
     def generate(self, roll: float) -> BaseLevel:
         seed = draw_seed(self.seeds, self.rules[0], roll)

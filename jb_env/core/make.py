@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from jb_env.core.env import Env
     from jb_env.core.vector import VectorEnv
 
-_NOT_THE_ENGINES = {
+NOT_OPTIONS = {
     "max_episode_steps", "disable_env_checker", "num_threads", "autoreset_mode", "copy",
     "vectorization_mode", "vector_kwargs", "wrappers",
 }  # fmt: skip
@@ -95,9 +95,11 @@ def env_arguments(env_id: str | EnvSpec | Entry, options: Mapping[str, Any]) -> 
     entry, plain = env_id if isinstance(env_id, Entry) else find(env_id), recorded(options)
     if "env_id" in plain:
         raise UserError("env_id is not an option; give the id as the first argument")
-    refuse_unknown_options(entry, plain.keys() - _NOT_THE_ENGINES)
+    refuse_unknown_options(entry, plain.keys() - NOT_OPTIONS)
     if plain.get("max_episode_steps") is not None:
         step_limit(plain["max_episode_steps"])
+    elif (limit := entry.default_limit(plain)) != entry.max_episode_steps:
+        return plain | {"max_episode_steps": limit}
     return with_time_limit(entry, plain)
 
 
@@ -121,14 +123,12 @@ def portable(env_id: str | EnvSpec, options: Mapping[str, Any]) -> tuple[str, di
 
 def variant_options(entry: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
     """What a variant changes in its base id, as far as it still applies beside given options."""
-    root = entry.root
+    root, own = entry.root, recorded(entry.defaults)
     in_effect = {each.name: each.default for each in entry.options} | dict(given)
-    changes = {
-        name: value
-        for name, value in recorded(entry.defaults).items()
-        if name not in unused_options(entry, in_effect)
-        and (name, value) not in recorded(root.defaults).items()
-    }
-    if entry.max_episode_steps != root.max_episode_steps:
-        changes["max_episode_steps"] = entry.max_episode_steps or -1
+    unused, roots = unused_options(entry, in_effect), recorded(root.defaults).items()
+    changes = {k: v for k, v in own.items() if k not in unused and (k, v) not in roots}
+    if (limit := entry.default_limit(in_effect)) != root.default_limit(in_effect):
+        changes["max_episode_steps"] = limit or -1
+        if entry.game.has_time_limit:  # A step limit would otherwise turn it off.
+            changes["time_limit"] = in_effect["time_limit"]
     return changes

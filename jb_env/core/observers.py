@@ -1,5 +1,6 @@
 """The three observation types: their spaces, and how a batch of each is written."""
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -123,8 +124,13 @@ class PixelObserver(Observer):
         self.row_size = math.prod(self._shape)
         self.space = spaces.Box(0, 255, self._shape, np.uint8)
         self._loop = loops.compile_loop(loops.write_pixels, game)
-        self._art = game.art(*self._size)
+        self._game = game
         self._memory: tuple[Array, ...] = ()
+
+    @functools.cached_property
+    def _art(self) -> tuple[Array, ...]:
+        """It takes seconds at the largest size, which an env that is refused need not wait for."""
+        return self._game.art(*self._size)
 
     def write(self, indices: Array, world: tuple[Array, ...], rows: Array) -> None:
         canvas = np.empty(self._size, np.uint32)  # Each thread needs its own.

@@ -1,26 +1,33 @@
 """`register`: env ids of the user's own, for a variant or for a whole game."""
 
-import re
+import contextlib
+import math
+import multiprocessing
 from typing import Any
 
+import cloudpickle
 import gymnasium
 from gymnasium.envs.registration import parse_env_id
 
 from jb_env.core.engine import Engine
-from jb_env.core.make import env_arguments
+from jb_env.core.make import NOT_OPTIONS, env_arguments
 from jb_env.core.settings import recorded, step_limit
-from jb_env.gamekit.game import Game, Kernels, Part
-from jb_env.gamekit.level import NoLevel
+from jb_env.gamekit.definition import check_class, require_new_names
+from jb_env.gamekit.game import Game
 from jb_env.gamekit.registry import ENTRIES, Entry, add, find
-from jb_env.gamekit.state import Layout
-from jb_env.kernels.jit import is_compiled
 from jb_env.util.errors import UserError, brief
+from jb_env.util.options import real
 
 _OURS = frozenset(ENTRIES)
 
 
 def register(
-    id: str, *, base: str | None = None, game: type[Game] | None = None, **options: Any
+    id: str,
+    *,
+    base: str | None = None,
+    game: type[Game] | None = None,
+    reward_threshold: float | None = None,
+    **options: Any,
 ) -> None:
     """Add an env id, which then works wherever the built-in ids do.
 
@@ -29,6 +36,8 @@ def register(
         base: An id to start from. The new one has its levels, its options and its time limit.
         game: A subclass of `jb_env.gamekit.Game`. With `base`, it takes the place of that id's
             game, and must be a subclass of it.
+        reward_threshold: The mean return that counts as solved, which some libraries read from the
+            env's spec. None keeps that of `base`.
         **options: New defaults for the env's options, and `max_episode_steps`.
 
     Example:
@@ -47,8 +56,31 @@ def register(
     entry = start.variant(id, plain)
     if game is not None:
         entry = entry._replace(summary=start.summary, base=None)
+    if reward_threshold is not None:
+        threshold = real(-math.inf, math.inf).check("reward_threshold", reward_threshold)
+        entry = entry._replace(reward_threshold=threshold)
     step_limit(entry.max_episode_steps)
     add(entry)
+    # Multiprocessing copies this private table into each process that it spawns.
+    vars(multiprocessing.current_process()).get("_config", {})["jb_env_ids"] = _UsersIds()
+
+
+class _UsersIds:
+    """Unpickling it registers the ids that the user had registered when it was pickled."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        packed = []
+        for entry in (each for each in ENTRIES.values() if each.env_id not in _OURS):
+            with contextlib.suppress(Exception):  # The child may have no use for the id.
+                packed.append(cloudpickle.dumps(entry))
+        return _register_packed, (packed,)
+
+
+def _register_packed(packed: list[bytes]) -> _UsersIds:
+    for each in packed:
+        with contextlib.suppress(Exception):
+            add(cloudpickle.loads(each))
+    return _UsersIds()
 
 
 def _check_id(env_id: Any) -> None:
@@ -65,7 +97,7 @@ def _check_id(env_id: Any) -> None:
 def _entry_of_game(env_id: str, game: type[Game], base: str | None) -> Entry:
     if not (isinstance(game, type) and issubclass(game, Game)):
         raise UserError(f"game must be a subclass of jb_env.gamekit.Game, not {brief(game)}")
-    _check_class(game)
+    check_class(game)
     summary = (game.__doc__ or game.title).strip().partition("\n")[0].rstrip(".")
     if base is None:
         entry = Entry(env_id, game, summary, generated=game.can_generate_in_step())
@@ -74,30 +106,7 @@ def _entry_of_game(env_id: str, game: type[Game], base: str | None) -> Entry:
         entry = entry._replace(ancestors=(start.env_id, *start.ancestors))
     else:
         raise UserError(f"{game.__name__} is not a subclass of {base}'s game; leave out base")
-    if game.level_type is NoLevel:
-        _check_instance(game({each.name: each.default for each in entry.options}, []))
+    names = [option.name for option in entry.options]  # The game's own come last.
+    engines = (*names[: len(names) - len(game.options)], *NOT_OPTIONS)
+    require_new_names(game, "options", [option.name for option in game.options], engines)
     return entry
-
-
-def _check_class(game: type[Game]) -> None:
-    name = getattr(game, "name", None)
-    if not (isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_]*", name)):
-        raise UserError(f'{game.__name__} needs a name in lower case, such as name = "my_game"')
-    for attribute, kind in (("layout", Layout), ("kernels", Kernels)):
-        if not isinstance(getattr(game, attribute, None), kind):
-            raise UserError(f"{game.__name__} needs {attribute} = {kind.__name__}(...)")
-    for role, function in game.kernels._asdict().items():
-        if function is not None and not is_compiled(function):
-            raise UserError(f"{game.__name__}'s {role} is a plain function; put @kernel above it")
-    if bool(game.kernels.tick) != bool(game.ticks_per_second):
-        raise UserError(
-            f"{game.__name__} needs both a tick kernel and ticks_per_second, or neither"
-        )
-
-
-def _check_instance(game: Game) -> None:
-    parts = getattr(game, "parts", None)
-    if not (parts and all(isinstance(part, Part) for part in parts)):
-        raise UserError(f"{game.title} needs parts, a tuple with at least one Part")
-    if not getattr(game, "action_names", None):
-        raise UserError(f"{game.title} needs action_names, with a name for each action")

@@ -8,9 +8,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from jb_env.gamekit.common_options import PIXEL_OPTIONS
+from jb_env.gamekit.definition import check_instance
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel, gather, shipped
-from jb_env.gamekit.registry import Entry, lookup
+from jb_env.gamekit.registry import Entry, RegisteredId, lookup
 from jb_env.util.errors import UnknownOptionError, UserError, brief
 from jb_env.util.options import int_range, refuse_unknown, resolve
 
@@ -45,6 +46,8 @@ def check_settings(env_id: str | Entry, given: Mapping[str, Any]) -> EnvSettings
     is_run = options.get("level_order") == "run"
     levels = [] if level is None else gather(kind.level_type, level, is_run=is_run)
     game = kind(options, levels)
+    if not game.is_built_in():
+        check_instance(game)
     if not (game.levels or entry.generated):
         raise UserError(f"{entry.env_id} has no level of its own; give one as level=...")
     return EnvSettings(entry, options, game, users_level is not None)
@@ -71,7 +74,21 @@ def unused_options(entry: Entry, options: Mapping[str, Any]) -> dict[str, str]:
     if options.get("level") is not None:
         names = (option.name for option in entry.generator_options)
         unused |= dict.fromkeys(names, "applies to generated levels only; leave out level")
-    return unused
+    return unused | entry.game.unused_options(options)
+
+
+def without_unused(entry: Entry, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored options, without those that have no effect, which an earlier release let through."""
+    in_effect = {each.name: each.default for each in entry.options} | dict(options)
+    unused = entry.game.unused_options(in_effect)
+    return {name: value for name, value in options.items() if name not in unused}
+
+
+def from_spec(env_id: str, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The arguments that Gymnasium passes on from a spec, which may be an old, stored one."""
+    if isinstance(env_id, RegisteredId):
+        return str(env_id), options
+    return env_id, without_unused(lookup(env_id), options)
 
 
 def _refuse_unused(entry: Entry, options: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """The native Gymnasium VectorEnv."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +15,7 @@ from gymnasium.vector.utils import batch_space
 from jb_env.core.engine import Engine
 from jb_env.core.loops.columns import Columns
 from jb_env.core.mixins import GymnasiumSeeding
-from jb_env.core.settings import step_limit
+from jb_env.core.settings import from_spec, step_limit
 from jb_env.core.sub_envs import SubEnvs
 from jb_env.gamekit.common_options import RENDER_MODES
 from jb_env.gamekit.registry import lookup
@@ -23,7 +24,7 @@ from jb_env.util.errors import UserError
 from jb_env.util.options import FLAG, check_seed, one_of
 
 _MODES = one_of(*(mode.value for mode in AutoresetMode))
-_FEW_ENVS = 64
+_FEW_ENVS, _FEW_NUMBERS = 64, 2**23
 _DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP  # Looking them up is slow.
 
 
@@ -58,10 +59,11 @@ class VectorEnv(SubEnvs, GymnasiumSeeding, gymnasium.vector.VectorEnv[Any, Any, 
         **options: Any,
     ) -> None:
         self.closed = True  # Gymnasium 1.2 closes on collection, even after a refused option.
+        env_id, options = from_spec(env_id, options)
         name = getattr(autoreset_mode, "value", autoreset_mode)
         self.autoreset_mode = AutoresetMode(_MODES.check("autoreset_mode", name))
         if max_episode_steps is None:
-            max_episode_steps = lookup(env_id).max_episode_steps
+            max_episode_steps = lookup(env_id).default_limit(options)
         engine = Engine(
             env_id,
             options,
@@ -272,7 +274,8 @@ def _batch_space(space: gymnasium.Space[Any], count: int) -> gymnasium.Space[Any
     """`batch_space`, with bounds that are views: its copies take 2.5 observations per env."""
     if isinstance(space, gymnasium.spaces.Dict):
         return gymnasium.spaces.Dict([(k, _batch_space(v, count)) for k, v in space.items()])
-    if count <= _FEW_ENVS:  # torch warns of read-only arrays, so only large batches get them.
+    # torch warns of read-only arrays, so only large batches get them.
+    if count <= _FEW_ENVS and count * math.prod(space.shape or ()) <= _FEW_NUMBERS:
         return batch_space(space, count)
     batched = batch_space(space, 1)
     assert isinstance(batched, gymnasium.spaces.Box)

@@ -78,6 +78,11 @@ class EnvView:
         with self._engine.lock:
             return self._engine.states if envs is None else self._engine.states.take(envs)
 
+    def observations(self) -> Any:
+        """The observations of the envs' present states."""
+        with self._engine.lock:
+            return self._engine.observer.present(self._engine.observe())
+
     def ticks_from(self, env: int, state: State, action: int) -> list[State]:
         """Where each tick of a step with a valid action would take a state of this episode."""
         with self._engine.lock:
@@ -135,7 +140,8 @@ class EnvView:
     def paint(self, env: int = 0, state: State | None = None, scale: int = 1) -> Array:
         """A canvas with the score display, of an env's state or of another on the same run."""
         game, engine = self.game, self._engine
-        draw, configs = game.draw_kernel(), engine.configs.copy()
+        game.require_pictures()
+        draw, configs = engine.kernels["draw"], engine.configs.copy()
         configs["for_people"] = True
         size = game.frame_size[0] * scale, game.frame_size[1] * scale
         canvas = np.empty(size, np.uint32)

@@ -2,7 +2,7 @@
 
 from jb_env.gamekit.game import Game, Kernels, Part
 from jb_env.gamekit.state import Field, Layout, Outcome
-from jb_env.kernels.jit import kernel
+from jb_env.kernels.checked import kernel
 from jb_env.kernels.rng import below, uniform
 from jb_env.kernels.types import Config, PackedLevel, State
 from jb_env.util.options import Option, int_range, real

@@ -138,6 +138,8 @@ class Game(ABC):
         action_names: A name for each action.
         kernels: The game's `Kernels`.
         options: A tuple with an `Option` for each env option of the game's own.
+        interface_options: The names of the options that change what an agent observes or what its
+            actions do. A trained policy stores them, and is refused in an env where they differ.
         config_fields: The options that kernels read from `config`, as (name, dtype) pairs.
         info: The keys that the `report` kernel adds to the info, each with int, float or bool.
         ticks_per_second: The speed of a real-time game, or None for a turn-based one.
@@ -172,13 +174,13 @@ class Game(ABC):
 
     title: ClassVar[str]  # The class's name stands in for it.
     options: ClassVar[tuple[Option, ...]] = ()
-    # Those of the options that change what an agent observes or can do, and not the rules.
     interface_options: ClassVar[tuple[str, ...]] = ()
     # The fields of the kernels' config record, as (name, dtype). See `config`.
     config_fields: ClassVar[tuple[tuple[str, str], ...]] = ()
     # The keys that `Kernels.report` adds to the info, each an int, a float or a bool.
     info: ClassVar[Mapping[str, type]] = {}
     rewards: ClassVar[Mapping[str, str]] = {}  # what earns what, for the manual
+    highest_return: ClassVar[float] = math.inf  # that no episode can pass
     ticks_per_second: ClassVar[float | None] = None  # None in a turn-based game
     has_time_limit: ClassVar[bool] = False  # whether its rules set the state's `overdue`
     # The reset option that `check_start` and `start_at` serve, if there is one.
@@ -200,9 +202,19 @@ class Game(ABC):
         self.levels: list[BaseLevel] = [NoLevel()] if self.level_type is NoLevel else list(levels)
 
     @classmethod
+    def is_built_in(cls) -> bool:
+        """Our own games run without checks. A user's subclass of one does not."""
+        return cls.__module__.startswith("jb_env.games.")
+
+    @classmethod
     def refuse(cls, missing: str, use: str) -> NoReturn:
         """Say that something cannot be done, because the game lacks an optional part."""
         raise UnsupportedError(f"{cls.title} has no {missing}, so {use}")
+
+    @classmethod
+    def unused_options(cls, options: Mapping[str, Any]) -> dict[str, str]:
+        """Those of its own options that have no effect beside these, each with the reason."""
+        return {}
 
     def config(self) -> Mapping[str, Any]:
         """A value for each of `config_fields`. By default it is the option of the same name."""

@@ -13,6 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from jb_env.gamekit.common_options import (
     COMMON_OPTIONS,
+    FRAME_SKIP,
     GENERATOR_OPTIONS,
     LEVEL_ORDER,
     TICK_OPTIONS,
@@ -40,6 +41,7 @@ class Entry(NamedTuple):
     defaults: Mapping[str, Any] = {}  # in place of the options' own
     base: "Entry | None" = None  # of a variant: the id that it only sets options of
     ancestors: tuple[str, ...] = ()  # the ids that it was made from, the nearest first
+    reward_threshold: float | None = None  # the mean return that counts as solved
 
     @property
     def game(self) -> type[Game]:
@@ -72,10 +74,18 @@ class Entry(NamedTuple):
         )
         return tuple(o._replace(default=self.defaults.get(o.name, o.default)) for o in options)
 
+    def default_limit(self, options: Mapping[str, Any]) -> int | None:
+        """Its limit on steps, which lasts the same game time under these options' frame_skip."""
+        limit, own = self.max_episode_steps, self.defaults.get("frame_skip", FRAME_SKIP)
+        if limit is None or options.get("frame_skip", own) == own:
+            return limit
+        frame_skip: int = TICK_OPTIONS[0].values.check("frame_skip", options["frame_skip"])
+        return -(-limit * int(own) // frame_skip)
+
     def variant(self, env_id: str, options: Mapping[str, Any]) -> "Entry":
         """Another id for this one with some options, which are not checked here."""
         defaults = {**self.defaults, **options}
-        limit = defaults.pop("max_episode_steps", None) or self.max_episode_steps
+        limit = defaults.pop("max_episode_steps", None) or self.default_limit(options)
         changes = (k if k == "level" else f"{k}={brief(v)}" for k, v in options.items())
         return self._replace(
             env_id=env_id,
@@ -90,6 +100,16 @@ class Entry(NamedTuple):
 ENTRIES: dict[str, Entry] = {}
 
 
+class RegisteredId(str):
+    """The `env_id` in a spec of this process. In a spec that was stored, it is a plain string."""
+
+    def __deepcopy__(self, _: object) -> "RegisteredId":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
 def add(entry: Entry) -> None:
     """Make an id known to us and to Gymnasium, in place of any earlier one of that name."""
     gymnasium.registry.pop(entry.env_id, None)
@@ -98,7 +118,8 @@ def add(entry: Entry) -> None:
         entry_point=_ENTRY_POINT,
         vector_entry_point=_VECTOR_ENTRY_POINT,
         max_episode_steps=entry.max_episode_steps,
-        kwargs={"env_id": entry.env_id},
+        reward_threshold=entry.reward_threshold,
+        kwargs={"env_id": RegisteredId(entry.env_id)},
     )
     ENTRIES[entry.env_id] = entry
 

@@ -1,5 +1,6 @@
 """State records: named fields with true bounds, so that stored states can be checked."""
 
+import numbers
 from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jb_env.kernels.types import Array, State
-from jb_env.util.errors import FormatError
+from jb_env.util.errors import FormatError, UserError, brief
 
 COUNTER_LIMIT = 2**62
 MAX_RUN = 1000
@@ -86,6 +87,8 @@ class Layout:
 
     def __init__(self, *fields: Field) -> None:
         self.own_fields, self.fields = fields, _ENGINE_FIELDS + fields
+        for at in range(len(_ENGINE_FIELDS), len(self.fields)):
+            _check_field(self.fields[at], self.fields[:at])
         self.dtype = np.dtype([(f.name, f.dtype, f.shape) for f in self.fields], align=True)
 
     def to_json(self, state: State) -> dict[str, Any]:
@@ -115,6 +118,44 @@ class Layout:
                 )
             state[field.name][0] = values[field.name]
         return state
+
+
+def is_shape(value: object) -> bool:
+    return isinstance(value, tuple | list) and all(
+        isinstance(side, int | np.integer) and side > 0 for side in value
+    )
+
+
+def is_number_type(code: Any) -> bool:
+    """Whether kernels can compute with this NumPy type."""
+    try:
+        kind = np.dtype(code)
+    except TypeError:
+        return False
+    return kind.isnative and (kind.kind in "biu" or kind.char in "fd")
+
+
+def _check_field(field: Field, earlier: tuple[Field, ...]) -> None:
+    if not (isinstance(field, Field) and isinstance(field.name, str)):
+        raise UserError(f'write Layout(Field("row", ...), Field(...)), not {brief(field)}')
+    problem = ""
+    if field.name in (each.name for each in earlier):
+        is_engines = field.name in (each.name for each in _ENGINE_FIELDS)
+        problem = f"is {'one that the engine adds' if is_engines else 'listed twice'}; rename it"
+    elif not is_number_type(field.dtype):
+        problem = f'needs a type such as "i8", "f8" or "?", not {brief(field.dtype)}'
+    elif not is_shape(field.shape):
+        problem = f"needs a shape such as (5,) or (3, 4), not {brief(field.shape)}"
+    elif not all(isinstance(bound, numbers.Real) for bound in (field.low, field.high)):
+        problem = "needs two numbers as its bounds; give a shape as shape=(...)"
+    elif not field.low <= field.high:
+        problem = "needs its smallest value first, and then its largest"
+    elif (kind := np.dtype(field.dtype)).kind != "f":
+        low, high = (0, 1) if kind.kind == "b" else (np.iinfo(kind).min, np.iinfo(kind).max)
+        if field.low < low == 0 or (kind.itemsize < 8 and (field.low < low or field.high > high)):
+            problem = f'has the type {field.dtype!r}, which holds only {low} to {high}; use "i8"'
+    if problem:
+        raise UserError(f"the field {field.name!r} {problem}")
 
 
 def _fits(value: object, field: Field, shape: tuple[int, ...]) -> bool:

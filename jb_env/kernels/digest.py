@@ -16,27 +16,34 @@ from typing import Any
 import numba
 import numpy as np
 
+LIBRARIES = ("numpy", "numba", "math")  # Numba has its own code for their functions.
+
 
 def digest(function: Any) -> str:
     """Of the source of every function that this one reaches, and every constant that they read."""
     # Cached code would otherwise ignore NUMBA_BOUNDSCHECK and NUMBA_OPT.
     settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
     total = hashlib.sha256(repr((settings, numba.__version__)).encode())
-    for name in ("jit.py", "private_api.py"):  # They decide how it is compiled.
-        total.update(_source_digest(Path(__file__).with_name(name)))
-    for piece in _describe(function, set(), ()):
+    for piece in (*_sources("jit.py", "private_api.py"), *_describe(function, set(), ())):
         total.update(piece)
     return total.hexdigest()[:12]
+
+
+def _sources(*names: str) -> list[bytes]:
+    """Of files that decide how a kernel is compiled."""
+    return [_source_digest(Path(__file__).with_name(name)) for name in names]
 
 
 def _describe(value: Any, seen: set[Any], names: tuple[str, ...]) -> Iterator[bytes]:
     """What a global contributes to compiled code. `names` are those that its user mentions."""
     if callable(value):
         yield type(value).__name__.encode()  # A decorator is no part of a function's own code.
+        if type(value).__module__ == "jb_env.kernels.checked":
+            yield from _sources("checked.py", "checking_compiler.py")
         value = inspect.unwrap(value)
     if isinstance(value, types.ModuleType | types.FunctionType):
         module = getattr(value, "__module__", value.__name__) or ""  # None if it came from exec
-        if module.partition(".")[0] in ("numpy", "numba", "math") or (value, names) in seen:
+        if module.partition(".")[0] in LIBRARIES or (value, names) in seen:
             return
         seen.add((value, names))
         if isinstance(value, types.FunctionType):
@@ -44,7 +51,8 @@ def _describe(value: Any, seen: set[Any], names: tuple[str, ...]) -> Iterator[by
         else:
             yield from _describe_names(vars(value), seen, names)
     elif isinstance(value, types.CodeType):
-        yield value.co_code + repr(value.co_names).encode()
+        place = Path(value.co_filename).name, value.co_firstlineno, value.co_linetable  # for errors
+        yield value.co_code + repr((value.co_names, place)).encode()
         yield from _describe(value.co_consts, seen, names)
     elif isinstance(value, np.ndarray):
         yield repr((value.dtype, value.shape)).encode() + value.tobytes()
@@ -66,7 +74,7 @@ def _describe_function(function: types.FunctionType, seen: set[Any]) -> Iterator
     yield from _describe(function.__code__, seen, ())
     yield from _describe(function.__defaults__, seen, ())
     yield from _describe(tuple(c.cell_contents for c in function.__closure__ or ()), seen, ())
-    yield from _describe_names(function.__globals__, seen, tuple(_names_in(function.__code__)))
+    yield from _describe_names(function.__globals__, seen, tuple(names_in(function.__code__)))
 
 
 def _describe_names(
@@ -77,11 +85,11 @@ def _describe_names(
             yield from _describe(scope[name], seen, names)
 
 
-def _names_in(code: types.CodeType) -> Iterator[str]:
+def names_in(code: types.CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _names_in(constant)
+            yield from names_in(constant)
 
 
 @functools.cache

@@ -1,9 +1,10 @@
-"""Block moves and a bit search that kernels need, and that LLVM does not find by itself.
+"""Block moves and bit searches that kernels need, and that LLVM does not find by itself.
 
 Each is a plain function, which runs when the JIT is off, with a compiled twin that honours
 NUMBA_BOUNDSCHECK.
 """
 
+import math
 from typing import Any
 
 import numba
@@ -12,6 +13,7 @@ from numba.extending import intrinsic, overload
 
 from jb_env.kernels.private_api import known_options
 from jb_env.kernels.types import Array
+from jb_env.util.errors import GameIndexError
 
 BLOCK = 16
 _FALSE = ir.IntType(1)(0)
@@ -39,6 +41,11 @@ def interleave_four(target: Array, ring: Array, first: int, start: int) -> None:
     for pixel in range(start, start + BLOCK):
         for at in range(12):
             target[12 * pixel + at] = ring[(first + at // 3) % 4, 3 * pixel + at % 3]
+
+
+def is_finite_block(source: Array, start: int) -> bool:
+    """Whether `BLOCK` float32 from position `start` are all finite (a 1-D array)."""
+    return all(map(math.isfinite, source[start : start + BLOCK]))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:
@@ -126,7 +133,25 @@ def _shuffle_four(_: Any, target: Any, ring: Any, first: Any, start: Any) -> Any
     return numba.void(target, ring, numba.intp, numba.intp), emit
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _all_finite(_: Any, source: Any, start: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = ir.VectorType(ir.IntType(32), BLOCK)
+        place = builder.bitcast(_address(context, builder, source, *args), words.as_pointer())
+        exponents = builder.and_(builder.load(place, align=1), all_ones := words(0x7F800000))
+        flags = builder.bitcast(builder.icmp_unsigned("==", exponents, all_ones), ir.IntType(BLOCK))
+        return builder.icmp_unsigned("==", flags, flags.type(0))
+
+    return numba.boolean(source, numba.intp), emit
+
+
 _INLINED = known_options(forceinline=True, _nrt=False)
+
+
+def checked_copy(target: Any, to: Any, source: Any, start: Any, count: Any) -> None:
+    if min(to, start, count) < 0 or to + count > target.size or start + count > source.size:
+        raise GameIndexError("a kernel copies beyond the end of an array")
+    _memcpy(target, to, source, start, count)
 
 
 @overload(copy, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
@@ -134,14 +159,14 @@ def _compiled_copy(target: Any, to: Any, source: Any, start: Any, count: Any) ->
     if target.dtype != source.dtype or target.layout != "C" or source.layout != "C":
         return None
 
-    def checked(target: Any, to: Any, source: Any, start: Any, count: Any) -> None:
-        if min(to, start, count) < 0 or to + count > target.size or start + count > source.size:
-            raise IndexError("copy out of bounds")
-        _memcpy(target, to, source, start, count)
-
     if numba.config.BOUNDSCHECK:
-        return checked
+        return checked_copy
     return lambda target, to, source, start, count: _memcpy(target, to, source, start, count)
+
+
+@overload(is_finite_block, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_is_finite_block(source: Any, start: Any) -> Any:
+    return lambda source, start: _all_finite(source, start)
 
 
 @overload(lowest_bit, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]

@@ -19,26 +19,7 @@ _F = TypeVar("_F", bound=Kernel)
 
 
 def kernel(function: _F) -> _F:
-    """Compile a function with Numba, for use as one of a game's `Kernels` or as their helper.
-
-    A kernel may use numbers, tuples, loops, other kernels and the arrays that it is given. It
-    cannot create lists or arrays, and does not check indices. It is compiled at its first call,
-    and the result is cached on disk.
-
-    Args:
-        function: The function to compile.
-
-    Returns:
-        The compiled function, which both Python and other kernels can call.
-
-    Example:
-        >>> from jb_env.gamekit import kernel
-        >>> @kernel
-        ... def clamp(value, low, high):
-        ...     return min(max(value, low), high)
-        >>> clamp(7, 0, 5)
-        5
-    """
+    """A kernel of ours, which checks no index and cannot create arrays. See also checked.py."""
     return _compile(function, _nrt=False)
 
 
@@ -52,7 +33,8 @@ def subroutine(function: _F) -> _F:
 
     Called from Python it runs uncompiled, and it cannot be one of a game's `Kernels`.
     """
-    bare = callee_options() | known_options(_nrt=False, forceinline=True)
+    options = vars(function)["jit_options"] = {"_nrt": False, "forceinline": True}
+    bare = callee_options() | known_options(**options)
     return cast(_F, register_jitable(error_model="numpy", **bare)(function))
 
 
@@ -85,22 +67,7 @@ def placeholder(*_: Any) -> Any:
 
 def is_compiled(function: object) -> bool:
     """Whether kernels can call this, or would be able to if the JIT were on."""
-    return isinstance(function, _Compiled) or bool(numba.config.DISABLE_JIT)
-
-
-def uncompiled(function: Kernel, copies: dict[Kernel, Kernel] | None = None) -> Kernel:
-    """A copy of a kernel, and of those that it calls, that runs as Python and so checks indices."""
-    copies = {} if copies is None else copies
-    plain = inspect.unwrap(function)
-    if plain not in copies:
-        scope = dict(plain.__globals__)
-        copies[plain] = types.FunctionType(
-            plain.__code__, scope, None, plain.__defaults__, plain.__closure__
-        )
-        for name in plain.__code__.co_names:
-            if isinstance(scope.get(name), _Compiled):
-                scope[name] = uncompiled(scope[name], copies)
-    return copies[plain]
+    return isinstance(function, Compiled) or bool(numba.config.DISABLE_JIT)
 
 
 class FixedSignatureKernel:
@@ -111,7 +78,7 @@ class FixedSignatureKernel:
 
     def __init__(self, function: Kernel) -> None:
         self.call = function
-        if isinstance(function, _Compiled):
+        if isinstance(function, Compiled):
             self.dispatcher, self.call = function.entry, self._first_call
 
     def _first_call(self, *arguments: Any) -> Any:
@@ -120,10 +87,10 @@ class FixedSignatureKernel:
 
 
 def _compile(function: _F, **options: bool) -> _F:
-    return function if numba.config.DISABLE_JIT else cast(_F, _Compiled(function, options))
+    return function if numba.config.DISABLE_JIT else cast(_F, Compiled(function, options))
 
 
-class _Compiled:
+class Compiled:
     """A kernel in two forms, each built on first use: for Python, and for other kernels.
 
     Most kernels are only called by others, and the bridge to Python would double their compile
@@ -134,29 +101,33 @@ class _Compiled:
 
     def __init__(self, function: Kernel, options: Mapping[str, bool]) -> None:
         functools.update_wrapper(self, function)
-        self._options = options
+        self.jit_options = options
 
-    def _jit(self, **more: Any) -> Any:
-        options = known_options(no_cfunc_wrapper=True, **self._options) | more
+    def jit(self, **more: Any) -> Any:
+        options = known_options(no_cfunc_wrapper=True, **self.jit_options) | more
         return numba.njit(nogil=True, error_model="numpy", **options)(self.__wrapped__)
 
     @functools.cached_property
     def entry(self) -> Any:
         self.__wrapped__.__qualname__ += "_" + digest(self.__wrapped__)
-        dispatcher = self._jit()
-        attach_cache(dispatcher, allocates=known_options(**self._options).get("_nrt", True))
+        dispatcher = self.jit()
+        attach_cache(dispatcher, allocates=known_options(**self.jit_options).get("_nrt", True))
         return dispatcher
 
     @functools.cached_property
-    def _callee(self) -> Any:
+    def callee(self) -> Any:
         if not Path(inspect.getfile(self.__wrapped__)).is_file():
             # A notebook can define one name twice, and cached code is linked by name.
             self.__wrapped__.__qualname__ += "_" + digest(self.__wrapped__)
-        return self._jit(**callee_options())
+        return self.jit(**callee_options())
 
     @property
     def _numba_type_(self) -> Any:
-        return numba.typeof(self._callee)
+        return numba.typeof(self.callee)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Numba would pickle the compiled forms without their cache and their checks."""
+        return {name: each for name, each in vars(self).items() if name not in ("entry", "callee")}
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self.entry(*arguments, **named)

@@ -27,6 +27,17 @@ def callee_options() -> dict[str, bool]:
     return known_options(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
+@functools.cache
+def checking_options() -> dict[str, Any]:
+    """The options that make a kernel's errors name their line. Indices are checked without them."""
+    try:
+        from jb_env.kernels.checking_compiler import CheckingCompiler
+    except (ImportError, AttributeError, TypeError) as error:
+        warn_of_change(error)
+        return {}
+    return {"pipeline_class": CheckingCompiler}
+
+
 def attach_cache(dispatcher: Any, *, allocates: bool) -> None:
     """Give a compiled function our disk cache in place of Numba's."""
     if not all(map(_exists, _CACHE_HOOKS)):

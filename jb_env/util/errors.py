@@ -46,6 +46,14 @@ class UnsupportedError(UserError):
     """A tool needs an optional part of a game, which this game does not have."""
 
 
+class GameError(UserError):
+    """A kernel of a user's game has a fault."""
+
+
+class GameIndexError(GameError, IndexError):
+    """A kernel of a user's game uses an index that is out of bounds."""
+
+
 class LevelWarning(UserWarning):
     """A level loads, but probably not as its author meant it.
 

@@ -17,6 +17,7 @@ class Values(NamedTuple):
     words: str
     accepts: Callable[[Any], bool]
     is_list: bool = False  # If so, one word stands for a list of one.
+    is_real: bool = False  # whether it allows fractions
 
     def check(self, name: str, value: Any) -> Any:
         """`value` as a plain Python value, or an error that names what is allowed."""
@@ -94,6 +95,7 @@ def real(low: float, high: float) -> Values:
     return Values(
         f"a number from {low:,.10g} to {high:,.10g}",
         lambda v: isinstance(v, numbers.Real) and not isinstance(v, bool) and low <= v <= high,  # type: ignore[operator]
+        is_real=True,
     )
 
 

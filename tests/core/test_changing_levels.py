@@ -44,7 +44,8 @@ def test_no_episode_is_credited_to_a_wrong_level_while_the_pool_changes(env_id, 
         for env in np.flatnonzero(truncated):
             index = info["level_index"][env]
             # Each level has a length of its own, which the kernels' copy tells.
-            assert index == -1 or len(pool[index].tiles) == view.level(env)["rows"]
+            rows = view.level(env)["rows"]
+            assert index in ([n for n, each in enumerate(pool) if len(each.tiles) == rows] or [-1])
             episodes, credited = episodes + 1, credited + (index >= 0)
     assert credited > 1000
     assert len(envs._engine.bank.levels) < 64 + 200
@@ -58,6 +59,9 @@ def test_a_running_episode_keeps_its_level_and_follows_it_in_the_pool(levels):
     assert env.step(0)[4]["level_index"] == 0
     env.replace_levels([0], [levels[9]])
     assert (env.step(0)[4]["level_index"], view_of(env).run()) == (-1, (levels[2],))
+    for places, new, index in ([2], [2], 2), ([1, 2], [2, 3], 1):  # It comes back, and is swapped.
+        env.replace_levels(places, [levels[n] for n in new])
+        assert env.step(0)[4]["level_index"] == index
     env.set_levels(level=levels[1:5])
     env.set_state(snapshot)
     assert env.step(0)[4]["level_index"] == 1

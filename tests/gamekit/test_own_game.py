@@ -7,27 +7,19 @@ import subprocess
 import sys
 
 import pytest
-from kit import EXAMPLES, ROOT, every_kind, run_python
+from edited_maze import MAZE, edited
+from kit import ROOT, every_kind, run_python
 
 import jb_agents
 import jb_env
 from jb_env.cli import main
 from jb_env.testing import check_game
 
-MAZE = EXAMPLES / "maze.py"
-
 
 @pytest.fixture
 def maze(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return runpy.run_path(str(MAZE))
-
-
-def edited(old, new):
-    """The maze with a change, defined as in a notebook's cell: without a file."""
-    source = MAZE.read_text()
-    assert old in source
-    exec(compile(source.replace(old, new), "<cell>", "exec"), {"__name__": "__main__"})
 
 
 def test_it_is_short_and_keeps_the_contracts(maze):
@@ -56,20 +48,6 @@ def test_check_game_names_a_fault_before_it_can_crash(old, new, message):
     edited(old, new)
     with pytest.raises(AssertionError, match=message):
         check_game("Maze-v0")
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('name = "maze"', "", "needs a name"),
-        ("@kernel\ndef act", "def act", "put @kernel above it"),
-        ("action_names =", "actions =", "needs action_names"),
-        ("act, observe)", "act, observe, tick=act)", "ticks_per_second"),
-    ],
-)
-def test_a_missing_part_is_named_at_registration(old, new, message):
-    with pytest.raises(ValueError, match=message):
-        edited(old, new)
 
 
 def test_a_kernel_that_is_changed_in_a_notebook_is_compiled_anew():

@@ -2,27 +2,29 @@
 
 from jb_env.core.level_bank import level_of
 from jb_env.gamekit.game import Game
+from jb_env.gamekit.guards import kernels_of
 from jb_env.graphics.frames import stack, write_frame
 from jb_env.kernels.jit import FixedSignatureKernel, placeholder, specialize
 from jb_env.kernels.types import Array, Kernel
 
-observe = draw = mask = placeholder
+observe = check_grid = draw = mask = placeholder
 
 
 def compile_loop(loop: Kernel, game: Game) -> FixedSignatureKernel:
     """`loop` over this game's kernels. Only those that it calls are ever compiled."""
-    kernels = game.kernels._asdict() | ({"draw": game.draw_kernel()} if game.kernels.draw else {})
-    return FixedSignatureKernel(
-        specialize(loop, {n: kernels[n] for n in loop.__code__.co_names if n in kernels})
-    )
+    return FixedSignatureKernel(specialize(loop, kernels_of(game, *loop.__code__.co_names)))
 
 
 def write_grids(
     indices: Array, states: Array, placements: Array, levels: Array, configs: Array, out: Array
 ) -> None:
-    for env in indices:
+    for at, env in enumerate(indices):
         s = states[env]
         observe(s, level_of(s, placements[env], levels), configs[0], out[env])
+        if at:  # One env behind, as a processor is slow to read in blocks what it just wrote.
+            check_grid(out[indices[at - 1]])
+    if len(indices):
+        check_grid(out[indices[-1]])
 
 
 def write_grid_stacks(
@@ -48,6 +50,7 @@ def write_grid_stacks(
                 kept[entry] = source[entry]
             for entry in range(size):
                 shown[entry] = kept[entry]
+        check_grid(newest)
 
 
 def write_masks(

@@ -7,6 +7,7 @@ import numpy as np
 from jb_env.core.level_bank import level_of, place
 from jb_env.core.loops.draw_level import level_drawer
 from jb_env.gamekit.game import Game
+from jb_env.gamekit.guards import kernels_of
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.stepping import action_sticks, is_truncated, step_routine, tick_loop
 from jb_env.kernels.jit import FixedSignatureKernel, inline_kernel, kernel, placeholder, specialize
@@ -28,16 +29,17 @@ def result_dtype(game: Game, *, generated: bool) -> np.dtype[Any]:
 
 
 def compile_advance(game: Game, *, generated: bool) -> FixedSignatureKernel:
-    kernels = game.kernels
+    kernels = kernels_of(game, "begin", "act", "tick", "report")
+    begin, tick = kernels["begin"], kernels.get("tick")
     next_stages: Kernel = _no_next_stage
     if game.levels_form_run:
-        rules: dict[str, Kernel] = {"begin": kernels.begin, "play_ticks": tick_loop(kernels.tick)}
+        rules: dict[str, Kernel] = {"begin": begin, "play_ticks": tick_loop(tick)}
         next_stages = specialize(_next_stages, rules)
     callees: dict[str, Kernel] = {
-        "begin": kernels.begin,
-        "step": step_routine(kernels.act, kernels.tick),
+        "begin": begin,
+        "step": step_routine(kernels["act"], tick),
         "next_stages": next_stages,
-        "report": kernels.report,
+        "report": kernels["report"],
         "draw_level": level_drawer(game, generated=generated),
         "report_level": _report_generated if generated else _report_pooled,
     }

@@ -89,6 +89,7 @@ class JumpyBall(Game):
         "One second of game time passes.": "-`time_penalty`",
         "The ball falls, or `patience` runs out.": "-`fall_penalty`",
     }
+    highest_return = 100.0
     ticks_per_second = 1 / TICK_SECONDS
     start_option = "start_row"
 

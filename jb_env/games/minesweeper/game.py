@@ -87,6 +87,7 @@ class Minesweeper(Game):
         "A flag is set or removed.": "0",
         "The action is one that the mask forbids.": f"{MASKED_REWARD:g}",
     }
+    highest_return = 1 + WIN_REWARD
     ticks_per_second = None
     has_time_limit = True
 

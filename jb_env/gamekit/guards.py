@@ -1,0 +1,139 @@
+"""What surrounds the kernels of a user's game: each result is checked before anything uses it."""
+
+import math
+import types
+from typing import Any
+
+import numpy as np
+
+from jb_env.gamekit.game import Game
+from jb_env.gamekit.state import Outcome
+from jb_env.kernels.checked import checked
+from jb_env.kernels.intrinsics import BLOCK, is_finite_block
+from jb_env.kernels.jit import inline_kernel, placeholder
+from jb_env.kernels.types import Array, Config, Kernel, PackedLevel, State
+from jb_env.util.errors import GameError
+
+_UNPAINTED = 0xDEADBEEF  # Colours have only three bytes.
+
+# `_guard` gives each guard its own values of these.
+users_kernel = placeholder
+SIZE, HAS_REWARD = 0, False
+BAD_RESULT = BAD_OUTCOME = BAD_COUNTER = ""
+
+
+def kernels_of(game: Game, *roles: str) -> dict[str, Kernel]:
+    """Those of these kernels that a game has, as the engine is to call them.
+
+    Beside its `Kernels`, each game has `check_grid`, which looks at what `observe` wrote.
+    """
+    kernels = game.kernels._asdict() | {"check_grid": _trust_grid}
+    if "draw" in roles:
+        kernels["draw"] = game.draw_kernel()
+    chosen = {role: kernels[role] for role in roles if kernels.get(role)}
+    if game.is_built_in():
+        return chosen
+    return {role: _guard(role, function, game) for role, function in chosen.items()}
+
+
+def _guard(role: str, function: Kernel, game: Game) -> Kernel:
+    if role not in _GUARDS:
+        return checked(function)
+    guard, fault = _GUARDS[role]
+    name = f"{game.title}'s kernel {'observe' if role == 'check_grid' else role}"
+    size = sum(math.prod(part.shape) for part in game.parts)
+    values = {
+        "users_kernel": function,
+        "SIZE": size,
+        "HAS_REWARD": role != "begin",
+        "BAD_RESULT": f"{name} {fault.format(size=size)}",
+        "BAD_OUTCOME": f"{name} sets an outcome that does not exist; use Outcome.CLEARED or "
+        f"Outcome.LOST",
+        "BAD_COUNTER": f"{name} changes the state's steps or stage, which the engine counts; add "
+        f"a field of another name to the layout",
+    }
+    own = types.FunctionType(guard.__code__, globals() | values)
+    vars(own)["has_distinct_arguments"] = True  # What the compiler gains pays for the checks.
+    return checked(inline_kernel(own))
+
+
+@inline_kernel
+def _trust_grid(grid: Array) -> None:
+    pass
+
+
+def _play(s: State, *others: Any) -> float:
+    steps, stage = s["steps"], s["stage"]
+    result = users_kernel(s, *others)
+    reward = _as_reward(result) if HAS_REWARD else 0.0
+    if not math.isfinite(reward):
+        raise GameError(BAD_RESULT)
+    if not 0 <= s["outcome"] <= Outcome.LOST.value:
+        raise GameError(BAD_OUTCOME)
+    if s["steps"] != steps or s["stage"] != stage:
+        raise GameError(BAD_COUNTER)
+    return reward
+
+
+@inline_kernel
+def _as_reward(result: float | None) -> float:
+    if result is None:
+        return math.nan
+    return float(result + 0.0)
+
+
+def _observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
+    if len(out) != SIZE:  # Once it knows the size, the compiler can drop many checks of indices.
+        raise GameError(BAD_RESULT)
+    for at in range(SIZE):
+        out[at] = np.nan
+    users_kernel(s, level, config, out)
+
+
+def _check_grid(grid: Array) -> None:
+    is_finite = True
+    if SIZE < BLOCK:
+        for at in range(SIZE):
+            is_finite &= math.isfinite(grid[at])
+    else:
+        for at in range(0, SIZE, BLOCK):
+            is_finite &= is_finite_block(grid, min(at, SIZE - BLOCK))
+    if not is_finite:
+        raise GameError(BAD_RESULT)
+
+
+def _mask(s: State, level: PackedLevel, config: Config, out: Array) -> None:
+    users_kernel(s, level, config, out)
+    for action in range(len(out)):
+        if out[action] or s["outcome"] != Outcome.PLAYING:
+            return
+    raise GameError(BAD_RESULT)
+
+
+def _draw(s: State, level: PackedLevel, config: Config, art: Any, canvas: Array) -> None:
+    """Two more passes over the pixels are slow, so only an episode's first frame gets them."""
+    pixels = canvas.reshape(-1)[: canvas.size * (s["steps"] == 0)]
+    for at in range(len(pixels)):
+        pixels[at] = _UNPAINTED
+    users_kernel(s, level, config, art, canvas)
+    has_gap = False
+    for at in range(len(pixels)):
+        has_gap |= pixels[at] == _UNPAINTED
+    if has_gap:
+        raise GameError(BAD_RESULT)
+
+
+_REWARD = "returns NaN, an infinity or nothing; it must return a finite reward on every path"
+_GUARDS: dict[str, tuple[Kernel, str]] = {
+    "begin": (_play, ""),
+    "act": (_play, _REWARD),
+    "tick": (_play, _REWARD),
+    "observe": (_observe, ""),
+    "check_grid": (
+        _check_grid,
+        "leaves a number of `out` unwritten, or writes NaN or an infinity; it must write all "
+        "{size} numbers of the game's parts",
+    ),
+    "mask": (_mask, "allows no action, although the episode goes on"),
+    "draw": (_draw, "does not paint every pixel of its canvas; paint a background first"),
+}

@@ -1,0 +1,201 @@
+"""The compiler of users' kernels, whose errors name the kernel and the line.
+
+It also ends endless loops. It is built on private classes of Numba.
+"""
+
+import linecache
+import operator
+import re
+from pathlib import Path
+from typing import Any
+
+from llvmlite import ir as llvm
+from numba.core import cgutils, ir, types
+from numba.core.analysis import compute_cfg_from_blocks
+from numba.core.callconv import CPUCallConv, NumpyErrorModel
+from numba.core.compiler import Compiler
+from numba.core.compiler_machinery import register_pass
+from numba.core.errors import NumbaError
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering
+
+from jb_env.util.errors import GameError, GameIndexError
+
+MOST_ROUNDS = 10_000_000  # of one loop
+_ROUNDS_PER_SIGNAL_CHECK = 4096
+_RECURSIVE = "calls itself, which could overflow the stack; use a loop"
+_INT = llvm.IntType(64)
+
+
+def _message(name: str, problem: str, place: Any) -> str:
+    if not (place and place.line):
+        return f"the kernel {name} {problem}"
+    source = linecache.getline(place.filename, place.line).strip()
+    where = f"{Path(place.filename).name}, line {place.line}"
+    return f"the kernel {name} {problem} ({where}{source and ': '}{source})"
+
+
+class _Lower(Lower):  # type: ignore[misc]
+    """Turns a kernel's statements into machine code."""
+
+    def init(self) -> None:
+        super().init()
+        context, calls = self.context, _NamingErrors(self.context, self)  # The context is a copy.
+        context.__class__ = type("Context", (_KnownRemainders, type(context)), {"call_conv": calls})
+        self.context.error_model = _IntegerDivisionFails(calls)
+        self.statement: Any = None
+
+    def describe(self, problem: str) -> str:
+        return _message(self.func_ir.func_id.func.__name__, problem, self.loc)
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self._labels = {id(block): label for label, block in self.blocks.items()}
+        loops = compute_cfg_from_blocks(self.func_ir.blocks).loops().values()
+        # A `for` without a `break` is meant to reach its end, and a counter would slow it.
+        self._open_loops = [
+            loop
+            for loop in loops
+            if len(loop.exits) != 1 or not any(self.blocks[loop.header].find_exprs("iternext"))
+        ]
+        self._rounds = {  # a counter for each, by its first block
+            loop.header: cgutils.alloca_once(self.builder, _INT) for loop in self._open_loops
+        }
+
+    def pre_block(self, block: Any) -> None:
+        super().pre_block(block)
+        label, self.loc = self._labels[id(block)], block.loc
+        if label in self._rounds:
+            self._count_round(self._rounds[label])
+        for loop in self._open_loops:
+            if label in loop.entries:
+                self.builder.store(_INT(0), self._rounds[loop.header])
+
+    def _count_round(self, counter: Any) -> None:
+        builder = self.builder
+        rounds = builder.add(builder.load(counter), _INT(1))
+        builder.store(rounds, counter)
+        is_due = cgutils.is_null(builder, builder.urem(rounds, _INT(_ROUNDS_PER_SIGNAL_CHECK)))
+        with cgutils.if_unlikely(builder, is_due):
+            with builder.if_then(builder.icmp_unsigned(">", rounds, _INT(MOST_ROUNDS))):
+                problem = f"has a loop that has not ended after {MOST_ROUNDS:,} rounds"
+                self.return_exception(GameError, (self.describe(problem),))
+            # Python's handlers of Ctrl-C and SIGTERM run only when someone asks for them.
+            python = self.context.get_python_api(builder)
+            lock = python.gil_ensure()
+            kind = llvm.FunctionType(cgutils.int32_t, ())
+            check = cgutils.get_or_insert_function(builder.module, kind, "PyErr_CheckSignals")
+            has_raised = cgutils.is_not_null(builder, builder.call(check, ()))
+            python.gil_release(lock)
+            with builder.if_then(has_raised):
+                self.call_conv.return_exc(builder)
+
+    def lower_inst(self, statement: Any) -> None:
+        self.statement, problem = statement, ""
+        kinds = self.kinds_in(statement).values()
+        if any(isinstance(kind, types.RecursiveCall) for kind in kinds):
+            problem = _RECURSIVE
+        if any(isinstance(kind, types.NumpyFlatType) for kind in kinds):
+            problem = "uses .flat, whose indices cannot be checked; use .reshape(-1)"
+        if isinstance(statement, ir.StaticSetItem | ir.SetAttr):
+            fields = getattr(self.typeof(statement.target.name), "fields", ())
+            if "sticky_actions" in fields and "for_people" in fields:
+                problem = "writes to the config, which all envs share; use a field of the state"
+        if problem:
+            raise GameError(self.describe(problem))
+        super().lower_inst(statement)
+
+    def kinds_in(self, statement: Any) -> dict[str, Any]:
+        return {each.unversioned_name: self.typeof(each.name) for each in statement.list_vars()}
+
+    def index_advice(self) -> str:
+        kinds = self.kinds_in(self.statement)
+        if types.float32[::1] in kinds.values():
+            return "; the game's parts must be as large as all that observe writes"
+        return "; does it handle each of the game's action_names?" * ("action" in kinds)
+
+
+class _KnownRemainders:
+    """Tells the compiler that `i % n` is below `n`, so that such an index needs no check."""
+
+    def get_function(self, function: Any, signature: Any, *more: Any, **named: Any) -> Any:
+        build = super().get_function(function, signature, *more, **named)  # type: ignore[misc]
+        is_remainder = getattr(function, "typing_key", None) is operator.mod
+        if not (is_remainder and signature.args == (types.int64, types.int64)):
+            return build
+
+        def build_and_tell(builder: Any, values: Any, *rest: Any) -> Any:
+            result, divisor = build(builder, values, *rest), values[1]
+            is_below = builder.icmp_unsigned("<", result, divisor)
+            builder.assume(builder.or_(is_below, builder.icmp_signed("<=", divisor, _INT(0))))
+            return result
+
+        return build_and_tell
+
+
+class _NamingErrors(CPUCallConv):  # type: ignore[misc]
+    """Numba's own errors, such as "index is out of bounds", say nothing of the place."""
+
+    def __init__(self, context: Any, lower: _Lower) -> None:
+        super().__init__(context)
+        self._lower = lower
+
+    def return_user_exc(
+        self, builder: Any, exc: Any, exc_args: Any = None, loc: Any = None, func_name: Any = None
+    ) -> None:
+        if builder is self._lower.builder and func_name is None:  # not the kernel's own `raise`
+            if exc is IndexError:
+                message = self._lower.describe("uses an index that is out of bounds")
+                exc, exc_args = GameIndexError, (message + self._lower.index_advice(),)
+            else:
+                cause = exc_args[0] if exc_args else exc.__name__
+                exc, exc_args = GameError, (self._lower.describe(f"fails: {cause}"),)
+        super().return_user_exc(builder, exc, exc_args, loc, func_name)
+
+
+class _IntegerDivisionFails(NumpyErrorModel):  # type: ignore[misc]
+    """NumPy's 1 // 0 is 0, which nobody would notice. Its 1.0 / 0 is infinite, as it should be."""
+
+    def fp_zero_division(self, builder: Any, exc_args: Any = None, loc: Any = None) -> bool:
+        if is_integer := bool(exc_args) and exc_args[0].startswith("integer"):
+            self.call_conv.return_user_exc(builder, ZeroDivisionError, exc_args)
+        return is_integer
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(NativeLowering):  # type: ignore[misc]
+    _name = "jb_env_checked_lowering"
+    lowering_class = _Lower
+
+
+class CheckingCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [
+            (_Lowering if step is NativeLowering else step, words)
+            for step, words in pipeline.passes
+        ]
+        return [pipeline]
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.flags.noalias = getattr(function, "has_distinct_arguments", False)
+        try:
+            return super().compile_extra(function)
+        except NumbaError as error:
+            raise GameError(_why_not(function.__name__, error)) from error
+
+
+def _why_not(name: str, error: Any) -> str:
+    """One line from Numba's page of text."""
+    lines = re.sub(r"\x1b\[[0-9;]*m", "", str(error)).splitlines()
+    causes = [line.strip() for line in lines if line.strip() and not line.startswith("Failed in")]
+    cause = " ".join(causes[: 1 + causes[0].endswith(":")])
+    if "re-entrant" in cause:
+        return _message(name, _RECURSIVE, None)
+    advice = ""
+    if re.search("NRT|Untyped global name", " ".join(lines)):
+        advice = (
+            ". Put @kernel above every function that a kernel calls, create no list or array in "
+            "one, and keep constants in tuples"
+        )
+    return _message(name, f"cannot be compiled: {cause}", getattr(error, "loc", None)) + advice

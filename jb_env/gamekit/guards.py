@@ -18,8 +18,8 @@ _UNPAINTED = 0xDEADBEEF  # Colours have only three bytes.
 
 # `_guard` gives each guard its own values of these.
 users_kernel = placeholder
-SIZE, HAS_REWARD = 0, False
-BAD_RESULT = BAD_OUTCOME = BAD_COUNTER = ""
+SIZE = 0
+BAD_RESULT = BAD_OUTCOME = ""
 
 
 def kernels_of(game: Game, *roles: str) -> dict[str, Kernel]:
@@ -45,12 +45,9 @@ def _guard(role: str, function: Kernel, game: Game) -> Kernel:
     values = {
         "users_kernel": function,
         "SIZE": size,
-        "HAS_REWARD": role != "begin",
         "BAD_RESULT": f"{name} {fault.format(size=size)}",
         "BAD_OUTCOME": f"{name} sets an outcome that does not exist; use Outcome.CLEARED or "
         f"Outcome.LOST",
-        "BAD_COUNTER": f"{name} changes the state's steps or stage, which the engine counts; add "
-        f"a field of another name to the layout",
     }
     own = types.FunctionType(guard.__code__, globals() | values)
     vars(own)["has_distinct_arguments"] = True  # What the compiler gains pays for the checks.
@@ -62,16 +59,18 @@ def _trust_grid(grid: Array) -> None:
     pass
 
 
+def _begin(s: State, level: PackedLevel, config: Config) -> None:
+    users_kernel(s, level, config)
+    if s["outcome"] != Outcome.PLAYING:
+        raise GameError(BAD_RESULT)
+
+
 def _play(s: State, *others: Any) -> float:
-    steps, stage = s["steps"], s["stage"]
-    result = users_kernel(s, *others)
-    reward = _as_reward(result) if HAS_REWARD else 0.0
+    reward = _as_reward(users_kernel(s, *others))
     if not math.isfinite(reward):
         raise GameError(BAD_RESULT)
     if not 0 <= s["outcome"] <= Outcome.LOST.value:
         raise GameError(BAD_OUTCOME)
-    if s["steps"] != steps or s["stage"] != stage:
-        raise GameError(BAD_COUNTER)
     return reward
 
 
@@ -125,7 +124,7 @@ def _draw(s: State, level: PackedLevel, config: Config, art: Any, canvas: Array)
 
 _REWARD = "returns NaN, an infinity or nothing; it must return a finite reward on every path"
 _GUARDS: dict[str, tuple[Kernel, str]] = {
-    "begin": (_play, ""),
+    "begin": (_begin, "sets the outcome, but an episode cannot end before its first step"),
     "act": (_play, _REWARD),
     "tick": (_play, _REWARD),
     "observe": (_observe, ""),

@@ -146,6 +146,8 @@ def _check_field(field: Field, earlier: tuple[Field, ...]) -> None:
         problem = f'needs a type such as "i8", "f8" or "?", not {brief(field.dtype)}'
     elif not is_shape(field.shape):
         problem = f"needs a shape such as (5,) or (3, 4), not {brief(field.shape)}"
+    elif field.shape and np.dtype(field.dtype).kind == "b":
+        problem = 'is an array of bools, which Numba cannot compile; use the type "u1"'
     elif not all(isinstance(bound, numbers.Real) for bound in (field.low, field.high)):
         problem = "needs two numbers as its bounds; give a shape as shape=(...)"
     elif not field.low <= field.high:

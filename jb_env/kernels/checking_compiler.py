@@ -9,12 +9,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from llvmlite import ir as llvm
 from numba.core import cgutils, ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.callconv import CPUCallConv, NumpyErrorModel
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import register_pass
+from numba.core.cpu import CPUContext
 from numba.core.errors import NumbaError
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
@@ -24,6 +26,7 @@ from jb_env.util.errors import GameError, GameIndexError
 MOST_ROUNDS = 10_000_000  # of one loop
 _ROUNDS_PER_SIGNAL_CHECK = 4096
 _RECURSIVE = "calls itself, which could overflow the stack; use a loop"
+_ENGINES_FIELDS = {"executed_action", "steps", "stage", "level_seed", "level_index", "difficulty"}
 _INT = llvm.IntType(64)
 
 
@@ -40,9 +43,10 @@ class _Lower(Lower):  # type: ignore[misc]
 
     def init(self) -> None:
         super().init()
-        context, calls = self.context, _NamingErrors(self.context, self)  # The context is a copy.
-        context.__class__ = type("Context", (_KnownRemainders, type(context)), {"call_conv": calls})
-        self.context.error_model = _IntegerDivisionFails(calls)
+        context = self.context  # It is this kernel's own copy.
+        context.__class__ = _Context
+        context.call_conv = _NamingErrors(context, self)
+        context.error_model = _IntegerDivisionFails(context.call_conv)
         self.statement: Any = None
 
     def describe(self, problem: str) -> str:
@@ -91,35 +95,75 @@ class _Lower(Lower):  # type: ignore[misc]
                 self.call_conv.return_exc(builder)
 
     def lower_inst(self, statement: Any) -> None:
-        self.statement, problem = statement, ""
-        kinds = self.kinds_in(statement).values()
-        if any(isinstance(kind, types.RecursiveCall) for kind in kinds):
-            problem = _RECURSIVE
-        if any(isinstance(kind, types.NumpyFlatType) for kind in kinds):
-            problem = "uses .flat, whose indices cannot be checked; use .reshape(-1)"
-        if isinstance(statement, ir.StaticSetItem | ir.SetAttr):
-            fields = getattr(self.typeof(statement.target.name), "fields", ())
-            if "sticky_actions" in fields and "for_people" in fields:
-                problem = "writes to the config, which all envs share; use a field of the state"
-        if problem:
+        self.statement = statement
+        if problem := self._problem_of(statement):
             raise GameError(self.describe(problem))
+        self._check_whole_arrays(statement)
         super().lower_inst(statement)
 
-    def kinds_in(self, statement: Any) -> dict[str, Any]:
-        return {each.unversioned_name: self.typeof(each.name) for each in statement.list_vars()}
+    def _check_whole_arrays(self, statement: Any) -> None:
+        """In `s["a"] = b`, `a += b` and `np.add(b, 1, a)`, Numba reads as much of b as a holds."""
+        value, shapes = getattr(statement, "value", None), []
+        if isinstance(statement, ir.StaticSetItem) and isinstance(statement.index, str):
+            field = self.typeof(statement.target.name).typeof(statement.index)
+            shapes = [*self._shapes([value]), [_INT(side) for side in getattr(field, "shape", ())]]
+        elif (operation := getattr(value, "op", None)) == "inplace_binop":
+            shapes = self._shapes([value.rhs, value.lhs])
+        elif operation == "call":
+            function = getattr(self.typeof(value.func.name), "typing_key", None)
+            shapes = self._shapes(value.args) if isinstance(function, np.ufunc) else []
+        for shape in shapes[:-1]:
+            for side, wanted in zip(shape[::-1], shapes[-1][::-1], strict=False):
+                differs = self.builder.icmp_signed("!=", side, wanted)
+                if not isinstance(statement, ir.StaticSetItem):  # Arithmetic broadcasts.
+                    differs = self.builder.and_(
+                        differs, self.builder.icmp_signed("!=", side, _INT(1))
+                    )
+                with cgutils.if_unlikely(self.builder, differs):
+                    problem = self.describe("combines arrays of different shapes")
+                    self.return_exception(GameError, (problem,))
+
+    def _shapes(self, values: Any) -> list[list[Any]]:
+        arrays = [
+            self.context.make_array(kind)(self.context, self.builder, self.loadvar(each.name))
+            for each in values
+            if isinstance(kind := self.typeof(each.name), types.Array)
+        ]
+        return [cgutils.unpack_tuple(self.builder, each.shape) for each in arrays]
+
+    def _problem_of(self, statement: Any) -> str | None:
+        """What no check at run time could make safe."""
+        if self.uses(types.RecursiveCall):
+            return _RECURSIVE
+        if self.uses(types.NumpyFlatType):
+            return "uses .flat, whose indices cannot be checked; use .reshape(-1)"
+        if isinstance(statement, ir.StaticSetItem | ir.SetAttr):
+            fields = set(getattr(self.typeof(statement.target.name), "fields", ()))
+            name = statement.attr if isinstance(statement, ir.SetAttr) else statement.index
+            if fields >= {"sticky_actions", "for_people"}:
+                return "writes to the config, which all envs share; use a field of the state"
+            if fields >= {"rng", "outcome"} and name in _ENGINES_FIELDS:
+                return f"writes to {name}, a field of the engine's; add your own to the layout"
+        return None
+
+    def uses(self, kind: type) -> bool:
+        """Whether the present statement has a value of this type."""
+        return any(isinstance(self.typeof(each.name), kind) for each in self.statement.list_vars())
 
     def index_advice(self) -> str:
-        kinds = self.kinds_in(self.statement)
-        if types.float32[::1] in kinds.values():
+        values = self.statement.list_vars()
+        if any(self.typeof(each.name) == types.float32[::1] for each in values):
             return "; the game's parts must be as large as all that observe writes"
-        return "; does it handle each of the game's action_names?" * ("action" in kinds)
+        is_by_action = any(each.unversioned_name == "action" for each in values)
+        return "; does it handle each of the game's action_names?" * is_by_action
 
 
-class _KnownRemainders:
-    """Tells the compiler that `i % n` is below `n`, so that such an index needs no check."""
+class _Context(CPUContext):  # type: ignore[misc]
+    call_conv: Any = None  # in place of a property, so that it can be set
 
     def get_function(self, function: Any, signature: Any, *more: Any, **named: Any) -> Any:
-        build = super().get_function(function, signature, *more, **named)  # type: ignore[misc]
+        """Tell the compiler that `i % n` is below `n`, so that such an index needs no check."""
+        build = super().get_function(function, signature, *more, **named)
         is_remainder = getattr(function, "typing_key", None) is operator.mod
         if not (is_remainder and signature.args == (types.int64, types.int64)):
             return build
@@ -151,6 +195,14 @@ class _NamingErrors(CPUCallConv):  # type: ignore[misc]
                 cause = exc_args[0] if exc_args else exc.__name__
                 exc, exc_args = GameError, (self._lower.describe(f"fails: {cause}"),)
         super().return_user_exc(builder, exc, exc_args, loc, func_name)
+
+    def return_status_propagate(self, builder: Any, status: Any) -> None:
+        lower = self._lower
+        if builder is lower.builder and not lower.uses(types.Dispatcher):  # A kernel names itself.
+            problem = "fails in one of NumPy's or Python's functions; do the shapes and sizes fit?"
+            lower.return_exception(GameError, (lower.describe(problem),))
+        else:
+            super().return_status_propagate(builder, status)
 
 
 class _IntegerDivisionFails(NumpyErrorModel):  # type: ignore[misc]

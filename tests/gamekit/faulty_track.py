@@ -14,8 +14,8 @@ from jb_env.gamekit import Field, Game, Kernels, Layout, Option, Outcome, Part, 
 END, SIZE = 30, 20
 Fault = IntEnum(
     "Fault",
-    "NONE WRITE WRITE_BEFORE HELPER NAN_REWARD NO_REWARD OUTCOME STAGE STEPS DIVIDE LOOP SLOW_LOOP "
-    "LONG_OBS SHORT_OBS INFINITE_OBS MASK BOUNDS DRAW",
+    "NONE WRITE WRITE_BEFORE HELPER NAN_REWARD NO_REWARD OUTCOME DIVIDE LOOP SLOW_LOOP "
+    "LONG_OBS SHORT_OBS INFINITE_OBS MASK BOUNDS DRAW BEGIN",
     start=0,
 )
 
@@ -34,7 +34,8 @@ def dawdle(s):
 
 @kernel
 def begin(s, level, config):
-    pass
+    if config["fault"] == Fault.BEGIN:
+        s["outcome"] = Outcome.LOST
 
 
 @kernel
@@ -53,8 +54,6 @@ def act(s, level, config, action):
         s["marks"][-1 - s["at"]] = 1
     if fault == Fault.HELPER:
         mark(s["marks"], s["at"])
-    s["stage"] += fault == Fault.STAGE
-    s["steps"] += fault == Fault.STEPS
     s["marks"][0] += fault == Fault.BOUNDS
     if fault == Fault.DIVIDE:
         return float(s["at"] // (END - s["at"]))

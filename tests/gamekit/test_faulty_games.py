@@ -28,8 +28,6 @@ MESSAGES = {
     "NAN_REWARD": "Track's kernel act returns NaN",
     "NO_REWARD": "must return a finite reward on every path",
     "OUTCOME": "act sets an outcome that does not exist",
-    "STAGE": "act changes the state's steps or stage",
-    "STEPS": "act changes the state's steps or stage",
     "DIVIDE": "the kernel act fails: integer division by zero",
     "LOOP": r"the kernel act has a loop that has not ended after 10,000,000 rounds \(faulty",
     "LONG_OBS": INDEX.format("observe") + ".*parts must be as large",
@@ -93,6 +91,11 @@ def test_train_names_it_in_one_line(fault, capsys):
     assert error.startswith("error: " + MESSAGES["NAN_REWARD"])
 
 
+def test_an_episode_cannot_end_as_it_begins(fault):
+    with pytest.raises(ValueError, match="begin sets the outcome"):
+        jb_env.make("Track-v0", **fault("BEGIN")).reset()
+
+
 def test_faults_of_draw_are_named(fault):
     with pytest.raises(ValueError, match="draw does not paint every pixel"):
         jb_env.make("Track-v0", obs_type="pixels", **fault("DRAW")).reset()
@@ -115,7 +118,7 @@ def test_ctrl_c_ends_a_loop_that_is_too_slow_to_be_noticed(fault):
         envs.step(np.ones(1, int))
 
 
-def test_a_game_that_never_ends_fails_check_game(monkeypatch):
+def test_a_game_that_never_ends_fails_check_game():
     edited('s["outcome"] = Outcome.CLEARED', "pass", ", max_episode_steps=100", "")
     with pytest.raises(AssertionError, match="has not ended an episode after 20,000 steps"):
         check_game("Maze-v0", steps=2)
@@ -134,6 +137,18 @@ def test_a_helper_that_is_redefined_in_another_cell_takes_effect():
     assert jb_env.make("Maze-v0").reset(seed=0)[0].any()
     exec("@kernel\ndef is_open(s, row, column):\n    return False", cell)
     assert not jb_env.make("Maze-v0").reset(seed=0)[0].any()
+
+
+def test_an_array_of_the_state_takes_only_an_array_of_its_shape():
+    @kernel
+    def fill(s, numbers):
+        s["doors"] = numbers
+
+    states = np.zeros(1, [("doors", "i8", (3,))])
+    fill(states[0], np.arange(3))
+    with pytest.raises(ValueError, match="fill combines arrays of different shapes"):
+        fill(states[0], np.arange(1))
+    assert states["doors"].tolist() == [[0, 1, 2]]
 
 
 @pytest.mark.slow
@@ -173,6 +188,16 @@ def flat(numbers):
 
 
 @kernel
+def reshapes(numbers):
+    return numbers.reshape(3, 3)[2, 2]
+
+
+@kernel
+def adds(numbers):
+    numbers += numbers[:0]
+
+
+@kernel
 def retries(numbers):
     for _ in range(2**60):
         if numbers[0]:
@@ -191,6 +216,8 @@ def misspelled(numbers):
         (recursive, "recursive calls itself"),
         (calls_recursive, "recursive calls itself"),
         (flat, "flat uses .flat"),
+        (reshapes, "reshapes fails in .* do the shapes and sizes fit"),
+        (adds, "adds combines arrays of different shapes"),
         (retries, "retries has a loop that has not ended"),
         (misspelled, r"^the kernel misspelled cannot be compiled: .*'numbres' is not defined.*\)$"),
     ],
@@ -204,6 +231,7 @@ def test_a_kernel_that_python_calls_is_checked_too(function, message):
     ("old", "new", "message"),
     [
         ('s["row"] += down', 'config["bump_penalty"] += 1', "act writes to the config"),
+        ('s["row"] += down', 's["stage"] += 1', "act writes to stage, a field of the engine's"),
         ('s["row"] += down', 's["rwo"] += down', "act cannot be compiled: .*rwo.*line 33"),
         ("        return -config", "        return\n        return -config", "finite reward"),
     ],

@@ -36,6 +36,7 @@ PAIR = '(("bump_penalty", "f8"),)'
         ("shape=(WALLS,)", "shape=(WALLS)", r"'doors' needs a shape such as \(5,\)"),
         (FIELD, 'Field("steps", "i8")', "'steps' is one that the engine adds; rename it"),
         (FIELD, 'Field("column", "i8")', "'column' is listed twice"),
+        ('"doors", "i8", 0, WIDTH - 1', '"doors", "?"', 'array of bools.*use the type "u1"'),
         (FIELD, 'Field("row", "O")', "'row' needs a type such as"),
         (FIELD, 'Field("row", "i1", 0, 200)', "holds only -128 to 127"),
         (FIELD, 'Field("row", "u8", -1, 1)', "holds only 0 to"),

@@ -1,16 +1,20 @@
 """What surrounds the kernels of a user's game: each result is checked before anything uses it."""
 
 import math
+import numbers
 import types
 from typing import Any
 
+import numba
 import numpy as np
+from numba.extending import overload
 
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.state import Outcome
 from jb_env.kernels.checked import checked
 from jb_env.kernels.intrinsics import BLOCK, is_finite_block
 from jb_env.kernels.jit import inline_kernel, placeholder
+from jb_env.kernels.private_api import known_options
 from jb_env.kernels.types import Array, Config, Kernel, PackedLevel, State
 from jb_env.util.errors import GameError
 
@@ -74,11 +78,17 @@ def _play(s: State, *others: Any) -> float:
     return reward
 
 
-@inline_kernel
-def _as_reward(result: float | None) -> float:
-    if result is None:
-        return math.nan
-    return float(result + 0.0)
+def _as_reward(result: Any) -> float:
+    """NaN for what is no number."""
+    return float(result) if isinstance(result, numbers.Real | np.bool_) else math.nan
+
+
+@overload(_as_reward, jit_options=known_options(forceinline=True), strict=False)  # type: ignore[untyped-decorator]
+def _compiled_as_reward(result: Any) -> Any:
+    kind = result.type if isinstance(result, numba.types.Optional) else result
+    if isinstance(kind, numba.types.Integer | numba.types.Float | numba.types.Boolean):
+        return lambda result: math.nan if result is None else float(result + 0.0)
+    return lambda result: math.nan
 
 
 def _observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
@@ -122,7 +132,7 @@ def _draw(s: State, level: PackedLevel, config: Config, art: Any, canvas: Array)
         raise GameError(BAD_RESULT)
 
 
-_REWARD = "returns NaN, an infinity or nothing; it must return a finite reward on every path"
+_REWARD = "returns NaN, an infinity or no number; it must return a finite reward on every path"
 _GUARDS: dict[str, tuple[Kernel, str]] = {
     "begin": (_begin, "sets the outcome, but an episode cannot end before its first step"),
     "act": (_play, _REWARD),

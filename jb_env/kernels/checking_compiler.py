@@ -20,6 +20,7 @@ from numba.core.cpu import CPUContext
 from numba.core.errors import NumbaError
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
+from numba.core.types.iterators import RangeType
 
 from jb_env.util.errors import GameError, GameIndexError
 
@@ -56,7 +57,7 @@ class _Lower(Lower):  # type: ignore[misc]
         super().pre_lower()
         self._labels = {id(block): label for label, block in self.blocks.items()}
         loops = compute_cfg_from_blocks(self.func_ir.blocks).loops().values()
-        # A `for` without a `break` is meant to reach its end, and a counter would slow it.
+        # The rounds of a `for` without a `break` are known at its start, so it needs no counter.
         self._open_loops = [
             loop
             for loop in loops
@@ -69,6 +70,7 @@ class _Lower(Lower):  # type: ignore[misc]
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
         label, self.loc = self._labels[id(block)], block.loc
+        self._enters_open_loop = any(label in loop.entries for loop in self._open_loops)
         if label in self._rounds:
             self._count_round(self._rounds[label])
         for loop in self._open_loops:
@@ -81,9 +83,7 @@ class _Lower(Lower):  # type: ignore[misc]
         builder.store(rounds, counter)
         is_due = cgutils.is_null(builder, builder.urem(rounds, _INT(_ROUNDS_PER_SIGNAL_CHECK)))
         with cgutils.if_unlikely(builder, is_due):
-            with builder.if_then(builder.icmp_unsigned(">", rounds, _INT(MOST_ROUNDS))):
-                problem = f"has a loop that has not ended after {MOST_ROUNDS:,} rounds"
-                self.return_exception(GameError, (self.describe(problem),))
+            self._limit_rounds(rounds)
             # Python's handlers of Ctrl-C and SIGTERM run only when someone asks for them.
             python = self.context.get_python_api(builder)
             lock = python.gil_ensure()
@@ -94,16 +94,28 @@ class _Lower(Lower):  # type: ignore[misc]
             with builder.if_then(has_raised):
                 self.call_conv.return_exc(builder)
 
+    def _limit_rounds(self, rounds: Any) -> None:
+        is_over = self.builder.icmp_signed(">", rounds, rounds.type(MOST_ROUNDS))
+        with cgutils.if_unlikely(self.builder, is_over):
+            problem = f"has a loop that does not end within {MOST_ROUNDS:,} rounds"
+            self.return_exception(GameError, (self.describe(problem),))
+
     def lower_inst(self, statement: Any) -> None:
         self.statement = statement
         if problem := self._problem_of(statement):
             raise GameError(self.describe(problem))
         self._check_whole_arrays(statement)
         super().lower_inst(statement)
+        starts_for = getattr(getattr(statement, "value", None), "op", None) == "getiter"
+        if starts_for and self.uses(RangeType) and not self._enters_open_loop:
+            name = statement.target.name
+            walk = self.context.make_helper(self.builder, self.typeof(name), self.loadvar(name))
+            self._limit_rounds(self.builder.load(walk.count))
 
     def _check_whole_arrays(self, statement: Any) -> None:
         """In `s["a"] = b`, `a += b` and `np.add(b, 1, a)`, Numba reads as much of b as a holds."""
-        value, shapes = getattr(statement, "value", None), []
+        value: Any = getattr(statement, "value", None)
+        shapes = []
         if isinstance(statement, ir.StaticSetItem) and isinstance(statement.index, str):
             field = self.typeof(statement.target.name).typeof(statement.index)
             shapes = [*self._shapes([value]), [_INT(side) for side in getattr(field, "shape", ())]]

@@ -29,7 +29,7 @@ MESSAGES = {
     "NO_REWARD": "must return a finite reward on every path",
     "OUTCOME": "act sets an outcome that does not exist",
     "DIVIDE": "the kernel act fails: integer division by zero",
-    "LOOP": r"the kernel act has a loop that has not ended after 10,000,000 rounds \(faulty",
+    "LOOP": r"the kernel act has a loop that does not end within 10,000,000 rounds \(faulty",
     "LONG_OBS": INDEX.format("observe") + ".*parts must be as large",
     "SHORT_OBS": "observe leaves a number of `out` unwritten.* all 20 numbers",
     "INFINITE_OBS": "observe .* writes NaN or an infinity",
@@ -124,6 +124,12 @@ def test_a_game_that_never_ends_fails_check_game():
         check_game("Maze-v0", steps=2)
 
 
+def test_a_reward_is_one_number():
+    edited('-config["bump_penalty"]', "0.0, False", "down / (HEIGHT - 1)", "1.0, False")
+    with pytest.raises(ValueError, match="act returns NaN, an infinity or no number"):
+        walk(jb_env.make_vec("Maze-v0"), 1)
+
+
 def test_an_action_that_act_does_not_know_is_named():
     edited('"right")', '"right", "wait")')
     env = jb_env.make("Maze-v0")
@@ -205,6 +211,12 @@ def retries(numbers):
 
 
 @kernel
+def counts(numbers):
+    for _ in range(2**60):
+        numbers[0] += 1
+
+
+@kernel
 def misspelled(numbers):
     return numbres[0]  # noqa: F821
 
@@ -218,7 +230,8 @@ def misspelled(numbers):
         (flat, "flat uses .flat"),
         (reshapes, "reshapes fails in .* do the shapes and sizes fit"),
         (adds, "adds combines arrays of different shapes"),
-        (retries, "retries has a loop that has not ended"),
+        (counts, "counts has a loop that does not end"),
+        (retries, "retries has a loop that does not end"),
         (misspelled, r"^the kernel misspelled cannot be compiled: .*'numbres' is not defined.*\)$"),
     ],
 )
@@ -233,7 +246,7 @@ def test_a_kernel_that_python_calls_is_checked_too(function, message):
         ('s["row"] += down', 'config["bump_penalty"] += 1', "act writes to the config"),
         ('s["row"] += down', 's["stage"] += 1', "act writes to stage, a field of the engine's"),
         ('s["row"] += down', 's["rwo"] += down', "act cannot be compiled: .*rwo.*line 33"),
-        ("        return -config", "        return\n        return -config", "finite reward"),
+        ("    return down / (HEIGHT - 1)", "", "finite reward"),
     ],
 )
 def test_make_says_in_one_line_what_is_wrong_with_a_kernel(old, new, message):

@@ -182,7 +182,10 @@ class TorchPPO(jb_agents.Learner):
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum whose update has all its singular values near 1 (Jordan et al. 2024)."""
+    """Momentum whose update has all its singular values near 1 (Jordan et al. 2024).
+
+    torch.optim.Muon has a momentum of 0.95, and multiplies by sqrt(max(1, outputs / inputs)).
+    """
 
     def __init__(self, matrices, weight_decay):
         super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})

@@ -47,7 +47,30 @@ def measure_or_die(marker, level):
     return measure_difficulty(level)
 
 
-def local_ray(_):
+class Interrupts(gymnasium.vector.VectorWrapper):
+    """Presses Ctrl-C in the process that started the training, between two checkpoints."""
+
+    def __init__(self, envs, driver):
+        super().__init__(envs)
+        self.driver, self.steps = driver, 0
+
+    def step(self, actions):
+        self.steps += 1
+        if self.steps == 100:
+            os.kill(self.driver, signal.SIGINT)
+        return self.env.step(actions)
+
+
+def interrupted(folder):
+    """The steps that the run has kept."""
+    wrappers = [functools.partial(Interrupts, driver=os.getpid())]
+    options = {"settings": {"n_envs": 2}, "max_episode_steps": 9, "wrappers": wrappers}
+    with contextlib.suppress(KeyboardInterrupt):
+        jb_agents.train("JB-Ice-v0", 10**9, seeds=1, folder=folder, ray=True, **options)
+    return Run.open(folder / "seed-0").progress["steps"]
+
+
+def local_ray(folder):
     with cluster.connected(True):
         same = [sweep_evaluation("JB-Ice-v0", {}, "ppo", 60, ray) for ray in (True, False)]
         levels = [generate_level(seed, rows=80) for seed in range(3)]
@@ -55,6 +78,7 @@ def local_ray(_):
         return {
             "evaluations": [each.episodes for each in same],
             "studies": [study(ray=ray, progress=False).levels for ray in (True, False)],
+            "interrupted": interrupted(folder / "group"),
             "network": network(),
         }
 
@@ -82,6 +106,8 @@ class Dying(gymnasium.vector.VectorWrapper):
     def step(self, actions):
         import ray
 
+        if not ray.is_initialized():  # This is the trial before the training.
+            return self.env.step(actions)
         self.steps += 1
         (self.folder / f"node-{ray.get_runtime_context().get_node_id()}").touch()
         if self.steps == 300 and not (self.folder / "killed").exists():
@@ -156,9 +182,9 @@ def two_nodes(folder):
             run = jb_agents.train(
                 "JB-Ice-v0", 60_000, folder=folder / "run", learner="rllib", max_episode_steps=300
             )
-            jb_agents.train("JB-Ice-v0", 64_000, folder=run, resume=True)
+            jb_agents.train("JB-Ice-v0", 64_000, folder=run, resume=True, trust=True)
             old = shutil.copytree(FIXTURES / "formats/0.3.0/learners/rllib", folder / "old")
-            with training("JB-Ice-v0", 128, {}, folder=old, resume=True) as trainer:
+            with training("JB-Ice-v0", 128, {}, folder=old, resume=True, trust=True) as trainer:
                 restored, stored = trainer.runner.agent(), load_network(old / "policy.npz")
                 assert_same(restored.arrays, stored.arrays)
                 trainer.train(progress=False)
@@ -168,7 +194,7 @@ def two_nodes(folder):
     found["curve"] = json.loads((run / "run.json").read_text())["progress"]["curve"]
     envs = jb_env.make_vec("JB-Ice-v0", 20, max_episode_steps=300)
     for name, agent in (("trained", run), ("random", "random")):
-        policy = jb_agents.load(agent, envs, deterministic=False)
+        policy = functools.partial(jb_agents.load(agent, envs), deterministic=False)
         found[name] = jb_agents.evaluate(policy, envs, 20).mean_return
     return found
 

@@ -34,12 +34,13 @@ def findings(scenario, folder):
     return found
 
 
-def test_a_local_ray_evaluates_and_studies_as_this_process_does(tmp_path):
+def test_a_local_ray_evaluates_studies_and_saves_on_ctrl_c_as_this_process_does(tmp_path):
     found = findings("local_ray", tmp_path)
     for name, count in (("evaluations", 60), ("studies", 3)):
         on_ray, plain = found[name]
         assert len(plain) == count
         assert on_ray == plain
+    assert 200 <= found["interrupted"] < 10**8  # Its first checkpoint would come at 2 * 10**8.
 
 
 def test_two_nodes_survive_a_killed_worker_and_train(tmp_path):

@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from jb_agents.networks.needs import setups_of
 from jb_agents.networks.network import Network
 from jb_agents.parallel.sweeps import sweep
 from jb_agents.policies.loading import Agent, AgentLike, bind, policy_for, read_agent
@@ -106,11 +107,8 @@ def check_episodes(episodes: Any) -> int:
 
 
 def first_seed(batch: Batch) -> int:
-    if batch.views:
-        return _FIRST_SEEDS.get(batch.views[0].game.name, TEST_SEED)
-    spec = batch.env.unwrapped.get_attr("spec")[0] if not batch.is_single else None
-    entry = ENTRIES.get(spec.kwargs.get("env_id", "")) if spec else None
-    return _FIRST_SEEDS.get(entry.game.name, TEST_SEED) if entry else TEST_SEED
+    games = [each.entry.game.name for each in setups_of(batch)[:1]]
+    return _FIRST_SEEDS.get(games[0], TEST_SEED) if games else TEST_SEED
 
 
 def describe_conditions(conditions: Mapping[str, Any]) -> str:
@@ -186,7 +184,7 @@ def conditions_of(batch: Batch) -> dict[str, Any]:
     for name, default in recorded(view.entry.defaults).items():
         if own.get(name, default) != default:  # even if that is its base's default again
             conditions["options"][name] = own[name]
-    if batch.step_limit != view.entry.root.max_episode_steps:
+    if batch.step_limit != view.entry.root.default_limit(view.options):
         conditions["options"]["max_episode_steps"] = batch.step_limit or -1
     return conditions
 

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -188,11 +187,8 @@ def file_name(stored: str) -> str:
 
 
 def defined_class(stored: str) -> type[Learner] | None:
-    """The learner of this name, if this process has defined it. Nothing is imported."""
+    """The learner of this name, or its one namesake, that this process has defined."""
     if stored in _DEFINED:
         return _DEFINED[stored]
     namesakes = [name for name in _DEFINED if class_name(name) == class_name(stored)]
-    if len(namesakes) != 1:
-        return None
-    warnings.warn(f"{stored} is not imported, so {namesakes[0]} takes its place", stacklevel=2)
-    return _DEFINED[namesakes[0]]
+    return _DEFINED[namesakes[0]] if len(namesakes) == 1 else None

@@ -11,7 +11,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from jb_env.core.engine import Engine
 from jb_env.core.make import env_arguments
-from jb_env.core.settings import step_limit
+from jb_env.core.settings import step_limit, without_unused
 from jb_env.core.sub_envs import SubEnvs
 from jb_env.gamekit.registry import find, lookup
 from jb_env.kernels.types import Array
@@ -72,7 +72,7 @@ def make_vec_env(
             )
     entry, given = find(id or env_id), {**(env_kwargs or {}), **options}
     if isinstance(id, EnvSpec):
-        stored = {k: v for k, v in id.kwargs.items() if k != "env_id"}
+        stored = without_unused(entry, {k: v for k, v in id.kwargs.items() if k != "env_id"})
         given = stored | env_arguments(id, given)
         given.setdefault("max_episode_steps", id.max_episode_steps or -1)
     else:
@@ -96,7 +96,7 @@ class NativeVecEnv(SubEnvs, VecEnv):
         **options: Any,
     ) -> None:
         if max_episode_steps is None:
-            max_episode_steps = lookup(env_id).max_episode_steps
+            max_episode_steps = lookup(env_id).default_limit(options)
         engine = self._attach(Engine(env_id, options, n_envs, num_threads, max_episode_steps))
         self._describe(options, step_limit(max_episode_steps))
         super().__init__(engine.size, engine.observer.space, self._shared["action_space"])

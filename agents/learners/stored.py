@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from jb_agents.global_state import kept_global_state, seeded
-from jb_agents.learner import Learner, class_name, defined_class, file_name
+from jb_agents.learner import Learner, class_name, defined_class, file_name, name_of_class
 from jb_agents.learners import BUILT_IN, class_of
 from jb_agents.networks.needs import Needs
 from jb_agents.networks.network import load_network
-from jb_agents.runs.run import Run
+from jb_agents.runs.run import PROBE_SUFFIX, Run
+from jb_agents.runs.side_jobs import warn
 from jb_env.core.make import make_vec
 from jb_env.gamekit.registry import ENTRIES, lookup_stored
 from jb_env.util import documents
@@ -21,7 +22,13 @@ from jb_env.util.errors import FormatError, UserError
 
 def class_for(run: Run) -> type[Learner] | None:
     """None for a user's learner that this process has not defined."""
-    return class_of(run.learner) if run.learner in BUILT_IN else defined_class(run.learner)
+    if run.learner in BUILT_IN:
+        return class_of(run.learner)
+    kind = defined_class(run.learner)
+    # A class may have moved to another file. The run's probe shows whether it is still the same.
+    if kind and name_of_class(kind) != run.learner and not run.checkpoints(PROBE_SUFFIX):
+        warn(f"{run.learner} is not imported, so {name_of_class(kind)} takes its place")
+    return kind
 
 
 def make_envs(run: Run, kind: type[Learner]) -> Any:

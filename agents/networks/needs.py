@@ -1,15 +1,16 @@
 """The conditions that a trained agent needs: the env options that change what it sees or does."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from jb_env.core.playing.batch import Batch
 from jb_env.core.settings import recorded, unused_options
 from jb_env.core.view import EnvView
 from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.game import Game
-from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.registry import ENTRIES, Entry
 from jb_env.util.errors import FormatError, UserError, brief
 
 HOW_TO_ALLOW = (
@@ -31,6 +32,19 @@ def mismatch(allowed: bool) -> Iterator[None]:
 
 def interface_names(game: Game | type[Game]) -> tuple[str, ...]:
     return *OBSERVATION_NAMES, "frame_skip", *game.interface_options
+
+
+class Setup(NamedTuple):
+    entry: Entry
+    options: Mapping[str, Any]
+
+
+def setups_of(batch: Batch) -> Sequence[EnvView | Setup]:
+    """The ids and options of a batch's envs. Those in other processes tell them by their specs."""
+    if batch.views or batch.is_single:
+        return batch.views
+    given = (spec.kwargs for spec in batch.env.unwrapped.get_attr("spec") if spec)
+    return [Setup(ENTRIES[each["env_id"]], each) for each in given if each.get("env_id") in ENTRIES]
 
 
 class Needs(NamedTuple):
@@ -62,13 +76,11 @@ class Needs(NamedTuple):
             return self
         return self._replace(options={**self.options, "obs_type": "grid", "frame_stack": 1})
 
-    def check(self, view: EnvView, *, joins_parts: bool = False) -> None:
+    def check(self, view: EnvView | Setup, *, joins_parts: bool = False) -> None:
         """Refuse an env that differs."""
-        if self.game not in (None, view.game.name):
-            raise FormatError(
-                f"this policy plays {self.game}, not {view.game.name}; choose another"
-            )
         offered = Needs.of(view.entry, view.options)
+        if self.game not in (None, offered.game):
+            raise FormatError(f"this policy plays {self.game}, not {offered.game}; choose another")
         found = (offered.joined() if joins_parts else offered).options
         differing = [k for k, v in self.options.items() if found.get(k, v) != v]
         if "obs_type" in differing and self.options["obs_type"] == "grid":

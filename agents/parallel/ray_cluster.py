@@ -18,7 +18,7 @@ _QUIET = {"RAY_USAGE_STATS_ENABLED": "0"}
 # Despite its name, this is the switch that keeps a node on loopback on every system.
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 _RETRIES = 5
-_POLL_SECONDS = 0.2
+_POLL_SECONDS, _SWITCH_SECONDS = 0.2, 30
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -126,6 +126,9 @@ def run_on_ray(
         finally:
             for stream in running:
                 ray.cancel(stream)
+            # A call that is still open when Ray shuts down would end this process.
+            ray.wait([switch.set.remote(), *stop], num_returns=2, timeout=_SWITCH_SECONDS)
+            ray.kill(switch)
 
 
 class _Switch:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from jb_agents.learners.stored import agent_of, needs_of
 from jb_agents.networks.inputs import sees_pixels
-from jb_agents.networks.needs import HOW_TO_ALLOW, Needs, mismatch
+from jb_agents.networks.needs import HOW_TO_ALLOW, Needs, mismatch, setups_of
 from jb_agents.networks.network import Network, load_network
 from jb_agents.networks.sb3_model import SavedModel, read_model
 from jb_agents.policies.network_policy import NetworkPolicy
@@ -66,7 +66,7 @@ def policy_for(agent: AgentLike, batch: Batch, seed: int = 0) -> Policy:
     """For `evaluate` and `record`, which also take a policy that is bound already."""
     if isinstance(agent, Policy):
         if not agent.reads_env or _is_same(agent.batch, batch):
-            for view in batch.views:
+            for view in setups_of(batch):
                 agent.needs.check(view, joins_parts=agent.is_network)
             return agent
         return bind(agent.agent, batch, agent.seed)
@@ -183,7 +183,7 @@ def bind(agent: Agent, env: Any, seed: int) -> Policy:
     if not batch.views and not (isinstance(agent, UserAgent) and batch is env):
         views_of(batch.env)
     needs = Needs() if isinstance(agent, str) else agent.needs
-    for view in batch.views:
+    for view in setups_of(batch) if needs.game else ():
         needs.check(view, joins_parts=isinstance(agent, Network))
     policy: Policy
     if isinstance(agent, UserAgent):

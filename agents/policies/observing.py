@@ -9,9 +9,9 @@ from jb_agents.learners.stored import needs_of
 from jb_agents.networks.needs import Needs, interface_names
 from jb_agents.policies.loading import AgentLike, read_file, run_of
 from jb_agents.policies.policy import Policy
-from jb_env.core.settings import recorded
+from jb_env.core.settings import recorded, unused_options
 from jb_env.gamekit.common_options import OBSERVATION_NAMES
-from jb_env.gamekit.registry import lookup
+from jb_env.gamekit.registry import Entry, lookup
 
 
 def options_for(
@@ -22,19 +22,26 @@ def options_for(
     `inherited` names those of the options that come from some run, and not from the user.
     """
     entry, needs = lookup(env_id), _needs_of(agent)
-    if not (needs.game or agent == "ppo"):
-        return dict(options)
-    names = interface_names(entry.game)
-    given = {k: v for k, v in options.items() if not (k in inherited and k in names)}
+    names = interface_names(entry.game) if needs.game or agent == "ppo" else ()
+    given = {k: v for k, v in options.items() if k not in inherited}
+    kept = {k: v for k, v in options.items() if k in inherited and k not in names}
     if needs.game != entry.game.name:
-        return given
+        return beside(entry, kept, given)
     # What an id sets is part of its task, as the darkness of JB-GauntletMemory-v0 is.
     fixed = {k: v for k, v in entry.defaults.items() if k not in inherited}
     usual = recorded({each.name: each.default for each in entry.options})
     wanted = {k: v for k, v in needs.options.items() if k in names}
     if {**fixed, **given}.get("obs_type") not in (None, wanted.get("obs_type")):
         wanted = {k: v for k, v in wanted.items() if k not in OBSERVATION_NAMES}
-    return {k: v for k, v in wanted.items() if k not in fixed and usual.get(k, v) != v} | given
+    own = {k: v for k, v in wanted.items() if k not in fixed and usual.get(k, v) != v}
+    return beside(entry, kept | own, given)
+
+
+def beside(entry: Entry, stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's options, and those of a run or a policy that still have an effect beside them."""
+    defaults = {each.name: each.default for each in entry.options}
+    unused = unused_options(entry, {**defaults, **stored, **given})
+    return {k: v for k, v in stored.items() if k not in unused} | dict(given)
 
 
 def trained_options(agent: AgentLike, names: Collection[str]) -> dict[str, Any]:

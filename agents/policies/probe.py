@@ -18,18 +18,18 @@ from jb_agents.learner import class_name
 from jb_agents.learners import BUILT_IN
 from jb_agents.policies.policy import Policy
 from jb_agents.policies.scripted import RandomPolicy
-from jb_agents.runs.run import Run
+from jb_agents.runs.run import PROBE_SUFFIX, Run
 from jb_env.core.make import make_vec
 from jb_env.core.playing.batch import batch_of
 from jb_env.gamekit.registry import ENTRIES
 from jb_env.util import documents
 from jb_env.util.machine import one_blas_thread
 
-VERSION, SUFFIX = 1, ".probe.json"
+VERSION = 1
 _SEED, _ENVS, _STEPS = 2_500_000, 16, 128
 _SECONDS = 1  # A slow agent gets fewer steps, as a save must not keep Ctrl-C waiting.
 _STRAYING = 0.2  # the share of random actions, which spread the envs over more states
-_TIES = 3  # Another processor rounds otherwise, and so may break a near tie the other way.
+_TIES = 0.005  # the share of choices that another processor's rounding may turn
 
 Binder: TypeAlias = Callable[[Any], Policy]  # from a vector env to the agent's policy in it
 _Row = Annotated[
@@ -59,21 +59,22 @@ def save_probe(run: Run, steps: int, bind: Binder) -> None:
     probe = _play(run, bind)
     probe.unsteady = _other_choices(probe, _play(run, bind, probe.played))
     document = documents.header("probe", VERSION) | msgspec.structs.asdict(probe)
-    documents.write(run.checkpoint(steps, SUFFIX), document)
+    documents.write(run.checkpoint(steps, PROBE_SUFFIX), document)
 
 
 def difference_from_probe(run: Run, steps: int, bind: Binder) -> str | None:
     """What to tell the user, if this agent does not play as the one of that checkpoint did."""
-    if not (has_users_code(run) and (path := run.checkpoint(steps, SUFFIX)).exists()):
+    if not (has_users_code(run) and (path := run.checkpoint(steps, PROBE_SUFFIX)).exists()):
         return None
     with documents.reading(path, "probe", VERSION) as document:
         probe = documents.convert(document, _Probe)
     again, name = _play(run, bind, probe.played), class_name(run.learner)
+    states = _ENVS * len(probe.seen)
     if not np.allclose(again.seen, probe.seen, 1e-4, 1e-3, equal_nan=True):
         finding = "your game has changed, and shows it other observations"
-    elif (count := _other_choices(probe, again)) > 2 * probe.unsteady + _TIES:
+    elif (count := _other_choices(probe, again)) > 2 * probe.unsteady + _TIES * states:
         finding = (
-            f"it chooses another action in {count:,} of {_ENVS * len(probe.seen):,} states, so "
+            f"it chooses another action in {count:,} of {states:,} states, so "
             f"either {name} has changed, or its save and restore leave out something"
         )
     else:

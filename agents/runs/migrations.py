@@ -5,6 +5,8 @@ from typing import Any
 import msgspec
 
 from jb_agents.runs.stored import GREEDY, TRAINING
+from jb_env.core.settings import without_unused
+from jb_env.gamekit.registry import ENTRIES
 from jb_env.util import documents
 from jb_env.util.errors import FormatError
 
@@ -34,6 +36,7 @@ class _Progress3(msgspec.Struct):
 
 
 class _Run3(msgspec.Struct):
+    env_id: str
     options: dict[str, Any]
     recipe: _Recipe3
     progress: _Progress3
@@ -78,6 +81,17 @@ def _to_4(document: _Document) -> _Document:
     missing = [None, GREEDY if learner == "fast" else TRAINING]
     curve = [point + missing[len(point) - 3 :] for point in old.progress.curve]
     return document | {
+        "options": _options_in_4(old),
         "recipe": {"learner": learner, **kept, "settings": settings, "retired": retired},
         "progress": document["progress"] | {"curve": curve},
     }
+
+
+def _options_in_4(old: _Run3) -> dict[str, Any]:
+    """Some options without an effect were let through, and frame_skip left the step limit alone."""
+    if not (entry := ENTRIES.get(old.env_id)):
+        return old.options
+    options = without_unused(entry, old.options)
+    if entry.default_limit(options) != entry.max_episode_steps:
+        return {"max_episode_steps": entry.max_episode_steps} | options
+    return options

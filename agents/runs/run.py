@@ -18,6 +18,7 @@ import msgspec
 
 from jb_agents.runs.migrations import migrate
 from jb_agents.runs.stored import VERSION, CurvePoint, Progress, Recipe, StoredRun
+from jb_env.core.settings import without_unused
 from jb_env.gamekit.level import gather
 from jb_env.gamekit.registry import lookup
 from jb_env.util import documents, files
@@ -26,6 +27,7 @@ from jb_env.util.machine import describe_machine
 
 RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE = "run.json", "model.zip", "policy.npz", "curve.csv"
 DIAGNOSTICS_FILE, TRAINING_RETURN = "diagnostics.csv", "training_return"
+PROBE_SUFFIX = ".probe.json"
 HISTORY_FILE = "checkpoints/history.json"  # a run.json that is written before each checkpoint
 SEED_RUNS = f"seed-*/{RUN_FILE}"  # within the folder of a training with several seeds
 _PACKAGES = ("jb-env", "gymnasium", "numba", "numpy", "stable-baselines3", "sb3-contrib", "torch")
@@ -69,13 +71,13 @@ class Run:
     @property
     def training_options(self) -> dict[str, Any]:
         """The options of the envs that it learns in."""
-        shaping = self.recipe.shaping
+        entry, shaping = lookup(self.env_id), self.recipe.shaping
         if "level" in self.options:  # The recipe's generator has no say on a user's levels.
-            unused = {option.name for option in lookup(self.env_id).generator_options}
+            unused = {option.name for option in entry.generator_options}
             shaping = {name: value for name, value in shaping.items() if name not in unused}
-        if self.recipe.level_replay is not None and lookup(self.env_id).game.levels_form_run:
-            return {"level_order": "random", **self.options, **shaping}
-        return {**self.options, **shaping}
+        is_drawn = self.recipe.level_replay is not None and entry.game.levels_form_run
+        order = {"level_order": "random"} if is_drawn else {}
+        return without_unused(entry, {**order, **self.options, **shaping})
 
     @property
     def curve(self) -> list[CurvePoint]:

@@ -129,5 +129,6 @@ def standstill_advice(run: Run, score: Score) -> str | None:
     return (
         f"the agent of {run.folder} ends up standing still: in {score.standing_still} of "
         f"{EPISODES} episodes it earned nothing until the time ran out. That happens when trying "
-        f"costs more than waiting. To cure it, {', '.join(cures)}, or start on easier levels"
+        f"costs more than waiting. To cure it, {', '.join(cures)}, or start on easier levels. "
+        f'In Python, --set NAME=VALUE is settings={{"NAME": VALUE}}'
     )

@@ -34,6 +34,8 @@ def training(
     """A trainer or a group that is ready to train, in a locked folder. See `train`."""
     plan, place = Plan.of(id, steps, options, **arguments), Path(folder) if folder else None
     request, is_group = plan.request, seeds is not None or (resume and place and seeds_of(place))
+    if plan.trust and not resume:
+        raise UserError("trust has no effect without resume; leave it out")
     if is_watched:  # A mistake must not wait until the training is over.
         _check_watchable(plan, is_group=bool(is_group))
     with contextlib.ExitStack() as stack:

@@ -88,7 +88,7 @@ class Plan(NamedTuple):
             )
         run.recipe, kind = self.request.resumed(run)
         run.recipe.shaping = run.recipe.shaping | self.threads
-        if kind._uses_ray and run.checkpoints(kind.suffix) and not self.trust:
+        if kind._uses_ray and not self.trust:
             raise UserError(
                 f"RLlib's checkpoints are pickles, so resuming {folder} runs any code in them. If "
                 f"you made this run or trust its maker, add --trust, or trust=True in Python"
@@ -107,8 +107,8 @@ def _users_defaults(entry: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
     names = {*(each.name for each in entry.game.options), *entry.defaults}
     names -= unused_options(entry, defaults | dict(given)).keys()
     own = {name: value for name, value in defaults.items() if name in names}
-    if entry.max_episode_steps and not entry.game.has_time_limit:
-        own["max_episode_steps"] = entry.max_episode_steps
+    if (limit := entry.default_limit(given)) and not entry.game.has_time_limit:
+        own["max_episode_steps"] = limit
     return recorded(own)
 
 
@@ -118,7 +118,7 @@ def _say_kept_options(run: Run, request: Request) -> None:
     if isinstance(entry.game_path, str) and not entry.base:
         return
     usual = {each.name: each.default for each in entry.options}
-    usual = recorded(usual | {"max_episode_steps": entry.max_episode_steps})
+    usual = recorded(usual | {"max_episode_steps": entry.default_limit(run.options)})
     kept = [
         "its own levels" if name == "level" else f"{name}={brief(value)}"
         for name, value in run.options.items()

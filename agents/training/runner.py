@@ -21,7 +21,7 @@ from jb_agents.policies import probe
 from jb_agents.policies.loading import bind, read_agent
 from jb_agents.policies.policy import Policy
 from jb_agents.runs import wrapper_state
-from jb_agents.runs.run import HISTORY_FILE, Run
+from jb_agents.runs.run import HISTORY_FILE, PROBE_SUFFIX, Run
 from jb_agents.training.context import TrainingContext
 from jb_agents.training.wrapping import Wrapped
 from jb_env.core.make import make_vec
@@ -143,7 +143,7 @@ class Runner:
         if self._wrappers:
             self._wrappers.save(run.checkpoint(self.steps, wrapper_state.SUFFIX))
         if probe.has_users_code(run):
-            run.checkpoint(self.steps, probe.SUFFIX).unlink(missing_ok=True)
+            run.checkpoint(self.steps, PROBE_SUFFIX).unlink(missing_ok=True)
             with contextlib.suppress(Exception):  # The curve reports an agent that fails.
                 probe.save_probe(run, self.steps, self._policy_in)
         checkpoint = run.checkpoint(self.steps, self.learner.suffix)
@@ -167,7 +167,8 @@ class Runner:
         if self._wrappers and (kept.exists() or self._run.code is not None):
             self._wrappers.restore(kept)
         if difference := probe.difference_from_probe(self._run, steps, self._policy_in):
-            raise UserError(difference)
+            probed = self._run.checkpoint(steps, PROBE_SUFFIX)
+            raise UserError(f"{difference}. To go on with the code as it is now, delete {probed}")
         self.steps = steps
         return steps
 

@@ -67,9 +67,7 @@ class Wrapped(gymnasium.vector.VectorWrapper):
         return result
 
     def _check_observations(self, given: Any) -> None:
-        engine = self._view._engine
-        engine.observer.repeat(engine.all_envs, engine.world, rows := engine.new_rows())
-        own = engine.observer.present(rows)
+        own = self._view.observations()
         pairs = [(given[key], own[key]) for key in own] if isinstance(own, dict) else [(given, own)]
         if not all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
             raise _refusal(self._names, "changes the observations")

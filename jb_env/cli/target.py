@@ -37,6 +37,7 @@ def resolve_target(
 ) -> Target:
     """The env and agent that an id, a level or a run folder stands for."""
     from jb_agents.policies.loading import BUILT_IN_AGENTS
+    from jb_agents.policies.observing import beside
     from jb_agents.runs.run import RUN_FILE, SEED_RUNS, Run
 
     path, own_agent = Path(text), "ppo"
@@ -50,7 +51,8 @@ def resolve_target(
         own_agent = f"./{text}" if text in BUILT_IN_AGENTS else text
     else:
         env_id, options = entry_for_level(path).env_id, {"level": path}
-    options |= parse_pairs(flags) | ({"level": level} if level else {})
+    given = parse_pairs(flags) | ({"level": level} if level else {})
+    options = beside(lookup(env_id), options, given)
     known = [option.name for option in lookup(env_id).options]
     refuse_unknown(options, [*known, "max_episode_steps", "num_threads"], "option")
     return Target(env_id, options, agent or own_agent)

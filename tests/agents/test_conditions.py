@@ -1,5 +1,6 @@
 """An agent plays under the conditions that it needs, or not at all."""
 
+import contextlib
 import functools
 import json
 import shutil
@@ -211,6 +212,26 @@ def test_an_env_that_differs_is_refused_unless_the_user_asks(option):
     assert jb_agents.evaluate(asked, env, 1).conditions["options"] == option | SHORT
     with pytest.raises(ValueError, match="other observations"):
         jb_agents.load("ppo", jb_env.make(ID, frame_stack=2), allow_mismatch=True)
+
+
+def test_so_is_one_in_another_process():
+    run = train(learner=Bandit)
+    envs = jb_env.make_vec(ID, 1, vectorization_mode="async", frame_skip=2, **SHORT)
+    with contextlib.closing(envs), pytest.raises(ValueError, match="trained with frame_skip=4"):
+        jb_agents.evaluate(run, envs, 1)
+
+
+def test_a_runs_options_give_way_where_the_users_leave_them_no_effect(capsys):
+    generate_level(0, rows=80).save("mine.bmp")
+    found = scored(capsys, "evaluate", train("JB-Random-v0", rows=90), "--level", "mine.bmp")
+    assert found["options"] == SHORT | {"level": ["mine"]}
+
+
+def test_an_old_run_keeps_its_step_limit_under_another_frame_skip():
+    run = shutil.copytree(FORMATS / "0.3.0/runs/fast", Path("run"))
+    document = json.loads((run / "run.json").read_text()) | {"options": {"frame_skip": 2}}
+    (run / "run.json").write_text(json.dumps(document))
+    assert Run.open(run).options == {"frame_skip": 2, "max_episode_steps": 4000}
 
 
 def test_every_shipped_policy_knows_its_options():

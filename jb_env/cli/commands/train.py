@@ -114,8 +114,6 @@ def train(
     env_id, env_options, _ = resolve_target(target, level, options)
     if record:
         check_writable(record)
-    if trust and not resume:
-        raise UserError("--trust has no effect without --resume; leave it out")
     source = learner and learner.rpartition(":")[0]
     # A printed command starts a new process, which needs the user's game and learner again.
     modules = [*(context.find_root().params.get("modules") or ()), named, source]

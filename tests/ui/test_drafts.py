@@ -146,7 +146,7 @@ def test_a_file_that_changed_under_a_drawing_is_named_and_kept(notebook, driver,
 
 
 @pytest.mark.filterwarnings("ignore::jb_env.LevelWarning")
-def test_a_cell_finds_what_it_left_in_release_0_3_0(notebook, tmp_path):
+def test_a_cell_finds_the_draft_of_an_earlier_release(notebook, tmp_path):
     name = "my-level-6df1.bmp"  # as that release named the level of the cell "one"
     file = rescue_path(tmp_path / "data/jumpyball/drafts", tmp_path / name)
     file.parent.mkdir(parents=True)

@@ -176,6 +176,16 @@ def test_a_rerun_or_a_deleted_cell_leaves_nothing_behind(lab):
     assert [lab.ask("comms()"), lab.ask(CHECKERS)] == [before, 0]
 
 
+def test_a_second_view_of_another_size_paints_where_it_is_clicked(lab):
+    editor = lab.run("editor = jb_env.edit()").show()
+    editor.command("notebook:duplicate-below")  # with its output
+    other = lab.page.locator(".jb-screen").nth(1)
+    other.evaluate("box => box.style.width = '480px'")
+    lab.until(lambda: editor.widget.evaluate("image => image.naturalWidth") == 480)
+    editor.show().drag(PLACES[0], button="right")
+    wait_for_holes(lab, "editor", 1)
+
+
 def test_an_error_between_cells_is_shown_in_the_widget(lab):
     lab.run("is_broken = False")
     viewer = lab.run('jb_agents.watch(lambda obs: 3 // (not is_broken), "JB-Ice-v0")').show()

@@ -23,7 +23,7 @@ _NOTCH = 100  # pixels that a browser scrolls for one notch of the wheel
 
 class BrowserEvents:
     def __init__(self) -> None:
-        self.scale = 1.0  # the frame's pixels to one of the page's
+        self.size = (1, 1)  # the frame's
         self._pointer, self._buttons = (0.0, 0.0), 0
         self._keys: dict[str, Key] = {}  # those that are down
         self._turned = {"dx": 0.0, "dy": 0.0}  # A touchpad scrolls in parts of a notch.
@@ -44,7 +44,7 @@ class BrowserEvents:
                 if across or down:
                     yield Event(pygame.MOUSEWHEEL, x=across, y=-down, mod=held)
             case "pointer":
-                yield from self._move(message["x"] * self.scale, message["y"] * self.scale)
+                yield from self._move(message["x"] * self.size[0], message["y"] * self.size[1])
                 yield from self._hold(message["buttons"], message["clicks"])
             case "release" | "removed":  # What is let go elsewhere would stay down.
                 yield from self._release(*self._keys)

@@ -53,6 +53,7 @@ class WidgetHost:
         An error before the program's first frame is raised here.
         """
         self._screen, self._events = Screen(SIZE, in_notebook=True), BrowserEvents()
+        self._events.size = SIZE
         self._loop, self._context = asyncio.get_running_loop(), contextvars.copy_context()
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._widget: Any = None
@@ -192,8 +193,9 @@ class WidgetHost:
 
     def _fit(self, view: dict[str, Any]) -> None:
         """A view has come into sight, perhaps on a reloaded page, or has a new size."""
-        self._events.scale = scale = min(view["ratio"], _MOST_SCALE)
-        size = [max(round(view[side] * scale), 1) for side in ("width", "height")]
-        self._screen.target = pygame.Surface(size, depth=32)
+        scale = min(view["ratio"], _MOST_SCALE)
+        width, height = (max(round(view[side] * scale), 1) for side in ("width", "height"))
+        self._events.size = width, height
+        self._screen.target = pygame.Surface((width, height), depth=32)
         self._screen.post(pygame.event.Event(pygame.WINDOWRESIZED))
         self._is_on_page, self._is_due, self._shown = True, True, self._sent

@@ -46,7 +46,8 @@ function render({ model, el, signal }) {
     image.alt = frame.caption;
     keyboard.readOnly = !frame.takes_text;
     // The kernel waits for this answer, so it draws nothing for a hidden tab or widget.
-    requestAnimationFrame(() => isVisible && frame.number && send("shown", { number: frame.number }));
+    const answer = () => isVisible && frame.number && send("shown", { number: frame.number });
+    image.onload = () => requestAnimationFrame(answer);
   });
   forwardMouse(image, keyboard, send);
   forwardKeys(keyboard, send);
@@ -66,10 +67,13 @@ function render({ model, el, signal }) {
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {HTMLElement} parent
  * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {Record<string, string | boolean>} properties
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 function add(parent, tag, properties) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+  const element = parent.appendChild(document.createElement(tag));
+  Object.assign(element, properties);
+  return element;
 }
 
 /** @param {KeyboardEvent | MouseEvent} event */
@@ -93,7 +97,7 @@ function forwardMouse(image, keyboard, send) {
   let last = { time: -Infinity, x: 0, y: 0, clicks: 0 };
   /** @param {PointerEvent} event */
   const forward = (event) => {
-    const { left, top } = image.getBoundingClientRect();
+    const { left, top, width, height } = image.getBoundingClientRect();
     const [x, y] = [event.clientX - left, event.clientY - top];
     if (event.type === "pointerdown") {
       image.setPointerCapture(event.pointerId);
@@ -102,7 +106,8 @@ function forwardMouse(image, keyboard, send) {
       const isNear = Math.hypot(x - last.x, y - last.y) < DOUBLE_CLICK.pixels;
       last = { time: event.timeStamp, x, y, clicks: isSoon && isNear ? last.clicks + 1 : 1 };
     }
-    send("pointer", { x, y, buttons: event.buttons, clicks: last.clicks });
+    // In shares of the picture, as two views of a widget may differ in size.
+    send("pointer", { x: x / width, y: y / height, buttons: event.buttons, clicks: last.clicks });
   };
   image.onpointerdown = image.onpointermove = image.onpointerup = forward;
   image.onpointerleave = forward;

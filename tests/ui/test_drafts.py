@@ -96,6 +96,11 @@ def test_a_cell_that_is_given_another_level_opens_that(notebook):
     assert notebook.run().edit(level=first) == drawn
 
 
+def test_levels_that_a_cell_only_showed_leave_nothing_behind(notebook, tmp_path):
+    names = {notebook.run().edit(level=Level(BLANK[:rows], "ice", "a")).name for rows in (40, 50)}
+    assert len(names) == len(list(tmp_path.glob("data/jumpyball/drafts/*"))) == 1
+
+
 @pytest.mark.parametrize("level", [None, "same.bmp"])
 def test_editors_in_one_cell_in_two_and_in_a_copied_notebook_are_apart(notebook, level):
     def run_all(*strokes):

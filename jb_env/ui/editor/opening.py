@@ -49,7 +49,13 @@ def _new_path(game: type[Game], name: str, caller: Caller, copies: list[Copy]) -
     suffix = game.level_type.suffixes[0]
     stem = re.sub(r"[^\w.]+", "-", name.removesuffix(suffix))[:_LONGEST_NAME].strip(".-")
     stem = (stem or "my-level") + f"-{digest(game.name, caller.cell)[:4]}" * caller.is_cell
-    taken = {each.path for each in copies if each.caller}
+    taken = set()
+    for copy in copies:
+        holds_work = copy.is_unsaved or copy.is_in_use or os.path.lexists(copy.path)
+        if copy.caller and (holds_work or copy.caller.keeps_work_from(caller)):
+            taken.add(copy.path)
+        elif copy.caller:  # Nothing was drawn, and its cell is gone or opens something else.
+            copy.file.unlink(missing_ok=True)
     for number in itertools.count():
         path = Path(stem + f"-{number}" * bool(number) + suffix).absolute()
         if path.resolve() not in taken and (caller.is_cell or not os.path.lexists(path)):

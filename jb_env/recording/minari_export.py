@@ -11,8 +11,9 @@ import numpy as np
 
 from jb_env.core.make import make, make_vec
 from jb_env.core.playing.rollout import Rollout
+from jb_env.core.settings import without_unused
 from jb_env.core.view import view_of
-from jb_env.gamekit.common_options import FRAME_SKIP, OBSERVATION_NAMES
+from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.registry import Entry, lookup
 from jb_env.kernels.types import Array
 from jb_env.recording.replay import Replay
@@ -42,7 +43,7 @@ def write_dataset(dataset_id: str, replays: Sequence[Replay], options: Mapping[s
         replays, entry.game.levels_form_run and options.get("level_order") != "random"
     )
     unused = {option.name for option in entry.generator_options if "level" in shared}
-    chosen = {"max_episode_steps": _limit(replays), **options, **shared}
+    chosen = without_unused(entry, {"max_episode_steps": _limit(replays), **options, **shared})
     chosen = {name: value for name, value in chosen.items() if name not in unused}
     env = make(entry.env_id, **chosen)
     episodes = [
@@ -78,9 +79,7 @@ def _reference_scores(entry: Entry, options: Mapping[str, Any]) -> dict[str, Any
     """The mean returns of random play and of the expert, for Minari's normalized scores."""
     rules = {k: v for k, v in options.items() if k not in _NOT_RULES}
     if entry.max_episode_steps and rules["max_episode_steps"] == -1:  # Random play might never end.
-        rules["max_episode_steps"] = (
-            entry.max_episode_steps * FRAME_SKIP // rules.get("frame_skip", FRAME_SKIP)
-        )
+        rules["max_episode_steps"] = entry.default_limit(rules)
     rules["time_limit"] = rules["max_episode_steps"] in (None, -1)
     if not entry.game.has_time_limit:
         del rules["time_limit"]
@@ -109,10 +108,9 @@ def _reference_scores(entry: Entry, options: Mapping[str, Any]) -> dict[str, Any
 
 
 def _limit(replays: Sequence[Replay]) -> int | None:
-    """The id's own limit on steps, unless it would cut a replay short or misjudge its ticks."""
-    limit = lookup(replays[0].env_id).max_episode_steps
-    is_default = replays[0].options.get("frame_skip", FRAME_SKIP) == FRAME_SKIP
-    return None if is_default and all(len(r.actions) <= (limit or np.inf) for r in replays) else -1
+    """The id's own limit on steps, unless it would cut a replay short."""
+    limit = lookup(replays[0].env_id).default_limit(replays[0].options)
+    return None if all(len(each.actions) <= (limit or np.inf) for each in replays) else -1
 
 
 def _one_env_for(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jb_agents.plotting import COLOURS, new_figure
+from jb_agents.plotting import COLOURS, add_legend, drawable, in_words, new_figure
 from jb_env.kernels.types import Array
 
 if TYPE_CHECKING:
@@ -28,35 +28,34 @@ def _ranks(values: Array) -> Array:
     return np.asarray(ordered.searchsorted(values) + ordered.searchsorted(values, "right"))
 
 
-def agents(rows: _Rows, names: Sequence[str]) -> "Figure":
-    """The last name is the blind policy's."""
+def agents(rows: _Rows, names: Sequence[str], note: str = "") -> "Figure":
+    """The last name is the blind policy's. The note says what counts as a win."""
     is_few = len(rows) <= _MOST_BARS
     height = 1.2 + 0.19 * len(rows) * (len(names) + 1) if is_few else 4
     figure, (ax,) = new_figure(1, 1, (8, height))
     hardness, thickness = _column(rows, "hardness"), 1 / (len(names) + 1)
+    handles = []
     for place, name in enumerate(names):
         rate, errors = _with_errors(rows, f"{name}_win_rate", name)
         is_blind = place == len(names) - 1
-        style = {
-            "color": _BLIND_COLOUR if is_blind else COLOURS[place % len(COLOURS)],
-            "label": "best blind policy" if is_blind else name,
-        }
+        colour = _BLIND_COLOUR if is_blind else COLOURS[place % len(COLOURS)]
         if is_few:
             at = np.arange(len(rows)) + (place - (len(names) - 1) / 2) * thickness
             whiskers = {"linewidth": 0.8, "ecolor": "#333333"}
-            ax.barh(at, rate, thickness, xerr=errors, error_kw=whiskers, **style)
+            handles += [ax.barh(at, rate, thickness, xerr=errors, error_kw=whiskers, color=colour)]
         else:
-            ax.errorbar(hardness, rate, errors, fmt="none", alpha=0.25, color=style["color"])
-            ax.plot(hardness, rate, "o", markersize=4, **style)
-    label = "games won, with 95% intervals"
+            ax.errorbar(hardness, rate, errors, fmt="none", alpha=0.25, color=colour)
+            handles += ax.plot(hardness, rate, "o", markersize=4, color=colour)
+    label = f"games won, with 95% intervals\n{note}".strip()
     if is_few:
-        labels = [f"{row['name']}\nhardness {row['hardness']:.2f}" for row in rows]
+        labels = [f"{drawable(row['name'])}\nhardness {row['hardness']:.2f}" for row in rows]
         ax.set_yticks(range(len(rows)), labels, parse_math=False)
         ax.set(xlabel=label, xlim=(0, 1.01), ylim=(len(rows) - 0.5, -0.5))
     else:
         ax.set(xlabel=_HARDNESS, ylabel=label, ylim=(-0.03, 1.03))
     (ax.xaxis if is_few else ax.yaxis).set_major_formatter("{x:.0%}")
-    figure.legend(loc="outside upper center", ncols=min(len(names), 4), frameon=False)
+    labels = [*names[:-1], "best blind policy"]
+    add_legend(figure, handles, labels, loc="outside upper center", ncols=min(len(names), 4))
     return figure
 
 
@@ -70,7 +69,8 @@ def features(rows: _Rows, names: Sequence[str]) -> "Figure":
     for place, (ax, name) in enumerate(zip(axes, strongest, strict=False)):
         values = _column(rows, name)
         ax.scatter(values, hardness, s=16, color=COLOURS[0], alpha=0.75, linewidths=0)
-        ax.set(xlabel=name.replace("_", " "), ylabel="" if place % across else _HARDNESS)
+        ax.set_xlabel(in_words(name), parse_math=False)
+        ax.set_ylabel("" if place % across else _HARDNESS)
         ax.set_title(f"Spearman {correlations[name]:.2f}", fontsize=10)
         ax.locator_params("x", nbins=4, integer=bool((values % 1 == 0).all()))
     for ax in axes[len(names) :]:

@@ -26,7 +26,8 @@ class Study:
         levels: A dict for each level, with its hardness, its features and each agent's win rate.
         agents: The names of the agents, including "blind".
         features: The names of the features in `levels`.
-        conditions: The study's arguments, and under "agents" the env that each agent played in.
+        conditions: The study's arguments, under "agents" the env that each agent played in, and
+            under "success" whether a win allows falls.
 
     Example:
         >>> result = jb_agents.study("JB-Ice-v0", ["random"], episodes=4, effort=0.1)
@@ -101,7 +102,7 @@ class Study:
         Returns:
             A Matplotlib figure. It needs the `plots` extra.
         """
-        return plots.agents(self.levels, self.agents)
+        return plots.agents(self.levels, self.agents, self.conditions["success"])
 
     def plot_features(self) -> "Figure":
         """Plot hardness against each feature that varies among the levels.
@@ -130,7 +131,8 @@ class Study:
 
     def __repr__(self) -> str:
         values = [row["hardness"] for row in self.levels]
+        note = self.conditions["success"]
         return (
             f"<Study of {len(values)} level{'s' * (len(values) > 1)}: hardness {min(values):.2f} "
-            f"to {max(values):.2f}; agents {', '.join(self.agents)}>"
+            f"to {max(values):.2f}; agents {', '.join(self.agents)}{note and f'. {note}'}>"
         )

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from jb_agents.evaluation import success_note
 from jb_agents.parallel.sweeps import sweep
 from jb_agents.policies.user_policy import UserAgent
 from jb_agents.studies.blind import best_blind
@@ -70,7 +71,7 @@ def study(
     levels, options = as_list(levels), dict(options or {})
     entry = entry_to_study(env_id, levels)
     listed = read_levels(levels, entry)
-    prepare(listed[0], options, entry)  # A wrong option is refused before any work is done.
+    first = prepare(listed[0], options, entry)  # A wrong option is refused before any work.
     players = read_agents(agents, listed[0], options, entry)
     plan = _Plan(
         [each for each in players if not isinstance(each.agent, UserAgent)],
@@ -104,6 +105,7 @@ def study(
         name: getattr(plan, name) for name in ("episodes", "seed", "effort", "deterministic")
     }
     conditions["agents"] = {each.name: _env_of(each, listed[0], entry) for each in players}
+    conditions["success"] = success_note(first.env_id, first.options)
     return Study(listed, entry, names, features[0], rows, episodes_by_agent, conditions)
 
 

@@ -24,9 +24,8 @@ def print_json(result: object) -> None:
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for column in columns:
-        table.add_column(column, overflow="fold")
+        table.add_column(Text(printable(column)), overflow="fold")  # Or [names] would be markup.
     for row in rows:
-        # Text, or [names] would be markup.
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     console = Console(color_system=None)
     with console.capture() as text:  # Rich's own handling of a closed pipe needs a real file.

@@ -80,7 +80,7 @@ def difficulty(
         for row, own in zip(result.levels, scores, strict=True)
     ]
     print_table(columns, rows)
-    print(_LEGEND)
+    print(_LEGEND, result.conditions["success"])
     for name, conditions in result.conditions["agents"].items():
         print(f"{name} played {episodes} episodes per level in {describe_conditions(conditions)}.")
 

@@ -4,12 +4,13 @@ import warnings
 from typing import Any
 
 from jb_agents.comparison.conditions import Conditions, conditions_for
-from jb_agents.comparison.differences import doubts, refuse_other_games
-from jb_agents.comparison.methods import Methods, read_methods
+from jb_agents.comparison.differences import doubts, refuse_mixed_methods, refuse_other_games
+from jb_agents.comparison.methods import Methods, read_methods, runs_of
 from jb_agents.comparison.result import Comparison
 from jb_agents.comparison.tracks import TrackConditions
+from jb_agents.networks.needs import mismatch
 from jb_env.util.errors import UserError, require
-from jb_env.util.options import refuse_unknown
+from jb_env.util.options import FLAG, refuse_unknown
 from jb_env.util.progress import progress_bar
 
 
@@ -22,11 +23,13 @@ def compare(
     track: str | None = None,
     split: str | None = None,
     progress: bool = False,
+    allow_mismatch: bool = False,
     **options: Any,
 ) -> Comparison:
     """Compare methods over their training seeds. This needs the `plots` extra.
 
-    All runs play the same episodes.
+    All runs play the same episodes. If they trained on different levels or under different rules,
+    say with `id` or with env options what they are to be scored on.
 
     Args:
         methods: A dict from each method's name to a run, a folder of runs, or a list of them. The
@@ -36,12 +39,14 @@ def compare(
         metric: What to compare: "return" (the default), "success", or another metric of
             `evaluate`. On a track, it is the success in a part: "unseen" (the default) or another.
         episodes: How many episodes each run plays; 100 by default.
-        id: The env id to score on. By default it is the first run's, with that run's options.
+        id: The env id to score on. By default it is the runs' own, with their options.
         track: A track of the Gauntlet to score on, in place of `id` and `episodes`.
         split: That track's "test" (the default) or "validation" split.
         progress: Whether to show a progress bar while runs are scored.
+        allow_mismatch: Whether a run may be scored with options that it did not train with, such
+            as another `frame_skip`.
         **options: Env options for scoring. A run keeps its own observation options and
-            `frame_skip`, unless they are given here.
+            `frame_skip`.
 
     Returns:
         The comparison. It prints as a table, and has `rows`, `difference`, `plot` and `save`.
@@ -59,15 +64,16 @@ def compare(
         raise UserError("only the Gauntlet's tracks have splits; give a track as well")
     metric = metric or ("return" if track is None else "unseen")
     found = read_methods(methods, metric)
-    runs = [each.run for seeds in found.values() for each in seeds if each.run]
+    runs = runs_of(each for seeds in found.values() for each in seeds)
     conditions: Conditions | None = None
     if runs:
-        if track is None:
-            conditions = conditions_for(runs[0], id, options, episodes)
-        else:
+        if track is not None:
             conditions = TrackConditions.of(track, split or "test", options)
-        refuse_other_games(runs, conditions)
-        _score(found, metric, conditions, progress)
+        refuse_other_games(runs, conditions.id if conditions else id or runs[0].env_id)
+        refuse_mixed_methods(found)
+        conditions = conditions or conditions_for(runs, id, options, episodes)
+        with mismatch(FLAG.check("allow_mismatch", allow_mismatch)):
+            _score(found, metric, conditions, progress)
     elif id or track or options or episodes is not None:
         raise UserError("there are no runs to score; leave out id, track, episodes and env options")
     result = Comparison(found, metric, conditions, doubts(found, conditions))

@@ -1,18 +1,18 @@
 """How the runs of a comparison are scored."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from jb_agents.comparison.metrics import shown
-from jb_agents.evaluation import sweep_evaluation
+from jb_agents.evaluation import check_episodes, sweep_evaluation
+from jb_agents.networks.needs import interface_names
 from jb_agents.runs.run import Run
 from jb_env.core.make import portable
-from jb_env.core.settings import unused_options
-from jb_env.gamekit.common_options import OBSERVATION_NAMES
-from jb_env.gamekit.registry import find, lookup, lookup_stored
-from jb_env.util import documents
-from jb_env.util.options import int_range
+from jb_env.core.settings import check_settings, recorded, unused_options
+from jb_env.gamekit.registry import find, lookup
+from jb_env.util.errors import UserError
 
 EPISODES = 100
 
@@ -27,6 +27,7 @@ class Conditions:
     id: str
     options: dict[str, Any]
     episodes: int
+    is_chosen: bool  # by the user; if not, they are those that every run trained under
 
     @property
     def summary(self) -> str:
@@ -38,39 +39,64 @@ class Conditions:
     def title(self) -> str:
         return self.id
 
-    def cautions(self, run: Run) -> list[str]:
-        """What a reader must know about this run's scores."""
+    def cautions(self, runs: Sequence[Run]) -> list[str]:
+        """What a reader must know about this method's scores."""
         return []
+
+    def is_entry(self, runs: Sequence[Run]) -> bool | None:
+        """Whether the method kept to a benchmark's rules, or None without a benchmark."""
+        return None
 
     def play(self, run: Run) -> dict[str, float]:
         """The mean of each metric under the evaluation protocol, as `jb-env evaluate` gives it."""
-        result = sweep_evaluation(self.id, self.options_for(run), str(run.folder), self.episodes)
+        result = sweep_evaluation(self.id, self.options, run.folder, self.episodes)
         return {name: each.mean for name, each in result.metrics.items()}
 
     @property
     def own_options(self) -> set[str]:
         """The options that each run keeps as it trained with them."""
-        return _interface_of(self.id) - self.options.keys()
-
-    def options_for(self, run: Run) -> dict[str, Any]:
-        return {k: v for k, v in run.options.items() if k in self.own_options} | self.options
+        return set(interface_names(lookup(self.id).game)) - self.options.keys()
 
 
 def conditions_for(
-    first: Run, env_id: str | None, options: Mapping[str, Any], episodes: int | None
+    runs: Sequence[Run], env_id: str | None, options: Mapping[str, Any], episodes: int | None
 ) -> Conditions:
-    """The user's id, or else the first run's id and options, under the user's options."""
-    count = int_range(1, 10**8).check("episodes", EPISODES if episodes is None else episodes)
-    with documents.naming(first.folder):
-        entry = lookup_stored(first.env_id) if env_id is None else find(env_id)
-    inherited = {} if env_id else first.options
-    unused = unused_options(entry, inherited | dict(options))
-    kept = {name: value for name, value in inherited.items() if name not in unused}
+    """The user's id, or else what all runs trained on, under the user's options."""
+    count = check_episodes(EPISODES if episodes is None else episodes)
+    if env_id:
+        return Conditions(*portable(find(env_id).env_id, options), count, True)
+    distinct = {json.dumps([run.env_id, run.options], sort_keys=True): run for run in runs}
+    first, *others = (distinct[key] for key in sorted(distinct))  # whatever the user's order
+    conditions = _as_trained(first, options, count)
+    for run in others:
+        ours, theirs = _rules(conditions), _rules(_as_trained(run, options, count))
+        if differing := [key for key in ours if ours[key] != theirs.get(key, ours[key])]:
+            words = ["levels" if key == "level" else key for key in differing]
+            flags = ["--level PATH" if key == "level" else f"-O {key}=VALUE" for key in differing]
+            raise UserError(
+                f"{first.folder} and {run.folder} trained with different {' and '.join(words)}, so "
+                f"say what all are to be scored on: give --id ID, or {' '.join(flags)} (in Python, "
+                f"id= or {' and '.join(f'{key}=' for key in differing)})"
+            )
+    return conditions
+
+
+def _as_trained(run: Run, options: Mapping[str, Any], episodes: int) -> Conditions:
+    entry = lookup(run.env_id)
+    unused = unused_options(entry, run.options | dict(options))
+    kept = {name: value for name, value in run.options.items() if name not in unused}
     base, plain = portable(entry.env_id, kept | dict(options))
-    own = _interface_of(base) & inherited.keys() - options.keys()
-    return Conditions(base, {k: v for k, v in plain.items() if k not in own}, int(count))
+    own = set(interface_names(entry.game)) & run.options.keys() - options.keys()
+    shared = {name: value for name, value in plain.items() if name not in own}
+    return Conditions(base, shared, episodes, bool(options))
 
 
-def _interface_of(env_id: str) -> set[str]:
-    """An agent can only play with the observations, actions and pace that it learned with."""
-    return {*OBSERVATION_NAMES, "frame_skip", *lookup(env_id).game.interface_options}
+def _rules(conditions: Conditions) -> dict[str, Any]:
+    """All that decides the episodes, with the defaults spelled out."""
+    entry = lookup(conditions.id)
+    left_out = {*interface_names(entry.game), *unused_options(entry, conditions.options)}
+    given = {name: value for name, value in conditions.options.items() if name not in left_out}
+    limit = given.pop("max_episode_steps", None) or entry.max_episode_steps
+    settings = check_settings(entry, given)
+    rules = {name: value for name, value in settings.options.items() if name not in left_out}
+    return {"level": settings.game.levels, **recorded(rules), "max_episode_steps": limit}

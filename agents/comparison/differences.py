@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from jb_agents.comparison.conditions import Conditions
-from jb_agents.comparison.methods import Methods
+from jb_agents.comparison.methods import Methods, runs_of
 from jb_agents.comparison.metrics import shown
 from jb_agents.runs.run import Run
 from jb_env.core.settings import recorded
-from jb_env.gamekit.registry import lookup_stored
+from jb_env.gamekit.registry import find, lookup_stored
 from jb_env.util import documents
 from jb_env.util.errors import UserError
 
@@ -16,64 +16,59 @@ _OPTION = "option "
 _Settings = dict[str, Any]
 
 
-def refuse_other_games(runs: list[Run], conditions: Conditions) -> None:
-    game = lookup_stored(conditions.id).game
+def refuse_other_games(runs: list[Run], env_id: str) -> None:
     for run in runs:
         with documents.naming(run.folder):
             own = lookup_stored(run.env_id).game
-        if own.name != game.name:
+        if own.name != find(env_id).game.name:
             raise UserError(
-                f"{run.folder} plays {own.title}, so it cannot be scored on {conditions.id}; "
+                f"{run.folder} plays {own.title}, so it cannot be scored on {env_id}; "
                 f"compare the runs of one game at a time"
+            )
+
+
+def refuse_mixed_methods(methods: Methods) -> None:
+    """An interval over runs that differ in more than their seeds would be of no method."""
+    for name, runs in _runs_of(methods).items():
+        if mixed := _differing({str(run.seed): run for run in runs}):
+            key, values = next(iter(mixed.items()))
+            raise UserError(
+                f"the runs of {name} differ in more than their seeds: in {', '.join(mixed)}. By "
+                f"seed, {key} is {by_method(values)}. Give each kind as a method of its own"
             )
 
 
 def differing_settings(methods: Methods) -> dict[str, dict[str, Any]]:
     """For each setting that differs, every method's value. None stands for one that is not set."""
-    firsts = {name: runs[0] for name, runs in _runs_of(methods).items()}
-    settings = {name: _settings_of(run) for name, run in firsts.items()}
-    differing = _differing(settings)
-    # Across learners nearly every hyperparameter differs, or is missing on one side.
-    if "learner" in differing:
-        return {
-            key: values
-            for key, values in differing.items()
-            if all(key in each for each in settings.values()) or key.startswith(_OPTION)
-        }
-    return differing
+    return _differing({name: runs[0] for name, runs in _runs_of(methods).items()})
 
 
 def doubts(methods: Methods, conditions: Conditions | None) -> list[str]:
     """A sentence for each thing that makes the comparison less than fair."""
-    found = [*_within_methods(methods), *_of_budgets(methods)]
+    found = [*_of_unfinished(methods), *_of_budgets(methods)]
     if conditions:
         found += _of_envs(differing_settings(methods), conditions)
         for name, runs in _runs_of(methods).items():
-            found += (f"{name}: {each}" for each in conditions.cautions(runs[0]))
+            found += (f"{name}: {each}" for each in conditions.cautions(runs))
     return found
 
 
-def _within_methods(methods: Methods) -> Iterator[str]:
-    for name, runs in _runs_of(methods).items():
-        if mixed := _differing({str(run.seed): _settings_of(run) for run in runs}):
-            yield (
-                f"the runs of {name} differ in more than their seeds ({', '.join(mixed)}), but "
-                f"they count as one method"
-            )
-        if early := [run for run in runs if run.progress["steps"] < run.recipe.steps]:
+def _of_unfinished(methods: Methods) -> Iterator[str]:
+    for name, seeds in methods.items():
+        if early := runs_of(each for each in seeds if each.stopped_early):
             stops = ", ".join(f"seed {run.seed} at {run.progress['steps']:,}" for run in early)
             yield (
                 f"{name} has runs that have not reached their {early[0].recipe.steps:,} steps "
-                f"({stops}); finish them with train --resume"
+                f"({stops}), so it gets no verdict; finish them with train --resume"
             )
 
 
 def _of_budgets(methods: Methods) -> Iterator[str]:
     budgets = {
-        name: first.run.recipe.steps if first.run else first.steps
-        for name, (first, *_) in methods.items()
+        name: max(each.run.recipe.steps if each.run else each.steps or 0 for each in seeds)
+        for name, seeds in methods.items()
     }
-    known = {name: steps for name, steps in budgets.items() if steps is not None}
+    known = {name: steps for name, steps in budgets.items() if steps}
     if len(set(known.values())) > 1:
         yield f"the methods have different budgets of steps ({by_method(known)})"
 
@@ -98,8 +93,7 @@ def by_method(values: Mapping[str, Any]) -> str:
 
 
 def _runs_of(methods: Methods) -> dict[str, list[Run]]:
-    runs = {name: [each.run for each in seeds if each.run] for name, seeds in methods.items()}
-    return {name: each for name, each in runs.items() if each}
+    return {name: runs for name, seeds in methods.items() if (runs := runs_of(seeds))}
 
 
 def _settings_of(run: Run) -> _Settings:
@@ -115,8 +109,22 @@ def _env_options(env_id: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return recorded({each.name: each.default for each in lookup_stored(env_id).options} | {**given})
 
 
-def _differing(settings: Mapping[str, _Settings]) -> dict[str, _Settings]:
+def _differing(runs: Mapping[str, Run]) -> dict[str, _Settings]:
+    codes = {name: run.code or {} for name, run in runs.items()}
+    settings = {name: _settings_of(run) for name, run in runs.items()}
+    # Other wrappers or learners have other entries, and an old run has none: that says nothing.
+    is_alike = len({(run.learner, *run.wrappers, run.code is None) for run in runs.values()}) == 1
+    for name, code in codes.items():
+        settings[name] |= {
+            key: value
+            for key, value in code.items()
+            if is_alike or all(key in each for each in codes.values())
+        }
     keys = dict.fromkeys(key for each in settings.values() for key in each)
+    if len({run.learner for run in runs.values()}) > 1:
+        # Across learners nearly every hyperparameter is missing on one side.
+        own = [run.recipe.settings.keys() for run in runs.values()]
+        keys = {key: None for key in keys if len({key.partition(".")[0] in x for x in own}) == 1}
     values = {key: {name: each.get(key) for name, each in settings.items()} for key in keys}
     return {
         key: each

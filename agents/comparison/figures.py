@@ -2,16 +2,16 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from jb_agents.comparison.methods import Methods, SeedResult
-from jb_agents.comparison.metrics import is_rate, mean_of, metric_words
-from jb_agents.plotting import COLOURS, new_figure
+from jb_agents.comparison.methods import Methods, SeedResult, game_of
+from jb_agents.comparison.metrics import Scale, metric_words
+from jb_agents.plotting import COLOURS, add_legend, drawable, in_words, new_figure
 from jb_env.kernels.types import Array
 from jb_env.util import files
-from jb_env.util.errors import UserError, printable, require
+from jb_env.util.errors import UserError, require
 from jb_env.util.options import int_range, one_of
 
 if TYPE_CHECKING:
@@ -19,11 +19,21 @@ if TYPE_CHECKING:
 
 _X_LABELS = {"steps": "env steps", "cpu_seconds": "CPU seconds"}
 _MOST_POINTS = 200
-_Line = tuple[Array, Array]
+
+
+class Caption(NamedTuple):
+    title: str
+    remarks: list[str]
+
+
+class _Line(NamedTuple):
+    along: Array
+    values: Array
+    stopped_early: bool
 
 
 def draw(
-    methods: Methods, metric: str, title: str, show: str | None, x: str, smooth: int, ax: Any
+    methods: Methods, metric: str, caption: Caption, show: str | None, x: str, smooth: int, ax: Any
 ) -> "Figure":
     """See `Comparison.plot`."""
     one_of(*_X_LABELS).check("x", x)
@@ -36,7 +46,7 @@ def draw(
     if show is None and not any(each.curve for each in results):
         show = "scores"
     if show == "diagnostics" or (show is None and len(results) == 1):
-        return _diagnostics(methods, title, x, smooth)
+        return _diagnostics(methods, caption, x, smooth)
     # Curves record fewer metrics than the final scoring does.
     on_curve = metric if any(metric in each.curve for each in results) else "return"
     lines = {} if show == "scores" else _required_lines(methods, on_curve, x, smooth)
@@ -49,13 +59,13 @@ def draw(
         height = 3.9 if show == "curves" else 1.2 + 0.7 * len(methods)
         figure, axes = new_figure(1, 1, (6.4, height))
     if show != "scores":
-        _curves(axes[0], lines, on_curve, x)
-        axes[0].set_ylabel(_curve_label(on_curve, results))
-        _legend(axes[0], lines)
+        _curves(axes[0], methods, lines, on_curve, x)
+        axes[0].set_ylabel(_curve_label(on_curve, results), parse_math=False)
+        _legend(axes[0], methods, lines)
     if show != "curves":
         _scores(axes[-1], methods, metric)
     if ax is None:
-        _caption(figure, title, methods, show)
+        _caption(figure, caption, methods, show)
     return figure
 
 
@@ -86,7 +96,8 @@ def _lines(methods: Methods, name: str, x: str, smooth: int) -> dict[str, list[_
             if name in columns and (along := _x_of(seed, columns, x)) is not None:
                 known = np.isfinite(along) & np.isfinite(columns[name])
                 if known.any():
-                    lines[method].append((along[known], _smoothed(columns[name][known], smooth)))
+                    values = _smoothed(columns[name][known], smooth)
+                    lines[method].append(_Line(along[known], values, seed.stopped_early))
     return lines
 
 
@@ -105,20 +116,24 @@ def _smoothed(values: Array, width: int) -> Array:
     return np.array([values[at - n : at + n + 1].mean() for at, n in enumerate(reaches)])
 
 
-def _curves(ax: Any, lines: Mapping[str, list[_Line]], name: str, x: str) -> None:
+def _curves(ax: Any, methods: Methods, lines: Mapping[str, list[_Line]], name: str, x: str) -> None:
+    every = np.concatenate([line.values for seeds in lines.values() for line in seeds])
+    scale = Scale.of(name, every, game_of(methods))
     for seeds, style in zip(lines.values(), _styles(), strict=False):
         if not seeds:
             continue
         grid, values = _on_one_grid(seeds)
-        mean, low, high = np.reshape([mean_of(each, name) for each in values.T], (-1, 3)).T
+        mean, low, high = np.array([scale.mean(each[~np.isnan(each)]) for each in values.T]).T
         ax.plot(grid, mean, linewidth=1.8, marker="o" * (len(grid) == 1), zorder=3, **style)
-        ax.fill_between(grid, low, high, color=style["color"], alpha=0.16, linewidth=0)
-    every = np.concatenate([values for seeds in lines.values() for _, values in seeds])
+        band = np.fmin(low, mean), np.fmax(high, mean)
+        ax.fill_between(grid, *band, color=style["color"], alpha=0.16, linewidth=0)
+        for line in (each for each in seeds if each.stopped_early):
+            ax.plot(line.along[-1], line.values[-1], "x", color=style["color"], mew=1.8, zorder=4)
     # The band of a few seeds can be many times wider than all that was measured.
     margin, (bottom, top) = 0.08 * np.ptp(every), ax.get_ylim()
     if margin:
         ax.set_ylim(max(bottom, every.min() - margin), min(top, every.max() + margin))
-    if is_rate(name, every):
+    if scale.is_rate:
         ax.yaxis.set_major_formatter(_ticker().PercentFormatter(1))
     if x == "steps":
         ax.xaxis.set_major_formatter(_ticker().EngFormatter(sep=""))
@@ -129,40 +144,49 @@ def _curves(ax: Any, lines: Mapping[str, list[_Line]], name: str, x: str) -> Non
 
 
 def _on_one_grid(seeds: Sequence[_Line]) -> tuple[Array, Array]:
-    """The seeds' values at common points, over the stretch that all of them cover."""
-    start, end = max(along[0] for along, _ in seeds), min(along[-1] for along, _ in seeds)
-    grid = np.unique(np.concatenate([along for along, _ in seeds]))
-    grid = grid[(start <= grid) & (grid <= end)]
+    """The seeds' values at common points. A finished seed keeps its last, and others get NaN."""
+    grid = np.unique(np.concatenate([line.along for line in seeds]))
     if len(grid) > _MOST_POINTS:
-        grid = np.linspace(start, end, _MOST_POINTS)
-    return grid, np.array([np.interp(grid, *line) for line in seeds])
+        grid = np.linspace(grid[0], grid[-1], _MOST_POINTS)
+    values = np.array(
+        [
+            np.interp(grid, along, values, left=np.nan, right=np.nan if stopped_early else None)
+            for along, values, stopped_early in seeds
+        ]
+    )
+    is_known = ~np.isnan(values).all(axis=0)
+    return grid[is_known], values[:, is_known]
 
 
 def _scores(ax: Any, methods: Methods, metric: str) -> None:
-    every = []
+    every = [each.scores[metric] for seeds in methods.values() for each in seeds]
+    scale = Scale.of(metric, every, game_of(methods))
     for place, (seeds, style) in enumerate(zip(methods.values(), _styles(), strict=False)):
-        values, colour = [each.scores[metric] for each in seeds], style["color"]
-        mean, low, high = mean_of(values, metric)
-        every += values
-        if len(values) > 1:
+        values, colour = np.array([each.scores[metric] for each in seeds]), style["color"]
+        mean, low, high = scale.mean(values)
+        if low < high:
             ax.barh(place, high - low, 0.5, low, color=colour, alpha=0.2, linewidth=0)
+        if len(values) > 1:
             ax.vlines(mean, place - 0.25, place + 0.25, color=colour, linewidth=2.2)
         # Seeds stand a little apart, so that equal scores do not hide each other.
-        beside = np.linspace(-0.16, 0.16, len(values)) if len(values) > 1 else np.zeros(1)
-        ax.scatter(values, place + beside, 22, colour, edgecolors="white", lw=0.6, zorder=3)
+        at = place + (np.linspace(-0.16, 0.16, len(values)) if len(values) > 1 else np.zeros(1))
+        if (early := np.array([each.stopped_early for each in seeds])).any():
+            ax.scatter(values[early], at[early], 30, colour, marker="x", lw=1.8, zorder=3)
+        ax.scatter(values[~early], at[~early], 22, colour, edgecolors="white", lw=0.6, zorder=3)
     ax.use_sticky_edges = False
-    ax.set_yticks(range(len(methods)), map(printable, methods), parse_math=False)
+    ax.set_yticks(range(len(methods)), map(drawable, methods), parse_math=False)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.set(xlabel=f"final {_words(metric_words(metric))}", ylim=(len(methods) - 0.4, -0.6))
+    ax.set_xlabel(f"final {_words(metric_words(metric))}", parse_math=False)
+    ax.set_ylim(len(methods) - 0.4, -0.6)
     ax.locator_params("x", nbins=6)
-    if is_rate(metric, every):
+    if scale.is_rate:
         ax.xaxis.set_major_formatter(_ticker().PercentFormatter(1))
     ax.grid(axis="x", color="#e6e6e6", linewidth=0.6)
     ax.set_axisbelow(True)
 
 
-def _diagnostics(methods: Methods, title: str, x: str, smooth: int) -> "Figure":
+def _diagnostics(methods: Methods, caption: Caption, x: str, smooth: int) -> "Figure":
     results = [each for seeds in methods.values() for each in seeds]
     _required_lines(methods, "return", x, smooth)
     names = dict.fromkeys(name for each in results for name in (*each.curve, *each.diagnostics))
@@ -173,7 +197,7 @@ def _diagnostics(methods: Methods, title: str, x: str, smooth: int) -> "Figure":
     size = (max(3.1 * across, 6.4), max(2.4 * down + 0.5, 3.4))
     figure, axes = new_figure(down, across, size)
     for ax, (name, lines) in zip(axes, panels.items(), strict=False):
-        _curves(ax, lines, name, x)
+        _curves(ax, methods, lines, name, x)
         ax.locator_params(nbins=4)
         is_score = name in ("return", "success")
         label = _curve_label(name, results) if is_score else _words(name)
@@ -181,10 +205,10 @@ def _diagnostics(methods: Methods, title: str, x: str, smooth: int) -> "Figure":
     for ax in axes[len(panels) :]:
         ax.remove()
     if len(results) > 1:
-        _legend(axes[0], panels["return"])
+        _legend(axes[0], methods, panels["return"])
     else:
-        title = " on ".join(filter(None, [*methods, title]))
-    _caption(figure, title, methods, "curves")
+        caption = caption._replace(title=" on ".join(filter(None, [*methods, caption.title])))
+    _caption(figure, caption, methods, "curves")
     return figure
 
 
@@ -193,24 +217,33 @@ def _curve_label(name: str, results: Sequence[SeedResult]) -> str:
     return f"{_words(name)} ({' or '.join(kinds)})" if kinds else _words(name)
 
 
-def _legend(ax: Any, methods: Mapping[str, list[_Line]]) -> None:
+def _legend(ax: Any, methods: Methods, lines: Mapping[str, list[_Line]]) -> None:
     line = require("matplotlib.lines", "plots").Line2D
     handles = [line([], [], **style) for style in itertools.islice(_styles(), len(methods))]
-    labels = [
-        f"{printable(name)} ({len(seeds)} seed{'s' * (len(seeds) != 1)})"
-        for name, seeds in methods.items()
-    ]
-    for text in ax.legend(handles, labels, frameon=False, fontsize=9).get_texts():
-        text.set_parse_math(False)
+    kinds = {name: seeds[0].curve_kind for name, seeds in methods.items()}
+    labels = []
+    for name, seeds in methods.items():
+        facts = [f"{len(lines[name])} seed{'s' * (len(lines[name]) != 1)}"]
+        if early := sum(each.stopped_early for each in seeds):
+            facts.append(f"{early} stopped early")
+        if kinds[name] and len(set(kinds.values()) - {""}) > 1:
+            facts.append(f"{kinds[name]} episodes")
+        labels.append(f"{name} ({', '.join(facts)})")
+    add_legend(ax, handles, labels, fontsize=9)
 
 
-def _caption(figure: "Figure", title: str, methods: Methods, show: str | None) -> None:
-    if title:
-        figure.suptitle(printable(title), x=0.01, ha="left", fontsize=12, parse_math=False)
+def _caption(figure: "Figure", caption: Caption, methods: Methods, show: str | None) -> None:
+    if caption.title:
+        figure.suptitle(drawable(caption.title), x=0.01, ha="left", fontsize=12, parse_math=False)
+    notes = []
     if any(len(seeds) > 1 for seeds in methods.values()):
         dots = "" if show == "curves" else " A dot is one seed."
-        note = f"Lines are means, with 95% intervals over training seeds.{dots}"
-        figure.supxlabel(note, x=0.01, ha="left", fontsize=8.5, color="#555555")
+        notes.append(f"Lines are means, with 95% intervals over training seeds.{dots}")
+    if any(each.stopped_early for seeds in methods.values() for each in seeds):
+        goes_on = "" if show == "scores" else ", after which a curve is of the other seeds"
+        notes.append(f"A cross is a seed that stopped early{goes_on}.")
+    if text := drawable("\n".join(notes + caption.remarks)):
+        figure.supxlabel(text, x=0.01, ha="left", fontsize=8.5, color="#555555", parse_math=False)
 
 
 def _styles() -> Iterator[dict[str, Any]]:
@@ -219,7 +252,7 @@ def _styles() -> Iterator[dict[str, Any]]:
 
 
 def _words(name: str) -> str:
-    return "KL divergence" if name == "kl" else printable(name).replace("_", " ")
+    return "KL divergence" if name == "kl" else in_words(name)
 
 
 def _ticker() -> Any:

@@ -5,7 +5,7 @@ import numbers
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,9 +14,13 @@ import numpy as np
 
 from jb_agents.runs.group import runs_in
 from jb_agents.runs.run import RUN_FILE, Run
+from jb_env.gamekit.game import Game
+from jb_env.gamekit.registry import lookup
 from jb_env.kernels.types import Array
 from jb_env.util.errors import UserError, brief, printable
 from jb_env.util.options import check_seed
+
+_NEARLY_AS_LONG = 0.9  # Seeds of one budget seldom record their last point at the same step.
 
 
 @dataclass
@@ -31,9 +35,21 @@ class SeedResult:
     steps: int | None = None
     cpu_seconds: float | None = None
     run: Run | None = None
+    stopped_early: bool = False
 
 
 Methods: TypeAlias = dict[str, list[SeedResult]]
+
+
+def runs_of(seeds: Iterable[SeedResult]) -> list[Run]:
+    return [each.run for each in seeds if each.run]
+
+
+def game_of(methods: Methods) -> type[Game] | None:
+    """None if some results are a user's own numbers, which may be of anything."""
+    results = [each for seeds in methods.values() for each in seeds]
+    runs = runs_of(results)
+    return lookup(runs[0].env_id).game if len(runs) == len(results) else None
 
 
 def read_methods(given: Any, metric: str) -> Methods:
@@ -84,6 +100,10 @@ def _read_method(name: str, given: Any, metric: str) -> list[SeedResult]:
             f"the method {name} has {count} runs with the seed {seed}; a method's runs must differ "
             f"in their seeds, so give runs with other settings as methods of their own"
         )
+    own_curves = [each for each in results if not each.run and len(each.curve.get("steps", ()))]
+    for each in own_curves:
+        longest = max(other.curve["steps"][-1] for other in own_curves)
+        each.stopped_early = bool(each.curve["steps"][-1] < _NEARLY_AS_LONG * longest)
     return sorted(results, key=lambda each: each.seed)
 
 
@@ -107,6 +127,7 @@ def _of_run(run: Run) -> SeedResult:
         steps=progress["steps"],
         cpu_seconds=progress["cpu_seconds"],
         run=run,
+        stopped_early=progress["steps"] < run.recipe.steps,
     )
 
 

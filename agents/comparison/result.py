@@ -11,12 +11,13 @@ import numpy as np
 from jb_agents.comparison import figures, tables
 from jb_agents.comparison.conditions import Conditions
 from jb_agents.comparison.differences import differing_settings
-from jb_agents.comparison.methods import Methods
-from jb_agents.comparison.metrics import mean_of, metric_words
+from jb_agents.comparison.methods import Methods, game_of, runs_of
+from jb_agents.comparison.metrics import Scale, may_part_by_chance, metric_words
+from jb_agents.evaluation import success_note
 from jb_env.util import files
 from jb_env.util.errors import UserError
 from jb_env.util.options import refuse_unknown
-from jb_env.util.stats import CONFIDENCE, Estimate, welch
+from jb_env.util.stats import CONFIDENCE, FEWEST_SEEDS, Estimate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,8 +33,9 @@ class Comparison:
         metric: The name of what is compared.
         rows: A dict for each method: its "method", "seeds" and their "values"; their "mean" with
             the 95% interval from "low" to "high"; the "difference" from the first method with
-            "difference_low" and "difference_high"; the "verdict"; and a run's mean "steps" and
-            "cpu_seconds". What cannot be known, such as the interval of one seed, is None.
+            "difference_low" and "difference_high"; the "verdict"; a run's mean "steps" and
+            "cpu_seconds"; the "unfinished" seeds; and on a track, whether it is an "entry". What
+            cannot be known, such as the interval of one seed or of equal seeds, is None.
         settings: For each setting that differs between the methods, every method's value.
         warnings: A sentence for each thing that makes the comparison less than fair.
 
@@ -51,6 +53,8 @@ class Comparison:
         for name, seeds in methods.items():
             for each in seeds:
                 refuse_unknown([metric], list(each.scores), f"metric of {name}")
+        values = [value for name in methods for value in self._values(name)]
+        self._scale = Scale.of(metric, values, game_of(methods))
         self.rows = [self._row(name) for name in methods]
         self.settings = differing_settings(methods)
 
@@ -62,7 +66,8 @@ class Comparison:
             baseline: Another's; by default the first.
 
         Returns:
-            `mean`, `low` and `high`. The bounds are NaN if either method has only one seed.
+            `mean`, `low` and `high`. The bounds are NaN if either method has only one seed, or if
+            the seeds of both have no spread.
 
         Example:
             >>> result = jb_agents.compare({"base": [77, 86, 79], "mine": [83, 50, 46]})
@@ -70,7 +75,7 @@ class Comparison:
         """
         baseline = self._first if baseline is None else baseline
         refuse_unknown([method, baseline], list(self._methods), "method")
-        return welch(self._values(method), self._values(baseline))
+        return self._scale.difference(self._values(method), self._values(baseline))
 
     def plot(
         self, show: str | None = None, *, x: str = "steps", smooth: int = 1, ax: Any = None
@@ -92,8 +97,13 @@ class Comparison:
             >>> result = jb_agents.compare({"base": [77, 86, 79], "mine": [83, 50, 46]})
             >>> result.plot("scores").savefig("scores.pdf")
         """
-        title = self._conditions.title if self._conditions else ""
-        return figures.draw(self._methods, self.metric, title, show, x, smooth, ax)
+        conditions, remarks = self._conditions, []
+        if conditions and conditions.is_chosen and show != "scores":
+            remarks.append("Curves are of the env that each run trained in.")
+        if others := [row["method"] for row in self.rows if row["entry"] is False]:
+            remarks.append(f"Not an entry: {', '.join(others)}.")
+        caption = figures.Caption(conditions.title if conditions else "", remarks)
+        return figures.draw(self._methods, self.metric, caption, show, x, smooth, ax)
 
     def save(self, path: files.PathLike, **plot_options: Any) -> None:
         """Write the figure as a .png, .pdf or .svg, or the table as a .md, .csv or .json.
@@ -132,13 +142,13 @@ class Comparison:
         """The table and its notes, as Markdown."""
         cautions = [f"Warning: {each}." for each in self.warnings]
         notes = [*self._notes(), *cautions]
-        return tables.as_markdown(self._heading(), self.rows, self.settings, notes)
+        return tables.as_markdown(self._heading(), self.rows, self._scale, self.settings, notes)
 
     def _repr_markdown_(self) -> str:
         return self.to_markdown()
 
     def __repr__(self) -> str:
-        return tables.as_text(self._heading(), self.rows, self.settings, self._notes())
+        return tables.as_text(self._heading(), self.rows, self._scale, self.settings, self._notes())
 
     @property
     def _first(self) -> str:
@@ -150,10 +160,11 @@ class Comparison:
     def _row(self, name: str) -> dict[str, Any]:
         seeds, values, is_first = self._methods[name], self._values(name), name == self._first
         difference = Estimate(*[math.nan] * 3) if is_first else self.difference(name)
-        numbers = mean_of(values, self.metric)._asdict() | dict(
+        numbers = self._scale.mean(values)._asdict() | dict(
             zip(("difference", "difference_low", "difference_high"), difference, strict=True)
         )
         steps, seconds = np.array([(x.steps, x.cpu_seconds) for x in seeds], float).mean(axis=0)
+        runs, conditions = runs_of(seeds), self._conditions
         return {
             "method": name,
             "metric": self.metric,
@@ -163,14 +174,29 @@ class Comparison:
             "verdict": None if is_first else self._verdict(name),
             "steps": None if math.isnan(steps) else round(steps),
             "cpu_seconds": None if math.isnan(seconds) else round(float(seconds), 2),
+            "unfinished": self._unfinished(name),
+            "entry": conditions.is_entry(runs) if conditions and runs else None,
         }
 
+    def _unfinished(self, method: str) -> list[int]:
+        return [each.seed for each in self._methods[method] if each.run and each.stopped_early]
+
+    def _can_judge(self, name: str) -> bool:
+        return all(
+            len(self._methods[each]) >= FEWEST_SEEDS and not self._unfinished(each)
+            for each in (name, self._first)
+        )
+
     def _verdict(self, name: str) -> str:
+        values, baseline = self._values(name), self._values(self._first)
         # Bonferroni's correction: among many equal methods, one would often win by chance.
         confidence = 1 - (1 - CONFIDENCE) / (len(self._methods) - 1)
-        _, low, high = welch(self._values(name), self._values(self._first), confidence)
-        if low > 0 or high < 0:
-            return f"{'higher' if low > 0 else 'lower'} than {self._first}"
+        mean, low, high = self._scale.difference(values, baseline, confidence)
+        is_clear = low > 0 or high < 0
+        if math.isnan(low):  # Without any spread, only the permutation test is left.
+            is_clear = mean != 0 and not may_part_by_chance(len(values), len(baseline), confidence)
+        if is_clear and self._can_judge(name):
+            return f"{'higher' if mean > 0 else 'lower'} than {self._first}"
         return CANNOT_TELL
 
     def _heading(self) -> str:
@@ -179,27 +205,37 @@ class Comparison:
 
     def _notes(self) -> list[str]:
         notes = []
+        if self._conditions and self.metric == "success":
+            notes.append(success_note(self._conditions.id, self._conditions.options))
         if single := [row["method"] for row in self.rows if len(row["seeds"]) == 1]:
             notes.append(
                 f"One seed gives no interval and supports no claim ({', '.join(single)}). Train "
                 f"five or more with --seeds."
             )
-        if flat := [x["method"] for x in self.rows if x["low"] == x["high"] is not None]:
+        if len(self.rows) > 1 and (two := [x["method"] for x in self.rows if len(x["seeds"]) == 2]):
+            notes.append(f"Two seeds are too few for a verdict ({', '.join(two)}).")
+        if flat := [x["method"] for x in self.rows if x["low"] is None and len(x["seeds"]) > 1]:
             notes.append(
-                f"Seeds that all have the same value give an interval without width "
-                f"({', '.join(flat)}). Another seed may still differ."
+                f"Seeds that all have the same value give no interval ({', '.join(flat)}), as "
+                f"another seed may still differ."
             )
         if close := [
             row["method"]
             for row in self.rows
             if row["verdict"] == CANNOT_TELL
+            and self._can_judge(row["method"])
             and (row["difference_low"] or 0) * (row["difference_high"] or 0) > 0
         ]:
             notes.append(
                 f"The interval of the difference leaves out 0 for {', '.join(close)}, but only so "
                 f"narrowly that it may be chance among {len(self.rows) - 1} comparisons."
             )
-        return notes
+        return list(filter(None, notes))
+
+
+def with_metric(comparison: Comparison, metric: str) -> Comparison:
+    """The same runs by another metric, without playing them again."""
+    return Comparison(comparison._methods, metric, comparison._conditions, comparison.warnings)
 
 
 def check_suffix(path: Path) -> str:

@@ -10,8 +10,9 @@ from typing import Any
 from rich.cells import cell_len
 
 from jb_agents.comparison.differences import by_method
-from jb_agents.comparison.metrics import number_writer
+from jb_agents.comparison.metrics import Scale
 from jb_env.util.documents import csv_cell
+from jb_env.util.errors import printable
 
 _Rows = Sequence[Mapping[str, Any]]
 _Settings = Mapping[str, Mapping[str, Any]]
@@ -19,9 +20,11 @@ _WIDTH = 100
 _DIFFERING = "Settings that differ:"
 
 
-def as_text(heading: str, rows: _Rows, settings: _Settings, notes: Sequence[str]) -> str:
+def as_text(
+    heading: str, rows: _Rows, scale: Scale, settings: _Settings, notes: Sequence[str]
+) -> str:
     """Each seed's value stands below the table, which then fits a terminal."""
-    *lines, by_seed = zip(*_cells(rows), strict=True)
+    *lines, by_seed = zip(*_cells(rows, scale), strict=True)
     table, names = _aligned(list(zip(*lines, strict=True))), lines[0]
     seeds = _aligned(list(zip(names, by_seed, strict=True))[1:])
     differing = _aligned([(key, by_method(values)) for key, values in settings.items()])
@@ -35,10 +38,12 @@ def as_text(heading: str, rows: _Rows, settings: _Settings, notes: Sequence[str]
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
-def as_markdown(heading: str, rows: _Rows, settings: _Settings, notes: Sequence[str]) -> str:
-    header, *body = ([_escaped(cell) for cell in line] for line in _cells(rows))
+def as_markdown(
+    heading: str, rows: _Rows, scale: Scale, settings: _Settings, notes: Sequence[str]
+) -> str:
+    header, *body = ([_escaped(cell) for cell in line] for line in _cells(rows, scale))
     table = [f"| {' | '.join(line)} |" for line in (header, ["---"] * len(header), *body)]
-    differing = [f"- `{key}`: {_escaped(by_method(values))}" for key, values in settings.items()]
+    differing = ["- " + _escaped(f"{key}: {by_method(values)}") for key, values in settings.items()]
     parts = [_escaped(heading), "\n".join(table)]
     parts += [_DIFFERING, "\n".join(differing)] if settings else []
     return "\n\n".join([*parts, *map(_escaped, notes)])
@@ -60,9 +65,13 @@ def _csv_cell(value: Any) -> Any:
     return csv_cell(value)
 
 
-def _cells(rows: _Rows) -> list[list[str]]:
+def _cells(rows: _Rows, scale: Scale) -> list[list[str]]:
     """The header and a line for each method, without the columns that would be empty."""
-    write = number_writer(rows[0]["metric"], [value for row in rows for value in row["values"]])
+    write = scale.write
+
+    def by_seed(row: Mapping[str, Any]) -> str:
+        pairs = zip(row["seeds"], row["values"], strict=True)
+        return ", ".join(write(x) + " (unfinished)" * (n in row["unfinished"]) for n, x in pairs)
 
     def with_interval(mean: float | None, low: float | None, high: float, sign: str = "") -> str:
         if mean is None:
@@ -71,7 +80,7 @@ def _cells(rows: _Rows) -> list[list[str]]:
         return f"{write(mean, sign)} ({interval})"
 
     columns = {
-        "Method": [row["method"] for row in rows],
+        "Method": [row["method"] + " (not an entry)" * (row["entry"] is False) for row in rows],
         "Seeds": [str(len(row["seeds"])) for row in rows],
         "Mean": [with_interval(row["mean"], row["low"], row["high"]) for row in rows],
         "Difference": [
@@ -79,7 +88,7 @@ def _cells(rows: _Rows) -> list[list[str]]:
             for row in rows
         ],
         "Verdict": [row["verdict"] or "" for row in rows],
-        "By seed": [", ".join(map(write, row["values"])) for row in rows],
+        "By seed": list(map(by_seed, rows)),
     }
     filled = ([title, *cells] for title, cells in columns.items() if any(cells))
     return [list(line) for line in zip(*filled, strict=True)]
@@ -96,4 +105,7 @@ def _aligned(lines: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"([\\|*`<$~\[\]]|(?<!\w)_|_(?!\w))", r"\\\1", text)
+    """As one line, in which Markdown finds no emphasis, link, tag, entity, formula or block."""
+    line = " ".join(printable(text).split())
+    line = re.sub(r"[\\|*`<&$~\[\]]|(?<![^\W_])_|_(?![^\W_])|^[#>]|^[+-](?= )", r"\\\g<0>", line)
+    return re.sub(r"^(\d+)([.)] )", r"\1\\\2", line)

@@ -1,6 +1,6 @@
 """Scoring the runs of a comparison on a track of the Gauntlet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from jb_agents.gauntlet.protocol import play_track
 from jb_agents.gauntlet.tracks import TRACKS, check_track
 from jb_agents.runs.run import Run
 from jb_env.core.settings import recorded
+from jb_env.util.stats import FEWEST_SEEDS
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class TrackConditions(Conditions):
     def of(cls, track: str, split: str, options: Mapping[str, Any]) -> "TrackConditions":
         part = check_track(track, split).parts["unseen"]
         episodes, given = part.levels * part.episodes_per_level, recorded(options)
-        return cls(part.env_id, {**part.options, **given}, episodes, track, split, given)
+        return cls(part.env_id, {**part.options, **given}, episodes, True, track, split, given)
 
     @property
     def summary(self) -> str:
@@ -43,8 +44,13 @@ class TrackConditions(Conditions):
         result = play_track(run.folder, self._of(run), progress=False)
         return {name: part.success_rate for name, part in result.items()}
 
-    def cautions(self, run: Run) -> list[str]:
-        return cautions(self._of(run))
+    def cautions(self, runs: Sequence[Run]) -> list[str]:
+        found = dict.fromkeys(each for run in runs for each in cautions(self._of(run)))
+        too_few = f"this is not an entry, as that needs at least {FEWEST_SEEDS} seeds"
+        return [*found, *[too_few] * (len(runs) < FEWEST_SEEDS)]
+
+    def is_entry(self, runs: Sequence[Run]) -> bool:
+        return len(runs) >= FEWEST_SEEDS and all(self._of(run)["entry"] for run in runs)
 
     def _of(self, run: Run) -> dict[str, Any]:
         return conditions_on(self.track, self.split, run.folder, self.observing)

@@ -17,13 +17,17 @@ _SHOWN_ROWS, _CELL = slice(110, 230), 3
 _TOP, _PITCH, _STRIP_LEFT, _BAR_LEFT, _BAR_LENGTH, _WIDTH = 64, 58, 150, 534, 280, 900
 
 
-def draw_families(rates: Mapping[str, Estimate], samples: Mapping[str, Array]) -> Any:
+def draw_families(
+    rates: Mapping[str, Estimate], samples: Mapping[str, Array], *, is_entry: bool
+) -> Any:
     from PIL import Image
 
     page = np.full((_TOP + _PITCH * len(rates) + 40, _WIDTH), _PAGE, np.uint32)
     write(page, "family", 16, 26, _FAINT, 2, shadow=0)
     write(page, "120 rows of a level", _STRIP_LEFT, 26, _FAINT, 2, shadow=0)
     write(page, "success", _BAR_LEFT, 26, _FAINT, 2, shadow=0)
+    if not is_entry:
+        write(page, "not an entry", _WIDTH - 16, 26, _BAR, 2, "right", 0)
     for place, (name, rate) in enumerate(rates.items()):
         top = _TOP + place * _PITCH
         strip = (

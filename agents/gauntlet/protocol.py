@@ -1,5 +1,6 @@
 """How an agent is scored on a track of the Gauntlet."""
 
+import os
 import warnings
 from typing import Any
 
@@ -33,19 +34,20 @@ def run_gauntlet(
         track: "levels", "curriculum", "memory", "pixels" or "mines".
         split: "validation" while you tune or choose, and "test" for the result that you report.
         progress: Whether to show a progress bar.
-        **options: Env options that choose what the agent observes. A run has those that it trained
-            with. Its other options, such as `frame_skip`, give way to the benchmark's rules, with
-            a warning.
+        **options: Env options that choose what the agent observes. A trained agent has those that
+            it trained with. The other rules are always the benchmark's.
 
     Returns:
         The result. It prints as a table, and maps the track's parts, such as "unseen", to
-        evaluations.
+        evaluations. `result.conditions["entry"]` says whether the agent kept to the track's rules.
 
     Example:
         >>> jb_agents.run_gauntlet("ppo", track="memory")["unseen"].success_rate
     """
     conditions = conditions_on(track, split, agent, options)
-    for caution in cautions(conditions):
+    # The table says that a function or the expert is no entry, but that surprises nobody.
+    is_stored = isinstance(agent, str | os.PathLike) and os.path.exists(agent)  # noqa: PTH110
+    for caution in cautions(conditions) if is_stored or conditions["departures"] else ():
         warnings.warn(caution, stacklevel=2)
     return play_track(agent, conditions, progress=progress)
 

@@ -18,10 +18,10 @@ from jb_env.util.stats import Estimate, estimate, over_levels
 
 EXPERT_FILE = Path(__file__).with_name("expert.json")  # benchmarks/gauntlet.py measures it.
 _LEGEND = (
-    '"Success" is the share of episodes that are won, and "finish" is their mean time. Both '
-    "intervals are 95%. The first holds for these very levels, and the second for other levels "
-    "of their kind. Neither holds for a method: for that, compare several training seeds. The "
-    "expert is the reference."
+    '"Success" is the share of episodes that are won with one life, and "finish" is their mean '
+    "time. Both intervals are 95%. The first holds for these very levels, and the second for "
+    "other levels of their kind. Neither holds for a method: for that, compare several training "
+    "seeds. The expert is the reference."
 )
 
 
@@ -38,7 +38,8 @@ class GauntletResult(Mapping[str, Evaluation]):
     Attributes:
         conditions: The "track", the "split", the track's "id", and the observation "options" that
             the agent played with. "trained_with" has those options of a run that the benchmark did
-            not use, and "departures" those that make it a control and not an entry.
+            not use, and "departures" those that the track fixes otherwise. "entry" is whether it
+            is known to have kept to the track's rules, and "reasons" says why not.
 
     Example:
         >>> result = jb_agents.run_gauntlet("ppo")
@@ -100,14 +101,19 @@ class GauntletResult(Mapping[str, Evaluation]):
             )
         rates = {name: _success(each) for name, each in self.families.items()}
         samples = designed_levels(self.conditions["split"])[2::5]
-        return draw_families(rates, {_family(level): level.tiles for level in samples})
+        return draw_families(
+            rates,
+            {_family(level): level.tiles for level in samples},
+            is_entry=self.conditions["entry"],
+        )
 
     def __repr__(self) -> str:
         track = TRACKS[self.conditions["track"]]
         columns = (
             f"{'success':>8}  {'on these levels':17}{'over levels':14}{'finish, s':>9}  expert"
         )
-        lines = [describe_track(self.conditions), f"{'':12}{columns}"]
+        remarks = [textwrap.fill(f"Note that {each}.", 96) for each in cautions(self.conditions)]
+        lines = [describe_track(self.conditions), *remarks, f"{'':12}{columns}"]
         for name, part in [*self.items(), *((f"  {k}", v) for k, v in self.families.items())]:
             rate, seconds = _success(part), _summary(part)["finish_seconds"]
             wider = _span(_over_levels(part)) if name in self else ""  # A family has too few.
@@ -120,7 +126,6 @@ class GauntletResult(Mapping[str, Evaluation]):
         notes = [_LEGEND, track.expert_note]
         if options := self.conditions["options"]:
             notes.append(f"The agent played with {as_words(options)}.")
-        notes += [f"Note that {each}." for each in cautions(self.conditions)]
         return "\n".join([*lines, textwrap.fill(" ".join(notes), 96)])
 
 

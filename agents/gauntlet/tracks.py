@@ -39,6 +39,7 @@ class Track(NamedTuple):
     # An entry trains and plays with the id's own value of these options. Any other is a control.
     fixed: tuple[str, ...]
     expert_note: str
+    budget: int | None = None  # of env steps
 
 
 _GAUNTLET = "JB-Gauntlet-v0"
@@ -58,6 +59,7 @@ TRACKS = {
         _LEVELS,
         ("style", "level"),
         _PLANS,
+        10_000_000,
     ),
     "memory": Track(
         "Can it remember?",
@@ -65,6 +67,7 @@ TRACKS = {
         {"unseen": Part("generated levels that no training draws", "JB-GauntletMemory-v0")},
         ("visible_every",),
         "It sees more than the agent: the track is never dark for it.",
+        10_000_000,
     ),
     "pixels": Track(
         "Can it see, also in looks that it never saw?",
@@ -84,6 +87,7 @@ TRACKS = {
         },
         ("obs_type", "camera", "screen_size", "themes", "level"),
         "It sees more than the agent: it reads the exact state, and not the pixels.",
+        3_000_000,
     ),
     "mines": Track(
         "Can it deduce, on boards larger than it trained on?",
@@ -99,6 +103,7 @@ TRACKS = {
         },
         ("preset", "rows", "columns", "mines", "level"),
         "It sees what the agent sees, and works out each cell's probability of a mine.",
+        2_800_000,
     ),
 }
 

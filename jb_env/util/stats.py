@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from jb_env.util.errors import require
 
 CONFIDENCE = 0.95
+FEWEST_SEEDS = 3  # With two, equal methods whose seeds often collapse get a winner once in eight.
 _RESAMPLES = 2000
 _Z = 1.959963984540054
 
@@ -56,13 +57,12 @@ def over_levels(successes: Sequence[bool], levels: Sequence[int]) -> Estimate:
     return Estimate(fixed.mean, min(fixed.low, resampled.low), max(fixed.high, resampled.high))
 
 
-def over_seeds(values: Sequence[float] | NDArray[Any]) -> Estimate:
+def over_seeds(values: Sequence[float] | NDArray[Any], confidence: float = CONFIDENCE) -> Estimate:
     """The mean of one value for each training seed, with Student's interval.
 
-    The bootstrap would be too narrow for so few values. With one seed, the bounds are NaN.
+    The bootstrap would be too narrow for so few values. Without a spread, the bounds are NaN.
     """
-    mean, variance, freedom = _of_mean(values)
-    return _t_interval(mean, variance, freedom, CONFIDENCE)
+    return _t_interval(*_of_mean(values), confidence)
 
 
 def welch(
@@ -73,7 +73,7 @@ def welch(
     """The difference of two means over training seeds, with Welch's interval.
 
     The two may differ in their spread and in their number of seeds. If either has only one seed,
-    the bounds are NaN.
+    or neither has a spread, the bounds are NaN.
     """
     (mean, variance, freedom), (base, base_variance, base_freedom) = map(
         _of_mean, (values, baseline)
@@ -95,7 +95,7 @@ def _of_mean(values: Sequence[float] | NDArray[Any]) -> tuple[float, float, floa
 
 
 def _t_interval(mean: float, variance: float, freedom: float, confidence: float) -> Estimate:
-    if math.isnan(variance):
+    if not variance > 0:
         return Estimate(mean, math.nan, math.nan)
     # scipy.stats has the same quantile, but takes a second to import.
     quantile = require("scipy.special", "plots").stdtrit(freedom, (1 + confidence) / 2)

@@ -79,7 +79,7 @@ def test_the_verdict_has_a_direction_and_one_seed_gets_none():
     assert result.difference("up", "down").mean == 59
     assert result.rows[3]["low"] is None
     assert "One seed gives no interval" in repr(result)
-    assert "without width (b)" in repr(jb_agents.compare({"a": [1, 2], "b": [3, 3], "c": 4}))
+    assert "give no interval (b)" in repr(jb_agents.compare({"a": [1, 2], "b": [3, 3], "c": 4}))
 
 
 def test_all_runs_play_the_episodes_of_evaluate(runs):
@@ -93,11 +93,11 @@ def test_all_runs_play_the_episodes_of_evaluate(runs):
     assert result.warnings == []
 
 
-def test_a_run_keeps_its_interface_and_gets_the_first_runs_rules(runs):
+def test_a_run_keeps_its_interface_and_gets_the_named_rules(runs):
     own = {"landing_hint": False, "frame_skip": 2}
     train("other", steps=48, lives=1, gravity=0.5, **own)
     with pytest.warns(UserWarning, match="the methods") as caught:
-        result = jb_agents.compare(["base", "other"], episodes=4)
+        result = jb_agents.compare(["base", "other"], episodes=4, lives=None, gravity=1.0)
     envs = jb_env.make_vec("JB-Ice-v0", 4, max_episode_steps=20, **own)
     assert result.rows[1]["values"] == [jb_agents.evaluate("other", envs, 4).mean_return]
     said = "\n".join(str(each.message) for each in caught)
@@ -109,7 +109,7 @@ def test_a_run_keeps_its_interface_and_gets_the_first_runs_rules(runs):
 def test_other_ids_get_a_warning_and_other_games_a_refusal(runs):
     train("sky", env_id="JB-Sky-v0"), train("shooter", env_id="JB-Megamania-v0")
     with pytest.warns(UserWarning, match="the methods|different") as caught:
-        jb_agents.compare(["base", "sky"], episodes=2)
+        jb_agents.compare(["base", "sky"], episodes=2, id="JB-Ice-v0", max_episode_steps=20)
     assert any("all are scored on JB-Ice-v0" in str(each.message) for each in caught)
     with pytest.raises(ValueError, match="one game at a time"):
         jb_agents.compare(["base", "shooter"], episodes=2)

@@ -5,18 +5,23 @@ import json
 
 import numpy as np
 import pytest
-from kit import shorten_gauntlet
+from kit import ROOT, shorten_gauntlet
 from PIL import Image
 
 import jb_agents
 import jb_env
+from jb_agents.comparison.tracks import TrackConditions
+from jb_agents.gauntlet.conditions import conditions_on
 from jb_agents.gauntlet.result import expert_rates
 from jb_agents.gauntlet.tracks import SPLITS, TRACKS, designed_levels
+from jb_agents.runs.run import Run
 from jb_env.cli import main
 from jb_env.core.make import portable
 from jb_env.core.view import view_of
 from jb_env.gamekit.registry import lookup
-from jb_env.games.jumpyball import solve
+from jb_env.games.jumpyball import Level, generate_level, solve
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*standing still")
 
 ENV_ID = "JB-Gauntlet-v0"
 NEW_TRACKS = [name for name in TRACKS if name != "levels"]
@@ -143,8 +148,8 @@ def test_a_preset_replaces_the_mines_tracks_board():
     assert jb_env.make("JB-GauntletMines-v0", preset="expert").action_space.n == 16 * 30
 
 
-def tiny(env_id, folder, **arguments):
-    settings = {"n_envs": 4, "batch_size": 64, "shaping": {"patience": 10}}
+def tiny(env_id, folder, shaping=None, **arguments):
+    settings = {"n_envs": 4, "batch_size": 64, "shaping": {"patience": 10} | (shaping or {})}
     return jb_agents.train(
         env_id, 64, folder=folder, settings=settings, progress=False, **arguments
     )
@@ -164,6 +169,54 @@ def test_a_run_that_trained_on_other_levels_is_no_entry_of_the_curriculum_track(
         jb_agents.run_gauntlet("wild", track="mines")
 
 
+def reasons(agent, track="levels"):
+    conditions = conditions_on(track, "test", agent, {})
+    assert conditions["entry"] == (not conditions["reasons"])
+    return " ".join(conditions["reasons"])
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"level_seeds": range(2**40 + 9, 2**40 + 600)}, "levels of the test split"),
+        ({"shaping": {"level_seeds": [5, 2**41]}}, "levels of the validation split"),
+        ({"level": generate_level(2**40 + 3, 0.7)}, "levels of the test split"),
+        ({"level": Level(designed_levels("test")[7].tiles, "sky")}, "levels of the test split"),
+        ({"level": Level(generate_level(2**40).tiles)}, "trained on fixed levels"),
+        ({"frame_skip": 2}, "with frame_skip=2, this is a control"),
+    ],
+)
+def test_a_run_that_broke_a_rule_is_no_entry(short, options, reason):
+    assert reason in reasons(tiny(ENV_ID, "run", **options))
+
+
+def test_a_run_that_kept_the_rules_is_an_entry_but_its_bare_policy_is_not(short):
+    assert not reasons(tiny(ENV_ID, "run", level_seeds=range(2**31, 2**32)))
+    pool = tiny(ENV_ID, "pool", level=[generate_level(1)])
+    ice = tiny("JB-Ice-v0", "ice")
+    is_entry = TrackConditions.of("levels", "test", {}).is_entry
+    assert is_entry([Run.open(pool)] * 3)
+    assert not is_entry([Run.open(each) for each in (pool, pool, ice)])
+    assert "fixed levels" in reasons(ice, "curriculum")
+    assert "only a run's folder records" in reasons("run/policy.npz")
+
+
+def test_a_run_beyond_the_budget_is_no_entry_in_any_output(short, monkeypatch, capsys):
+    tiny("JB-GauntletWild-v0", "run")
+    monkeypatch.setitem(TRACKS, "curriculum", TRACKS["curriculum"]._replace(budget=50))
+    with pytest.warns(UserWarning, match="not an entry, as it trained for 64 steps"):
+        result = jb_agents.run_gauntlet("run", track="curriculum")
+    assert "the track's budget is 50" in " ".join(repr(result).split())
+    assert result.to_json()["conditions"]["entry"] is False
+
+
+def test_the_budgets_are_the_manuals():
+    page = (ROOT / "docs/gauntlet.md").read_text()
+    for name, track in TRACKS.items():
+        budget = f"{track.budget / 1e6:g}M" if track.budget else "Any"
+        assert f"| `{name}` | `{track.env_id}` | {budget}" in page
+
+
 def test_a_folder_of_seeds_and_compare_use_the_same_protocol(short, capsys):
     for seed in range(2):
         tiny("JB-GauntletMemory-v0", f"group/seed-{seed}", seed=seed)
@@ -178,6 +231,8 @@ def test_a_folder_of_seeds_and_compare_use_the_same_protocol(short, capsys):
     with pytest.warns(UserWarning, match="visible_every"):
         result = jb_agents.compare(["group", "lit"], track="memory", split="validation")
     assert result.metric == "unseen"
+    assert "group: this is not an entry, as that needs at least 3 seeds" in result.warnings
+    assert "lit (not an entry)" in repr(result)
     assert any("lit: with visible_every=1, this is a control" in each for each in result.warnings)
     assert "memory track, validation split" in repr(result)
 

@@ -19,10 +19,9 @@ def test_the_intervals_are_those_of_scipy(sizes):
     assert over_seeds(one)[1:] == pytest.approx(stats.ttest_1samp(one, 0).confidence_interval())
 
 
-def test_one_seed_has_no_interval_and_equal_seeds_have_no_width():
+def test_neither_one_seed_nor_equal_seeds_give_an_interval():
     assert all(map(math.isnan, (*over_seeds([3])[1:], *welch([1, 2], [3])[1:])))
-    assert over_seeds([0.1] * 3) == (0.1, 0.1, 0.1)
-    assert welch([0.1] * 3, [0.1] * 5) == (0, 0, 0)
+    assert all(map(math.isnan, (*over_seeds([0.1] * 3)[1:], *welch([0.1] * 3, [0.2] * 5)[1:])))
 
 
 def test_episodes_on_one_level_do_not_count_as_independent():

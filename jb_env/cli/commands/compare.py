@@ -11,7 +11,7 @@ from jb_env.cli.output import print_json
 from jb_env.util.errors import UserError, require
 from jb_env.util.files import free_name
 
-_OWN_FLAGS = ("metric", "episodes", "id", "track", "split", "progress", "methods")
+_OWN_FLAGS = ("metric", "episodes", "id", "track", "split", "progress", "methods", "allow_mismatch")
 
 
 def compare(
@@ -36,7 +36,7 @@ def compare(
     ] = None,
     env_id: Annotated[
         str | None,
-        typer.Option("--id", help="The env to score on. The default is the first run's."),
+        typer.Option("--id", help="The env to score on. The default is the runs' own."),
     ] = None,
     track: Annotated[str | None, typer.Option(help=f"Score on the Gauntlet. {TRACK_HELP}")] = None,
     split: Annotated[str | None, typer.Option(help=SPLIT_HELP)] = None,
@@ -80,7 +80,7 @@ def compare(
         raise UserError("--show, --cpu-time and --smooth are for a figure; add -o figure.png")
     if figures:
         require("matplotlib", "plots").use("agg")  # It only writes files, so it needs no display.
-    env_options = parse_pairs(options) | ({"level": level} if level else {})
+    env_options: dict[str, Any] = parse_pairs(options) | ({"level": level} if level else {})
     refuse_unknown([name for name in env_options if name in _OWN_FLAGS], [], "env option")
     result = jb_agents.compare(
         _named(methods),

@@ -1,7 +1,7 @@
 """jb-env gauntlet."""
 
 import os
-import warnings
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -70,27 +70,28 @@ def _score_seeds(
     folder: str, track: str, split: str, options: dict[str, Any], out: Path | None, *, as_json: bool
 ) -> None:
     import jb_agents
+    from jb_agents.comparison.result import with_metric
     from jb_agents.gauntlet.result import describe_track, expert_rates
     from jb_agents.gauntlet.tracks import TRACKS
 
     if out:
         require("matplotlib", "plots").use("agg")  # It only writes files, so it needs no display.
-    results = {}
-    with warnings.catch_warnings():
-        for part in TRACKS[track].parts:
-            results[part] = jb_agents.compare(
-                folder, metric=part, track=track, split=split, progress=True, **options
-            )
-            warnings.simplefilter("ignore")  # The other parts would repeat the first's.
-    expert, conditions = expert_rates(track, split), {"track": track, "split": split}
-    rows = {part: result.rows[0] | {"expert": expert[part]} for part, result in results.items()}
+    result = jb_agents.compare(folder, track=track, split=split, progress=True, **options)
+    expert, notes = expert_rates(track, split), result.warnings
+    rows = {
+        part: with_metric(result, part).rows[0] | {"expert": expert[part]}
+        for part in TRACKS[track].parts
+    }
+    conditions = {"track": track, "split": split, "entry": result.rows[0]["entry"]}
     if out:
-        results["unseen"].save(out)
+        result.save(out)
     if as_json:
-        notes = {"conditions": conditions, "warnings": results["unseen"].warnings}
-        print_json({"agent": folder, **rows, **notes, "picture": out and str(out)})
+        facts = {"conditions": conditions, "warnings": notes, "picture": out and str(out)}
+        print_json({"agent": folder, **rows, **facts})
         return
     print(f"{folder} in the Gauntlet", describe_track(conditions), sep="\n")
+    for note in notes:
+        print(textwrap.fill(f"Note: {note}.", 96))
     print_table(["", "success", "95% interval", "by seed", "expert"], map(_cells, rows.values()))
     print("The intervals are over the training seeds, and hold for these very levels.")
     print(f"The expert is the reference. {TRACKS[track].expert_note}")

@@ -6,7 +6,7 @@ A canvas or a sprite is a 2-D uint32 array of 0xAABBGGRR. A canvas's alpha means
 import numpy as np
 
 from jb_env.kernels.intrinsics import copy
-from jb_env.kernels.jit import inline_kernel, kernel
+from jb_env.kernels.jit import inline_kernel, kernel, subroutine
 from jb_env.kernels.types import Array
 
 
@@ -40,6 +40,12 @@ def fill(canvas: Array, left: int, top: int, right: int, bottom: int, paint: int
         for x in range(first, last):
             at = np.uint64(x)  # An unsigned index needs no test for wrapping round.
             line[at] = paint if alpha == 255 else blend(line[at], paint, alpha)
+
+
+@subroutine
+def box(canvas: Array, left: int, top: int, right: int, bottom: int, paint: int) -> None:
+    """`fill`, for a kernel that calls it often: each set of constants would compile it again."""
+    fill(canvas, left, top, right, bottom, paint)
 
 
 @kernel

@@ -106,7 +106,7 @@ def test_it_trains_on_sb3(maze):
         ("train Maze-v0 --fast --record a.gif", "no draw kernel"),
         ("difficulty Maze-v0", "no analyst adapter"),
         ("check Maze-v0", "no analyst adapter"),
-        ("play Maze-v0", "no hand_play adapter"),
+        ("play Maze-v0", "no draw kernel"),
         ("edit a.txt --game maze", "no editing adapter"),
         ("generate levels --game maze", "no level generator"),
     ],

@@ -166,9 +166,7 @@ def test_a_users_game_is_shown_if_it_can_be_drawn_and_else_refused(browser, driv
 
     jb_env.register("Drawn-v0", game=DrawnMaze, max_episode_steps=20)
     jb_agents.watch("random", "Drawn-v0", details=True)
-    assert (driver.title, driver.shows("take over")) == ("random on Drawn-v0", False)
-    with pytest.raises(ValueError, match="cannot be played by hand"):
-        jb_agents.watch("random", "Drawn-v0", take_over=True)
+    assert (driver.title, driver.shows("take over")) == ("random on Drawn-v0", True)
 
 
 @pytest.mark.parametrize("env_id", GAME_IDS)

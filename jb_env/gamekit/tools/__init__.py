@@ -10,7 +10,7 @@ from jb_env.gamekit.game import Game
 from jb_env.gamekit.registry import one_entry_per_game
 from jb_env.gamekit.tools.analysis import Analyst
 from jb_env.gamekit.tools.editing import Editing
-from jb_env.gamekit.tools.hand_play import HandPlay
+from jb_env.gamekit.tools.hand_play import hand_play_of as hand_play_of
 from jb_env.gamekit.tools.inspection import Inspector
 
 
@@ -24,12 +24,8 @@ def analyst_of(game: Game) -> Analyst[Any]:
     return analyst_type_of(type(game))(game)
 
 
-def hand_play_of(game: type[Game]) -> type[HandPlay]:
-    kind: type[HandPlay] = _adapter(game, "hand_play", "it cannot be played by hand")
-    return kind
-
-
 def playable_games() -> list[type[Game]]:
+    """Those that the arcade's menu lists, as it needs levels and an editor."""
     return [entry.game for entry in one_entry_per_game() if hasattr(entry.game, "hand_play")]
 
 

@@ -1,9 +1,14 @@
-"""What a game tells the arcade about being played by hand. Nothing here needs pygame."""
+"""What a game tells the arcade and a shared page about being played by hand."""
 
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
+from jb_env.gamekit.game import Draw, Game
+from jb_env.gamekit.guards import kernels_of
+from jb_env.gamekit.registry import ENTRIES
+from jb_env.gamekit.tools.default_keys import assign_keys, controls_of
 from jb_env.kernels.types import Array, PackedLevel, State
 
 Paint: TypeAlias = Callable[[State], Array]
@@ -39,6 +44,23 @@ class Course(NamedTuple):
     options: Mapping[str, Any]
 
 
+class Scene(NamedTuple):
+    """The kernels that paint a person's frame, in their order, for a page that has no Python."""
+
+    draw: Draw
+    art: tuple[Array, ...]
+    annotate: Callable[[Array, State, PackedLevel], None] | None = None
+    ghost: Callable[[Array, State, State], None] | None = None  # It adds the second state.
+    # Takes the canvas, the state, the art, the cursor's cell and the seconds on the clock.
+    decorate: Callable[[Array, State, tuple[Array, ...], int, float], None] | None = None
+    # The parts of the largest arrays of `art` that the game's levels need. A page leaves out the
+    # rest of those arrays, and may compress these as photographs.
+    pictures: Sequence[Array] = ()
+    # Where the rows and the columns of a board start and end. Action n opens its cell n, and the
+    # actions after those flag the cells.
+    board: Sequence[Array] = ()
+
+
 class HandPlay(ABC):
     """Turns a person's input into actions, for one game from start to end."""
 
@@ -48,12 +70,14 @@ class HandPlay(ABC):
     hints: ClassVar[Mapping[str, tuple[str, ...]]]  # what a player can do, and with which controls
     credit: ClassVar[str]  # a sentence on the original and its authors
     help: ClassVar[str]  # a short paragraph: the goal and what the keys do not tell
-    ranks_by: ClassVar[Literal["score", "time"]]
+    ranks_by: ClassVar[Literal["score", "time", "return"]]
+    # The state's field that tells who leads a race, and its unit. By default the return does.
+    gauge: ClassVar[tuple[str, str] | None] = None
     options: ClassVar[Mapping[str, Any]] = {}  # env options that play always uses
     switches: ClassVar[tuple[str, ...]] = ()  # True-or-False env options that Settings offers
     unlocks_in_order: ClassVar[bool] = False
     hides_when_paused: ClassVar[bool] = False
-    has_ghosts: ClassVar[bool] = False  # whether `draw_ghost` and `distance` work
+    has_ghosts: ClassVar[bool] = False  # whether its `Scene` has one
     opening_seconds: ClassVar[float] = 0
     # How far down the frame "Get ready" stands, where the game has no lettering of its own.
     prompt_height: ClassVar[float] = 0.24
@@ -61,6 +85,10 @@ class HandPlay(ABC):
 
     def __init__(self, level: PackedLevel) -> None:  # noqa: B027
         """`level` is the packed level that the game starts on."""
+
+    @classmethod
+    def scene(cls, game: Game, height: int, width: int) -> Scene:
+        return Scene(kernels_of(game, "draw")["draw"], game.art(height, width))
 
     @abstractmethod
     def action(self, controls: Controls, state: State) -> int | None:
@@ -80,21 +108,6 @@ class HandPlay(ABC):
     def decorate(self, canvas: Array, state: State, seconds: float) -> None:  # noqa: B027
         """Draw what only a person needs, such as a cursor."""
 
-    def draw_ghost(
-        self,
-        canvas: Array,
-        state: State,
-        ghost: State,
-        level: PackedLevel,
-        options: Mapping[str, Any],
-    ) -> None:
-        """Add a rival, who is in the state `ghost`, to the frame of `state` under these options."""
-        raise NotImplementedError
-
-    def distance(self, state: State) -> float:
-        """How far along a racer is."""
-        raise NotImplementedError
-
     def interlude(self, before: State, after: State, paint: Paint) -> Iterator[Array]:
         """Canvases, 60 a second, for any phase that the env skipped between two states.
 
@@ -106,3 +119,52 @@ class HandPlay(ABC):
     def read_original_ranking(cls, data: bytes) -> list[tuple[str, int]]:
         """The names and scores in the original's ranking file, or a FormatError."""
         raise NotImplementedError
+
+
+class _ByActionNames(HandPlay):
+    """For a game without an adapter."""
+
+    needs: ClassVar[list[frozenset[str]]]  # the controls that make each action
+    is_turn_based: ClassVar[bool]
+    credit = help = ""
+    ranks_by = "return"
+
+    def action(self, controls: Controls, state: State) -> int | None:
+        active = {*controls.pressed, *(() if self.is_turn_based else controls.held)}
+        possible = [action for action, needed in enumerate(self.needs) if needed <= active]
+        # A real-time game cannot wait, so one that has no idle action goes on with its last.
+        otherwise = None if self.is_turn_based else int(state["executed_action"])
+        return max(possible, key=lambda action: len(self.needs[action]), default=otherwise)
+
+    def result(self, state: State, seconds: float) -> None:
+        return None
+
+    def sounds(self, before: State, after: State) -> Mapping[Sound, object]:
+        return {}
+
+
+def hand_play_of(game: Game | type[Game]) -> type[HandPlay]:
+    """A game's own adapter, or else one whose keys come from the names of its actions."""
+    if hasattr(game, "hand_play"):
+        own: type[HandPlay] = game.hand_play()
+        return own
+    game.require_pictures()
+    kind = game if isinstance(game, type) else type(game)
+    entry = next(each for each in ENTRIES.values() if each.game is kind)
+    if not hasattr(game, "action_names"):  # Its constructor sets them.
+        game = kind({option.name: option.default for option in entry.options}, [])
+    return _by_action_names(entry.env_id, tuple(game.action_names), not kind.ticks_per_second)
+
+
+@functools.cache
+def _by_action_names(env_id: str, names: tuple[str, ...], is_turn_based: bool) -> type[HandPlay]:
+    needs = controls_of(names, is_turn_based=is_turn_based)
+    keys = assign_keys(list(dict.fromkeys(each for needed in needs for each in needed)))
+    attributes = {
+        "courses": (Course(env_id, env_id, {}),),
+        "keys": {control: (key,) for control, key in keys.items()},
+        "hints": {control: (control,) for control in keys},
+        "needs": list(map(frozenset, needs)),
+        "is_turn_based": is_turn_based,
+    }
+    return type("ByActionNames", (_ByActionNames,), attributes)

@@ -3,10 +3,12 @@
 import struct
 from collections.abc import Iterator, Mapping
 
-from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Sound
-from jb_env.games.mario_bros.render.hud import banner
+from jb_env.gamekit.game import Game
+from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Scene, Sound
+from jb_env.games.mario_bros.render.hud import annotate, stage_banner
 from jb_env.games.mario_bros.rules import Action
 from jb_env.games.mario_bros.state import FIRST_COIN, HEIGHT, Status
+from jb_env.graphics.lettering import text
 from jb_env.kernels.types import Array, State
 from jb_env.util.errors import FormatError
 
@@ -31,8 +33,13 @@ class MarioBrosPlay(HandPlay):
         "and the sides of the screen are joined."
     )
     ranks_by = "score"
+    gauge = ("score", "point")
     prompt_height = 0.46  # below the stage's banner
     original_ranking = "highscores.bin"
+
+    @classmethod
+    def scene(cls, game: Game, height: int, width: int) -> Scene:
+        return super().scene(game, height, width)._replace(annotate=annotate)
 
     def action(self, controls: Controls, state: State) -> int:
         return controls.axis("left", "right") + Action.JUMP * controls.active("jump")
@@ -95,5 +102,5 @@ def _cleared(state: State, after: State, paint: Paint) -> Iterator[Array]:
     state["killed"], state["status"] = state["released"], 0
     for _ in range(_CLEARED_TICKS):
         canvas = paint(state)
-        banner(canvas, "stage clear")
+        stage_banner(canvas, text("clear"))
         yield canvas

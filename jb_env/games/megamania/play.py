@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from jb_env.gamekit.game import Game
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.text_level import split_lines
-from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Sound
+from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Scene, Sound
 from jb_env.games.megamania.render.art import Art, make_art
 from jb_env.games.megamania.render.draw import BLAST_TICKS, place
-from jb_env.games.megamania.render.hud import text_scale
+from jb_env.games.megamania.render.hud import annotate, text_scale
 from jb_env.games.megamania.rules import KILL_SCORE, Action, energy_bonus, remove_shots
 from jb_env.games.megamania.state import FULL_ENERGY, PIXEL, SHIP_Y, TICKS_PER_SECOND
 from jb_env.graphics.font import write
@@ -39,7 +40,12 @@ class MegamaniaPlay(HandPlay):
         "shot at a time, and it follows the ship as you move. Energy left over becomes score."
     )
     ranks_by = "score"
+    gauge = ("score", "point")
     original_ranking = "highscores.txt"
+
+    @classmethod
+    def scene(cls, game: Game, height: int, width: int) -> Scene:
+        return super().scene(game, height, width)._replace(annotate=annotate)
 
     def action(self, controls: Controls, state: State) -> int:
         return controls.axis("left", "right") + Action.FIRE * controls.active("fire")

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from jb_env.gamekit.game import Game
 from jb_env.gamekit.state import Outcome
-from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Sound
-from jb_env.games.minesweeper.render.frame import Frame, frame_for, frame_size
+from jb_env.gamekit.tools.hand_play import Controls, Course, HandPlay, Paint, Scene, Sound
+from jb_env.games.minesweeper.render.frame import Frame, decorate, frame_for, frame_size, paint
 from jb_env.games.minesweeper.rules import may_flag, may_open
 from jb_env.games.minesweeper.state import PRESETS
 from jb_env.kernels.types import Array, PackedLevel, State
@@ -42,6 +43,7 @@ class MinesweeperPlay(HandPlay):
         "reminders: you need none to win. On a random board the first cell is always safe."
     )
     ranks_by = "time"
+    gauge = ("open_count", "cell")
     options = {"flags": True}
     hides_when_paused = True
 
@@ -50,6 +52,12 @@ class MinesweeperPlay(HandPlay):
         self._canvas_size = frame_size(self._rows, self._columns)
         self._held_frames = 0
         self.cursor = (self._rows // 2, self._columns // 2)
+
+    @classmethod
+    def scene(cls, game: Game, height: int, width: int) -> Scene:
+        level = game.levels[0].packed[0]
+        frame = frame_for(int(level["rows"]), int(level["columns"]), height, width)
+        return Scene(paint, frame.arrays, decorate=decorate, board=frame.art[1:])
 
     def action(self, controls: Controls, state: State) -> int | None:
         self._follow_keys(controls)
@@ -67,9 +75,8 @@ class MinesweeperPlay(HandPlay):
 
     def decorate(self, canvas: Array, state: State, seconds: float) -> None:
         self._canvas_size = canvas.shape[0], canvas.shape[1]
-        if state["outcome"] == Outcome.PLAYING:
-            self._frame().outline(canvas, *self.cursor)
-        self._frame().counter(canvas, "right", "seconds", str(int(seconds)))
+        row, column = self.cursor
+        decorate(canvas, state, self._frame().arrays, row * self._columns + column, float(seconds))
 
     def sounds(self, before: State, after: State) -> Mapping[Sound, object]:
         return {

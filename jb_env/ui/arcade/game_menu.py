@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from jb_agents.evaluation import record
+from jb_agents.networks.needs import interface_names
 from jb_agents.policies.loading import AgentLike, bind, read_agent
 from jb_agents.policies.observing import options_for
 from jb_env.core.make import make
 from jb_env.core.settings import unused_options
 from jb_env.core.view import view_of
-from jb_env.gamekit.common_options import OBSERVATION_NAMES
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import lookup
 from jb_env.gamekit.tools import editing_of, hand_play_of, playable_games
@@ -283,7 +283,7 @@ def _run_of(rival: Replay | str, course: Course, game: Replay) -> Replay:
     # A replay names only the base id, but a variant may have its own observations and policy.
     home = make(course.env_id, **options_for(rival, course.env_id, course.options, course.options))
     view, agent = view_of(home), read_agent(rival, home)
-    seen = {*OBSERVATION_NAMES, *view.game.interface_options}
+    seen = set(interface_names(view.game))
     seen -= unused_options(view.entry, view.options).keys()
     options = {k: v for k, v in game.options.items() if k not in ("frame_skip", "sticky_actions")}
     env = make(game.env_id, **options | {name: view.options[name] for name in seen})

@@ -16,6 +16,7 @@ from jb_env.ui.toolkit.screen import Program, Screen
 from jb_env.ui.toolkit.sound import Speaker
 from jb_env.ui.toolkit.widgets import Item, Page, choose
 from jb_env.ui.viewer.playback import Viewer
+from jb_env.util.errors import UnsupportedError
 
 
 class Arcade:
@@ -48,9 +49,10 @@ class Arcade:
         return GameMenu(self._screens(game))
 
     def viewer(self, game: type[Game], title: str, **options: Any) -> Viewer:
-        if hasattr(game, "hand_play"):
+        try:
             return viewer_for(self._screens(game), title, **options)
-        return Viewer(self.screen, title, None, **options)
+        except UnsupportedError:  # It has more actions than there are keys.
+            return Viewer(self.screen, title, None, **options)
 
     def _screens(self, game: type[Game]) -> GameScreens:
         return GameScreens(self.screen, self._speaker, game, self._data_folder)

@@ -240,7 +240,7 @@ class PlayScreen:
         result = None if playthrough.is_practice else playthrough.result
         page = Page("Victory" if won else "Game over", behind=playthrough.paint())
         page.result = "" if result is None else screens.describe(result)
-        if playthrough.is_practice:
+        if playthrough.is_practice or playthrough.hand_play.ranks_by == "return":
             page.subtitle = f"Your return is {playthrough.earned:z.1f}"
         if playthrough.ghost and won:
             gap = playthrough.gap()

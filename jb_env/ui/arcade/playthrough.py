@@ -13,9 +13,8 @@ from jb_env.core.snapshot import Snapshot
 from jb_env.core.view import view_of
 from jb_env.gamekit.registry import lookup
 from jb_env.gamekit.state import Outcome
-from jb_env.gamekit.tools import hand_play_of
 from jb_env.gamekit.tools.editing import Start
-from jb_env.gamekit.tools.hand_play import Controls, Sound
+from jb_env.gamekit.tools.hand_play import Controls, Sound, hand_play_of
 from jb_env.kernels.types import Array, State
 from jb_env.recording.replay import Replay, begin_replay, every_tick
 from jb_env.ui.arcade.storage import Number
@@ -37,7 +36,7 @@ class Playthrough:
         self.env = replay.make_env().unwrapped
         self.env.reset(seed=replay.seed, options=replay.reset_options)
         self.view = view_of(self.env)
-        self.hand_play = hand_play_of(type(self.view.game))(self.view.level())
+        self.hand_play = hand_play_of(self.view.game)(self.view.level())
         self.seconds = 0.0  # on the clock
         self.earned = 0.0  # the sum of the rewards since the person began to play
         self.ghost: list[State] = []
@@ -97,13 +96,17 @@ class Playthrough:
 
     def race(self, rival: Replay) -> None:
         self.ghost = list(every_tick(rival)[1])
-        distances = list(map(self.hand_play.distance, self.ghost))
+        distances = list(map(self._distance, self.ghost))
         self._ghost_distances = np.maximum.accumulate(distances)
+
+    def _distance(self, state: State) -> float:
+        assert self.hand_play.gauge
+        return float(state[self.hand_play.gauge[0]])
 
     def gap(self) -> float:
         """Seconds since the ghost was where the player is; negative if it has yet to come."""
         distances, tick = self._ghost_distances, len(self.replay.actions)
-        here = self.hand_play.distance(self.view.state())
+        here = self._distance(self.view.state())
         # The ghost may have stood here for a while, as both do at the start.
         first, last = (int(distances.searchsorted(here, side)) for side in ("left", "right"))
         then = min(max(tick, first), max(last - 1, first), len(distances) - 1)
@@ -158,9 +161,7 @@ class Playthrough:
     def paint(self, state: State | None = None) -> Array:
         state = self.view.state() if state is None else state
         canvas = self.view.paint(0, state, self.view.window_scale)
-        if self.ghost:
-            rival = self.ghost[min(len(self.replay.actions), len(self.ghost) - 1)]
-            level = self.view.level(0, state)
-            self.hand_play.draw_ghost(canvas, state, rival, level, self.view.options)
+        if self.ghost and (draw := self.hand_play.scene(self.view.game, *canvas.shape).ghost):
+            draw(canvas, state, self.ghost[min(len(self.replay.actions), len(self.ghost) - 1)])
         self.hand_play.decorate(canvas, state, self.seconds)
         return canvas

@@ -186,7 +186,7 @@ def test_no_state_paints_outside_the_canvas(size, fields):
     guarded = np.full((3, *size), 7, np.uint32)
     draw(s, packed, CONFIG, make_art(*size), guarded[1])
     annotate(guarded[1], s, packed)
-    draw_ghost(guarded[1], state(row=fields["row"] // 9 * 9), s, packed)
+    draw_ghost(guarded[1], state(row=fields["row"] // 9 * 9), s)
     assert (guarded[[0, 2]] == 7).all()
 
 
@@ -231,7 +231,7 @@ def test_the_text_frame_shows_the_rows_in_sight():
 def ghost(**fields):
     """The pixels that a rival changes, when the player is at row 50."""
     pixels = np.zeros(FULL, np.uint32)
-    draw_ghost(pixels, state(row=50), state(**fields), level())
+    draw_ghost(pixels, state(row=50), state(**fields))
     return to_rgb(pixels)
 
 

@@ -12,7 +12,7 @@ from jb_env.games.jumpyball.rules import CONTACT_AHEAD, finish_row, is_lit
 from jb_env.games.jumpyball.state import COLUMNS, SIGHT, THEMES
 from jb_env.graphics.paint import blit, colour, fill
 from jb_env.graphics.pixels import pack, resize
-from jb_env.kernels.jit import kernel
+from jb_env.kernels.jit import kernel, subroutine
 from jb_env.kernels.types import Array, Config, PackedLevel, State
 
 ROWS_BEHIND = 2
@@ -50,10 +50,11 @@ def make_art_above(height: int, width: int) -> tuple[Array, ...]:
     return textures, balls, shadow(spot, spot, 0.7)
 
 
+@subroutine
 def ball_shape(y: float) -> tuple[float, float]:
     """A ball's diameter at a height, and how far up the screen it is drawn, both in tiles."""
     size = min(max(int(_ON_GROUND + _SIZES_PER_TILE * y), 0), len(_DIAMETERS) - 1)
-    return float(_DIAMETERS[size]), min(max(y, 0), _GAUGE_TILES) * _LIFT
+    return float(_DIAMETERS[size]), min(max(y, 0.0), _GAUGE_TILES) * _LIFT
 
 
 def _materials(theme: str, side: int, is_plain: bool) -> Array:

@@ -21,7 +21,6 @@ class Paintwork(NamedTuple):
 
 BLACK = Paintwork((26, 28, 38), (40, 210, 255), (110, 160, 220))
 WHITE = Paintwork((250, 250, 250), (255, 84, 40), (70, 70, 110))
-GHOST = Paintwork((255, 226, 110), (255, 255, 255), (120, 70, 0))
 
 
 def ball_frames(height: int, width: int, paint: Paintwork, frames: Sequence[int]) -> Array:

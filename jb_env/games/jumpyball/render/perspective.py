@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from jb_env.kernels.jit import subroutine
 from jb_env.kernels.types import Array
 
 SCREEN_WIDTH, SCREEN_HEIGHT = 240, 320
@@ -16,6 +17,7 @@ HALF_TURNS_PER_ROW = 0.5
 _N = TypeVar("_N", float, Array)
 
 
+@subroutine
 def screen_y(ahead: _N) -> _N:
     """The screen line of the track `ahead` rows in front of the ball's `row`."""
     y: _N = SCREEN_HEIGHT - 163 * 70 * ahead / (60 * ahead + 100)
@@ -28,6 +30,7 @@ def rows_ahead(y: _N) -> _N:
     return ahead
 
 
+@subroutine
 def tile_width(y: _N) -> _N:
     """The width of a tile of the track on the screen line `y`."""
     width: _N = 140 - 136 * (SCREEN_HEIGHT - y) / 172

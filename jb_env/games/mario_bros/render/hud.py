@@ -21,36 +21,43 @@ from jb_env.games.mario_bros.state import (
     WIDTH,
     Status,
 )
-from jb_env.graphics.font import GLYPH_HEIGHT, write
+from jb_env.graphics.font import GLYPH_HEIGHT
+from jb_env.graphics.lettering import CENTRE, LEFT, RIGHT, SHADOW, figure, text, write
 from jb_env.graphics.paint import colour
+from jb_env.kernels.jit import kernel, subroutine
 from jb_env.kernels.types import Array, PackedLevel, State
 
 _WHITE, _GOLD = colour(255, 255, 255), colour(255, 214, 72)
 _STAGE_SHOWN_TICKS = 180
+_STAGE, _SCORE, _ENEMIES, _LIVES = map(text, ("stage ", "score ", "enemies ", "lives "))
 
 
+@subroutine
 def _scale(canvas: Array) -> int:
     return int(max(min(canvas.shape[0] // 175, canvas.shape[1] // 300), 1))
 
 
-def banner(canvas: Array, text: str) -> None:
-    scale = _scale(canvas) * 2 if canvas.shape[1] >= 200 else 1
-    write(canvas, text, canvas.shape[1] // 2, canvas.shape[0] // 6, _GOLD, scale, "centre")
+@kernel
+def stage_banner(canvas: Array, which: int) -> None:
+    """The word "stage", and a text after it."""
+    height, width = canvas.shape
+    scale = _scale(canvas) * 2 if width >= 200 else 1
+    write(canvas, _STAGE, which, width // 2, height // 6, _GOLD, scale, CENTRE, SHADOW)
 
 
+@kernel
 def annotate(canvas: Array, state: State, level: PackedLevel) -> None:
     (height, width), scale = canvas.shape, _scale(canvas)
     margin, top = 4 * scale, height - (GLYPH_HEIGHT + 2) * scale
-    if width >= 280:
-        left = level["enemies"] - state["killed"]
-        write(canvas, f"score {state['score']:06}", margin, top, _WHITE, scale)
-        write(canvas, f"enemies {left}", width // 2, top, _WHITE, scale, "centre")
-        write(canvas, f"lives {state['lives']}", width - margin, top, _GOLD, scale, "right")
-    else:
-        write(canvas, str(state["score"]), margin, top, _WHITE, scale)
-        write(canvas, str(state["lives"]), width - margin, top, _GOLD, scale, "right")
+    has_labels = width >= 280
+    score, lives = figure(state["score"], 6 if has_labels else 1), figure(state["lives"], 1)
+    write(canvas, _SCORE * has_labels, score, margin, top, _WHITE, scale, LEFT, SHADOW)
+    write(canvas, _LIVES * has_labels, lives, width - margin, top, _GOLD, scale, RIGHT, SHADOW)
+    if has_labels:
+        left = figure(level["enemies"] - state["killed"], 1)
+        write(canvas, _ENEMIES, left, width // 2, top, _WHITE, scale, CENTRE, SHADOW)
     if state["ticks"] < _STAGE_SHOWN_TICKS:
-        banner(canvas, f"stage {state['stage'] + 1}")
+        stage_banner(canvas, figure(state["stage"] + 1, 1))
 
 
 def _body_mark(state: State, level: PackedLevel, slot: int) -> str:

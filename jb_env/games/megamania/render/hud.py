@@ -3,34 +3,39 @@
 from jb_env.games.megamania.formation import enemy_x, enemy_y, shift, sway
 from jb_env.games.megamania.render.art import BAR_BOTTOM, BAR_LEFT, BAR_LENGTH, BAR_TOP, LOWER_LINE
 from jb_env.games.megamania.state import FULL_ENERGY, HEIGHT, PANEL_TOP, PIXEL, SHIP_Y, WIDTH
-from jb_env.graphics.font import GLYPH_HEIGHT, write
+from jb_env.graphics.font import GLYPH_HEIGHT
+from jb_env.graphics.lettering import LEFT, RIGHT, SHADOW, figure, text, write
 from jb_env.graphics.paint import colour
+from jb_env.kernels.jit import kernel, subroutine
 from jb_env.kernels.types import Array, PackedLevel, State
 
 _LABEL, _FIGURE = colour(170, 182, 224), colour(250, 250, 255)
 _GAP = 20 * PIXEL
 _TEXT_ROWS, _TEXT_COLUMNS, _TEXT_BAR = 20, 80, 40
+_ENERGY, _MAP = text("energy"), text("map ")
 
 
+@subroutine
 def text_scale(canvas: Array) -> int:
     """The font's scale for small print."""
     return max(min(int(canvas.shape[0]) // 300, int(canvas.shape[1]) // 400), 1)
 
 
-def annotate(canvas: Array, state: State) -> None:
+@kernel
+def annotate(canvas: Array, state: State, level: PackedLevel | None = None) -> None:
     height, width = canvas.shape
     small = text_scale(canvas)
     large = max(min(height // 150, width // 200), 1)
     bar_right = BAR_LEFT + BAR_LENGTH
 
-    score_top = LOWER_LINE * height // HEIGHT - GLYPH_HEIGHT * large // 2
-    score = f"{state['score']:05d}"
-    write(canvas, score, bar_right * width // WIDTH, score_top, _FIGURE, large, "right")
+    top = LOWER_LINE * height // HEIGHT - GLYPH_HEIGHT * large // 2
+    score = figure(state["score"], 5)
+    write(canvas, 0, score, bar_right * width // WIDTH, top, _FIGURE, large, RIGHT, SHADOW)
     if large > 1:  # A smaller panel has no room for labels.
         top = (BAR_TOP + BAR_BOTTOM) // 2 * height // HEIGHT - GLYPH_HEIGHT * small // 2
-        write(canvas, "energy", (BAR_LEFT - _GAP) * width // WIDTH, top, _LABEL, small, "right")
-        map_name = f"map {state['stage'] + 1}"
-        write(canvas, map_name, (bar_right + _GAP) * width // WIDTH, top, _LABEL, small)
+        before, after = (BAR_LEFT - _GAP) * width // WIDTH, (bar_right + _GAP) * width // WIDTH
+        write(canvas, _ENERGY, 0, before, top, _LABEL, small, RIGHT, SHADOW)
+        write(canvas, _MAP, figure(state["stage"] + 1, 1), after, top, _LABEL, small, LEFT, SHADOW)
 
 
 def as_text(state: State, level: PackedLevel) -> str:

@@ -1,20 +1,20 @@
 """Frames for people: the board under a header, with the mines shown once the game is over."""
 
 import functools
-from typing import Literal
 
 import numpy as np
 
 from jb_env.gamekit.state import Outcome
-from jb_env.games.minesweeper.bits import has
+from jb_env.games.minesweeper.bits import count, has
 from jb_env.games.minesweeper.observe import progress, tile_at
 from jb_env.games.minesweeper.render.art import BACKDROP, BoardArt, lay_out, make_tiles
 from jb_env.games.minesweeper.render.draw import paint_cell
 from jb_env.games.minesweeper.state import Tile
-from jb_env.graphics.font import GLYPH_HEIGHT, write
-from jb_env.graphics.paint import colour, fill
+from jb_env.graphics.font import GLYPH_HEIGHT
+from jb_env.graphics.lettering import CENTRE, SHADOW, figure, join, text, write
+from jb_env.graphics.paint import box, colour, cover
 from jb_env.graphics.pixels import pack
-from jb_env.kernels.jit import kernel
+from jb_env.kernels.jit import kernel, subroutine
 from jb_env.kernels.types import Array, PackedLevel, State
 
 # Lengths in pixels at the game's own frame size.
@@ -23,10 +23,11 @@ _GAUGE_WIDTH, _GAUGE_HEIGHT = 88, 32
 
 _PANEL, _RIM = colour(9, 12, 24), colour(58, 74, 120)
 _DIGITS, _LABEL = colour(255, 214, 96), colour(140, 158, 204)
-_VERDICTS = {
-    Outcome.CLEARED: ("you won", colour(104, 226, 132)),
-    Outcome.LOST: ("you lost", colour(255, 104, 104)),
-}
+_GREEN, _RED = colour(104, 226, 132), colour(255, 104, 104)
+_VERDICTS = ("playing", "you won", "you lost")  # by Outcome
+_WON, _LOST, _MINES, _OPEN, _SECONDS, _PERCENT = map(
+    text, (*_VERDICTS[1:], "mines", "open", "seconds", "%")
+)
 _MARKS = ".12345678#F*X!"  # a character per Tile
 
 
@@ -41,45 +42,21 @@ class Frame:
 
     def __init__(self, rows: int, columns: int, height: int, width: int) -> None:
         own_height, own_width = frame_size(rows, columns)
-        self._zoom = min(height / own_height, width / own_width)
-        header, margin = self._scaled(_HEADER), self._scaled(_MARGIN)
+        zoom = min(height / own_height, width / own_width)
+        header, margin, rim = int(_HEADER * zoom), int(_MARGIN * zoom), max(int(2 * zoom), 1)
         tall, wide = height - header - margin, width - 2 * margin
         side = min(tall // rows, wide // columns)
         tops, lefts = lay_out(header, tall, rows, side), lay_out(margin, wide, columns, side)
         self.art = BoardArt(make_tiles(side, side), tops, lefts)
         glow = np.arange(height, 0, -1)[:, None, None] / height
-        self._backdrop = pack(BACKDROP + glow * (14, 18, 32)).repeat(width, axis=1)
-        rim = max(self._scaled(2), 1)
-        fill(self._backdrop, lefts[0] - rim, tops[0] - rim, lefts[-1] + rim, tops[-1] + rim, _RIM)
-
-    def _scaled(self, length: int) -> int:
-        return int(length * self._zoom)
+        backdrop = pack(BACKDROP + glow * (14, 18, 32)).repeat(width, axis=1)
+        backdrop[
+            max(tops[0] - rim, 0) : tops[-1] + rim, max(lefts[0] - rim, 0) : lefts[-1] + rim
+        ] = _RIM
+        self.arrays = (*self.art, backdrop, np.array([zoom]))  # what the kernels below take
 
     def paint(self, canvas: Array, state: State, level: PackedLevel) -> None:
-        canvas[:] = self._backdrop
-        _paint_board(state, level, self.art, canvas)
-        self.counter(canvas, "left", "mines", str(_mines_left(state, level)))
-        self.counter(canvas, "right", "open", f"{int(100 * progress(state, level))}%")
-        if (verdict := _VERDICTS.get(state["outcome"])) and (scale := self._scaled(2)):
-            top = (self._scaled(_HEADER) - GLYPH_HEIGHT * scale) // 2
-            write(canvas, verdict[0], canvas.shape[1] // 2, top, verdict[1], scale, "centre")
-
-    def counter(
-        self, canvas: Array, side: Literal["left", "right"], label: str, value: str
-    ) -> None:
-        """A labelled number in a corner of the header. A tiny frame has no room for it."""
-        large, small = self._scaled(2), self._scaled(1)
-        if not large:
-            return
-        wide, tall, margin = map(self._scaled, (_GAUGE_WIDTH, _GAUGE_HEIGHT, _MARGIN - 2))
-        left, top = margin if side == "left" else canvas.shape[1] - margin - wide, margin
-        fill(canvas, left, top, left + wide, top + tall, _RIM)
-        rim = max(small, 1)
-        fill(canvas, left + rim, top + rim, left + wide - rim, top + tall - rim, _PANEL)
-        middle = left + wide // 2
-        if small:
-            write(canvas, label, middle, top + self._scaled(4), _LABEL, small, "centre", 0)
-        write(canvas, value, middle, top + self._scaled(14), _DIGITS, large, "centre", 0)
+        paint(state, level, None, self.arrays, canvas)
 
     def cell_under(self, x: float, y: float) -> tuple[int, int] | None:
         """The row and column at a pixel, if it is on the board."""
@@ -88,24 +65,63 @@ class Frame:
             return None
         return int(tops.searchsorted(y, "right")) - 1, int(lefts.searchsorted(x, "right")) - 1
 
-    def outline(self, canvas: Array, row: int, column: int) -> None:
-        """Mark one cell as a cursor does."""
-        top, bottom = self.art.tops[row : row + 2]
-        left, right = self.art.lefts[column : column + 2]
-        line = max(self._scaled(1), 1)
-        for out, thick, paint in ((2 * line, 4 * line, _PANEL), (line, 2 * line, _DIGITS)):
-            x0, y0, x1, y1 = left - out, top - out, right + out, bottom + out
-            fill(canvas, x0, y0, x1, y0 + thick, paint)
-            fill(canvas, x0, y1 - thick, x1, y1, paint)
-            fill(canvas, x0, y0, x0 + thick, y1, paint)
-            fill(canvas, x1 - thick, y0, x1, y1, paint)
-
 
 frame_for = functools.lru_cache(maxsize=4)(Frame)
 
 
+@kernel
+def paint(
+    s: State, level: PackedLevel, config: object, art: tuple[Array, ...], canvas: Array
+) -> None:
+    tiles, tops, lefts, backdrop, zooms = art
+    zoom = zooms[0]
+    cover(canvas, backdrop)
+    for row in range(level["rows"]):
+        for column in range(level["columns"]):
+            tile = _shown_tile(s, level, row, column)
+            paint_cell(canvas, (tiles, tops, lefts), row, column, tile)
+    _counter(canvas, zoom, False, _MINES, figure(_mines_left(s, level), 1))
+    _counter(canvas, zoom, True, _OPEN, join(figure(int(100 * progress(s, level)), 1), _PERCENT))
+    if s["outcome"] != Outcome.PLAYING:
+        scale = int(2 * zoom)
+        words, ink = (_WON, _GREEN) if s["outcome"] == Outcome.CLEARED else (_LOST, _RED)
+        top = (int(_HEADER * zoom) - GLYPH_HEIGHT * scale) // 2
+        write(canvas, words, 0, canvas.shape[1] // 2, top, ink, scale, CENTRE, SHADOW)
+
+
+@kernel
+def decorate(canvas: Array, s: State, art: tuple[Array, ...], cursor: int, seconds: float) -> None:
+    """Add a clock, and a cursor on the cell of that number unless it is negative."""
+    _, tops, lefts, _, zooms = art
+    if s["outcome"] == Outcome.PLAYING and cursor >= 0:
+        row, column = cursor // (len(lefts) - 1), cursor % (len(lefts) - 1)
+        line = max(int(zooms[0]), 1)
+        for out, ink in ((2 * line, _PANEL), (line, _DIGITS)):
+            x0, y0 = lefts[column] - out, tops[row] - out
+            x1, y1 = lefts[column + 1] + out, tops[row + 1] + out
+            box(canvas, x0, y0, x1, y0 + 2 * out, ink)
+            box(canvas, x0, y1 - 2 * out, x1, y1, ink)
+            box(canvas, x0, y0, x0 + 2 * out, y1, ink)
+            box(canvas, x1 - 2 * out, y0, x1, y1, ink)
+    _counter(canvas, zooms[0], True, _SECONDS, figure(int(seconds), 1))
+
+
+@subroutine
+def _counter(canvas: Array, zoom: float, is_right: bool, label: int, value: int) -> None:
+    """A labelled number in a corner of the header. A tiny frame has no room for it."""
+    large, small = int(2 * zoom), int(zoom)
+    if not large:
+        return
+    wide, tall, top = int(_GAUGE_WIDTH * zoom), int(_GAUGE_HEIGHT * zoom), int((_MARGIN - 2) * zoom)
+    left, rim = canvas.shape[1] - top - wide if is_right else top, max(small, 1)
+    box(canvas, left, top, left + wide, top + tall, _RIM)
+    box(canvas, left + rim, top + rim, left + wide - rim, top + tall - rim, _PANEL)
+    write(canvas, label, 0, left + wide // 2, top + int(4 * zoom), _LABEL, small, CENTRE, 0)
+    write(canvas, value, 0, left + wide // 2, top + int(14 * zoom), _DIGITS, large, CENTRE, 0)
+
+
 def as_text(state: State, level: PackedLevel) -> str:
-    verdict = _VERDICTS[state["outcome"]][0] if state["outcome"] else "playing"
+    verdict = _VERDICTS[state["outcome"]]
     lines = [f"mines {_mines_left(state, level)}  steps {state['steps']}  {verdict}"]
     for row in range(level["rows"]):
         tiles = (_shown_tile(state, level, row, column) for column in range(level["columns"]))
@@ -113,11 +129,13 @@ def as_text(state: State, level: PackedLevel) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _mines_left(state: State, level: PackedLevel) -> int:
+@subroutine
+def _mines_left(s: State, level: PackedLevel) -> int:
     """Mines minus flags. A win flags every mine."""
-    if state["outcome"] == Outcome.CLEARED:
-        return 0
-    return int(level["mine_count"]) - int(np.bitwise_count(state["flagged"]).sum())
+    left = int(level["mine_count"])
+    for row in range(level["rows"]):
+        left -= count(s["flagged"][row])
+    return 0 if s["outcome"] == Outcome.CLEARED else left
 
 
 @kernel
@@ -131,10 +149,3 @@ def _shown_tile(s: State, level: PackedLevel, row: int, column: int) -> int:
         return Tile.FLAG.value
     hit = s["exploded"] == row * level["columns"] + column
     return Tile.EXPLODED.value if hit else Tile.MINE.value
-
-
-@kernel
-def _paint_board(s: State, level: PackedLevel, art: BoardArt, canvas: Array) -> None:
-    for row in range(level["rows"]):
-        for column in range(level["columns"]):
-            paint_cell(canvas, art, row, column, _shown_tile(s, level, row, column))

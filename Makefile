@@ -18,7 +18,8 @@ test-slow: $(VENV)/has-dev
 	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 # mypy and import-linter do not follow an editable install's jb_agents, so they check a copy under the real names.
-lint: $(VENV)/has-dev
+lint: $(VENV)/has-dev $(VENV)/has-typescript
+	$(VENV)/node_modules/.bin/tsc --project .
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed
@@ -55,6 +56,10 @@ $(VENV)/has-demo: pyproject.toml
 
 $(VENV)/has-dev: pyproject.toml
 	$(call install,$(TORCH) -e '.[dev]')
+
+# It checks the JSDoc types of the JavaScript in jb_env, as tsconfig.json says.
+$(VENV)/has-typescript: Makefile $(VENV)/has-dev
+	npm install --silent --no-save --prefix $(VENV) typescript@5.9.3 && touch $@
 
 $(VENV)/has-docs: pyproject.toml
 	$(call install,-e '.[docs]')

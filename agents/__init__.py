@@ -1,5 +1,7 @@
 """Agents for jb_env: load, train, evaluate and record them. Only SB3 and RLlib need torch."""
 
+from jb_agents.api.exporting import export
+from jb_agents.api.sharing import share
 from jb_agents.api.training import train
 from jb_agents.api.watching import watch
 from jb_agents.comparison.comparing import compare
@@ -22,9 +24,11 @@ __all__ = [
     "Study",
     "compare",
     "evaluate",
+    "export",
     "load",
     "record",
     "run_gauntlet",
+    "share",
     "study",
     "train",
     "watch",

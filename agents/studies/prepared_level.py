@@ -27,7 +27,7 @@ class PreparedLevel(NamedTuple):
     def engine(self, count: int) -> Engine:
         """So many envs without observations."""
         options = dict(self.options)
-        limit = options.pop("max_episode_steps", None) or find(self.env_id).max_episode_steps
+        limit = options.pop("max_episode_steps", None) or find(self.env_id).default_limit(options)
         return Engine(self.env_id, options, count, max_episode_steps=limit, observes=False)
 
     @property

@@ -8,6 +8,7 @@ from PIL import Image
 
 from jb_agents.studies import plots
 from jb_agents.studies.episodes import StudyEpisode
+from jb_agents.studies.people import People
 from jb_agents.studies.players import NOISY_EXPERT
 from jb_agents.studies.prepared_level import prepare
 from jb_env.gamekit.level import BaseLevel
@@ -28,6 +29,7 @@ class Study:
         features: The names of the features in `levels`.
         conditions: The study's arguments, under "agents" the env that each agent played in, and
             under "success" whether a win allows falls.
+        people: The `People` whose games were given as `replays`, or None.
 
     Example:
         >>> result = jb_agents.study("JB-Ice-v0", ["random"], episodes=4, effort=0.1)
@@ -43,8 +45,9 @@ class Study:
         rows: list[dict[str, Any]],
         played: Sequence[Mapping[str, Sequence[StudyEpisode]]],
         conditions: dict[str, Any],
+        people: People | None = None,
     ) -> None:
-        self.conditions = conditions
+        self.conditions, self.people = conditions, people
         self.levels, self.agents, self.features = rows, list(agents), list(features)
         self._levels, self._entry, self._played = levels, entry, played
 
@@ -84,17 +87,34 @@ class Study:
         Returns:
             A Pillow image.
         """
-        names = [each.name for each in self._levels]
-        if isinstance(level, str):
-            refuse_unknown([level], names, "level")
-            level = names.index(level)
-        index = int_range(0, len(names) - 1).check("level", level)
+        index = self._index_of(level)
         refuse_unknown([agent], [*self.agents, NOISY_EXPERT], "agent")
         failures = [each for episode in self._played[index][agent] for each in episode.failures]
         prepared = prepare(self._levels[index], None, self._entry)
         return Image.fromarray(
             prepared.analyst.picture(prepared.level, prepared.config, [], failures, [])
         )
+
+    def plot_people(self, level: int | str = 0, agent: str = NOISY_EXPERT) -> Image.Image:
+        """Draw where people failed on a level, beside where an agent did.
+
+        Args:
+            level: The level's index in the study, or its name.
+            agent: One of `agents`, or "noisy expert".
+
+        Returns:
+            A Pillow image.
+        """
+        if self.people is None:
+            raise UserError("this study has no people's games; give their folder as replays")
+        return self.people.map(self._index_of(level), agent, self.plot_failures(level, agent))
+
+    def _index_of(self, level: int | str) -> int:
+        names = [each.name for each in self._levels]
+        if isinstance(level, str):
+            refuse_unknown([level], names, "level")
+            return names.index(level)
+        return int(int_range(0, len(names) - 1).check("level", level))
 
     def plot_agents(self) -> "Figure":
         """Plot the agents' win rates, level by level or against hardness.

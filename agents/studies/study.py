@@ -10,12 +10,15 @@ from jb_agents.policies.user_policy import UserAgent
 from jb_agents.studies.blind import best_blind
 from jb_agents.studies.episodes import StudyEpisode, seeds_for, wins
 from jb_agents.studies.hardness import measure_hardness
+from jb_agents.studies.inbox import read_inbox
+from jb_agents.studies.people import People
 from jb_agents.studies.players import BLIND, NOISY_EXPERT, StudyAgent, play_agent, read_agents
 from jb_agents.studies.prepared_level import as_list, entry_to_study, prepare, read_levels
 from jb_agents.studies.results import Study
 from jb_env.core.settings import recorded
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import Entry
+from jb_env.util.files import PathLike
 from jb_env.util.options import FLAG, check_seed, int_range, real
 from jb_env.util.progress import progress_bar
 from jb_env.util.stats import wilson
@@ -43,6 +46,7 @@ def study(
     effort: float = 1.0,
     options: Mapping[str, Any] | None = None,
     deterministic: bool = True,
+    replays: PathLike | Sequence[PathLike] | None = None,
     ray: bool | str = False,
     progress: bool = True,
 ) -> Study:
@@ -58,6 +62,8 @@ def study(
         effort: A factor on the number of episodes that measure each hardness.
         options: Env options for the agents. They never affect hardness.
         deterministic: If False, networks sample their actions, as they do in training.
+        replays: A folder of the files that people saved on a page from `share`, or a list of
+            them. With these, an id with generated levels stands for the levels that they played.
         ray: True for a local Ray, or a cluster's address.
         progress: Whether to show a progress bar.
 
@@ -70,8 +76,10 @@ def study(
     """
     levels, options = as_list(levels), dict(options or {})
     entry = entry_to_study(env_id, levels)
-    listed = read_levels(levels, entry)
+    inbox = None if replays is None else read_inbox(replays)
+    listed = read_levels(inbox.levels_for(levels) if inbox else levels, entry)
     first = prepare(listed[0], options, entry)  # A wrong option is refused before any work.
+    people = People(inbox, [prepare(each, options, entry) for each in listed]) if inbox else None
     players = read_agents(agents, listed[0], options, entry)
     plan = _Plan(
         [each for each in players if not isinstance(each.agent, UserAgent)],
@@ -106,7 +114,9 @@ def study(
     }
     conditions["agents"] = {each.name: _env_of(each, listed[0], entry) for each in players}
     conditions["success"] = success_note(first.env_id, first.options)
-    return Study(listed, entry, names, features[0], rows, episodes_by_agent, conditions)
+    if people:
+        people.join(rows)
+    return Study(listed, entry, names, features[0], rows, episodes_by_agent, conditions, people)
 
 
 def _env_of(player: StudyAgent, level: BaseLevel, entry: Entry | None) -> dict[str, Any]:

@@ -16,13 +16,16 @@ from jb_env.cli.commands.compare import compare
 from jb_env.cli.commands.difficulty import difficulty
 from jb_env.cli.commands.edit import edit
 from jb_env.cli.commands.evaluate import evaluate
+from jb_env.cli.commands.export import export
 from jb_env.cli.commands.gauntlet import gauntlet
 from jb_env.cli.commands.generate import generate
 from jb_env.cli.commands.listing import list_ids
 from jb_env.cli.commands.play import play
 from jb_env.cli.commands.record import record
+from jb_env.cli.commands.share import share
 from jb_env.cli.commands.train import train
 from jb_env.cli.commands.watch import watch
+from jb_env.cli.flags import MismatchFlag
 from jb_env.cli.output import SafeOutput
 from jb_env.gamekit.registry import load_plugins
 from jb_env.util.errors import LevelWarning, MissingExtraError, UserError
@@ -41,6 +44,7 @@ app = typer.Typer(
 
 @app.callback()
 def _before_any_command(
+    context: typer.Context,
     modules: Annotated[
         list[str] | None,
         typer.Option(
@@ -49,6 +53,7 @@ def _before_any_command(
             help="First import this module or .py file, which registers your own game.",
         ),
     ] = None,
+    allow_mismatch: MismatchFlag = False,
 ) -> None:
     load_plugins()
     for module in modules or ():
@@ -68,6 +73,8 @@ for _command in (
     generate,
     difficulty,
     record,
+    share,
+    export,
     bench,
 ):
     app.command()(_command)

@@ -14,7 +14,7 @@ import numpy as np
 from jb_env.core.engine import Engine
 from jb_env.core.make import make
 from jb_env.core.playing.rollout import Rollout
-from jb_env.core.settings import recorded
+from jb_env.core.settings import recorded, without_unused
 from jb_env.core.view import EnvView, view_of
 from jb_env.gamekit.common_options import TICK_OPTIONS
 from jb_env.gamekit.registry import Entry, lookup, lookup_stored
@@ -78,7 +78,8 @@ class Replay:
         Returns:
             The env. Reset it with `seed` and `reset_options`, and then step it with `actions`.
         """
-        return make(self.env_id, **{"max_episode_steps": -1, **self.options, **options})
+        kept = without_unused(lookup(self.env_id), self.options | options)
+        return make(self.env_id, **{"max_episode_steps": -1, **kept, **options})
 
     def all_options(self) -> dict[str, Any]:
         """Its options, and the defaults of those that the game has gained since it was stored."""
@@ -118,23 +119,21 @@ class Replay:
 
     def to_json(self) -> dict[str, Any]:
         _check_length(len(self.actions))
-        runs = itertools.groupby(self.actions)
-        repeats = [[int(action), len(list(same))] for action, same in runs]
-        return documents.header("replay", VERSION) | vars(self) | {"actions": repeats}
+        return documents.header("replay", VERSION) | vars(self) | {"actions": pairs(self.actions)}
 
     @classmethod
     def from_json(cls, document: object) -> "Replay":
         documents.check_header(document, "replay", VERSION)
         stored = documents.convert(document, _Stored)
         entry, options, start = lookup_stored(stored.env_id), stored.options, stored.reset_options
-        refuse_unknown(options, [*_rule_options(entry), "level"], "option")
+        refuse_unknown(options, [*rule_options(entry), "level"], "option")
         # A stranger's replay must not make us open the files that it names.
         levels = documents.convert(options.get("level", []), list[Any])
         if "level" in start or not all(isinstance(level, dict) for level in levels):
             raise FormatError("the replay is damaged: it must hold its levels, not name them")
-        engine = Engine(entry.env_id, options)
+        engine = Engine(entry.env_id, without_unused(entry, options))
         engine.sampler.check_requests([start])
-        actions = _expand(stored.actions, engine.num_actions)
+        actions = expand(stored.actions, engine.num_actions)
         return cls(entry.env_id, options, stored.seed, start, actions)
 
 
@@ -164,7 +163,7 @@ def begin_replay(
     view: EnvView, seed: int, reset_options: Mapping[str, Any] | None = None
 ) -> Replay:
     """An empty replay of the episode that a single env has just been reset to."""
-    options = {name: view.options[name] for name in _rule_options(view.entry)}
+    options = {name: view.options[name] for name in rule_options(view.entry)}
     start = {k: v for k, v in (reset_options or {}).items() if k == view.game.start_option}
     if run := view.run():
         if view.has_users_level or view.entry.level or list(run) != view.game.levels:
@@ -190,7 +189,7 @@ def every_tick(replay: Replay) -> tuple[EnvView, Iterator[State]]:
     return view, states()
 
 
-def _rule_options(entry: Entry) -> list[str]:
+def rule_options(entry: Entry) -> list[str]:
     ticking = TICK_OPTIONS if entry.game.ticks_per_second else ()
     return [option.name for option in (*ticking, *entry.game.options)]
 
@@ -200,12 +199,17 @@ def _check_length(steps: int) -> None:
         raise FormatError(f"a replay has at most {MAX_STEPS:,} steps; record a shorter episode")
 
 
-def _expand(repeats: list[Any], num_actions: int) -> list[int]:
+def pairs(actions: list[int]) -> list[list[int]]:
+    """Each action with the number of times that it is repeated, as files store them."""
+    return [[int(action), len(list(same))] for action, same in itertools.groupby(actions)]
+
+
+def expand(repeats: list[Any], num_actions: int) -> list[int]:
     actions: list[int] = []
     for start in range(0, len(repeats), _PAIRS_AT_ONCE):
-        pairs = documents.convert(repeats[start : start + _PAIRS_AT_ONCE], list[tuple[int, int]])
-        if not all(0 <= action < num_actions and count > 0 for action, count in pairs):
+        some = documents.convert(repeats[start : start + _PAIRS_AT_ONCE], list[tuple[int, int]])
+        if not all(0 <= action < num_actions and count > 0 for action, count in some):
             raise FormatError("the replay is damaged: its actions must be pairs [action, count]")
-        _check_length(len(actions) + sum(count for _, count in pairs))
-        actions += np.repeat(*np.array(pairs, np.int64).T).tolist()
+        _check_length(len(actions) + sum(count for _, count in some))
+        actions += np.repeat(*np.array(some, np.int64).T).tolist()
     return actions

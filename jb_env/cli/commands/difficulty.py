@@ -2,16 +2,30 @@
 
 import functools
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from jb_env.cli.flags import AGENTS, AddressFlag, JsonFlag, LevelFlag, LevelsArgument, RayFlag
+from jb_env.cli.flags import (
+    AGENTS,
+    AddressFlag,
+    JsonFlag,
+    LevelFlag,
+    LevelsArgument,
+    OptionFlags,
+    RayFlag,
+    parse_pairs,
+    refuse_unused,
+)
 from jb_env.cli.output import print_json, print_table
+from jb_env.cli.people import print_people, report_without_study, save_map
 from jb_env.cli.target import load_levels
 from jb_env.gamekit.level import BaseLevel
-from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.registry import Entry, names_id
 from jb_env.gamekit.tools.analysis import OwnMeasure
+from jb_env.util.errors import UserError
+from jb_env.util.files import free_name
 
 _LEGEND = """
 hardness: the fraction of episodes that the expert loses, averaged over eight noise levels.
@@ -31,7 +45,16 @@ def difficulty(
         int, typer.Option(min=1, help="How many episodes each agent plays on each level.")
     ] = 20,
     seed: Annotated[int, typer.Option(min=0, help="The random seed of all episodes.")] = 0,
+    replays: Annotated[
+        Path | None,
+        typer.Option(help="A folder of people's games from a shared page, to rank and to map."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", help="The .png for their map. The default is a new one."),
+    ] = None,
     level: LevelFlag = None,
+    options: OptionFlags = None,
     ray: RayFlag = False,
     address: AddressFlag = None,
     as_json: JsonFlag = False,
@@ -42,27 +65,40 @@ def difficulty(
     loses, averaged over eight noise levels. The noise level is the probability of a mistake on
     each step. For JumpyBall, the table also has the noisy expert's falls per 1,000 rows.
 
-    Example: jb-env difficulty my_levels/ --agent ppo
+    Example: jb-env difficulty my_levels/ --agent ppo --replays class/
     """
     from jb_agents import study
     from jb_agents.evaluation import describe_conditions
     from jb_agents.parallel.sweeps import sweep
+    from jb_agents.studies.prepared_level import entry_to_study
 
-    (levels, entry), where = load_levels(target, level), address or ray
+    refuse_unused("without --replays", out=out and not replays)
+    if out and out.suffix.lower() != ".png":
+        raise UserError(f"{out}: the map's name must end in .png")
+    if replays and report_without_study(target, level, options, replays, as_json=as_json):
+        return
+    # An id with generated levels stands for those that the people played.
+    is_id = replays and names_id(target) and not level
+    levels, entry = (target, entry_to_study(None, target)) if is_id else load_levels(target, level)
+    where = address or ray
     result = study(
         levels,
         agent or [],
         env_id=entry and entry.env_id,
         episodes=episodes,
         seed=seed,
+        options=parse_pairs(options),
+        replays=replays,
         ray=where,
-        progress=len(levels) > 1,
+        progress=not is_id and len(levels) > 1,
     )
-    scores = sweep(functools.partial(_own_measure, entry, seed), levels, where)
+    scores = sweep(functools.partial(_own_measure, entry, seed), result._levels, where)
+    people = result.people
+    drawn = people and save_map(result, out or free_name(Path("failures.png")))
     if as_json:
-        print_json(
-            [{**row, **own.difficulty_json} for row, own in zip(result.levels, scores, strict=True)]
-        )
+        pairs = zip(result.levels, scores, strict=True)
+        listed = [{**row, **own.difficulty_json} for row, own in pairs]
+        print_json({"levels": listed, **people.to_json(), "map": str(drawn)} if people else listed)
         return
     columns = [
         "level",
@@ -83,6 +119,10 @@ def difficulty(
     print(_LEGEND, result.conditions["success"])
     for name, conditions in result.conditions["agents"].items():
         print(f"{name} played {episodes} episodes per level in {describe_conditions(conditions)}.")
+    if people:
+        print()
+        print_people(people, result.levels)
+        print(f"Wrote {drawn}, a map of where people failed beside where the agents did.")
 
 
 def _own_measure(entry: Entry | None, seed: int, level: BaseLevel) -> OwnMeasure:

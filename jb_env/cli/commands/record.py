@@ -22,6 +22,7 @@ from jb_env.cli.output import print_json
 from jb_env.cli.target import Target, as_trained, is_replay, read_replay, resolve_target
 from jb_env.core.make import variant_options
 from jb_env.gamekit.registry import lookup
+from jb_env.recording import games_file
 from jb_env.recording.replay import SUFFIX, Replay
 from jb_env.recording.video import check_suffix
 from jb_env.util.errors import UserError
@@ -48,7 +49,7 @@ DetailsFlag = Annotated[
 
 
 def episodes_of(
-    target: str,
+    targets: list[str],
     agents: list[str] | None,
     envs: int,
     seed: int,
@@ -58,20 +59,18 @@ def episodes_of(
     episodes: int | None = None,
 ) -> tuple[str, "Iterator[list[Episode]]"]:
     """A title, and the rounds of episodes that a viewer shows together."""
-    from jb_env.ui.viewer.episode import Episode
     from jb_env.ui.viewer.lineup import Lineup
+    from jb_env.ui.viewer.replays import replays_in, rounds_of
 
-    if is_replay(target):
-        unused: dict[str, object] = {
-            "agent": agents,
-            "envs": envs > 1,
-            "level": level,
-            "option": options,
-        }
-        unused["row"] = row is not None
+    if replays := replays_in(targets):
+        unused = {"agent": agents, "envs": envs > 1, "level": level, "option": options}
         refuse_unused("on a replay", seed=seed, episodes=episodes not in (None, 1))
-        return "Replay", iter([[Episode.of_replay(read_replay(target, **unused))]])
-    env_id, env_options, own_agent = resolve_target(target, level, options)
+        for name in (name for name, value in (unused | {"row": row is not None}).items() if value):
+            raise UserError(f"a replay is played as it was recorded; leave out --{name}")
+        return "Replay" + "s" * (len(replays) > 1), rounds_of(replays)
+    if len(targets) > 1:
+        raise UserError("give one target, or several replays")
+    env_id, env_options, own_agent = resolve_target(targets[0], level, options)
     _drop_render_mode(env_options)
     names, start = agents or [own_agent], start_options(row)
     inherited = env_options.keys() - parse_pairs(options).keys()
@@ -111,7 +110,8 @@ def _film(
 
 def record(
     targets: Annotated[
-        list[str], typer.Argument(help=f"{TARGET_OR_REPLAY} A dataset takes many replays.")
+        list[str],
+        typer.Argument(help=f"{TARGET_OR_REPLAY} Several replays make a dataset or a video."),
     ],
     out: Annotated[
         Path | None,
@@ -145,8 +145,9 @@ def record(
     """
     if out and dataset:
         raise UserError("give either --out or --dataset, not both")
-    if len(targets) > 1 and not (dataset and all(map(is_replay, targets))):
-        raise UserError("give one target; only --dataset takes several, and only replays")
+    are_games = any(Path(each).suffix.lower() == games_file.SUFFIX for each in targets)
+    if len(targets) > 1 and not (are_games or all(map(is_replay, targets))):
+        raise UserError("give one target, or several replays")
     out = out or free_name(Path(f"{Path(targets[0]).stem}.gif"))
     check_suffix(out, SUFFIX)
     is_video = not dataset and out.suffix.lower() != SUFFIX
@@ -156,11 +157,12 @@ def record(
     refuse_unused("without --dataset", episodes=episodes not in (None, 1) and not dataset)
     seconds = _GIF_SECONDS if seconds is None and out.suffix.lower() == ".gif" else seconds
     written = str(out)
-    if details or envs > 1 or len(agents or ()) > 1:
+    is_gallery = are_games or (len(targets) > 1 and not dataset)
+    if details or envs > 1 or len(agents or ()) > 1 or is_gallery:
         if dataset or out.suffix.lower() == SUFFIX:
-            raise UserError("--details, --envs and several agents need a .gif or an .mp4 as --out")
-        title, rounds = episodes_of(targets[0], agents, envs, seed, row, level, options)
-        if not is_replay(targets[0]):
+            raise UserError("--details and games side by side need a .gif or an .mp4 as --out")
+        title, rounds = episodes_of(targets, agents, envs, seed, row, level, options)
+        if not (is_gallery or is_replay(targets[0])):
             _refuse_the_level(out, resolve_target(targets[0], level, options).options.get("level"))
         replays = _film(title, next(rounds), details, out, seconds)
     else:

@@ -11,7 +11,13 @@ from jb_env.core.display.window import has_screen
 
 
 def watch(
-    target: Annotated[str, typer.Argument(help=TARGET_OR_REPLAY)],
+    targets: Annotated[
+        list[str],
+        typer.Argument(
+            help=f"{TARGET_OR_REPLAY} Several replays, or .games files from a shared page, play "
+            f"side by side."
+        ),
+    ],
     agents: AgentsFlag = None,
     envs: EnvsFlag = 1,
     episodes: Annotated[
@@ -27,7 +33,7 @@ def watch(
     options: OptionFlags = None,
     data: DataFlag = None,
 ) -> None:
-    """Watch agents or a replay in a window. With no screen, write a GIF.
+    """Watch agents or replays in a window. With no screen, write a GIF.
 
     Example: jb-env watch JB-Sky-v0 --details
     """
@@ -36,7 +42,7 @@ def watch(
         refuse_unused("on the GIF that is written when there is no screen", **unused)
         print("There is no screen, so here is a GIF instead.")
         record(
-            [target],
+            targets,
             None,
             agents,
             envs,
@@ -49,5 +55,5 @@ def watch(
         return
     from jb_env.ui.watching import Show, open_viewer
 
-    show = Show(*episodes_of(target, agents, envs, seed, row, level, options, episodes))
+    show = Show(*episodes_of(targets, agents, envs, seed, row, level, options, episodes))
     open_viewer(show, details=details, speed=speed, data=data)

@@ -1,6 +1,7 @@
 """A Sphinx extension that turns the repository's plain Markdown into a site."""
 
 import inspect
+import json
 import os
 import re
 import shutil
@@ -65,10 +66,30 @@ def autodoc(item):
     return "\n".join(["", "```{eval-rst}", f".. currentmodule:: {module}", "", *lines, "```"])
 
 
+def for_readers(notebook, name):
+    """A notebook with a download under its introduction, and its helper cells folded."""
+    for cell in notebook["cells"]:
+        tags = cell["metadata"].setdefault("tags", [])
+        if "install" in tags or cell["metadata"].get("jupyter", {}).get("source_hidden"):
+            tags.append("hide-input")
+    download = (
+        f"```{{tip}}\n{{download}}`Download this notebook <{name}>` to run it. After "
+        f'`pip install ".[notebooks]"` in the jb_env folder, open it with '
+        f"`jupyter lab {name}`.\n```"
+    )
+    cell = {"cell_type": "markdown", "id": "download", "metadata": {}, "source": download}
+    notebook["cells"].insert(1, cell)
+    return notebook
+
+
 def adapt_page(app, name, source):
     text = source[0]
     if name == "README":
         text += "\n\n" + navigation(text)
+    elif (file := Path(app.env.doc2path(name))).suffix == ".ipynb":
+        text = json.dumps(for_readers(json.loads(text), file.name), indent=1)
+    elif name == "docs/levels":  # A search finds only pages that have all of its words.
+        text += "\n```{eval-rst}\n.. meta::\n   :keywords: create, design, build\n```\n"
     elif name == "docs/reference":
         with mock(app.config.autodoc_mock_imports):
             text = ITEM.sub(autodoc, text)
@@ -87,7 +108,8 @@ def link_to_class(app, env, node, content):
 
 def write_math(writer, node):
     display = "block" if isinstance(node, nodes.math_block) else "inline"
-    writer.body.append(convert(node.astext(), display=display))
+    math = convert(node.astext(), display=display)
+    writer.body.append(f'<div class="formula">{math}</div>' if display == "block" else math)
     raise nodes.SkipNode
 
 

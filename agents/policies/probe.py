@@ -16,9 +16,11 @@ import numpy as np
 from jb_agents.global_state import seeded
 from jb_agents.learner import class_name
 from jb_agents.learners import BUILT_IN
+from jb_agents.learners.stored import class_for
 from jb_agents.policies.policy import Policy
 from jb_agents.policies.scripted import RandomPolicy
 from jb_agents.runs.run import PROBE_SUFFIX, Run
+from jb_agents.runs.user_code import describe_code
 from jb_env.core.make import make_vec
 from jb_env.core.playing.batch import batch_of
 from jb_env.gamekit.registry import ENTRIES
@@ -29,7 +31,7 @@ VERSION = 1
 _SEED, _ENVS, _STEPS = 2_500_000, 16, 128
 _SECONDS = 1  # A slow agent gets fewer steps, as a save must not keep Ctrl-C waiting.
 _STRAYING = 0.2  # the share of random actions, which spread the envs over more states
-_TIES = 0.005  # the share of choices that another processor's rounding may turn
+_TIES = 0.005  # the share of choices that another processor may turn, if the code is the same
 
 Binder: TypeAlias = Callable[[Any], Policy]  # from a vector env to the agent's policy in it
 _Row = Annotated[
@@ -69,10 +71,11 @@ def difference_from_probe(run: Run, steps: int, bind: Binder) -> str | None:
     with documents.reading(path, "probe", VERSION) as document:
         probe = documents.convert(document, _Probe)
     again, name = _play(run, bind, probe.played), class_name(run.learner)
-    states = _ENVS * len(probe.seen)
+    states, now = _ENVS * len(probe.seen), describe_code([], class_for(run))
+    ties = _TIES * states if now.items() <= (run.code or {}).items() else 0
     if not np.allclose(again.seen, probe.seen, 1e-4, 1e-3, equal_nan=True):
         finding = "your game has changed, and shows it other observations"
-    elif (count := _other_choices(probe, again)) > 2 * probe.unsteady + _TIES * states:
+    elif (count := _other_choices(probe, again)) > 2 * probe.unsteady + ties:
         finding = (
             f"it chooses another action in {count:,} of {states:,} states, so "
             f"either {name} has changed, or its save and restore leave out something"

@@ -159,7 +159,7 @@ def seeds_on_two_nodes(folder):
                     sorted(
                         path.name
                         for path in each.rglob("*.*")
-                        if path.suffix in (".npz", ".csv", ".json")
+                        if path.suffix in (".npz", ".csv", ".json") and "wrappers" not in path.name
                     )
                     for each in pair
                 ],

@@ -4,6 +4,8 @@ import contextlib
 import warnings
 from collections.abc import Iterator
 
+from jb_env.util.errors import GameError
+
 
 def warn(message: str) -> None:
     """A warning, which is shown and not raised even where warnings count as errors."""
@@ -30,6 +32,8 @@ class SideJobs:
         """Any error in the block becomes a warning, once for each job, such as "write a.csv"."""
         try:
             yield
+        except GameError:  # The training plays the same faulty game.
+            raise
         except Exception as error:
             if job not in self._warned:
                 self._warned.add(job)

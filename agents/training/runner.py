@@ -142,10 +142,7 @@ class Runner:
             self.curriculum.save(run.checkpoint(self.steps, ".levels.json"))
         if self._wrappers:
             self._wrappers.save(run.checkpoint(self.steps, wrapper_state.SUFFIX))
-        if probe.has_users_code(run):
-            run.checkpoint(self.steps, PROBE_SUFFIX).unlink(missing_ok=True)
-            with contextlib.suppress(Exception):  # The curve reports an agent that fails.
-                probe.save_probe(run, self.steps, self._policy_in)
+        run.checkpoint(self.steps, PROBE_SUFFIX).unlink(missing_ok=True)
         checkpoint = run.checkpoint(self.steps, self.learner.suffix)
         if checkpoint.is_dir():  # A folder cannot be replaced, and one that is there is whole.
             return
@@ -156,6 +153,11 @@ class Runner:
                     f"{self._name}.save must write to exactly the path that it is given; if your "
                     f'library adds an ending, declare that in the class, as in suffix = ".npz"'
                 )
+
+    def save_probe(self) -> None:
+        if not self._run.checkpoint(self.steps, PROBE_SUFFIX).exists():
+            with contextlib.suppress(Exception):  # The curve reports an agent that fails.
+                probe.save_probe(self._run, self.steps, self._policy_in)
 
     def restore(self, path: Path) -> int:
         """Go on from a checkpoint and return its steps, or raise FormatError."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from jb_agents.learner import DivergedError
+from jb_agents.policies.probe import has_users_code
 from jb_agents.runs.checkpoints import restore_newest, save_copies
 from jb_agents.runs.run import Run
 from jb_agents.runs.side_jobs import SideJobs, cause_of, warn
@@ -27,6 +28,7 @@ Watcher: TypeAlias = Callable[[Callable[[], Any], list[Any]], None]
 _CHECKPOINTS = 5
 _CHECKPOINT_SECONDS = 600
 _PATIENCE = 0.3  # seconds that a learner gets after Ctrl-C to end its update, before it is cut off
+_PROBE_PATIENCE = 3
 
 
 class _SaveError(UserError):
@@ -69,7 +71,7 @@ class Trainer:
             try:
                 self.save()  # Whatever cannot be stored is refused before the work.
                 try:
-                    with _cut_off_after(self._stops):
+                    with _cut_off_after(self._stops, _PATIENCE):
                         self._learn()
                 except (DivergedError, _SaveError):
                     raise
@@ -150,6 +152,13 @@ class Trainer:
             self._saved_steps = self._stored_steps = runner.steps
             self._saved_at = time.perf_counter()
             save_copies(run, runner.learner, self._jobs)
+        if has_users_code(run):  # The probe runs that code, which may hang, so it comes last.
+            try:
+                with _cut_off_after(self._stops, _PROBE_PATIENCE):
+                    runner.save_probe()
+            except KeyboardInterrupt:
+                if not self._stops:
+                    raise
 
     def _save_error(self, error: Exception) -> UserError:
         problem = f"{self.run.folder} could not be saved ({cause_of(error)})"
@@ -163,13 +172,13 @@ class Trainer:
 
 
 @contextlib.contextmanager
-def _cut_off_after(stops: list[int]) -> Iterator[None]:
+def _cut_off_after(stops: list[int], patience: float) -> Iterator[None]:
     """Repeat a deferred stop signal once its patience is over, which interrupts the block."""
     is_over = threading.Event()
 
     def watch() -> None:
         while not is_over.wait(0.1):
-            if stops and not is_over.wait(_PATIENCE + 0.01):
+            if stops and not is_over.wait(patience + 0.01):
                 _thread.interrupt_main(signal.Signals(stops[0]))
 
     thread = threading.Thread(target=watch, daemon=True)

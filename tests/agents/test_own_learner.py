@@ -20,6 +20,7 @@ from jb_agents.runs.run import Run
 from jb_agents.training.curve import CurvePlayer
 from jb_env.cli import main
 from jb_env.core.playing.rollout import Rollout
+from jb_env.util.errors import GameError
 from jb_env.util.importing import import_object
 
 FORWARD = 3
@@ -188,6 +189,35 @@ def test_one_ctrl_c_stops_a_slow_scoring_and_saves(tmp_path):
         train(tmp_path, variant(agent=agent), max_episode_steps=200)
     assert len(calls) < 100
     assert Run.open(tmp_path).progress["steps"] == 32
+
+
+def test_one_ctrl_c_saves_although_the_agent_hangs(tmp_path, monkeypatch):
+    pressed = []
+
+    def agent(self):
+        def play(obs):
+            if self.totals.any():
+                pressed.append(pressed or signal.raise_signal(signal.SIGINT))
+                for _ in range(6000):
+                    time.sleep(0.01)
+                pytest.fail("it was not cut off")
+            return np.full(len(obs), FORWARD)
+
+        return play
+
+    monkeypatch.setattr("jb_agents.training.trainer._PROBE_PATIENCE", 0.3)
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, variant(agent=agent))
+    assert Run.open(tmp_path).progress["steps"] == 32
+
+
+def test_a_games_fault_that_the_curve_meets_ends_the_training(tmp_path, monkeypatch):
+    def play(*_):
+        raise GameError("a fault in the game")
+
+    monkeypatch.setattr(CurvePlayer, "play", play)
+    with pytest.raises(GameError):
+        train(tmp_path)
 
 
 def test_an_agent_that_fails_in_the_curve_costs_one_warning(tmp_path):

@@ -11,6 +11,7 @@ from kit import KINDS
 
 import jb_env
 from jb_agents.studies.review import review
+from jb_env.core.settings import without_unused
 from jb_env.core.snapshot import Snapshot
 from jb_env.gamekit.registry import lookup
 from jb_env.games.jumpyball.physics import PHYSICS_OPTIONS
@@ -149,7 +150,8 @@ def soak(env_id, steps, rng):
         size = rng.choice([16, 23, 64, 101], 2)
         grids = jb_env.make_vec(env_id, ENVS, **options)
         looks = {"obs_type": "pixels", "screen_size": size, "grayscale": rng.random() < 0.5}
-        pixels = jb_env.make_vec(env_id, ENVS, **looks, **options)
+        drawn = without_unused(lookup(env_id), options | looks)
+        pixels = jb_env.make_vec(env_id, ENVS, **drawn)
         grids.reset(seed=int(rng.integers(2**31)))
         change = level_changer(env_id, grids, options, rng)
         play(grids, ROUND // 2, rng)
@@ -170,10 +172,8 @@ def soak(env_id, steps, rng):
             grids.step(actions)
         play(pixels, 10, rng)
         if round_number % 10 == 9:  # A short soak is spared the compiling.
-            seen = looks if round_number % 20 == 9 else {}
-            stacks = jb_env.make_vec(
-                env_id, ENVS, frame_stack=rng.integers(2, 6), **seen, **options
-            )
+            seen = drawn if round_number % 20 == 9 else options
+            stacks = jb_env.make_vec(env_id, ENVS, frame_stack=rng.integers(2, 6), **seen)
             stacks.reset(seed=round_number)
             change = level_changer(env_id, stacks, options, rng)
             for _ in range(10):

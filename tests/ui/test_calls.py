@@ -118,11 +118,11 @@ def test_a_mistake_is_named(browser, tmp_path, call, words):
 
 
 def test_a_run_does_not_force_its_observations_on_other_agents(tmp_path):
-    options = {"obs_type": "pixels", "landing_hint": False, "max_episode_steps": 9}
+    options = {"obs_type": "pixels", "grayscale": True, "max_episode_steps": 9}
     run = jb_agents.train("JB-Ice-v0", 1, fast=True, folder=tmp_path / "run", **options)
     show = watching.plan_show([run, "ppo"], None, {}, envs=1, seed=0)
     seen = [[each.view.options[name] for name in list(options)[:2]] for each in next(show.rounds)]
-    assert seen == [["pixels", False], ["grid", True]]
+    assert seen == [["pixels", True], ["grid", False]]
 
 
 def test_one_memory_never_plays_two_games():

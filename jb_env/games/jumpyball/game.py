@@ -102,6 +102,12 @@ class JumpyBall(Game):
         self.parts = make_parts(self.physics)
         self._is_above = options["camera"] == "above"
 
+    @classmethod
+    def unused_options(cls, options: Mapping[str, Any]) -> dict[str, str]:
+        if options.get("obs_type") == "pixels":
+            return {"landing_hint": "applies to grid observations only; leave it out with pixels"}
+        return {}
+
     def config(self) -> Mapping[str, Any]:
         settings = self.settings
         return {

@@ -1,5 +1,6 @@
 """Minesweeper as the engine sees it."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from jb_env.gamekit.game import Expert, Game, Kernels
 from jb_env.gamekit.generating import LevelGenerator
-from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.level import BaseLevel, gather
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.tools.analysis import Analyst
 from jb_env.gamekit.tools.editing import Editing
@@ -115,6 +116,20 @@ class Minesweeper(Game):
             for row in range(self.rows)
             for column in range(self.columns)
         ]
+
+    @classmethod
+    def unused_options(cls, options: Mapping[str, Any]) -> dict[str, str]:
+        level, unused = options.get("level"), {}
+        if level is not None:
+            unused["preset"] = "has no effect with a level, which sets the board; leave it out"
+        elif all(options.get(key) is not None for key in Size._fields):
+            unused["preset"] = "has no effect with rows, columns and mines; leave it out"
+        if level is not None and options.get("first_click", "safe") != "safe":
+            with warnings.catch_warnings(action="ignore"):  # The env reads them again.
+                boards = gather(Level, level, is_run=False)
+            if all(board.fixed for board in boards):
+                unused["first_click"] = "has no effect on a board with fixed mines; leave it out"
+        return unused
 
     def config(self) -> Mapping[str, Any]:
         return {**super().config(), "first_click": self._first_click.value}

@@ -99,7 +99,7 @@ def test_a_flag_lays_no_mines():
 
 
 def test_a_board_file_is_used_as_written():
-    assert start(EXAMPLE, first_click="zero").step(0)[1:3] == (-1, True)
+    assert start(EXAMPLE).step(0)[1:3] == (-1, True)
 
 
 def test_chain_reveal_and_a_win_worth_two():

@@ -254,6 +254,8 @@ def test_tools_use_the_options_that_an_agent_needs(capsys):
     for words in ([run, "-Oframe_skip=4"], ["JB-GauntletMemory-v0", "--agent", alone]):
         assert main(["evaluate", *map(str, words)]) == 2
         assert "jb-env --allow-mismatch" in capsys.readouterr().err
+        found = scored(capsys, "--allow-mismatch", "evaluate", *words, "-Omax_episode_steps=3")
+        assert found["options"]["landing_hint"] is False
 
 
 def test_an_old_policy_gets_its_needs_from_its_run():

@@ -42,7 +42,7 @@ def test_a_notebook_has_a_download_and_its_helpers_are_folded(open_on_phone, not
     link = page.locator("a.download").get_attribute("href")
     assert (SITE / notebook.parent / link).read_bytes() == (ROOT / notebook).read_bytes()
     shown = page.inner_text("article")
-    assert f"jupyter lab {notebook.name}" in shown
+    assert "jupyter lab" in shown
     assert "importlib.util" not in shown
     assert "helpers that draw figures" not in shown
 

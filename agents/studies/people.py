@@ -64,7 +64,8 @@ class People:
                 inbox.leave_out(path, error)
                 continue
             for reason, count in Counter(each for each in results if isinstance(each, str)).items():
-                inbox.leave_out(path, f"{count} of its {len(results)} games: {reason}")
+                share = "all" if count == len(results) else count
+                inbox.leave_out(path, f"{share} of its games, {reason}")
             for row, failures in (each for each in results if not isinstance(each, str)):
                 self.games.append({"name": name, **row})
                 self._failures[row["level_index"]] += failures

@@ -72,11 +72,9 @@ def for_readers(notebook, name):
         tags = cell["metadata"].setdefault("tags", [])
         if "install" in tags or cell["metadata"].get("jupyter", {}).get("source_hidden"):
             tags.append("hide-input")
-    download = (
-        f"```{{tip}}\n{{download}}`Download this notebook <{name}>` to run it. After "
-        f'`pip install ".[notebooks]"` in the jb_env folder, open it with '
-        f"`jupyter lab {name}`.\n```"
-    )
+    how = f' After `pip install ".[notebooks]"` in the jb_env folder, type `jupyter lab {name}`.'
+    how *= "jupyter lab" not in "".join(notebook["cells"][0]["source"])
+    download = f"```{{tip}}\n{{download}}`Download this notebook <{name}>` to run it.{how}\n```"
     cell = {"cell_type": "markdown", "id": "download", "metadata": {}, "source": download}
     notebook["cells"].insert(1, cell)
     return notebook

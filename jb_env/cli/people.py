@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
+from jb_env.cli.flags import refuse_unused
 from jb_env.cli.output import print_json, print_table
 from jb_env.cli.target import resolve_target
 from jb_env.core.settings import check_settings
@@ -37,12 +38,18 @@ def print_people(people: "People", levels: Sequence[Mapping[str, Any]]) -> None:
     print_table(columns, ranking)
     print()
     print_table(["level", "players", "players' wins, %"], rates)
-    print(f"\n{people.win_rule} A game that was taken over is listed, and does not count.")
+    print(f"\n{people.win_rule}\nA game that was taken over is listed, and does not count.")
     print(people.prediction.get("summary", "This game has no measure of hardness, and no map."))
 
 
 def report_without_study(
-    target: str, level: Path | None, flags: list[str] | None, replays: Path, *, as_json: bool
+    target: str,
+    level: Path | None,
+    flags: list[str] | None,
+    replays: Path,
+    *,
+    as_json: bool,
+    **unused: object,
 ) -> bool:
     """Print the people's results alone, if that is all that this game can give."""
     from jb_agents.studies.inbox import read_inbox
@@ -55,6 +62,7 @@ def report_without_study(
     has_levels = settings.has_users_level or settings.entry.level or settings.generated
     if has_levels and hasattr(settings.game, "analyst"):
         return False
+    refuse_unused("on a game without a measure of hardness", **unused)
     people = People.alone(read_inbox(replays), settings)
     if as_json:
         print_json({"levels": people.win_rates(), **people.to_json()})

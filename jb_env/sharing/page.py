@@ -77,6 +77,7 @@ def build_page(
     title: str, courses: Sequence[Course], play_rivals: Callable[[Course], dict[str, Replay]]
 ) -> Page:
     """`play_rivals` gives the agents' games on a course, by their names."""
+    title = title.encode(errors="replace").decode()  # A file's name may hold stray bytes.
     if numba.config.DISABLE_JIT:
         raise UserError("a page needs Numba's compiler; unset NUMBA_DISABLE_JIT")
     programs, memory = [Program(course.start) for course in courses], Memory()

@@ -1,7 +1,6 @@
 """Opening the viewer, for `jb_agents.watch` and for the command of that name."""
 
 import itertools
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,11 +10,11 @@ import gymnasium
 from jb_agents.policies.loading import name_of, run_behind
 from jb_env.gamekit.registry import ENTRIES, find, lookup_stored
 from jb_env.gamekit.tools import hand_play_of
-from jb_env.recording.replay import SUFFIX, Replay, load_replay
 from jb_env.ui.arcade.menus import Arcade, in_arcade
 from jb_env.ui.toolkit.hosts import open_screen
 from jb_env.ui.viewer.episode import Episode
 from jb_env.ui.viewer.lineup import MOST_AT_ONCE, Lineup
+from jb_env.ui.viewer.replays import replays_in, rounds_of
 from jb_env.util.errors import UserError, brief
 from jb_env.util.options import FLAG, check_seed, int_range, real
 
@@ -27,13 +26,11 @@ class Show(NamedTuple):
 
 def plan_show(agent: Any, env: Any, options: Mapping[str, Any], *, envs: int, seed: int) -> Show:
     """From the arguments of `jb_agents.watch`."""
-    if isinstance(agent, str | os.PathLike) and Path(agent).suffix.lower() == SUFFIX:
-        agent = load_replay(agent)
-    if isinstance(agent, Replay):
+    if replays := replays_in(agent):
         given = {"env": env is not None, "envs": envs != 1, "seed": seed}
         if unused := [name for name, is_given in given.items() if is_given] + list(options):
             raise UserError(f"a replay is played as it was recorded; leave out {unused[0]}")
-        return Show("Replay", iter([[Episode.of_replay(agent)]]))
+        return Show("Replay" + "s" * (len(replays) > 1), rounds_of(replays))
     if not (agents := list(agent) if isinstance(agent, list | tuple) else [agent]):
         raise UserError("the list of agents is empty; give at least one")
     if "render_mode" in options:
@@ -73,8 +70,6 @@ def open_viewer(
     game = type(first[0].view.game)
     if FLAG.check("take_over", takes_over):
         hand_play_of(game)
-    if data and not hasattr(game, "hand_play"):
-        raise UserError("--data has no effect on a game that cannot be taken over; leave it out")
 
     async def program(arcade: Arcade) -> None:
         is_widget = arcade.screen.in_notebook

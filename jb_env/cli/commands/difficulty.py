@@ -75,7 +75,8 @@ def difficulty(
     refuse_unused("without --replays", out=out and not replays)
     if out and out.suffix.lower() != ".png":
         raise UserError(f"{out}: the map's name must end in .png")
-    if replays and report_without_study(target, level, options, replays, as_json=as_json):
+    unused = {"agent": agent, "out": out, "seed": seed, "ray": address or ray}
+    if replays and report_without_study(target, level, options, replays, as_json=as_json, **unused):
         return
     # An id with generated levels stands for those that the people played.
     is_id = replays and names_id(target) and not level

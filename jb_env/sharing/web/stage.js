@@ -217,7 +217,7 @@ class Stage {
       this.ready();
       element("name").focus();
     };
-    this.#card(title, text, [["Play again", this.again], ["Save my games", save], ["Close", () => this.ready()]]);
+    this.#card(title, text, [["Play again", this.again], ["Save…", save], ["Close", () => this.ready()]]);
   }
 
   /** Let so many seconds pass, and show the result. @param {number} elapsed */

@@ -14,6 +14,7 @@ from jb_env.core.view import view_of
 from jb_env.games.jumpyball import Level
 from jb_env.recording.replay import begin_replay, pairs
 from jb_env.ui.viewer.replays import replays_in, rounds_of
+from jb_env.ui.watching import plan_show
 
 UP, LEFT = 3, 1
 BY_HAND = {"frame_skip": 1, "sticky_actions": 0}
@@ -176,5 +177,6 @@ def test_watch_shows_each_visitors_best_game_beside_replays(tmp_path):
     replays = replays_in([path, tmp_path / "x.replay"])
     assert replays[0][1].actions.index(UP) == 60
     assert [[each.name for each in shown] for shown in rounds_of(replays)] == [["a", "x"]]
+    assert plan_show([path, path], None, {}, envs=1, seed=0).title == "Replays"
     arguments = [str(path), str(tmp_path / "x.replay"), "--seconds", "0.2"]
     assert main(["record", *arguments, "-o", str(tmp_path / "both.gif")]) == 0

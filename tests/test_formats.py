@@ -120,7 +120,7 @@ def test_minari_datasets(path, tmp_path, monkeypatch):
 LEARNERS = FORMATS / "0.3.0/learners"
 
 
-@pytest.mark.filterwarnings("ignore:.*stand")
+@pytest.mark.filterwarnings("ignore:.*has failed")
 @pytest.mark.parametrize("name", json.loads((LEARNERS / "expected.json").read_text()))
 def test_a_run_of_each_learner_scores_as_it_did_compares_and_resumes(name, tmp_path):
     if not name.startswith(("group", "recurrent", "rllib")):

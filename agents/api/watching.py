@@ -16,6 +16,7 @@ from jb_env.core.display.window import has_screen
 from jb_env.gamekit.registry import lookup
 from jb_env.recording.replay import Replay
 from jb_env.recording.video import write_video
+from jb_env.util.errors import printable
 from jb_env.util.files import free_name
 
 
@@ -65,16 +66,28 @@ def train_and_show(
     run = trainer.run
     if progress:
         recipe = f" and the recipe {run.recipe.name}" if run.recipe.name else ""
-        print(
-            f"{run.name}: {run.recipe.steps:,} steps with the learner {run.learner}{recipe}",
-            file=sys.stdout if notebook_shell() else sys.stderr,
-        )
+        _say(f"{run.name}: {run.recipe.steps:,} steps with the learner {run.learner}{recipe}")
     if isinstance(trainer, Group) or not (live or video):
         trainer.train(progress=progress)
-        return
+    else:
+        _train_watched(trainer, progress=progress, live=live, video=video)
+    runs = trainer.runs if isinstance(trainer, Group) else [run]
+    for each in runs if progress else ():
+        if (steps := each.agent_steps) < each.progress["steps"]:
+            _say(f"The agent of {each.folder} is from step {steps:,}, as later ones played worse.")
+        elif len(runs) == 1:
+            _say(f"The agent of {each.folder} is from its last step, {steps:,}.")
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stdout if notebook_shell() else sys.stderr)
+
+
+def _train_watched(trainer: Trainer, *, progress: bool, live: bool, video: Path | None) -> None:
     from jb_env.ui.viewer.learning import Training
     from jb_env.ui.viewer.learning_watcher import LearningWatcher
 
+    run = trainer.run
     if live and not (notebook_shell() or has_screen()):
         live, video = False, video or free_name(Path(f"{run.name}-learning.gif"))
         print(f"There is no screen, so the training is recorded as {video}.", file=sys.stderr)

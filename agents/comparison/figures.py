@@ -48,7 +48,9 @@ def draw(
     if show == "diagnostics" or (show is None and len(results) == 1):
         return _diagnostics(methods, caption, x, smooth)
     # Curves record fewer metrics than the final scoring does.
-    on_curve = metric if any(metric in each.curve for each in results) else "return"
+    curves = [each.curve for each in results if each.curve]
+    is_in = all if all(each.run for each in results) else any  # An older run lacks some.
+    on_curve = metric if is_in(metric in curve for curve in curves) else "return"
     lines = {} if show == "scores" else _required_lines(methods, on_curve, x, smooth)
     figure: Figure
     if ax is not None:

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from jb_agents.runs.group import runs_in
-from jb_agents.runs.run import RUN_FILE, Run
+from jb_agents.runs.run import CURVE_COLUMNS, RUN_FILE, Run
 from jb_env.gamekit.game import Game
 from jb_env.gamekit.registry import lookup
 from jb_env.kernels.types import Array
@@ -118,10 +118,14 @@ def _runs_at(path: Path) -> list[Run]:
 
 def _of_run(run: Run) -> SeedResult:
     progress, curve = run.progress, run.curve
-    names = ("steps", "return", "success", "cpu_seconds")
+    names = ("steps", "return", "success", "success_without_falls", "cpu_seconds")
+    points = [dict(zip(CURVE_COLUMNS, point, strict=True)) for point in curve]
+    columns = _columns([{name: point[name] for name in names} for point in points])
+    if all(point.success_without_falls is None for point in curve):
+        columns.pop("success_without_falls", None)
     return SeedResult(
         run.seed,
-        curve=_columns([dict(zip(names, point, strict=False)) for point in curve]),
+        curve=columns,
         diagnostics=_columns(run.diagnostics),
         curve_kind=" or ".join(dict.fromkeys(str(point.episodes) for point in curve)),
         steps=progress["steps"],

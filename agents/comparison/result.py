@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FIGURE_SUFFIXES, TABLE_SUFFIXES = (".png", ".pdf", ".svg"), (".md", ".csv", ".json")
 CANNOT_TELL = "cannot tell with these seeds"
+_MOST_NAMED = 4
 
 
 class Comparison:
@@ -207,6 +208,14 @@ class Comparison:
         notes = []
         if self._conditions and self.metric == "success":
             notes.append(success_note(self._conditions.id, self._conditions.options))
+        if earlier := [
+            f"{name} seed {run.seed}"
+            for name, seeds in self._methods.items()
+            for run in runs_of(seeds)
+            if run.agent_steps < run.progress["steps"]
+        ]:
+            which = ", ".join(earlier) if len(earlier) <= _MOST_NAMED else f"{len(earlier)} runs"
+            notes.append(f"A run is scored by its best agent, which is not its last in {which}.")
         if single := [row["method"] for row in self.rows if len(row["seeds"]) == 1]:
             notes.append(
                 f"One seed gives no interval and supports no claim ({', '.join(single)}). Train "

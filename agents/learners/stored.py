@@ -78,7 +78,7 @@ def agent_of(run: Run) -> Any:
         )
     with documents.naming(run.folder):
         lookup_stored(run.env_id)
-    steps = run.progress["steps"]
+    steps = run.agent_steps
     copies = [run.folder / kind._latest_copy] if kind._latest_copy else []
     with contextlib.closing(make_envs(run, kind)) as envs, built(run, kind, envs) as learner:
         for path in filter(Path.exists, [run.checkpoint(steps, kind.suffix), *copies]):

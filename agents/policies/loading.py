@@ -132,7 +132,7 @@ def _read_run(run: Run, env: Any) -> Agent:
     agent = _needing(found, needs_of(run))
     if not agent.needs.as_asked().allows_mismatch:
         binder = functools.partial(bind, agent, seed=0)
-        if difference := difference_from_probe(run, run.progress["steps"], binder):
+        if difference := difference_from_probe(run, run.agent_steps, binder):
             raise UserError(f"{difference}. {HOW_TO_ALLOW}")
     return agent
 

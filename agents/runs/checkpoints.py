@@ -1,4 +1,4 @@
-"""The copies of a run's newest checkpoint, and going back to the newest that is whole.
+"""The copies of a run's checkpoints, and going back to the newest that is whole.
 
 Only the checkpoint and `run.json` are essential. The other files are copies of what they hold.
 """
@@ -23,13 +23,25 @@ from jb_env.util.errors import FormatError, UserError
 
 def save_copies(run: Run, learner: Learner, jobs: SideJobs) -> None:
     """The files that users open."""
-    for name, suffix in ((POLICY_FILE, ".policy.npz"), (learner._latest_copy, learner.suffix)):
+    sources = {
+        POLICY_FILE: run.checkpoint(run.agent_steps, ".policy.npz"),
+        learner._latest_copy: run.checkpoint(run.progress["steps"], learner.suffix),
+    }
+    for name, source in sources.items():
         with jobs.attempt(f"update {run.folder / (name or '')}"):
-            if name and (source := run.checkpoint(run.progress["steps"], suffix)).exists():
+            if name and source.exists():
                 _copy(source, run.folder / name)
     for name, rows in run.tables().items():
         with jobs.attempt(f"update {run.folder / name}"):
             run.write_table(name, rows)
+
+
+def remove_checkpoint(run: Run, steps: int) -> None:
+    folder = run.checkpoint(steps, "")  # as RLlib writes one
+    if folder.is_dir():
+        shutil.rmtree(folder)
+    for path in folder.parent.glob(f"{steps}.*"):
+        path.unlink()
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -67,6 +79,11 @@ def restore_newest(run: Run, learner: Learner, restore: Callable[[Path], int]) -
     elif steps > reached:
         _catch_up(run, steps)
     run.forget_after(steps)
+    best = run.progress.get("best")
+    if best is None or not (
+        run.checkpoint(best, learner.suffix).exists() or any(run.policy_files())
+    ):
+        run.progress["best"] = steps
 
 
 def _catch_up(run: Run, steps: int) -> None:

@@ -28,6 +28,7 @@ from jb_env.util.machine import describe_machine
 RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE = "run.json", "model.zip", "policy.npz", "curve.csv"
 DIAGNOSTICS_FILE, TRAINING_RETURN = "diagnostics.csv", "training_return"
 PROBE_SUFFIX = ".probe.json"
+CURVE_COLUMNS = ("steps", "return", *CurvePoint._fields[2:])
 HISTORY_FILE = "checkpoints/history.json"  # a run.json that is written before each checkpoint
 SEED_RUNS = f"seed-*/{RUN_FILE}"  # within the folder of a training with several seeds
 _PACKAGES = ("jb-env", "gymnasium", "numba", "numpy", "stable-baselines3", "sb3-contrib", "torch")
@@ -87,7 +88,16 @@ class Run:
     def diagnostics(self) -> list[dict[str, float]]:
         return list(self.progress.get("diagnostics", ()))
 
+    @property
+    def agent_steps(self) -> int:
+        """Its agent's checkpoint: the newest, unless the curve has fallen since its best."""
+        best, curve = self.progress.get("best"), self.progress["curve"]
+        has_fallen = best is not None and curve and best < curve[-1][0]
+        return int(self.progress["best" if has_fallen else "steps"])
+
     def forget_after(self, steps: int) -> None:
+        if (self.progress.get("best") or 0) > steps:
+            self.progress |= {"best": steps, "failure": None}
         self.progress["curve"] = [each for each in self.progress["curve"] if each[0] <= steps]
         self.progress["diagnostics"] = [row for row in self.diagnostics if row["steps"] <= steps]
 
@@ -110,12 +120,12 @@ class Run:
         return [self.checkpoint(steps, suffix) for steps in numbers]
 
     def policy_files(self) -> Iterator[Path]:
-        """The files that should hold its policy at the steps that `run.json` names."""
-        steps, copy = self.progress["steps"], self.folder / POLICY_FILE
-        if (newest := self.checkpoint(steps, ".policy.npz")).exists():
-            yield newest
-        # A copy that could not be updated is still that of an earlier checkpoint.
-        others = (path for path in self.checkpoints(".policy.npz") if path != newest)
+        """The files that should hold its agent's policy."""
+        steps, copy = self.agent_steps, self.folder / POLICY_FILE
+        if (own := self.checkpoint(steps, ".policy.npz")).exists():
+            yield own
+        # A copy that could not be updated is still that of another checkpoint.
+        others = (path for path in self.checkpoints(".policy.npz") if path != own)
         if copy.exists() and not any(filecmp.cmp(copy, path, shallow=False) for path in others):
             yield copy
 
@@ -124,7 +134,7 @@ class Run:
         rows = self.diagnostics
         names = list(dict.fromkeys(["steps", TRAINING_RETURN, *(k for row in rows for k in row)]))
         return {
-            CURVE_FILE: [("steps", "return", "success", "cpu_seconds", "episodes"), *self.curve],
+            CURVE_FILE: [CURVE_COLUMNS, *self.curve],
             DIAGNOSTICS_FILE: [names, *([row.get(name) for name in names] for row in rows)],
         }
 

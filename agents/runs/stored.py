@@ -43,6 +43,10 @@ class CurvePoint(NamedTuple):
     success: float | None
     cpu_seconds: float | None  # of learning so far, without the time that the curve took
     episodes: str  # GREEDY ones that were played for the curve, or those of TRAINING
+    # These are None before version 4, and the first two also in a game that has no such thing.
+    success_without_falls: float | None = None
+    progress: float | None = None  # the share of the level that it got through
+    return_error: float | None = None  # the standard error of `mean_return`
 
 
 class Progress(msgspec.Struct):
@@ -52,6 +56,8 @@ class Progress(msgspec.Struct):
     curve: list[CurvePoint]
     curve_cpu_seconds: float = 0  # the part of `cpu_seconds` that playing the curve took
     diagnostics: list[dict[str, float]] = []
+    best: _Steps | None = None  # the checkpoint of the latest agent that no other clearly beats
+    failure: str | None = None  # what that agent does wrong, if it rarely finishes
 
     def __post_init__(self) -> None:
         if not all("steps" in row for row in self.diagnostics):

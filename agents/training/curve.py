@@ -1,6 +1,8 @@
-"""The learning curve: when a point is due, how it is played, and whether the agent stands still."""
+"""The learning curve: when a point is due, and how it is played."""
 
 import itertools
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,15 +10,16 @@ import numpy as np
 from jb_agents.policies.loading import bind, own_batch, read_agent
 from jb_agents.runs.run import Run
 from jb_agents.runs.side_jobs import warn
+from jb_agents.runs.stored import CurvePoint
+from jb_agents.training.failure import Stop, describe_failure
 from jb_env.core.make import make_vec
 from jb_env.core.playing.rollout import Rollout
 from jb_env.core.view import view_of
-from jb_env.gamekit.registry import lookup
 from jb_env.kernels.types import Array
 from jb_env.util.machine import one_blas_thread
 from jb_env.util.random_state import kept_random_state
 
-# The curve plays the greedy policy, without shaping, on seeds apart from the test's.
+# The curve plays the greedy policy, without shaping, on seeds that no evaluation or split has.
 _SEED, EPISODES, _LONGEST = 2_000_000, 16, 10_000
 _STEPS_PER_POINT, _FEWEST_POINTS, _MOST_POINTS = 250_000, 10, 50
 _CROWDING = 2.5  # Point k of n lies at (k / n) ** this of the run, as most is learned early.
@@ -26,7 +29,10 @@ _IDLE_STEPS, _CIRCLE_STEPS = 50, 100
 class Score(NamedTuple):
     mean_return: float
     success: float
-    standing_still: int  # episodes
+    success_without_falls: float | None
+    progress: float | None
+    return_error: float
+    failure: str | None  # in words, if the agent rarely finishes
 
 
 def curve_points(total: int) -> int:
@@ -39,13 +45,22 @@ def is_due(before: int, steps: int, total: int, points: int) -> bool:
     return now > then or before < total <= steps
 
 
+def describe_points(points: Sequence[CurvePoint]) -> str:
+    """Their means, for a progress bar."""
+    clean = [
+        each.success_without_falls for each in points if each.success_without_falls is not None
+    ]
+    won = fmean(clean or [each.success or 0 for each in points])
+    words = "finished without a fall" if clean else "won"
+    return f"return {fmean(each.mean_return for each in points):.1f}, {won:.0%} {words}"
+
+
 class CurvePlayer:
     def __init__(self, run: Run) -> None:
         self._envs = make_vec(run.env_id, EPISODES, **run.options)
-        options = view_of(self._envs).options
-        self._has_patience = bool(options.get("patience"))
+        self._view = view_of(self._envs)
         # With such a clock, an episode that goes in circles does not do so until it is truncated.
-        self._has_clock = self._has_patience or bool(options.get("time_limit"))
+        self._has_clock = any(map(self._view.options.get, ("patience", "time_limit")))
         self._has_warned = False
 
     def play(self, agent: Any) -> Score:
@@ -55,23 +70,32 @@ class CurvePlayer:
             batch = own_batch(loaded, self._envs)
             policy, rollout, rewards = bind(loaded, batch, _SEED), Rollout(batch, _SEED), []
             limit = min(rollout.batch.step_limit or rollout.cap or _LONGEST, _LONGEST)
-            lengths, (won, lost) = np.full(EPISODES, limit), np.zeros((2, EPISODES), bool)
-            circles = _Circles()
+            circles, infos, stops = _Circles(), list[Mapping[str, Any]](), list[Stop]()
             for step in itertools.islice(rollout.play(policy), limit):
                 rewards.append(step.rewards.copy())
-                for env in rollout.ending.tolist():
-                    lengths[env], won[env] = rollout.steps, step.info_of(env)["is_success"]
-                    lost[env] = step.terminated[env] and not self._has_patience
-                if not self._has_clock and circles.hold_all(rollout, rewards):
+                is_over = rollout.steps == limit or (
+                    not self._has_clock and circles.hold_all(rollout, rewards)
+                )
+                for env in [*rollout.ending, *(np.flatnonzero(rollout.playing) if is_over else ())]:
+                    infos.append(step.info_of(env))
+                    is_lost = step.terminated[env] and not infos[-1]["is_success"]
+                    if is_lost or (not step.terminated[env] and _has_stalled(rewards, env)):
+                        stops.append(Stop.of(self._view, env, has_stalled=not is_lost))
+                if is_over:
                     break
         returns = rollout.returns + rollout.playing * rewards[-1] * (limit - rollout.steps)
         if rollout.cap and rollout.playing.any() and not self._has_warned:
             self._has_warned = True
             warn(f"the env has no time limit, so the curve cuts episodes off at {limit:,} steps")
-        by_env = np.transpose(rewards)
-        lasts = (by_env[n, : lengths[n] - 1] for n in np.flatnonzero(~won & ~lost))
-        stills = sum(_is_idle(each[-max(len(each) // 2, _IDLE_STEPS) :]) for each in lasts)
-        return Score(float(returns.mean()), float(won.mean()), max(stills, circles.count))
+        known, won = self._view.game.info, np.array([each["is_success"] for each in infos])
+        return Score(
+            float(returns.mean()),
+            float(won.mean()),
+            fmean(won & [not each["falls"] for each in infos]) if "falls" in known else None,
+            _as_share([each["progress"] for each in infos]) if "progress" in known else None,
+            float(returns.std(ddof=1) / EPISODES**0.5),
+            describe_failure(self._view.game, stops, EPISODES),
+        )
 
     def close(self) -> None:
         self._envs.close()
@@ -84,7 +108,6 @@ class _Circles:
     """
 
     def __init__(self) -> None:
-        self.count = 0
         self._seen: dict[int, set[int]] = {}  # each idle env's observations
 
     def hold_all(self, rollout: Rollout, rewards: list[Array]) -> bool:
@@ -100,7 +123,6 @@ class _Circles:
             len(self._seen[env]) <= _CIRCLE_STEPS // 2 for env in playing if self._seen
         )
         if is_idle and self._seen and is_repeating:
-            self.count = len(playing)
             return True
         self._seen = {env: set() for env in playing if is_idle}
         return False
@@ -111,24 +133,12 @@ def _is_idle(rewards: Array) -> bool:
     return len(rewards) >= _IDLE_STEPS and bool(np.ptp(rewards) < 1e-6 and rewards[0] <= 0)
 
 
-def _has_patience(run: Run) -> bool:
-    return any(option.name == "patience" for option in lookup(run.env_id).options)
+def _has_stalled(rewards: list[Array], env: int) -> bool:
+    """Whether the second half of an episode, and many steps, added nothing to its best return."""
+    since = len(rewards) - np.cumsum([0, *(each[env] for each in rewards)]).argmax()
+    return bool(since >= max(len(rewards) // 2, _IDLE_STEPS))
 
 
-def standstill_advice(run: Run, score: Score) -> str | None:
-    """What to tell the user, if the agent stands still in most episodes."""
-    if score.standing_still <= EPISODES // 2:
-        return None
-    cures = ["train for more steps", "make mistakes cheaper"]
-    if run.recipe.settings.get("penalty_scale", 1) > 1:
-        cures[1] += " with a lower penalty_scale (try --set penalty_scale=4)"
-    if _has_patience(run) and not run.training_options.get("patience"):
-        cures.insert(0, "make waiting lose the episode (--set shaping.patience=80)")
-    elif _has_patience(run):
-        cures.insert(0, "make waiting dearer (--set shaping.time_penalty=1)")
-    return (
-        f"the agent of {run.folder} ends up standing still: in {score.standing_still} of "
-        f"{EPISODES} episodes it earned nothing until the time ran out. That happens when trying "
-        f"costs more than waiting. To cure it, {', '.join(cures)}, or start on easier levels. "
-        f'In Python, --set NAME=VALUE is settings={{"NAME": VALUE}}'
-    )
+def _as_share(values: list[float]) -> float | None:
+    """A user's game may count its progress in any unit."""
+    return fmean(values) if 0 <= min(values) <= max(values) <= 1 else None

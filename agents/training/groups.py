@@ -3,7 +3,6 @@
 import contextlib
 import functools
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from jb_agents.parallel.jobs import Failure, Job, attempt, pack
@@ -14,6 +13,7 @@ from jb_agents.runs.folders import locked
 from jb_agents.runs.run import RUN_FILE, Run
 from jb_agents.runs.side_jobs import SideJobs, warn
 from jb_agents.training.context import TrainingContext
+from jb_agents.training.curve import describe_points
 from jb_agents.training.seed_jobs import (
     Reached,
     Saved,
@@ -44,6 +44,11 @@ class Group:
         self._failures: dict[int, str] = {}
         self._warned: set[str] = set()
         self._side_jobs = SideJobs()
+
+    @property
+    def runs(self) -> list[Run]:
+        """As they are stored now."""
+        return [Run.open(run.folder) for run in self._runs.values()]
 
     @property
     def is_saved(self) -> bool:
@@ -120,11 +125,10 @@ class Group:
         steps = {seed: min(each.steps, totals[seed]) for seed, each in self._reached.items()}
         done = [seed for seed in totals.keys() - self._failures if steps[seed] == totals[seed]]
         # Runs that have only just begun would pull the mean of the finished ones up and down.
-        latest = (self._reached[seed].mean_return for seed in done or totals)
-        returns = [each for each in latest if each is not None]
+        points = [point for seed in done or totals if (point := self._reached[seed].point)]
         notes = [f"{len(done)} of {len(totals)} seeds done"]
         notes += [f"{len(self._failures)} failed"] if self._failures else []
-        notes += [f"return {fmean(returns):.1f}"] if returns else []
+        notes += [describe_points(points)] if points else []
         report(sum(steps.values()), ", ".join(notes))
 
     def _failure_message(self) -> str:

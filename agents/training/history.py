@@ -9,6 +9,7 @@ from statistics import fmean
 from jb_agents.runs.run import TRAINING_RETURN, Run
 from jb_agents.runs.side_jobs import SideJobs
 from jb_agents.runs.stored import GREEDY
+from jb_agents.training.best import is_beaten
 from jb_agents.training.curve import CurvePlayer, Score, curve_points, is_due
 from jb_agents.training.runner import Runner
 from jb_agents.training.scalar_log import ScalarLog
@@ -25,7 +26,6 @@ class History:
         self._clocks = time.perf_counter(), time.process_time()
         self._steps = runner.steps
         self._pending: defaultdict[str, list[float]] = defaultdict(list)
-        self.last_score: Score | None = None
 
     def update_clocks(self) -> None:
         progress, clocks = self._run.progress, (time.perf_counter(), time.process_time())
@@ -61,17 +61,21 @@ class History:
             score = self._player.play(self._runner.agent())
         self.update_clocks()
         spent = progress.get("curve_cpu_seconds", 0) + progress["cpu_seconds"] - began
-        progress["curve_cpu_seconds"], self.last_score = round(spent, 3), score
+        progress["curve_cpu_seconds"] = round(spent, 3)
         if score:
-            self._add_point(score.mean_return, round(score.success, 3))
+            self._add_point(score)
             numbers = {"eval/mean_reward": score.mean_return, "eval/success_rate": score.success}
             self._log.write(self._steps, numbers)
 
-    def _add_point(self, mean_return: float, success: float) -> None:
+    def _add_point(self, score: Score) -> None:
         self.update_clocks()
         progress = self._run.progress
         seconds = round(max(progress["cpu_seconds"] - progress.get("curve_cpu_seconds", 0), 0), 2)
-        progress["curve"].append([self._steps, round(mean_return, 3), success, seconds, GREEDY])
+        mean, success, *more = (each and round(each, 3) for each in score[:-1])
+        progress["curve"].append([self._steps, mean, success, seconds, GREEDY, *more])
+        *earlier, point = self._run.curve
+        if not is_beaten(point, earlier):
+            progress |= {"best": self._steps, "failure": score.failure}
 
     def close(self) -> None:
         if self._player:

@@ -5,7 +5,7 @@ import math
 import tempfile
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from jb_agents.parallel.jobs import Send
 from jb_agents.runs.folders import locked
 from jb_agents.runs.run import HISTORY_FILE, RUN_FILE, Run
 from jb_agents.runs.side_jobs import SideJobs
+from jb_agents.runs.stored import CurvePoint
 from jb_agents.training.context import TrainingContext
 from jb_agents.training.runner import open_runner
 from jb_agents.training.trainer import Trainer
@@ -25,7 +26,7 @@ _REPORT_SECONDS = 0.2
 
 class Reached(NamedTuple):
     steps: int
-    mean_return: float | None  # at the learning curve's last point
+    point: CurvePoint | None  # the learning curve's last
 
 
 class Warned(NamedTuple):
@@ -36,6 +37,7 @@ class Saved(NamedTuple):
     """Files of a run, by their paths within its folder."""
 
     contents: Mapping[str, bytes]
+    removed: Sequence[str] = ()
 
     def write(self, folder: Path, jobs: SideJobs) -> None:
         """In the order of a save, so that run.json never names a checkpoint that is missing."""
@@ -46,6 +48,9 @@ class Saved(NamedTuple):
             with contextlib.nullcontext() if name in essential else jobs.attempt(f"update {path}"):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 files.write_bytes(path, self.contents[name])
+        for name in self.removed:
+            with jobs.attempt("remove a checkpoint that is no longer needed"):
+                (folder / name).unlink(missing_ok=True)
 
 
 class Saves:
@@ -60,9 +65,12 @@ class Saves:
         if not self._has_changed(RUN_FILE):
             return None
         paths = filter(Path.is_file, self._folder.rglob("*"))
-        names = (path.relative_to(self._folder).as_posix() for path in paths)
+        names = [path.relative_to(self._folder).as_posix() for path in paths]
         changed = [name for name in names if "/." not in f"/{name}" and self._has_changed(name)]
-        return Saved({name: (self._folder / name).read_bytes() for name in (RUN_FILE, *changed)})
+        removed = sorted(self._seen.keys() - set(names))
+        self._seen = {name: self._seen[name] for name in self._seen.keys() - set(removed)}
+        contents = {name: (self._folder / name).read_bytes() for name in (RUN_FILE, *changed)}
+        return Saved(contents, removed)
 
     def _has_changed(self, name: str) -> bool:
         status, before = (self._folder / name).stat(), self._seen.get(name)
@@ -77,8 +85,8 @@ def train_here(context: TrainingContext, folder: Path, send: Send) -> None:
     def report(*_: Any, is_last: bool = False) -> None:
         nonlocal last_report
         if is_last or time.monotonic() > last_report + _REPORT_SECONDS:
-            last_report, curve = time.monotonic(), run.progress["curve"]
-            send(Reached(runner.steps, curve[-1][1] if curve else None))
+            last_report, curve = time.monotonic(), run.curve
+            send(Reached(runner.steps, curve[-1] if curve else None))
 
     with locked(folder), open_runner(run := Run.open(folder), context) as runner:
         trainer = Trainer(run, runner)

@@ -10,14 +10,15 @@ from typing import Any, TypeAlias
 
 from jb_agents.learner import DivergedError
 from jb_agents.policies.probe import has_users_code
-from jb_agents.runs.checkpoints import restore_newest, save_copies
+from jb_agents.runs.checkpoints import remove_checkpoint, restore_newest, save_copies
 from jb_agents.runs.run import Run
 from jb_agents.runs.side_jobs import SideJobs, cause_of, warn
-from jb_agents.training.curve import standstill_advice
+from jb_agents.runs.stored import CurvePoint
+from jb_agents.training.curve import describe_points
 from jb_agents.training.history import History
 from jb_agents.training.runner import Runner
 from jb_agents.training.scalar_log import ScalarLog
-from jb_env.util.errors import UserError
+from jb_env.util.errors import UserError, printable
 from jb_env.util.files import WriteError
 from jb_env.util.progress import Report, progress_bar
 from jb_env.util.signals import defer_signals
@@ -48,6 +49,7 @@ class Trainer:
         self._report: Report = lambda *_: None
         self._saved_steps, self._saved_at = -1, time.perf_counter()
         self._stored_steps: int | None = None  # that run.json names, once there is one
+        self._kept_for_best: set[int] = set()  # checkpoints that no schedule called for
 
     def resume(self) -> None:
         """Go back to the newest checkpoint that is whole."""
@@ -89,8 +91,8 @@ class Trainer:
             if not self._stops:
                 self._show_progress()
                 self._tell_watcher()
-        if (score := self._history.last_score) and (advice := standstill_advice(run, score)):
-            warn(advice)
+        if not self._stops and (failure := run.progress.get("failure")):
+            warn(f"the training of {run.folder} has failed: {printable(failure)}")
 
     def _learn(self) -> None:
         steps, curve = self.runner.steps, self.run.progress["curve"]
@@ -111,6 +113,8 @@ class Trainer:
         before, now = (each * _CHECKPOINTS // self.total for each in (self._saved_steps, steps))
         if steps < self.total and (is_late or now > before):
             self.save()
+        elif self.run.progress.get("best") == steps and not self.is_saved:
+            self.save(is_for_best=True)
         if steps < self.total:
             self._show_progress()
         self._tell_watcher()
@@ -130,9 +134,10 @@ class Trainer:
     def _show_progress(self) -> None:
         curve = self.run.progress["curve"]
         with self._jobs.attempt("show the progress"):
-            self._report(self.runner.steps, f"return {curve[-1][1]:.1f}" if curve else "")
+            note = describe_points([CurvePoint(*curve[-1])]) if curve else ""
+            self._report(self.runner.steps, note)
 
-    def save(self) -> None:
+    def save(self, *, is_for_best: bool = False) -> None:
         run, runner = self.run, self.runner
         if not runner.learner.is_finite():
             raise DivergedError
@@ -152,6 +157,7 @@ class Trainer:
             self._saved_steps = self._stored_steps = runner.steps
             self._saved_at = time.perf_counter()
             save_copies(run, runner.learner, self._jobs)
+            self._remove_superseded(is_for_best=is_for_best)
         if has_users_code(run):  # The probe runs that code, which may hang, so it comes last.
             try:
                 with _cut_off_after(self._stops, _PROBE_PATIENCE):
@@ -159,6 +165,14 @@ class Trainer:
             except KeyboardInterrupt:
                 if not self._stops:
                     raise
+
+    def _remove_superseded(self, *, is_for_best: bool) -> None:
+        kept = self._kept_for_best
+        kept |= {self._saved_steps} if is_for_best else set()
+        for steps in kept - {self._saved_steps, self.run.progress.get("best")}:
+            with self._jobs.attempt("remove a checkpoint that is no longer needed"):
+                remove_checkpoint(self.run, steps)
+            kept.remove(steps)
 
     def _save_error(self, error: Exception) -> UserError:
         problem = f"{self.run.folder} could not be saved ({cause_of(error)})"

@@ -149,7 +149,7 @@ class Mine(jb_agents.Learner):
     run = jb_agents.train("JB-Ice-v0", learner="mine.py:Mine", progress=False, max_episode_steps=9)
     result = jb_agents.compare(run, episodes=2)
     panels = {ax.get_title("left"): ax.lines[0].get_ydata() for ax in result.plot().axes}
-    assert list(panels) == ["return (greedy)", "success (greedy)", "my loss"]
+    assert [*panels] == ["return (greedy)", "success (greedy)", "success without falls", "my loss"]
     assert panels["my loss"].tolist() == [1.5]
 
 

@@ -30,7 +30,7 @@ from jb_env.util.importing import import_source
 
 ID, SHORT = "JB-Ice-v0", {"max_episode_steps": 12}
 TINY = {"n_envs": 2, "n_steps": 8}
-pytestmark = pytest.mark.filterwarnings("ignore:.*stand")
+pytestmark = pytest.mark.filterwarnings("ignore:.*has failed")
 
 
 @pytest.fixture(autouse=True)

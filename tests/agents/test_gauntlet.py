@@ -21,7 +21,7 @@ from jb_env.core.view import view_of
 from jb_env.gamekit.registry import lookup
 from jb_env.games.jumpyball import Level, generate_level, solve
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*standing still")
+pytestmark = pytest.mark.filterwarnings("ignore:.*has failed")
 
 ENV_ID = "JB-Gauntlet-v0"
 NEW_TRACKS = [name for name in TRACKS if name != "levels"]

@@ -139,14 +139,6 @@ def test_the_curves_points_lie_closest_at_the_start(tmp_path):
     assert np.diff(steps).tolist() == sorted(np.diff(steps))
 
 
-def test_standing_still_is_reported_with_a_cure_that_works(tmp_path):
-    kind = variant(agent=lambda _: lambda obs: np.zeros(len(obs), int))
-    with pytest.warns(UserWarning, match=r"standing still.*shaping\.patience=80"):
-        train(tmp_path / "a", kind, 32, max_episode_steps=400)
-    with pytest.warns(UserWarning, match=r"standing still.*shaping\.time_penalty=1"):
-        train(tmp_path / "b", kind, 32, max_episode_steps=400, settings={"shaping.patience": 80})
-
-
 @pytest.mark.parametrize(
     ("action", "options", "is_cut_short"),
     [(0, {}, True), (0, {"patience": 300}, False), (FORWARD, {}, False)],
@@ -163,12 +155,11 @@ def test_the_curve_skips_only_steps_that_it_can_foresee(action, options, is_cut_
     rollout.finish(agent)
     assert score.mean_return == pytest.approx(rollout.returns.mean())
     assert played == (200 if is_cut_short else rollout.steps)
-    assert score.standing_still == (0 if action else 16)
 
 
 def test_a_training_without_a_time_limit_ends_and_says_where_it_cut_episodes(tmp_path):
     kind = variant(agent=lambda _: lambda obs: np.zeros(len(obs), int))
-    with pytest.warns(UserWarning, match="no time limit|standing still") as caught:
+    with pytest.warns(UserWarning, match="no time limit|has failed") as caught:
         train(tmp_path, kind, 32, max_episode_steps=-1)
     assert sum("cuts episodes off at 10,000 steps" in str(w.message) for w in caught) == 1
 

@@ -26,7 +26,7 @@ from jb_env.cli import main
 ID = "JB-Ice-v0"
 TINY = {"n_envs": 2, "n_steps": 8, "net_arch": [4]}
 FLAGS = ["--fast", "-Omax_episode_steps=20", *(f"--set={k}={v}" for k, v in TINY.items())]
-pytestmark = pytest.mark.filterwarnings("ignore:.*stand")
+pytestmark = pytest.mark.filterwarnings("ignore:.*has failed")
 
 
 def train(steps=32, settings=TINY, **arguments):

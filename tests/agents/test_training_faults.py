@@ -161,7 +161,7 @@ def folders_after_each_write(monkeypatch, folder, write):
     return copies
 
 
-@pytest.mark.filterwarnings("error", "ignore:.*stand")
+@pytest.mark.filterwarnings("error", "ignore:.*has failed")
 @pytest.mark.parametrize("is_sent", [False, True], ids=["trained-here", "sent-by-a-worker"])
 def test_a_kill_within_a_save_loses_none_of_the_curve(is_sent, tmp_path, monkeypatch):
     folder = train(tmp_path / "run", 32)
@@ -231,6 +231,7 @@ class TestTensorBoard:
         run, killed = tmp_path / "run", tmp_path / "killed"
         with monkeypatch.context() as patch:  # The point at 96 is logged, but never saved.
             ignore = shutil.ignore_patterns(".lock")
+            patch.setattr("jb_agents.training.history.is_beaten", lambda *_: True)
             at_step(patch, 96, lambda: shutil.copytree(run, killed, ignore=ignore))
             train(run, 320)
         assert steps_of(killed) == 64

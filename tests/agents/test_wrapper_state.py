@@ -16,7 +16,7 @@ import jb_agents
 from jb_agents.runs.run import Run
 
 BONUS = 0.5
-pytestmark = pytest.mark.filterwarnings("ignore:.*stand")
+pytestmark = pytest.mark.filterwarnings("ignore:.*has failed")
 
 
 def train(folder, steps, *wrappers):

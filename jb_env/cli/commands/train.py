@@ -152,19 +152,24 @@ def train(
                 print(f"{state}. Continue with: {hint}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     if seeds_in(trainer.folder):
-        _score_group(trainer.folder, f"{command} compare", as_json)
+        _score_group(trainer.folder, trainer.run.env_id, f"{command} compare", as_json)
         return
     evaluate(str(trainer.run.folder), as_json=as_json)
     if not as_json and lookup(trainer.run.env_id).game.kernels.draw:
         print(f"Watch it with: {command} watch {quoted(trainer.run.folder)}")
 
 
-def _score_group(folder: Path, command: str, as_json: bool) -> None:
+def _score_group(folder: Path, env_id: str, command: str, as_json: bool) -> None:
     import jb_agents
+    from jb_agents.comparison.result import with_metric
 
     try:
         result = jb_agents.compare(folder, progress=True)
         text, document = f"{result}\n", result.to_json()
+        if "falls" in lookup(env_id).game.info:
+            clean = with_metric(result, "success_without_falls").rows[0]["mean"]
+            text += f"\nThe agents finish {clean:.0%} of those episodes without a fall.\n"
+            document["success_without_falls"] = clean
     except MissingExtraError as error:  # The training needed no extra, and has succeeded.
         text, document = f"The runs are finished. They were not scored, as {error}.", {}
     if as_json:

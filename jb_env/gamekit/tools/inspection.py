@@ -34,6 +34,10 @@ class Inspector:
         """Whether the step between two states was a failure."""
         return bool(after["outcome"] == Outcome.LOST)
 
+    def furthest_row(self, state: State) -> int | None:
+        """How far the player has got, in a game whose levels are played row by row."""
+        return None
+
     def strip(self, level: PackedLevel) -> Array | None:
         """A canvas of a level that is too long for one frame, running from left to right."""
         return None

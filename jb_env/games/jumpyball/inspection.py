@@ -31,6 +31,9 @@ class JumpyBallInspector(Inspector):
     def failed(self, before: State, after: State) -> bool:
         return bool(after["falls"] > before["falls"])
 
+    def furthest_row(self, state: State) -> int:
+        return int(state["furthest"] + CONTACT_AHEAD)
+
     def strip(self, level: PackedLevel) -> Array:
         tiles = np.pad(Level.from_packed(level).tiles, ((0, RUN_OUT + 1), (0, 0)))
         return np.asarray(_STRIP_COLOURS[tiles.T])

@@ -86,7 +86,8 @@ def draw_track(ax, track, results):
     ax.axvline(expert, color=COLOURS[1], linewidth=2)
     for place, ((row, _), mean) in enumerate(zip(rows, means, strict=True)):
         ax.barh(place, 100 * mean["mean"], 0.62, color=GREY if row.is_control else COLOURS[0])
-        ax.hlines(place, 100 * mean["low"], 100 * mean["high"], color="black", linewidth=1)
+        if mean["low"] is not None:
+            ax.hlines(place, 100 * mean["low"], 100 * mean["high"], color="black", linewidth=1)
         values = 100 * np.array(mean["values"])
         ax.plot(
             values,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba import literal_unroll
 from numba.extending import overload
 
 from jb_env.gamekit.game import Game
@@ -23,6 +24,7 @@ _UNPAINTED = 0xDEADBEEF  # Colours have only three bytes.
 # `_guard` gives each guard its own values of these.
 users_kernel = placeholder
 SIZE = 0
+FLOATS = ("steps",)  # and the state's fields of one float; Numba cannot unroll an empty tuple
 BAD_RESULT = BAD_OUTCOME = ""
 
 
@@ -41,14 +43,22 @@ def kernels_of(game: Game, *roles: str) -> dict[str, Kernel]:
 
 
 def _guard(role: str, function: Kernel, game: Game) -> Kernel:
-    if role not in _GUARDS:
+    guards = dict(_GUARDS)
+    if game.kernels.observe.__module__.startswith("jb_env.games."):
+        # A look at every grid would slow a subclass of JumpyBall by an eighth.
+        guards["observe"] = _observe_inherited, guards.pop("check_grid")[1]
+    if role not in guards:
         return checked(function)
-    guard, fault = _GUARDS[role]
+    guard, fault = guards[role]
     name = f"{game.title}'s kernel {'observe' if role == 'check_grid' else role}"
     size = sum(math.prod(part.shape) for part in game.parts)
+    floats = (
+        f.name for f in game.layout.own_fields if np.dtype(f.dtype).kind == "f" and not f.shape
+    )
     values = {
         "users_kernel": function,
         "SIZE": size,
+        "FLOATS": (*FLOATS, *floats),
         "BAD_RESULT": f"{name} {fault.format(size=size)}",
         "BAD_OUTCOME": f"{name} sets an outcome that does not exist; use Outcome.CLEARED or "
         f"Outcome.LOST",
@@ -97,6 +107,24 @@ def _observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     for at in range(SIZE):
         out[at] = np.nan
     users_kernel(s, level, config, out)
+
+
+def _observe_inherited(s: State, level: PackedLevel, config: Config, out: Array) -> None:
+    """Our kernels write as many numbers at each step, and finite ones if the state's are modest."""
+    if len(out) != SIZE:
+        raise GameError(BAD_RESULT)
+    total = 0.0
+    for name in literal_unroll(FLOATS):
+        total += abs(s[name])
+    doubtful = 0 if s["steps"] and total < 1e9 else SIZE
+    for at in range(doubtful):
+        out[at] = np.nan
+    users_kernel(s, level, config, out)
+    is_finite = True
+    for at in range(doubtful):
+        is_finite &= math.isfinite(out[at])
+    if not is_finite:
+        raise GameError(BAD_RESULT)
 
 
 def _check_grid(grid: Array) -> None:

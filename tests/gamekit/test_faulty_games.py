@@ -169,6 +169,24 @@ def test_our_kernels_are_checked_inside_a_users_subclass():
         jb_env.make("Blinkered-v0").reset()
 
 
+@kernel
+def spoils_a_number(s, level, config):
+    if s["steps"] > 5:
+        s["furthest"] = np.nan
+    return 0.0
+
+
+@pytest.mark.slow
+def test_our_observation_of_a_state_that_a_subclass_has_spoiled_is_refused():
+    class Spoiled(JumpyBall):
+        kernels = JumpyBall.kernels._replace(tick=spoils_a_number)
+
+    jb_env.register("Spoiled-v0", game=Spoiled, base="JB-Ice-v0")
+    walk(envs := jb_env.make_vec("Spoiled-v0"), 3)
+    with pytest.raises(ValueError, match=MESSAGES["INFINITE_OBS"]):
+        walk(envs, 9)
+
+
 helpers = types.ModuleType("helpers")
 helpers.poke = jb_env.kernels.jit.kernel(lambda numbers: numbers[len(numbers)])
 

@@ -137,19 +137,20 @@ def test_half_transparent_pixels_are_laid_on_white(load):
     assert load(png(picture, 8, 6)).tiles[1, :2].tolist() == [1, 0]
 
 
-def test_exif_rotation_is_not_applied_but_reported(load):
+def test_an_exif_rotation_is_refused(load):
     exif = Image.Exif()
+    exif[0x112] = 1
+    np.testing.assert_array_equal(load(by_pillow(RGB, "PNG", exif=exif)).tiles, TILES)
     exif[0x112] = 3
-    with pytest.warns(LevelWarning, match="EXIF rotation is not applied"):
-        level = load(by_pillow(RGB, "PNG", exif=exif))
-    np.testing.assert_array_equal(level.tiles, TILES)
+    with pytest.raises(LevelError, match="EXIF rotation"):
+        load(by_pillow(RGB, "PNG", exif=exif))
 
 
 @pytest.mark.parametrize("kind", ["GIF", "PNG"])
-def test_an_animation_gives_its_first_frame(load, kind):
+def test_an_animation_is_refused(load, kind):
     data = by_pillow(RGB, kind, save_all=True, append_images=[Image.fromarray(RGB[::-1])])
-    with pytest.warns(LevelWarning, match="only the first frame"):
-        np.testing.assert_array_equal(load(data).tiles, TILES)
+    with pytest.raises(LevelError, match="is an animation"):
+        load(data)
 
 
 REFUSED = {

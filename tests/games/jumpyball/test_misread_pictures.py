@@ -43,6 +43,14 @@ def test_a_picture_that_was_once_lossy_is_refused(load, kind, quality, name):
         load(Image.open(data).convert("RGB"), name)
 
 
+def test_a_jpeg_that_kept_its_white_and_lost_its_red_is_refused(load):
+    picture = np.zeros((96, 16, 3), np.uint8)
+    picture[64:72], picture[20, 8] = WHITE, RED
+    Image.fromarray(picture).save(data := io.BytesIO(), "JPEG", quality=100, subsampling=2)
+    with pytest.raises(LevelError, match="JPEG"):
+        load(Image.open(data))
+
+
 def test_a_smoothed_picture_is_refused(load):
     shrunk = Image.fromarray(enlarged(4)).resize(SKY.size, Image.Resampling.BICUBIC)
     for picture in (shrunk, SKY.filter(ImageFilter.GaussianBlur(0.4))):

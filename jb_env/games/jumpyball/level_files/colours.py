@@ -11,6 +11,7 @@ from jb_env.util.errors import LevelError
 START_COLUMN = 8
 _MANY_COLOURS = 16
 _FEW_SHADES = 2  # of white or red, that someone may pick by hand
+_FAINT = 4  # of 255
 _NEARLY_ALL = 0.98
 _FOR_HOLES = "for a hole, use (255, 255, 255)"
 _FOR_CHECKPOINTS = "for a checkpoint, use (255, 0, 0)"
@@ -26,7 +27,7 @@ def check_colours(picture: Array, tiles: Array) -> Iterator[str]:
     def at(marked: Array) -> str:
         return f"{tuple(picture[marked][0].tolist())} at {first_place(marked)}"
 
-    _refuse_blurred(colours, tiles, near_red | near_white)
+    _refuse_blurred(picture, colours, tiles, near_red | near_white)
     if tiles.all() and counts.max(initial=0) < _NEARLY_ALL * counts.sum():
         raise LevelError(
             "no pixel is white, so the background would be track like all the rest; fill it with "
@@ -51,19 +52,30 @@ def check_colours(picture: Array, tiles: Array) -> Iterator[str]:
                 yield f"single dots are plain track, first {at(dots)}; {_FOR_CHECKPOINTS}"
 
 
-def _refuse_blurred(colours: Array, tiles: Array, near_misses: Array) -> None:
+def _refuse_blurred(picture: Array, colours: Array, tiles: Array, near_misses: Array) -> None:
     """Many colours alone may be decoration, so white or red must have suffered too."""
     count, missed, whites = (
         len(np.unique(each))
         for each in (colours, colours[near_misses], colours[tiles == Tile.HOLE])
     )
-    has_lost_red = whites > _FEW_SHADES and Tile.CHECKPOINT not in tiles
+    has_lost_red = Tile.CHECKPOINT not in tiles and (
+        whites > _FEW_SHADES or _is_speckled(picture[tiles == Tile.TRACK])
+    )
     if missed > _FEW_SHADES or has_lost_red or (missed and count > _MANY_COLOURS):
         raise LevelError(
             f"the picture has {count:,} colours, among them blurred shades of white or red, so "
             f"holes and checkpoints would be lost. It was probably smoothed, or once a JPEG; go "
             f"back to the original, or repaint it with exact white and red"
         )
+
+
+def _is_speckled(track: Array) -> bool:
+    """Whether one colour has a few specks in shades that no eye could tell from it."""
+    if not len(track):
+        return False
+    gaps = abs(track - np.median(track, axis=0)).max(axis=-1)
+    specks = track[(gaps > 0) & (gaps <= _FAINT)]
+    return bool((gaps == 0).mean() > 0.9 and len(np.unique(specks, axis=0)) > _FEW_SHADES)
 
 
 def _is_reddish(picture: Array) -> Array:

@@ -20,20 +20,19 @@ MAX_PIXELS = 20_000_000
 _WIDEST_LANDSCAPE = 64
 _PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_SIZE_AT, _PNG_DEPTH_AT = 16, 24
-_ORIENTATION_TAG = 0x112
+_ORIENTATION_TAG, _TURNED = 0x112, range(2, 9)
 
 
-def decode(data: bytes) -> tuple[Array, list[str]]:
-    """The picture as RGB, laid on white, and remarks on what of the file was left out."""
+def decode(data: bytes) -> Array:
+    """The picture as RGB, laid on white."""
     if not data:
         raise LevelError(f"the file is empty; {bmp.ADVICE}")
     if data.startswith(b"BM"):
         header = bmp.read_header(data)
         check_size(header.width, header.height)
-        return _on_white(bmp.decode(data, header)), []
+        return _on_white(bmp.decode(data, header))
     if data.startswith((_PNG, b"GIF87a", b"GIF89a")):
-        picture, remarks = _decode_with_pillow(data)
-        return _on_white(picture), remarks
+        return _on_white(_decode_with_pillow(data))
     raise _other_format(data)
 
 
@@ -68,7 +67,7 @@ def check_size(width: int, height: int) -> None:
         raise LevelError(f"{size}, which is too short; make it at least {MIN_ROWS} pixels tall")
 
 
-def _decode_with_pillow(data: bytes) -> tuple[Array, list[str]]:
+def _decode_with_pillow(data: bytes) -> Array:
     from PIL import Image
 
     is_png = data.startswith(_PNG)
@@ -81,8 +80,8 @@ def _decode_with_pillow(data: bytes) -> tuple[Array, list[str]]:
         ):
             check_size(*image.size)  # A GIF's frame can be larger than its header says.
             image.load()
-            picture = _png_pixels(image, data) if is_png else np.array(image.convert("RGBA"))
-            return picture, _remarks(image)
+            _check_is_plain(image)
+            return _png_pixels(image, data) if is_png else np.array(image.convert("RGBA"))
     except UserError:
         raise
     except Exception:  # Pillow's decoders raise nearly every kind of error on damaged files.
@@ -114,16 +113,14 @@ def _png_chunk(data: bytes, wanted: bytes) -> bytes:
         at += length + 12
 
 
-def _remarks(image: "Image") -> list[str]:
-    remarks = []
-    if image.getexif().get(_ORIENTATION_TAG, 1) != 1:
-        remarks.append(
-            "the picture's EXIF rotation is not applied, so a viewer may show it another way "
-            "up; rotate the pixels themselves and save it without EXIF data"
+def _check_is_plain(image: "Image") -> None:
+    if image.getexif().get(_ORIENTATION_TAG, 1) in _TURNED:
+        raise LevelError(
+            "the picture has an EXIF rotation, so programs disagree on which way up it is; rotate "
+            "the pixels themselves, and save it without EXIF data"
         )
     if getattr(image, "is_animated", False):
-        remarks.append("only the first frame of the animation is read; flatten it to one picture")
-    return remarks
+        raise LevelError("the picture is an animation; flatten it, or save one frame of it")
 
 
 def _on_white(picture: Array) -> Array:

@@ -27,10 +27,9 @@ def read_tiles(path: PathLike) -> Array:
     """A picture file's tiles. Every error and warning names the file."""
     data = read_bytes(path, _MAX_BYTES, LevelError)
     try:
-        picture, remarks = decode(data)
-        picture = _one_pixel_per_tile(picture)
+        picture = _one_pixel_per_tile(decode(data))
         drawn = _classify(picture)
-        remarks += _check_extent(picture, drawn)
+        remarks = list(_check_extent(picture, drawn))
         tiles = drawn[:MAX_ROWS, :COLUMNS]
         remarks += check_colours(picture[:MAX_ROWS, :COLUMNS], tiles)
     except LevelError as error:

@@ -1,7 +1,7 @@
 """Shared pages: their size, the time to make them, and their frame rate in Chromium.
 
-python benchmarks/sharing.py [ID ...] prints the table of docs/sharing.md.
-python benchmarks/sharing.py --map draws docs/media/class-map.png, from scripted players.
+python benchmarks/pages.py [ID ...] prints the table of docs/sharing.md.
+python benchmarks/pages.py --map draws docs/media/class-map.png, from scripted players.
 """
 
 import json

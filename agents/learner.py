@@ -69,6 +69,7 @@ class Learner(ABC):
     _autoreset_mode: ClassVar[str] = "NextStep"
     _latest_copy: ClassVar[str | None] = None  # the newest checkpoint's name beside run.json
     _has_critic: ClassVar[bool] = True
+    _starts_from_policies: ClassVar[bool] = False  # and not only from its own checkpoints
     _uses_ray: ClassVar[bool] = False  # If so, it learns in envs of its own, on the cluster.
     _remote_steps: int = 0  # that each `learn` takes there
 
@@ -110,7 +111,7 @@ class Learner(ABC):
 
     @abstractmethod
     def restore(self, path: Path) -> None:
-        """Continue from a checkpoint. Raise any error if it cannot be read.
+        """Continue from a checkpoint, which may be another run's. Raise any error if you cannot.
 
         Args:
             path: A file that `save` wrote.
@@ -129,6 +130,17 @@ class Learner(ABC):
         """The settings as a run stores them, or an error that names a wrong one."""
         refuse_unknown(settings, [*cls.defaults], "setting of this learner")
         return {name: _like(name, cls.defaults[name], value) for name, value in settings.items()}
+
+    @classmethod
+    def _settings_to_start_from(
+        cls, start: Any, theirs: Mapping[str, Any], view: Any
+    ) -> dict[str, Any]:
+        """Those that a policy or a checkpoint decides. `theirs` are its run's, if that is known."""
+        return {}
+
+    def _start_from(self, start: Any) -> None:
+        """Take the first weights of a new run from a policy, or from a checkpoint's path."""
+        self._restore_checked(start)
 
     def _restore_checked(self, path: Path) -> None:
         try:

@@ -24,6 +24,7 @@ def train(
     trust: bool = False,
     recipe: files.PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
+    start_from: files.PathLike | None = None,
     wrappers: Sequence[Wrapper] = (),
     ray: bool | str = False,
     progress: bool = True,
@@ -47,6 +48,8 @@ def train(
         trust: Whether to resume an RLlib run, whose checkpoints are pickles that can run code.
         recipe: A recipe's name or .toml file; by default the id's, its base's or its game's.
         settings: Changes to the recipe, such as {"gamma": 0.9}.
+        start_from: A run, a policy file or "ppo", whose agent the new run begins with. It decides
+            the shape of the network and the observations, and the levels and rules may be others.
         wrappers: Each takes a Gymnasium vector env and returns it wrapped. They apply to training
             only, so they may change rewards and episodes, but not observations or actions.
         ray: Where to train: True for a local Ray, or a cluster's address.
@@ -60,6 +63,7 @@ def train(
 
     Example:
         >>> run = jb_agents.train("JB-Ice-v0")
+        >>> tuned = jb_agents.train("JB-Sky-v0", 100_000, start_from=run)
         >>> jb_agents.compare(jb_agents.train("JB-Ice-v0", seeds=5))
     """
     with training(
@@ -75,6 +79,7 @@ def train(
         trust=trust,
         recipe=recipe,
         settings=settings,
+        start_from=start_from,
         wrappers=wrappers,
         ray=ray,
         is_watched=watch,

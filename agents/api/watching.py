@@ -67,6 +67,8 @@ def train_and_show(
     if progress:
         recipe = f" and the recipe {run.recipe.name}" if run.recipe.name else ""
         _say(f"{run.name}: {run.recipe.steps:,} steps with the learner {run.learner}{recipe}")
+        if run.origin:
+            _say(f"It starts from {run.origin}.")
     if isinstance(trainer, Group) or not (live or video):
         trainer.train(progress=progress)
     else:

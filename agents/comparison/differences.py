@@ -64,13 +64,23 @@ def _of_unfinished(methods: Methods) -> Iterator[str]:
 
 
 def _of_budgets(methods: Methods) -> Iterator[str]:
-    budgets = {
-        name: max(each.run.recipe.steps if each.run else each.steps or 0 for each in seeds)
-        for name, seeds in methods.items()
-    }
-    known = {name: steps for name, steps in budgets.items() if steps}
-    if len(set(known.values())) > 1:
-        yield f"the methods have different budgets of steps ({by_method(known)})"
+    budgets: dict[str, Any] = {}
+    for name, seeds in methods.items():
+        steps = [x.run.steps_in_all(x.run.recipe.steps) if x.run else x.steps or 0 for x in seeds]
+        if steps != [0] * len(steps):
+            budgets[name] = "unknown" if None in steps else max(each or 0 for each in steps)
+    if len(set(budgets.values())) > 1:
+        inherited = ", with those that they inherited" * bool(origins_of(methods))
+        yield f"the methods have different budgets of steps{inherited} ({by_method(budgets)})"
+
+
+def origins_of(methods: Methods) -> dict[str, str]:
+    """What each method that did not start from nothing started from, in words."""
+    found = {}
+    for name, runs in _runs_of(methods).items():
+        if origins := list(dict.fromkeys(str(run.origin) for run in runs if run.origin)):
+            found[name] = origins[0] + f", and from {len(origins) - 1} more" * (len(origins) > 1)
+    return found
 
 
 def _of_envs(differing: Mapping[str, _Settings], conditions: Conditions) -> Iterator[str]:
@@ -98,8 +108,10 @@ def _runs_of(methods: Methods) -> dict[str, list[Run]]:
 
 def _settings_of(run: Run) -> _Settings:
     """Under the names that `--set` and `-O` take."""
-    settings = {"id": run.env_id, "learner": run.learner, "wrappers": run.wrappers}
+    settings: _Settings = {"id": run.env_id, "learner": run.learner, "wrappers": run.wrappers}
     settings |= run.recipe.by_name()
+    inherited = run.steps_in_all(0)
+    settings["inherited steps"] = "unknown" if inherited is None else inherited
     options = _env_options(run.env_id, run.options)
     return settings | {_OPTION + name: value for name, value in options.items()}
 

@@ -128,7 +128,7 @@ def _of_run(run: Run) -> SeedResult:
         curve=columns,
         diagnostics=_columns(run.diagnostics),
         curve_kind=" or ".join(dict.fromkeys(str(point.episodes) for point in curve)),
-        steps=progress["steps"],
+        steps=run.steps_in_all(progress["steps"]),
         cpu_seconds=progress["cpu_seconds"],
         run=run,
         stopped_early=progress["steps"] < run.recipe.steps,

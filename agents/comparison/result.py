@@ -10,12 +10,12 @@ import numpy as np
 
 from jb_agents.comparison import figures, tables
 from jb_agents.comparison.conditions import Conditions
-from jb_agents.comparison.differences import differing_settings
+from jb_agents.comparison.differences import differing_settings, origins_of
 from jb_agents.comparison.methods import Methods, game_of, runs_of
 from jb_agents.comparison.metrics import Scale, may_part_by_chance, metric_words
 from jb_agents.evaluation import success_note
 from jb_env.util import files
-from jb_env.util.errors import UserError
+from jb_env.util.errors import UserError, printable
 from jb_env.util.options import refuse_unknown
 from jb_env.util.stats import CONFIDENCE, FEWEST_SEEDS, Estimate
 
@@ -34,9 +34,9 @@ class Comparison:
         metric: The name of what is compared.
         rows: A dict for each method: its "method", "seeds" and their "values"; their "mean" with
             the 95% interval from "low" to "high"; the "difference" from the first method with
-            "difference_low" and "difference_high"; the "verdict"; a run's mean "steps" and
-            "cpu_seconds"; the "unfinished" seeds; and on a track, whether it is an "entry". What
-            cannot be known, such as the interval of one seed or of equal seeds, is None.
+            "difference_low" and "difference_high"; the "verdict"; a run's mean "steps", with
+            any that it inherited, and its "cpu_seconds"; the "unfinished" seeds; and on a track,
+            whether it is an "entry". What cannot be known, such as one seed's interval, is None.
         settings: For each setting that differs between the methods, every method's value.
         warnings: A sentence for each thing that makes the comparison less than fair.
 
@@ -101,6 +101,8 @@ class Comparison:
         conditions, remarks = self._conditions, []
         if conditions and conditions.is_chosen and show != "scores":
             remarks.append("Curves are of the env that each run trained in.")
+        if (tuned := origins_of(self._methods)) and show != "scores":
+            remarks.append(f"Curves leave out the steps that were inherited: {', '.join(tuned)}.")
         if others := [row["method"] for row in self.rows if row["entry"] is False]:
             remarks.append(f"Not an entry: {', '.join(others)}.")
         caption = figures.Caption(conditions.title if conditions else "", remarks)
@@ -208,6 +210,8 @@ class Comparison:
         notes = []
         if self._conditions and self.metric == "success":
             notes.append(success_note(self._conditions.id, self._conditions.options))
+        for name, origin in origins_of(self._methods).items():
+            notes.append(printable(f"{name} started from {origin}."))
         if earlier := [
             f"{name} seed {run.seed}"
             for name, seeds in self._methods.items()

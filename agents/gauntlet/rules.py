@@ -14,9 +14,14 @@ _LAST_UPDATE = 1.01  # A learner finishes the update in which it reaches its ste
 
 def broken_rules(run: Run, track: Track) -> Iterator[str]:
     """Each follows the words "this is not an entry, as"."""
-    steps, budget = run.progress["steps"], track.budget or math.inf
-    if steps > budget * (_LAST_UPDATE if run.recipe.steps <= budget else 1):
-        yield f"it trained for {steps:,} steps, and the track's budget is {budget:,}"
+    origin, budget = run.origin, track.budget or math.inf
+    inherited = (origin and origin.steps) or 0
+    if origin and not origin.is_same_task:
+        yield f"it started from {origin.source}, which is not known to have trained on this task"
+    steps = inherited + run.progress["steps"]
+    if steps > budget * (_LAST_UPDATE if inherited + run.recipe.steps <= budget else 1):
+        share = f" ({inherited:,} of them inherited)" * bool(inherited)
+        yield f"it trained for {steps:,} steps{share}, and the track's budget is {budget:,}"
     if lookup(track.env_id).generated:
         yield from _of_levels(run, track)
 

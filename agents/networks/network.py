@@ -19,7 +19,7 @@ from jb_env.kernels.types import Array
 from jb_env.util import documents, files
 from jb_env.util.errors import FormatError
 
-VERSION = 4  # 2 added the value head, 3 the kind "layers", and 4 all the options that it needs.
+VERSION = 4  # 2 added the value head, 3 the kind "layers", and 4 its steps and all its needs.
 MISFIT = (
     "this policy has other observations or actions than this env; make the env with the options "
     "that it trained with"
@@ -36,6 +36,7 @@ class _Header(msgspec.Struct):
     game: str
     architecture: Architecture | None = None
     options: dict[str, Any] = {}
+    steps: Annotated[int, msgspec.Meta(ge=0, lt=2**53)] | None = None
 
 
 class Network(NamedTuple):
@@ -55,6 +56,7 @@ class Network(NamedTuple):
     arrays: Mapping[str, Array]
     architecture: Architecture | None = None
     needs: Needs = Needs()
+    steps: int | None = None  # of all its training, if that is known
 
     @classmethod
     def from_layers(cls, layers: Sequence[Any], view: EnvView) -> "Network":
@@ -140,7 +142,7 @@ class Network(NamedTuple):
             self._model(_pairs(self.arrays)[0][0].shape[1:])
 
     def save(self, path: files.PathLike) -> None:
-        stored = _Header(self.kind, self.game, self.architecture, dict(self.options))
+        stored = _Header(self.kind, self.game, self.architecture, dict(self.options), self.steps)
         header = msgspec.to_builtins(stored)
         write_arrays(path, documents.header("policy", VERSION) | header, self.arrays)
 
@@ -151,7 +153,7 @@ def load_network(path: files.PathLike) -> Network:
         if found["version"] == 3 and isinstance(found.get("architecture"), dict):
             found["options"] = found["architecture"].get("options")
         header = documents.convert(found, _Header)
-        network = Network(header.kind, header.game, arrays, header.architecture)
+        network = Network(header.kind, header.game, arrays, header.architecture, steps=header.steps)
         network.check()
         implied = {"obs_type": "grid"} | ({} if header.kind == "mlp" else {"frame_stack": 1})
         return network.needing(Needs(options=implied | header.options))

@@ -13,6 +13,7 @@ from jb_agents.runs.run import (
     DIAGNOSTICS_FILE,
     HISTORY_FILE,
     POLICY_FILE,
+    POLICY_SUFFIX,
     RUN_FILE,
     Run,
 )
@@ -24,7 +25,7 @@ from jb_env.util.errors import FormatError, UserError
 def save_copies(run: Run, learner: Learner, jobs: SideJobs) -> None:
     """The files that users open."""
     sources = {
-        POLICY_FILE: run.checkpoint(run.agent_steps, ".policy.npz"),
+        POLICY_FILE: run.checkpoint(run.agent_steps, POLICY_SUFFIX),
         learner._latest_copy: run.checkpoint(run.progress["steps"], learner.suffix),
     }
     for name, source in sources.items():

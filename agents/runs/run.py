@@ -9,6 +9,7 @@ import csv
 import filecmp
 import functools
 import importlib.metadata
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,8 +17,9 @@ from typing import Any
 
 import msgspec
 
+from jb_agents.networks.network import Network
 from jb_agents.runs.migrations import migrate
-from jb_agents.runs.stored import VERSION, CurvePoint, Progress, Recipe, StoredRun
+from jb_agents.runs.stored import VERSION, CurvePoint, Origin, Progress, Recipe, StoredRun
 from jb_env.core.settings import without_unused
 from jb_env.gamekit.level import gather
 from jb_env.gamekit.registry import lookup
@@ -27,7 +29,7 @@ from jb_env.util.machine import describe_machine
 
 RUN_FILE, MODEL_FILE, POLICY_FILE, CURVE_FILE = "run.json", "model.zip", "policy.npz", "curve.csv"
 DIAGNOSTICS_FILE, TRAINING_RETURN = "diagnostics.csv", "training_return"
-PROBE_SUFFIX = ".probe.json"
+POLICY_SUFFIX, PROBE_SUFFIX = ".policy.npz", ".probe.json"
 CURVE_COLUMNS = ("steps", "return", *CurvePoint._fields[2:])
 HISTORY_FILE = "checkpoints/history.json"  # a run.json that is written before each checkpoint
 SEED_RUNS = f"seed-*/{RUN_FILE}"  # within the folder of a training with several seeds
@@ -47,6 +49,8 @@ class Run:
     variant: str | None = None  # the id that it was started with, if `env_id` is that id's base
     wrappers: list[str] = field(default_factory=list)  # their names
     code: dict[str, Any] | None = None  # see `describe_code`
+    origin: Origin | None = None
+    start: Network | Path | None = None  # the origin's policy or checkpoint; `save` keeps a copy
 
     @classmethod
     def open(cls, folder: files.PathLike, name: str = RUN_FILE) -> "Run":
@@ -58,7 +62,18 @@ class Run:
         with documents.reading(Path(folder) / name, "run", VERSION) as document:
             stored = documents.convert(migrate(document), StoredRun)
             documents.convert(stored.progress, Progress)
-        return cls(Path(folder), **msgspec.structs.asdict(stored))
+        run = cls(Path(folder), **msgspec.structs.asdict(stored))
+        run.start = run._own_start
+        return run
+
+    @property
+    def _own_start(self) -> Path | None:
+        return self.folder / "checkpoints" / f"start{self.origin.suffix}" if self.origin else None
+
+    def steps_in_all(self, own: int) -> int | None:
+        """With the steps that it has inherited, or None if those are not known."""
+        inherited = self.origin.steps if self.origin else 0
+        return None if inherited is None else inherited + own
 
     @property
     def learner(self) -> str:
@@ -122,10 +137,10 @@ class Run:
     def policy_files(self) -> Iterator[Path]:
         """The files that should hold its agent's policy."""
         steps, copy = self.agent_steps, self.folder / POLICY_FILE
-        if (own := self.checkpoint(steps, ".policy.npz")).exists():
+        if (own := self.checkpoint(steps, POLICY_SUFFIX)).exists():
             yield own
         # A copy that could not be updated is still that of another checkpoint.
-        others = (path for path in self.checkpoints(".policy.npz") if path != own)
+        others = (path for path in self.checkpoints(POLICY_SUFFIX) if path != own)
         if copy.exists() and not any(filecmp.cmp(copy, path, shallow=False) for path in others):
             yield copy
 
@@ -147,7 +162,14 @@ class Run:
 
     def save(self, name: str = RUN_FILE) -> None:
         stored = {key: getattr(self, key) for key in StoredRun.__struct_fields__}
-        stored["recipe"] = msgspec.to_builtins(self.recipe)
+        stored |= {key: msgspec.to_builtins(stored[key]) for key in ("recipe", "origin")}
+        if (own := self._own_start) and self.start and self.start != own:
+            with files.replacing(own) as scratch:
+                if isinstance(self.start, Network):
+                    self.start.save(scratch)
+                else:
+                    shutil.copyfile(self.start, scratch)
+            self.start = own
         context = {"versions": _versions(), "machine": describe_machine()}
         document = documents.header("run", VERSION) | stored | context
         documents.write(self.folder / name, document, indent=1)

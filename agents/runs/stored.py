@@ -64,6 +64,20 @@ class Progress(msgspec.Struct):
             raise ValueError("a row of the diagnostics has no steps")
 
 
+class Origin(msgspec.Struct, kw_only=True):
+    """Where a run that did not start from nothing got its first agent."""
+
+    source: str  # as the user named it
+    suffix: Annotated[str, Meta(pattern=r"^(\.\w{1,15}){1,2}\Z")]  # of the run's own copy
+    steps: _Steps | None  # of the source and of its own sources; None if they are not known
+    is_same_task: bool = False  # whether all those are known to have trained in this run's envs
+    settings: dict[str, Any] = {}  # those that the source decided
+
+    def __str__(self) -> str:
+        steps = "an unknown number of" if self.steps is None else f"{self.steps:,}"
+        return f"{self.source}, which trained for {steps} steps"
+
+
 class StoredRun(msgspec.Struct):
     env_id: Annotated[str, Meta(pattern="^[^:]+$")]  # "module:Id" would import that module.
     options: dict[str, Any]
@@ -73,3 +87,4 @@ class StoredRun(msgspec.Struct):
     variant: str | None = None
     wrappers: list[str] = []
     code: dict[str, Any] | None = None
+    origin: Origin | None = None

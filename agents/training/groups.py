@@ -13,7 +13,7 @@ from jb_agents.runs.folders import locked
 from jb_agents.runs.run import RUN_FILE, Run
 from jb_agents.runs.side_jobs import SideJobs, warn
 from jb_agents.training.context import TrainingContext
-from jb_agents.training.curve import describe_points
+from jb_agents.training.measuring.curve import describe_points
 from jb_agents.training.seed_jobs import (
     Reached,
     Saved,

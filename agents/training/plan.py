@@ -1,6 +1,7 @@
 """From the arguments of `train` to a run, new or resumed."""
 
 import contextlib
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,10 +11,12 @@ import msgspec
 from jb_agents.learner import Learner
 from jb_agents.learners import BUILT_IN, read_learner
 from jb_agents.networks.needs import interface_names
+from jb_agents.policies.observing import options_for
 from jb_agents.recipes.loading import refuse_settings_as_options
 from jb_agents.runs.run import Run
 from jb_agents.runs.side_jobs import warn
 from jb_agents.training.context import TrainingContext
+from jb_agents.training.origins import find_origin, starting_from
 from jb_agents.training.resuming import Request
 from jb_agents.training.wrapping import Wrapper
 from jb_env.core.make import portable
@@ -44,6 +47,7 @@ class Plan(NamedTuple):
         seed: int | None = None,
         recipe: files.PathLike | None = None,
         settings: Mapping[str, Any] | None = None,
+        start_from: files.PathLike | None = None,
         wrappers: Sequence[Wrapper] = (),
         ray: bool | str = False,
         trust: bool = False,
@@ -63,20 +67,47 @@ class Plan(NamedTuple):
         refuse_settings_as_options(entry, given, getattr(chosen, "defaults", ()))
         seed = None if seed is None else int(int_range(0, 2**32 - 1).check("seed", seed))
         stored = portable(id, given)[1]
-        request = Request(entry, stored, chosen, seed, recipe, overrides)
+        if not isinstance(start_from, str | os.PathLike | None) or start_from == "":
+            raise UserError(f'start_from must be a path or "ppo", not {brief(start_from)}')
+        source = None if start_from is None else os.fspath(start_from)
+        request = Request(entry, stored, chosen, seed, recipe, overrides, source)
         return cls(request, context, recorded(threads), FLAG.check("trust", trust))
 
     def new_run(self) -> Run:
         """It has no folder yet."""
-        request, context, entry = self.request, self.context, self.request.entry
-        chosen = request.new_recipe()
+        request = self.request
+        run = self._fine_tuning(request.source) if request.source else self._run_for(request)
+        run.code = self.context.describe_code(run)
+        return run
+
+    def _fine_tuning(self, source: str) -> Run:
+        request = self.request
+        with starting_from(source):
+            options = options_for(source, request.entry.env_id, request.options)
+        plain = self._run_for(request := request._replace(options=options))
+        with starting_from(source):
+            origin, start = find_origin(source, plain, self.context.class_for(plain))
+            run = self._run_for(request.inheriting(origin))
+            asked, usual = run.recipe.by_name(), plain.recipe.by_name()
+            for name, value in origin.settings.items():
+                if asked[name] != value:
+                    raise UserError(
+                        f"its network needs {name}={brief(value)}, not {brief(asked[name])}; "
+                        f"leave out that setting"
+                    )
+                if request.recipe and usual.get(name, value) != value:
+                    warn(f"{name}={brief(value)} comes from {source}, in place of the recipe's")
+        run.origin, run.start = origin, start
+        return run
+
+    def _run_for(self, request: Request) -> Run:
+        context, entry, chosen = self.context, request.entry, request.new_recipe()
         _check_shaping(entry, chosen.shaping)
         options = _under_preset(entry.root.env_id, chosen.env, request.options)
         options = _users_defaults(entry.root, options) | options
         chosen = msgspec.structs.replace(chosen, env={}, shaping=chosen.shaping | self.threads)
         run = Run(Path(), entry.root.env_id, options, chosen, request.seed or 0)
         run.variant, run.wrappers = entry.base and entry.env_id, context.wrapper_names
-        run.code = context.describe_code(run)
         return run
 
     def reopened(self, folder: Path) -> tuple[Run, TrainingContext]:

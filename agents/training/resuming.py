@@ -1,6 +1,7 @@
 """Whether a command with `resume` asks for the run that is stored."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from jb_agents.learner import Learner, class_name, file_name
@@ -9,7 +10,7 @@ from jb_agents.learners.stored import class_for
 from jb_agents.recipes.loading import change_recipe, load_recipe
 from jb_agents.runs.run import Run
 from jb_agents.runs.side_jobs import warn
-from jb_agents.runs.stored import Recipe
+from jb_agents.runs.stored import Origin, Recipe
 from jb_env.gamekit.registry import Entry
 from jb_env.util import files
 from jb_env.util.errors import UserError, brief
@@ -24,6 +25,11 @@ class Request(NamedTuple):
     seed: int | None
     recipe: files.PathLike | None
     settings: Mapping[str, Any]  # with "steps", if they were given
+    source: str | None = None  # to start from
+
+    def inheriting(self, origin: Origin | None) -> "Request":
+        """With the settings that a source decides, under the user's own."""
+        return self._replace(settings={**origin.settings, **self.settings}) if origin else self
 
     def new_recipe(self) -> Recipe:
         return load_recipe(
@@ -42,12 +48,16 @@ class Request(NamedTuple):
             for key, value in self.options.items()
             if not run.has({key: value})
         ]
+        source = run.origin and run.origin.source
+        if self.source and not (source and Path(source) == Path(self.source)):
+            found.append(f"it started from {source or 'nothing'}, not from {self.source}")
         if not (self.recipe or self.settings.keys() - {"steps"}):
             return found
         kind = self._class_for(run)
         if self.recipe:
             is_own = class_name(run.learner) == kind.__name__
-            wanted = (self._replace(learner=kind) if is_own else self).new_recipe()
+            own_request = self._replace(learner=kind) if is_own else self
+            wanted = own_request.inheriting(run.origin).new_recipe()
         else:
             wanted = change_recipe(run.recipe, kind, self.settings)
         if class_name(wanted.learner) != class_name(run.learner):
@@ -94,7 +104,7 @@ class Request(NamedTuple):
         recipe = change_recipe(run.recipe, kind, steps)
         # A job that is queued again repeats its command, and may find its work done.
         is_repeated = recipe.steps == run.recipe.steps and (
-            self.learner or self.recipe or self.settings or self.seed is not None
+            self.learner or self.recipe or self.settings or self.source or self.seed is not None
         )
         if reached >= recipe.steps and not is_repeated:
             raise UserError(f"{run.folder} has {reached:,} steps; ask for more")

@@ -15,14 +15,15 @@ from jb_agents.curricula.settings import check_options
 from jb_agents.learner import DivergedError, Learner
 from jb_agents.learners import BUILT_IN
 from jb_agents.learners.stored import built, make_envs
-from jb_agents.networks.network import Network
+from jb_agents.networks.network import Network, load_network
 from jb_agents.parallel.ray_cluster import connected
 from jb_agents.policies import probe
 from jb_agents.policies.loading import bind, read_agent
 from jb_agents.policies.policy import Policy
 from jb_agents.runs import wrapper_state
-from jb_agents.runs.run import HISTORY_FILE, PROBE_SUFFIX, Run
+from jb_agents.runs.run import HISTORY_FILE, POLICY_SUFFIX, PROBE_SUFFIX, Run
 from jb_agents.training.context import TrainingContext
+from jb_agents.training.origins import starting_from
 from jb_agents.training.wrapping import Wrapped
 from jb_env.core.make import make_vec
 from jb_env.core.view import view_of
@@ -51,7 +52,12 @@ def open_runner(run: Run, context: TrainingContext) -> Iterator["Runner"]:
         stack.callback(envs.close)
         curriculum = None if replay is None else _curriculum(run, kind, envs, replay)
         envs = _Monitor(envs, notes_levels=curriculum is not None)
-        yield Runner(run, stack.enter_context(built(run, kind, envs)), envs, curriculum, wrappers)
+        learner = stack.enter_context(built(run, kind, envs))
+        if run.origin and (start := run.start) and not run.progress["steps"]:
+            with starting_from(run.origin.source):
+                is_stored = isinstance(start, Path) and run.origin.suffix == POLICY_SUFFIX
+                learner._start_from(load_network(str(start)) if is_stored else start)
+        yield Runner(run, learner, envs, curriculum, wrappers)
 
 
 def _curriculum(run: Run, kind: type[Learner], envs: Any, table: dict[str, Any]) -> LevelReplay:
@@ -137,7 +143,8 @@ class Runner:
         run = self._run
         run.save(HISTORY_FILE)  # A kill may come between the checkpoint and run.json.
         if isinstance(agent := self.agent(), Network):
-            agent.save(run.checkpoint(self.steps, ".policy.npz"))
+            agent = agent._replace(steps=run.steps_in_all(self.steps))
+            agent.save(run.checkpoint(self.steps, POLICY_SUFFIX))
         if self.curriculum:
             self.curriculum.save(run.checkpoint(self.steps, ".levels.json"))
         if self._wrappers:

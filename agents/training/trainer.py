@@ -14,10 +14,10 @@ from jb_agents.runs.checkpoints import remove_checkpoint, restore_newest, save_c
 from jb_agents.runs.run import Run
 from jb_agents.runs.side_jobs import SideJobs, cause_of, warn
 from jb_agents.runs.stored import CurvePoint
-from jb_agents.training.curve import describe_points
-from jb_agents.training.history import History
+from jb_agents.training.measuring.curve import describe_points
+from jb_agents.training.measuring.history import History
+from jb_agents.training.measuring.scalar_log import ScalarLog
 from jb_agents.training.runner import Runner
-from jb_agents.training.scalar_log import ScalarLog
 from jb_env.util.errors import UserError, printable
 from jb_env.util.files import WriteError
 from jb_env.util.progress import Report, progress_bar

@@ -16,8 +16,8 @@ from jb_agents.learners.fast.learner import FastLearner
 from jb_agents.runs.run import Run
 from jb_agents.runs.side_jobs import SideJobs
 from jb_agents.runs.stored import CurvePoint
-from jb_agents.training import curve
-from jb_agents.training.best import is_beaten
+from jb_agents.training.measuring import curve
+from jb_agents.training.measuring.best import is_beaten
 from jb_agents.training.seed_jobs import Saves
 from jb_env.games.jumpyball import Level
 

@@ -17,7 +17,7 @@ import jb_agents
 import jb_env
 from jb_agents import learner as learners
 from jb_agents.runs.run import Run
-from jb_agents.training.curve import CurvePlayer
+from jb_agents.training.measuring.curve import CurvePlayer
 from jb_env.cli import main
 from jb_env.core.playing.rollout import Rollout
 from jb_env.util.errors import GameError

@@ -20,8 +20,8 @@ import jb_agents
 import jb_env
 from jb_agents.runs.run import Run
 from jb_agents.runs.side_jobs import SideJobs
-from jb_agents.training import scalar_log
 from jb_agents.training.launch import training
+from jb_agents.training.measuring import scalar_log
 from jb_agents.training.seed_jobs import Saved, Saves
 from jb_agents.training.trainer import Trainer
 from jb_env.cli import main
@@ -231,7 +231,7 @@ class TestTensorBoard:
         run, killed = tmp_path / "run", tmp_path / "killed"
         with monkeypatch.context() as patch:  # The point at 96 is logged, but never saved.
             ignore = shutil.ignore_patterns(".lock")
-            patch.setattr("jb_agents.training.history.is_beaten", lambda *_: True)
+            patch.setattr("jb_agents.training.measuring.history.is_beaten", lambda *_: True)
             at_step(patch, 96, lambda: shutil.copytree(run, killed, ignore=ignore))
             train(run, 320)
         assert steps_of(killed) == 64

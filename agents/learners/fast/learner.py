@@ -11,6 +11,7 @@ import numpy as np
 from jb_agents.learner import DivergedError, Learner
 from jb_agents.learners.fast.ppo import PPO
 from jb_agents.learners.fast.settings import OPTIONS, FastSettings
+from jb_agents.learners.fast.starting import copy_weights, settings_of
 from jb_agents.learners.limits import check_buffer
 from jb_agents.networks.arrays import MAX_BYTES, read_arrays, write_arrays
 from jb_agents.networks.inputs import flat_or_pixel_shape, sees_pixels
@@ -33,12 +34,18 @@ class _Header(msgspec.Struct):
 
 class FastLearner(Learner):
     defaults = FastSettings()._asdict()
-    suffix = ".npz"
+    suffix, _starts_from_policies = ".npz", True
 
     @classmethod
     def _checked(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
         refuse_unknown(settings, cls.defaults, "setting of the fast learner")
         return resolve(OPTIONS, super()._checked(settings))
+
+    @classmethod
+    def _settings_to_start_from(
+        cls, start: Network, theirs: Mapping[str, Any], view: Any
+    ) -> dict[str, Any]:
+        return settings_of(start, view)
 
     def __init__(self, envs: Any, given: Mapping[str, Any], seed: int) -> None:
         super().__init__(envs, given, seed)
@@ -73,6 +80,9 @@ class FastLearner(Learner):
         share = left / total if ppo.settings.anneal else 1
         muon_rate, adam_rate = ppo.settings.learning_rate, ppo.settings.adam_rate
         return ppo.update(rollout, share * muon_rate, share * adam_rate)
+
+    def _start_from(self, start: Network) -> None:
+        copy_weights(start, self._view, self._ppo.net)
 
     def _arrays(self) -> dict[str, Array]:
         net, optimizer = self._ppo.net, self._ppo.optimizer

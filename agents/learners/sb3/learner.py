@@ -14,10 +14,12 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.save_util import load_from_zip_file
 
 from jb_agents.learner import DivergedError, Learner
-from jb_agents.learners.sb3.model import build_model, export
+from jb_agents.learners.sb3.model import build_model, copy_into, dense_layers, export
 from jb_agents.learners.sb3.vec_env import AsVecEnv
+from jb_agents.networks.network import Network
 from jb_agents.networks.sb3_model import SavedModel
 from jb_agents.parallel.variables import flushes_denormals
 from jb_agents.runs.run import MODEL_FILE
@@ -48,6 +50,7 @@ class PPOLearner(Learner):
 
     defaults = {"learning_rate": 1e-3, "anneal": False, "policy": {}}
     suffix, _latest_copy, _autoreset_mode = ".zip", MODEL_FILE, "SameStep"
+    _starts_from_policies = True
     _diagnostics = {
         "entropy": "train/entropy_loss",
         "kl": "train/approx_kl",
@@ -60,6 +63,14 @@ class PPOLearner(Learner):
     @classmethod
     def _checked(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
         return dict(settings)  # Building the model checks them.
+
+    @classmethod
+    def _settings_to_start_from(
+        cls, start: Network | Path, theirs: Mapping[str, Any], view: Any
+    ) -> dict[str, Any]:
+        if isinstance(start, Network):
+            return {"policy.net_arch": [len(each.bias) for each in dense_layers(start, view)[:-1]]}
+        return {f"policy.{name}": value for name, value in theirs.get("policy", {}).items()}
 
     def __init__(self, envs: Any, settings: Mapping[str, Any], seed: int) -> None:
         super().__init__(envs, settings, seed)
@@ -111,6 +122,19 @@ class PPOLearner(Learner):
         if isinstance(self.model, DQN):
             self.model.exploration_rate = float(data["exploration_rate"])
 
+    def _start_from(self, start: Network | Path) -> None:
+        if isinstance(start, Network):
+            copy_into(self.model, start, self._view)
+            return
+        try:  # Without its data, the file is read as plain tensors, and nothing is unpickled.
+            weights = load_from_zip_file(start, load_data=False, device=self.model.device)[1]
+            self.model.policy.load_state_dict(weights["policy"])
+        except Exception:  # torch and zipfile raise a dozen kinds.
+            raise UserError(
+                "it is damaged, or has other observations or another network; give the options "
+                "and the policy settings that it trained with"
+            ) from None
+
     def _steps_in(self, checkpoint: Path) -> int:
         is_copy = checkpoint.name == self._latest_copy
         return int(self.model.num_timesteps) if is_copy else super()._steps_in(checkpoint)
@@ -121,6 +145,7 @@ class PPOLearner(Learner):
 
 class DQNLearner(PPOLearner):
     _diagnostics, _has_critic = {"value_loss": "train/loss"}, False
+    _starts_from_policies = False  # Their outputs are not the values of actions.
 
     def _algorithm(self) -> type:
         if self._view.has_masks:

@@ -12,6 +12,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from jb_agents.learners.limits import check_buffer
+from jb_agents.networks.layers.layer import Layer
 from jb_agents.networks.network import Network
 from jb_env.core.view import EnvView
 from jb_env.util.errors import UserError
@@ -91,6 +92,32 @@ def _check_widths(value: Any) -> None:
             _check_widths(each)
     elif type(value) is int:
         int_range(-_WIDEST, _WIDEST).check("a size in the policy table", value)
+
+
+def dense_layers(network: Network, view: EnvView) -> list[Layer]:
+    """Of a policy that SB3's MlpPolicy can take over."""
+    is_flat = network.kind != "board" and view.options["obs_type"] == "grid"
+    layers = network.model_for(view).layers if is_flat else []
+    if {each.kind for each in layers[:-1]} != {"dense"}:
+        raise UserError(
+            "Stable-Baselines3 can take over only a network of dense layers on the flat grid; "
+            "start from one of its own runs, or use the fast learner"
+        )
+    return layers
+
+
+def copy_into(model: Any, network: Network, view: EnvView) -> None:
+    """SB3's policy and value have separate hidden layers, and each gets a copy of the network's."""
+    *hidden, last = dense_layers(network, view)
+    policy, arrays = model.policy, [(each.weight, each.bias) for each in hidden]
+    towers = (
+        (policy.mlp_extractor.policy_net, policy.action_net, slice(-1)),
+        (policy.mlp_extractor.value_net, policy.value_net, slice(-1, None)),
+    )
+    for body, head, outputs in towers:
+        given = [*arrays, (last.weight[:, outputs], last.bias[outputs])]
+        for module, (weight, bias) in zip([*body[::2], head], given, strict=True):
+            module.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
 
 
 def export(model: Any, view: EnvView) -> Network | None:

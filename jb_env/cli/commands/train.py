@@ -82,6 +82,14 @@ def train(
             "--set", metavar="NAME=VALUE", help="Change a hyperparameter, as in gamma=0.99."
         ),
     ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="AGENT",
+            help="Fine-tune: begin with the agent of a run folder, a policy file or ppo.",
+        ),
+    ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Watch it learn in a window.")] = False,
     record: Annotated[
         Path | None, typer.Option(help="Write that view as a .gif or an .mp4.")
@@ -136,6 +144,7 @@ def train(
                 trust=trust,
                 recipe=recipe,
                 settings=parse_pairs(settings),
+                start_from=start_from,
                 ray=address or ray,
                 is_watched=bool(watch or record),
             ) as trainer,

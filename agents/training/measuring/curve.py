@@ -11,7 +11,7 @@ from jb_agents.policies.loading import bind, own_batch, read_agent
 from jb_agents.runs.run import Run
 from jb_agents.runs.side_jobs import warn
 from jb_agents.runs.stored import CurvePoint
-from jb_agents.training.failure import Stop, describe_failure
+from jb_agents.training.measuring.failure import Stop, describe_failure
 from jb_env.core.make import make_vec
 from jb_env.core.playing.rollout import Rollout
 from jb_env.core.view import view_of

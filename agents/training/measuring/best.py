@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from jb_agents.runs.stored import GREEDY, CurvePoint
-from jb_agents.training.curve import EPISODES
+from jb_agents.training.measuring.curve import EPISODES
 
 _ERRORS = 2  # A difference of so many standard errors is clear.
 # Returns can be almost without noise, and a little speed is not worth falls that are too rare to

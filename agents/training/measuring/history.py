@@ -9,10 +9,10 @@ from statistics import fmean
 from jb_agents.runs.run import TRAINING_RETURN, Run
 from jb_agents.runs.side_jobs import SideJobs
 from jb_agents.runs.stored import GREEDY
-from jb_agents.training.best import is_beaten
-from jb_agents.training.curve import CurvePlayer, Score, curve_points, is_due
+from jb_agents.training.measuring.best import is_beaten
+from jb_agents.training.measuring.curve import CurvePlayer, Score, curve_points, is_due
+from jb_agents.training.measuring.scalar_log import ScalarLog
 from jb_agents.training.runner import Runner
-from jb_agents.training.scalar_log import ScalarLog
 
 _DIAGNOSTIC_ROWS = 200
 

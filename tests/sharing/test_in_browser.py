@@ -172,7 +172,7 @@ def test_a_visitor_watches_scrubs_takes_over_and_races(browser, tmp_path):
         jb_agents.record("ppo", env, 0)
         seconds = env.unwrapped.state["ticks"] * 0.016
         assert page.inner_text("#agents").split() == [
-            *f"{NAME}won 0:{seconds:.2f} Watch Race".split()
+            *f"{NAME}finished 0:{seconds:.2f} Watch Race".split()
         ]
         page.click("#agents >> text=Watch")
         page.wait_for_function("() => stage.moment.ticks > 5")

@@ -33,7 +33,7 @@ function showLists(stage) {
   const row = (name, outcome, result, note, tape) => make("li", {},
     make("div", {},
       make("b", {}, name),
-      make("span", { className: ["", "good", "bad"][outcome] }, ["unfinished", "won", "lost"][outcome]),
+      make("span", { className: ["", "good", "bad"][outcome] }, ["unfinished", "finished", "lost"][outcome]),
       make("small", {}, [result, note].filter(Boolean).join(" · "))),
     make("button", { onclick: () => open(() => stage.watch(tape())), ariaLabel: `Watch ${name}` }, "Watch"),
     make("button", { onclick: () => open(() => stage.play(tape())), ariaLabel: `Race ${name}` }, "Race"));

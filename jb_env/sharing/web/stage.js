@@ -197,7 +197,7 @@ class Stage {
   result(moment) {
     const { isTimed, isTurnBased, rate, unit } = this.plan;
     if (isTimed && moment.values.outcome === CLEARED) {
-      return isTurnBased ? counted(moment.ticks, "move") : clock(moment.ticks / rate);
+      return isTurnBased ? `cleared in ${counted(moment.ticks, "move")}` : clock(moment.ticks / rate);
     }
     return unit ? counted(this.#gauge(moment), unit) : `return ${this.#gauge(moment)}`;
   }
@@ -205,7 +205,7 @@ class Stage {
   #showEnd() {
     const { moment, tape, plan } = this, isWon = moment.values.outcome === CLEARED;
     let title = isWon ? "You made it!" : "Game over", text = this.result(moment);
-    if (plan.isTurnBased) text += ` in ${clock(this.seconds, 1)}`;
+    if (plan.isTurnBased) text += ` (${clock(this.seconds, 1)})`;
     if (tape) {
       const score = (/** @type {Moment} */ end) =>
         plan.isTimed && end.values.outcome === CLEARED ? 1e9 - end.ticks : this.#gauge(end);

@@ -157,11 +157,17 @@ def test_the_curve_skips_only_steps_that_it_can_foresee(action, options, is_cut_
     assert played == (200 if is_cut_short else rollout.steps)
 
 
+def test_the_curve_goes_on_to_a_long_time_limit(tmp_path):
+    run = Run(tmp_path, "JB-Ice-v0", {"frame_skip": 1}, None, 0)
+    score = CurvePlayer(run).play(lambda obs: np.zeros(len(obs), int))
+    assert score.mean_return == pytest.approx(-0.1 * 256, abs=0.2)  # 16,000 steps are 256 seconds.
+
+
 def test_a_training_without_a_time_limit_ends_and_says_where_it_cut_episodes(tmp_path):
     kind = variant(agent=lambda _: lambda obs: np.zeros(len(obs), int))
     with pytest.warns(UserWarning, match="no time limit|has failed") as caught:
         train(tmp_path, kind, 32, max_episode_steps=-1)
-    assert sum("cuts episodes off at 10,000 steps" in str(w.message) for w in caught) == 1
+    assert sum("cuts episodes off at 20,000 steps" in str(w.message) for w in caught) == 1
 
 
 def test_one_ctrl_c_stops_a_slow_scoring_and_saves(tmp_path):

@@ -1,6 +1,6 @@
 """The learning curve: when a point is due, and how it is played."""
 
-import itertools
+import sys
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -16,11 +16,12 @@ from jb_env.core.make import make_vec
 from jb_env.core.playing.rollout import Rollout
 from jb_env.core.view import view_of
 from jb_env.kernels.types import Array
+from jb_env.util.errors import UserError
 from jb_env.util.machine import one_blas_thread
 from jb_env.util.random_state import kept_random_state
 
 # The curve plays the greedy policy, without shaping, on seeds that no evaluation or split has.
-_SEED, EPISODES, _LONGEST = 2_000_000, 16, 10_000
+_SEED, EPISODES, _LONGEST = 2_000_000, 16, 100_000
 _STEPS_PER_POINT, _FEWEST_POINTS, _MOST_POINTS = 250_000, 10, 50
 _CROWDING = 2.5  # Point k of n lies at (k / n) ** this of the run, as most is learned early.
 _IDLE_STEPS, _CIRCLE_STEPS = 50, 100
@@ -69,9 +70,16 @@ class CurvePlayer:
             loaded = read_agent(agent, self._envs)
             batch = own_batch(loaded, self._envs)
             policy, rollout, rewards = bind(loaded, batch, _SEED), Rollout(batch, _SEED), []
-            limit = min(rollout.batch.step_limit or rollout.cap or _LONGEST, _LONGEST)
+            cap, rollout.cap = rollout.cap, None  # The loop below stops there, and warns only once.
+            limit = rollout.batch.step_limit or cap or sys.maxsize
             circles, infos, stops = _Circles(), list[Mapping[str, Any]](), list[Stop]()
-            for step in itertools.islice(rollout.play(policy), limit):
+            for step in rollout.play(policy):
+                if (
+                    rollout.steps > _LONGEST
+                ):  # A point of episodes that were cut short would be wrong.
+                    raise UserError(
+                        f"an episode lasts over {_LONGEST:,} steps; lower max_episode_steps"
+                    )
                 rewards.append(step.rewards.copy())
                 is_over = rollout.steps == limit or (
                     not self._has_clock and circles.hold_all(rollout, rewards)
@@ -84,7 +92,7 @@ class CurvePlayer:
                 if is_over:
                     break
         returns = rollout.returns + rollout.playing * rewards[-1] * (limit - rollout.steps)
-        if rollout.cap and rollout.playing.any() and not self._has_warned:
+        if cap and rollout.playing.any() and not self._has_warned:
             self._has_warned = True
             warn(f"the env has no time limit, so the curve cuts episodes off at {limit:,} steps")
         known, won = self._view.game.info, np.array([each["is_success"] for each in infos])

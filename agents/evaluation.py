@@ -283,6 +283,7 @@ def sweep_evaluation(
     agent: AgentLike,
     episodes: int,
     ray: bool | str = False,
+    seed: int | None = None,
 ) -> Evaluation:
     """The evaluation protocol, in jobs that carry their levels and weights with them."""
     episodes, options = check_episodes(episodes), options_for(agent, env_id, options)
@@ -291,7 +292,7 @@ def sweep_evaluation(
     if not isinstance(loaded, str):  # It is refused here, and not inside a job.
         loaded.needs.check(batch.views[0], joins_parts=isinstance(loaded, Network))
     job = functools.partial(_play_job, lookup(base), plain, loaded)
-    seeds = range(first := first_seed(batch), first + episodes)
+    seeds = range(first := first_seed(batch) if seed is None else seed, first + episodes)
     parts = [seeds[at : at + _EPISODES_PER_JOB] for at in range(0, episodes, _EPISODES_PER_JOB)]
     # A user's agent may keep a state, so no two threads share it.
     is_serial = isinstance(loaded, UserAgent) and not ray

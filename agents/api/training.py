@@ -19,6 +19,7 @@ def train(
     fast: bool = False,
     seed: int | None = None,
     seeds: int | None = None,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
     folder: files.PathLike | None = None,
     resume: bool = False,
     trust: bool = False,
@@ -43,6 +44,8 @@ def train(
         seed: The training seed, or with `seeds` the first one; 0 by default.
         seeds: How many seeds to train, on all cores. Each gets a run of its own, "seed-N" in the
             folder. If some fail, the others are finished before the error is raised.
+        sweep: The values to try of some settings or env options, such as {"gamma": [0.9, 0.99]}.
+            Every combination is trained with each seed. A run that fails only gives a warning.
         folder: Where to train; by default a new folder under runs/.
         resume: Whether to take `folder`, or else the id's latest training, on to its end.
         trust: Whether to resume an RLlib run, whose checkpoints are pickles that can run code.
@@ -59,7 +62,7 @@ def train(
         **options: Env options.
 
     Returns:
-        The folder. Give a run's to `load` or `evaluate`, and that of several seeds to `compare`.
+        The folder. Give a run's to `load` or `evaluate`, and any other to `compare`.
 
     Example:
         >>> run = jb_agents.train("JB-Ice-v0")
@@ -74,6 +77,7 @@ def train(
         learner=learner,
         seed=seed,
         seeds=seeds,
+        sweep=sweep,
         folder=folder,
         resume=resume,
         trust=trust,

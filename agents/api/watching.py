@@ -63,21 +63,21 @@ def train_and_show(
     trainer: Trainer | Group, *, progress: bool, live: bool, video: Path | None = None
 ) -> None:
     """Train, and show that live or write it as a video if asked to."""
-    run = trainer.run
+    run, is_sweep = trainer.run, isinstance(trainer, Group) and trainer.is_sweep
     if progress:
         recipe = f" and the recipe {run.recipe.name}" if run.recipe.name else ""
-        _say(f"{run.name}: {run.recipe.steps:,} steps with the learner {run.learner}{recipe}")
+        work = f"a sweep of {len(trainer.runs)} runs" if is_sweep else f"{run.recipe.steps:,} steps"
+        _say(f"{run.name}: {work} with the learner {run.learner}{recipe}")
         if run.origin:
             _say(f"It starts from {run.origin}.")
     if isinstance(trainer, Group) or not (live or video):
         trainer.train(progress=progress)
     else:
         _train_watched(trainer, progress=progress, live=live, video=video)
-    runs = trainer.runs if isinstance(trainer, Group) else [run]
-    for each in runs if progress else ():
+    for each in trainer.runs if progress and not is_sweep else ():
         if (steps := each.agent_steps) < each.progress["steps"]:
             _say(f"The agent of {each.folder} is from step {steps:,}, as later ones played worse.")
-        elif len(runs) == 1:
+        elif each.folder == trainer.folder:
             _say(f"The agent of {each.folder} is from its last step, {steps:,}.")
 
 

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from jb_agents.comparison.metrics import shown
 from jb_agents.evaluation import check_episodes, sweep_evaluation
+from jb_agents.gauntlet.tracks import SPLITS
 from jb_agents.networks.needs import interface_names
+from jb_agents.runs.naming import shown
 from jb_agents.runs.run import Run
 from jb_env.core.make import portable
 from jb_env.core.settings import check_settings, recorded, unused_options
@@ -15,6 +16,10 @@ from jb_env.gamekit.registry import find, lookup
 from jb_env.util.errors import UserError
 
 EPISODES = 100
+
+
+class UnsaidConditionsError(UserError):
+    """The runs trained under different conditions, and the user has named none to score on."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +33,22 @@ class Conditions:
     options: dict[str, Any]
     episodes: int
     is_chosen: bool  # by the user; if not, they are those that every run trained under
+    is_for_choosing: bool = field(default=False, kw_only=True)  # then they are other episodes
 
     @property
     def summary(self) -> str:
         """These words follow "Mean return in"."""
         options = ", ".join(f"{name}={shown(value)}" for name, value in self.options.items())
-        return f"{self.episodes:,} episodes of {self.id}" + f" with {options}" * bool(options)
+        kind = "validation " * self.is_for_choosing
+        return f"{self.episodes:,} {kind}episodes of {self.id}" + f" with {options}" * bool(options)
 
     @property
     def title(self) -> str:
         return self.id
+
+    def for_sweep(self, metric: str) -> tuple["Conditions", "Conditions"]:
+        """The episodes that a winner is chosen on, and those that it is reported on."""
+        return replace(self, is_for_choosing=True), self
 
     def cautions(self, runs: Sequence[Run]) -> list[str]:
         """What a reader must know about this method's scores."""
@@ -49,7 +60,8 @@ class Conditions:
 
     def play(self, run: Run) -> dict[str, float]:
         """The mean of each metric under the evaluation protocol, as `jb-env evaluate` gives it."""
-        result = sweep_evaluation(self.id, self.options, run.folder, self.episodes)
+        seed = SPLITS["validation"].first_episode_seed if self.is_for_choosing else None
+        result = sweep_evaluation(self.id, self.options, run.folder, self.episodes, seed=seed)
         return {name: each.mean for name, each in result.metrics.items()}
 
     @property
@@ -73,7 +85,7 @@ def conditions_for(
         if differing := [key for key in ours if ours[key] != theirs.get(key, ours[key])]:
             words = ["levels" if key == "level" else key for key in differing]
             flags = ["--level PATH" if key == "level" else f"-O {key}=VALUE" for key in differing]
-            raise UserError(
+            raise UnsaidConditionsError(
                 f"{first.folder} and {run.folder} trained with different {' and '.join(words)}, so "
                 f"say what all are to be scored on: give --id ID, or {' '.join(flags)} (in Python, "
                 f"id= or {' and '.join(f'{key}=' for key in differing)})"

@@ -5,7 +5,7 @@ from typing import Any
 
 from jb_agents.comparison.conditions import Conditions
 from jb_agents.comparison.methods import Methods, runs_of
-from jb_agents.comparison.metrics import shown
+from jb_agents.runs.naming import shown
 from jb_agents.runs.run import Run
 from jb_env.core.settings import recorded
 from jb_env.gamekit.registry import find, lookup_stored

@@ -1,10 +1,8 @@
-"""A metric's mean over seeds, and how numbers and settings are written."""
+"""A metric's mean over seeds, and how its numbers are written."""
 
-import hashlib
-import json
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +11,6 @@ from jb_env.gamekit.game import Game
 from jb_env.kernels.types import Array
 from jb_env.util.stats import CONFIDENCE, Estimate, over_seeds, welch
 
-_LONGEST_VALUE = 40
 _PARTS = {name for track in TRACKS.values() for name in track.parts}
 _RATES = {"success", "success_without_falls", *_PARTS}
 _Values = Sequence[float] | Array
@@ -83,20 +80,3 @@ def may_part_by_chance(seeds: int, others: int, confidence: float) -> bool:
 
 def metric_words(metric: str) -> str:
     return f"success ({metric.replace('_', ' ')})" if metric in _PARTS else metric
-
-
-def shown(value: Any) -> str:
-    """A setting's value in a few words."""
-    if isinstance(value, dict) and value.keys() == {"start", "stop", "step"}:
-        return repr(range(value["start"], value["stop"], value["step"]))
-    if type(value) is int:
-        return f"{value:,}"
-    text = value if isinstance(value, str) else repr(value)
-    if len(text) <= _LONGEST_VALUE:
-        return text
-    # Long values, such as levels, may differ only in a part that is left out.
-    digest = hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:6]
-    levels = value if isinstance(value, list) else [value]
-    if all(isinstance(each, dict) and "name" in each for each in levels):
-        text = levels[0]["name"] if len(levels) == 1 else f"{len(levels):,} levels"
-    return f"{text[: _LONGEST_VALUE - 12]} (#{digest})"

@@ -39,6 +39,10 @@ class Comparison:
             whether it is an "entry". What cannot be known, such as one seed's interval, is None.
         settings: For each setting that differs between the methods, every method's value.
         warnings: A sentence for each thing that makes the comparison less than fair.
+        effects: For a sweep, a dict for each "value" of each "setting": the "mean" over the other
+            settings with its "low" and "high", and the "best" mean among them.
+        winner: For a sweep, the best "combination" and its "folder", with its seeds' "values",
+            "mean", "low" and "high" on other episodes than those that chose it.
 
     Example:
         >>> result = jb_agents.compare({"base": [77, 86, 79], "mine": [83, 50, 46]})
@@ -58,6 +62,8 @@ class Comparison:
         self._scale = Scale.of(metric, values, game_of(methods))
         self.rows = [self._row(name) for name in methods]
         self.settings = differing_settings(methods)
+        self.effects: list[dict[str, Any]] = []
+        self.winner: dict[str, Any] = {}
 
     def difference(self, method: str, baseline: str | None = None) -> Estimate:
         """One method's mean minus another's, with Welch's 95% interval over training seeds.
@@ -84,6 +90,7 @@ class Comparison:
         """Draw the learning curves with their bands, beside the final scores with seeds as dots.
 
         For a single run, it draws the run's curve and its learner's diagnostics instead.
+        For a sweep, it draws the score at each value of each setting.
 
         Args:
             show: "curves", "scores" or "diagnostics", to draw only that.
@@ -145,13 +152,22 @@ class Comparison:
         """The table and its notes, as Markdown."""
         cautions = [f"Warning: {each}." for each in self.warnings]
         notes = [*self._notes(), *cautions]
-        return tables.as_markdown(self._heading(), self.rows, self._scale, self.settings, notes)
+        return tables.as_markdown(
+            self._heading(), self.rows, self._scale, self.settings, notes, self._further_cells()
+        )
 
     def _repr_markdown_(self) -> str:
         return self.to_markdown()
 
     def __repr__(self) -> str:
-        return tables.as_text(self._heading(), self.rows, self._scale, self.settings, self._notes())
+        return tables.as_text(
+            self._heading(),
+            self.rows,
+            self._scale,
+            self.settings,
+            self._notes(),
+            self._further_cells(),
+        )
 
     @property
     def _first(self) -> str:
@@ -201,6 +217,10 @@ class Comparison:
         if is_clear and self._can_judge(name):
             return f"{'higher' if mean > 0 else 'lower'} than {self._first}"
         return CANNOT_TELL
+
+    def _further_cells(self) -> list[list[str]]:
+        """A second table, with its header first."""
+        return []
 
     def _heading(self) -> str:
         played = f" in {self._conditions.summary}" if self._conditions else ""

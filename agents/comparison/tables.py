@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -16,22 +17,29 @@ from jb_env.util.errors import printable
 
 _Rows = Sequence[Mapping[str, Any]]
 _Settings = Mapping[str, Mapping[str, Any]]
+_Cells = Sequence[Sequence[str]]  # of a table, with its header first
 _WIDTH = 100
 _DIFFERING = "Settings that differ:"
 
 
 def as_text(
-    heading: str, rows: _Rows, scale: Scale, settings: _Settings, notes: Sequence[str]
+    heading: str,
+    rows: _Rows,
+    scale: Scale,
+    settings: _Settings,
+    notes: Sequence[str],
+    further: _Cells,
 ) -> str:
     """Each seed's value stands below the table, which then fits a terminal."""
     *lines, by_seed = zip(*_cells(rows, scale), strict=True)
-    table, names = _aligned(list(zip(*lines, strict=True))), lines[0]
+    table, names = list(zip(*lines, strict=True)), lines[0]
     seeds = _aligned(list(zip(names, by_seed, strict=True))[1:])
     differing = _aligned([(key, by_method(values)) for key, values in settings.items()])
     parts = [
         textwrap.wrap(heading, _WIDTH, break_on_hyphens=False),
-        [table[0], "-" * max(map(cell_len, table)), *table[1:]],
+        _ruled(table),
         ["By seed:", *(f"  {line}" for line in seeds)],
+        _ruled(further) if further else [],
         [_DIFFERING, *(f"  {line}" for line in differing)] if settings else [],
         *(textwrap.wrap(note, _WIDTH, break_on_hyphens=False) for note in notes),
     ]
@@ -39,12 +47,15 @@ def as_text(
 
 
 def as_markdown(
-    heading: str, rows: _Rows, scale: Scale, settings: _Settings, notes: Sequence[str]
+    heading: str,
+    rows: _Rows,
+    scale: Scale,
+    settings: _Settings,
+    notes: Sequence[str],
+    further: _Cells,
 ) -> str:
-    header, *body = ([_escaped(cell) for cell in line] for line in _cells(rows, scale))
-    table = [f"| {' | '.join(line)} |" for line in (header, ["---"] * len(header), *body)]
     differing = ["- " + _escaped(f"{key}: {by_method(values)}") for key, values in settings.items()]
-    parts = [_escaped(heading), "\n".join(table)]
+    parts = [_escaped(heading), *map(_piped, filter(None, [_cells(rows, scale), further]))]
     parts += [_DIFFERING, "\n".join(differing)] if settings else []
     return "\n\n".join([*parts, *map(_escaped, notes)])
 
@@ -62,7 +73,7 @@ def as_csv(rows: _Rows) -> str:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, list):
         return f"[{', '.join(map(str, value))}]"
-    return csv_cell(value)
+    return json.dumps(value) if isinstance(value, dict) else csv_cell(value)
 
 
 def _cells(rows: _Rows, scale: Scale) -> list[list[str]]:
@@ -73,18 +84,14 @@ def _cells(rows: _Rows, scale: Scale) -> list[list[str]]:
         pairs = zip(row["seeds"], row["values"], strict=True)
         return ", ".join(write(x) + " (unfinished)" * (n in row["unfinished"]) for n, x in pairs)
 
-    def with_interval(mean: float | None, low: float | None, high: float, sign: str = "") -> str:
-        if mean is None:
-            return ""
-        interval = "no interval" if low is None else f"{write(low, sign)} to {write(high, sign)}"
-        return f"{write(mean, sign)} ({interval})"
-
     columns = {
         "Method": [row["method"] + " (not an entry)" * (row["entry"] is False) for row in rows],
         "Seeds": [str(len(row["seeds"])) for row in rows],
-        "Mean": [with_interval(row["mean"], row["low"], row["high"]) for row in rows],
+        "Mean": [with_interval(scale, row["mean"], row["low"], row["high"]) for row in rows],
         "Difference": [
-            with_interval(row["difference"], row["difference_low"], row["difference_high"], "+")
+            with_interval(
+                scale, row["difference"], row["difference_low"], row["difference_high"], "+"
+            )
             for row in rows
         ],
         "Verdict": [row["verdict"] or "" for row in rows],
@@ -92,6 +99,26 @@ def _cells(rows: _Rows, scale: Scale) -> list[list[str]]:
     }
     filled = ([title, *cells] for title, cells in columns.items() if any(cells))
     return [list(line) for line in zip(*filled, strict=True)]
+
+
+def with_interval(
+    scale: Scale, mean: float | None, low: float | None, high: float, sign: str = ""
+) -> str:
+    if mean is None:
+        return ""
+    write = scale.write
+    interval = "no interval" if low is None else f"{write(low, sign)} to {write(high, sign)}"
+    return f"{write(mean, sign)} ({interval})"
+
+
+def _ruled(cells: _Cells) -> list[str]:
+    lines = _aligned(cells)
+    return [lines[0], "-" * max(map(cell_len, lines)), *lines[1:]]
+
+
+def _piped(cells: _Cells) -> str:
+    header, *body = ([_escaped(cell) for cell in line] for line in cells)
+    return "\n".join(f"| {' | '.join(line)} |" for line in (header, ["---"] * len(header), *body))
 
 
 def _aligned(lines: Sequence[Sequence[str]]) -> list[str]:

@@ -1,7 +1,7 @@
 """Scoring the runs of a comparison on a track of the Gauntlet."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jb_agents.comparison.conditions import Conditions
@@ -10,6 +10,8 @@ from jb_agents.gauntlet.protocol import play_track
 from jb_agents.gauntlet.tracks import TRACKS, check_track
 from jb_agents.runs.run import Run
 from jb_env.core.settings import recorded
+from jb_env.util.errors import UserError
+from jb_env.util.options import refuse_unknown
 from jb_env.util.stats import FEWEST_SEEDS
 
 
@@ -20,6 +22,8 @@ class TrackConditions(Conditions):
     track: str
     split: str
     observing: dict[str, Any]  # options that the user gave, in place of each run's own
+    only: str | None = None  # the one part to play
+    is_fresh: bool = False  # whether other levels and episodes of the split's kind are played
 
     @classmethod
     def of(cls, track: str, split: str, options: Mapping[str, Any]) -> "TrackConditions":
@@ -29,7 +33,8 @@ class TrackConditions(Conditions):
 
     @property
     def summary(self) -> str:
-        return f"the Gauntlet's {self.track} track, {self.split} split"
+        fresh = "fresh episodes of " * self.is_fresh
+        return f"{fresh}the Gauntlet's {self.track} track, {self.split} split"
 
     @property
     def title(self) -> str:
@@ -41,8 +46,21 @@ class TrackConditions(Conditions):
 
     def play(self, run: Run) -> dict[str, float]:
         """The success rate in each part."""
-        result = play_track(run.folder, self._of(run), progress=False)
+        result = play_track(
+            run.folder, self._of(run), progress=False, only=self.only, is_fresh=self.is_fresh
+        )
         return {name: part.success_rate for name, part in result.items()}
+
+    def for_sweep(self, metric: str) -> tuple[Conditions, Conditions]:
+        if self.split == "test":
+            raise UserError(
+                "a sweep never plays the test split; leave out split, and then compare the "
+                "winner's folder on this track"
+            )
+        refuse_unknown([metric], list(TRACKS[self.track].parts), "metric")
+        return replace(self, only=metric, is_for_choosing=True), replace(
+            self, only=metric, is_fresh=True
+        )
 
     def cautions(self, runs: Sequence[Run]) -> list[str]:
         found = dict.fromkeys(each for run in runs for each in cautions(self._of(run)))

@@ -17,6 +17,7 @@ from jb_env.util.progress import progress_bar
 
 _ENVS = 200
 _REPLAY_OFFSET = 500_000  # of the seeds on which the worst levels are played again
+_FRESH_OFFSET = 100_000
 
 
 def run_gauntlet(
@@ -52,14 +53,27 @@ def run_gauntlet(
     return play_track(agent, conditions, progress=progress)
 
 
-def play_track(agent: AgentLike, conditions: dict[str, Any], *, progress: bool) -> GauntletResult:
+def play_track(
+    agent: AgentLike,
+    conditions: dict[str, Any],
+    *,
+    progress: bool,
+    only: str | None = None,
+    is_fresh: bool = False,
+) -> GauntletResult:
+    """With `is_fresh`, the generated levels and all episodes are others than the split's own."""
     track, options = TRACKS[conditions["track"]], conditions["options"]
     loaded = read_agent(agent, make(track.env_id, **options))
     split, results = SPLITS[conditions["split"]], dict[str, Evaluation]()
     with progress_bar("The Gauntlet", len(track.parts), shown=progress) as report:
         for name, part in track.parts.items():
-            seed = split.first_episode_seed
-            levels: Any = range(split.first_level_seed, split.first_level_seed + part.levels)
+            if only not in (None, name) and (only, name) != ("worst", "unseen"):
+                continue
+            seed, first = (
+                each + _FRESH_OFFSET * is_fresh
+                for each in (split.first_episode_seed, split.first_level_seed)
+            )
+            levels: Any = range(first, first + part.levels)
             if name == "transfer":
                 levels = designed_levels(conditions["split"])
             elif name == "worst":

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from jb_agents.runs.group import GROUP_FILE
-from jb_agents.runs.run import RUN_FILE, Run
+from jb_agents.runs.run import GROUP_FILE, RUN_FILE, SEED_RUNS, Run
 from jb_agents.runs.side_jobs import warn
 from jb_env.util import files
 from jb_env.util.errors import UserError
@@ -92,7 +91,7 @@ def latest_run(
 ) -> Path:
     """The id's last run under runs/ that has these portable options; a preferred one, if any.
 
-    With SEED_RUNS as the pattern, it is the last folder of several seeds.
+    With SEED_RUNS or SWEEP_RUNS as the pattern, it is the last group or sweep.
     """
     fallback = None
     for _, folder in sorted(_numbered_runs(env_id).items(), reverse=True):
@@ -105,7 +104,7 @@ def latest_run(
     if fallback:
         return fallback
     alike = f" with this {' and '.join(wanted)}" if wanted else ""
-    kind = "run" if pattern == RUN_FILE else "run with several seeds"
+    kind = {RUN_FILE: "run", SEED_RUNS: "run with several seeds"}.get(pattern, "sweep")
     raise UserError(f"there is no {kind} of {env_id}{alike} under runs/; give its folder")
 
 

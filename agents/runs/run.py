@@ -33,6 +33,7 @@ POLICY_SUFFIX, PROBE_SUFFIX = ".policy.npz", ".probe.json"
 CURVE_COLUMNS = ("steps", "return", *CurvePoint._fields[2:])
 HISTORY_FILE = "checkpoints/history.json"  # a run.json that is written before each checkpoint
 SEED_RUNS = f"seed-*/{RUN_FILE}"  # within the folder of a training with several seeds
+GROUP_FILE, SWEEP_RUNS = "group.json", f"*/{SEED_RUNS}"
 _PACKAGES = ("jb-env", "gymnasium", "numba", "numpy", "stable-baselines3", "sb3-contrib", "torch")
 
 
@@ -54,7 +55,7 @@ class Run:
 
     @classmethod
     def open(cls, folder: files.PathLike, name: str = RUN_FILE) -> "Run":
-        if not Path(folder, RUN_FILE).exists() and (seeds := sorted(Path(folder).glob(SEED_RUNS))):
+        if not Path(folder, RUN_FILE).exists() and (seeds := run_files_in(Path(folder))):
             raise UserError(
                 f"{folder} holds a run for each seed; give one of them, such as "
                 f"{seeds[0].parent}, or score them all with compare"
@@ -173,6 +174,12 @@ class Run:
         context = {"versions": _versions(), "machine": describe_machine()}
         document = documents.header("run", VERSION) | stored | context
         documents.write(self.folder / name, document, indent=1)
+
+
+def run_files_in(folder: Path) -> list[Path]:
+    """Of a group or a sweep."""
+    deeper = folder.glob(SWEEP_RUNS) if (folder / GROUP_FILE).exists() else ()
+    return sorted([*folder.glob(SEED_RUNS), *deeper])
 
 
 @functools.cache

@@ -10,7 +10,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jb_agents.runs.folders import claimed, latest_run, locked
-from jb_agents.runs.group import add_seeds, refuse_lost_run, seed_folder, seeds_in, seeds_of
+from jb_agents.runs.group import (
+    MOST_RUNS,
+    add_seeds,
+    refuse_lost_run,
+    seed_folder,
+    seeds_in,
+    seeds_of,
+)
 from jb_agents.runs.run import RUN_FILE, SEED_RUNS, Run
 from jb_agents.training.context import TrainingContext
 from jb_agents.training.groups import Group, check_can_travel
@@ -19,18 +26,12 @@ from jb_agents.training.runner import open_runner
 from jb_env.util.errors import UserError
 from jb_env.util.options import int_range
 
-MOST_SEEDS = 1000
-
 
 def open_group(
     plan: Plan, count: int | None, folder: Path | None, resume: bool, stack: contextlib.ExitStack
 ) -> Group:
     """A group with all its runs stored, whose folder stays locked as long as the stack is open."""
-    first = plan.request.seed or 0
-    if count is not None:
-        count = int(int_range(1, MOST_SEEDS).check("seeds", count))
-        int_range(0, 2**32 - count).check("seed", first)
-    request = plan.request._replace(seed=None)
+    seeds, request = seeds_from(plan, count), plan.request._replace(seed=None)
     if resume and not folder:
         folder = latest_run(request.entry.env_id, request.options, request.matches, SEED_RUNS)
     if resume and folder and (folder / RUN_FILE).exists():
@@ -39,27 +40,35 @@ def open_group(
         raise UserError(f"{folder}: no such folder; leave out resume to start the training")
     if resume and folder and seeds_in(folder):
         stack.enter_context(locked(folder))
-        runs, context = _resumed_runs(plan, count, folder)
+        runs, context = resumed_runs(plan, count, folder)
     else:  # It may have been stopped before it stored its first run.
-        seeds = seeds_of(folder) if folder and count is None else range(first, first + (count or 1))
-        runs, context = _new_runs(plan, seeds, folder, stack)
+        seeds = (folder and count is None and seeds_of(folder)) or seeds
+        model, context = checked_run(plan), plan.context
+        runs = stored_runs(model, stack.enter_context(claimed(folder, model.name)), seeds)
     return Group(runs[0].folder.parent, runs, context)
 
 
-def _new_runs(
-    plan: Plan, seeds: Sequence[int], folder: Path | None, stack: contextlib.ExitStack
-) -> tuple[list[Run], TrainingContext]:
+def seeds_from(plan: Plan, count: int | None) -> Sequence[int]:
+    count = 1 if count is None else int(int_range(1, MOST_RUNS).check("seeds", count))
+    first = int_range(0, 2**32 - count).check("seed", plan.request.seed or 0)
+    return range(first, first + count)
+
+
+def checked_run(plan: Plan) -> Run:
+    """Its learner is built once here, so that refused settings leave no folder behind."""
     model = plan.new_run()
     check_can_travel(model, plan.context)
-    # The learner is built once here, so that refused settings leave no folder behind.
     with open_runner(model, plan.context) as runner:
         runner.check_can_be_scored()
-        group = stack.enter_context(claimed(folder, model.name))
+    return model
+
+
+def stored_runs(model: Run, group: Path, seeds: Sequence[int]) -> list[Run]:
     add_seeds(group, seeds)
-    return [_stored_like(model, group, seed) for seed in seeds], plan.context
+    return [_stored_like(model, group, seed) for seed in seeds]
 
 
-def _resumed_runs(plan: Plan, count: int | None, group: Path) -> tuple[list[Run], TrainingContext]:
+def resumed_runs(plan: Plan, count: int | None, group: Path) -> tuple[list[Run], TrainingContext]:
     stored = seeds_in(group)
     first = seeds_of(group)[0] if plan.request.seed is None else plan.request.seed
     if count is None and plan.request.seed is not None:

@@ -40,7 +40,7 @@ class Trainer:
     """Takes a run, whose folder the caller has locked, on to its recipe's number of steps."""
 
     def __init__(self, run: Run, runner: Runner) -> None:
-        self.run, self.runner, self.folder = run, runner, run.folder
+        self.run, self.runs, self.runner, self.folder = run, [run], runner, run.folder
         self.watcher: Watcher | None = None
         self.total: int = run.recipe.steps
         self._jobs = SideJobs()

@@ -38,13 +38,13 @@ def resolve_target(
     """The env and agent that an id, a level or a run folder stands for."""
     from jb_agents.policies.loading import BUILT_IN_AGENTS
     from jb_agents.policies.observing import beside
-    from jb_agents.runs.run import RUN_FILE, SEED_RUNS, Run
+    from jb_agents.runs.run import RUN_FILE, Run, run_files_in
 
     path, own_agent = Path(text), "ppo"
     options: dict[str, Any] = {}
     if names_id(text):
         env_id = find(text).env_id
-    elif (path / RUN_FILE).exists() or any(path.glob(SEED_RUNS)):
+    elif (path / RUN_FILE).exists() or run_files_in(path):
         run = Run.open(path)
         with naming(path):
             env_id, options = lookup_stored(run.env_id).env_id, run.options

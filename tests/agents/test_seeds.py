@@ -316,7 +316,7 @@ def test_failed_seeds_of_a_scripts_own_learner_and_game_lose_no_other():
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("The script runs once.") == 1
-    assert "seed 1 failed: its process ended with the status 3. These seeds" in done.stdout
+    assert "seed 1 failed: its process ended with the status 3. These failed" in done.stdout
     assert "group has 2 of 4 runs finished" in done.stdout
     assert "KeyError: 'a bug'" in done.stdout
     assert 1 <= done.stderr.count("UserWarning: said in every run") <= 2

@@ -20,7 +20,7 @@ def compare(
         typer.Argument(
             metavar="[NAME=]FOLDER",
             help="Each method's run, or folder of runs. The first method is the baseline. Folders "
-            "that are given the same name count as one method.",
+            "that are given the same name count as one method. A sweep's folder is given alone.",
         ),
     ],
     metric: Annotated[

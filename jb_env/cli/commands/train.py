@@ -64,6 +64,14 @@ def train(
             "spreads them over a cluster."
         ),
     ] = None,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=A,B",
+            help="Try these values of a hyperparameter or an env option, as in gamma=0.9,0.99. "
+            "If it is repeated, every combination is trained.",
+        ),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="The run folder. The default is runs/ID-N.")
     ] = None,
@@ -106,18 +114,20 @@ def train(
     """
     from jb_agents.api.watching import train_and_show
     from jb_agents.recipes.loading import refuse_settings_as_options
-    from jb_agents.runs.group import seed_folder, seeds_in
-    from jb_agents.runs.run import RUN_FILE
+    from jb_agents.runs.group import seeds_of, sweep_of
+    from jb_agents.runs.run import RUN_FILE, run_files_in
     from jb_agents.training.groups import Group
     from jb_agents.training.launch import training
 
     named = target.rpartition(":")[0] if names_id(target) else ""
-    if (stored := seeds_in(Path(target))) or (Path(target) / RUN_FILE).exists():
+    if (stored := run_files_in(Path(target))) or (Path(target) / RUN_FILE).exists():
         if not resume:
             kind = "holds runs" if stored else "is a run"
             raise UserError(f"{target} {kind} already; add --resume to continue it")
         out = Path(target)
-        target = str(seed_folder(out, stored[0])) if stored else target
+        target = str(stored[0].parent) if stored else target
+        if sweep_of(out):  # Its first run's options are not those of all.
+            target = resolve_target(target).env_id
     refuse_settings_as_options(lookup(resolve_target(target).env_id), parse_pairs(options))
     env_id, env_options, _ = resolve_target(target, level, options)
     if record:
@@ -139,6 +149,7 @@ def train(
                 learner=learner,
                 seed=seed,
                 seeds=seeds,
+                sweep=parse_pairs(sweep) or None,
                 folder=out,
                 resume=resume,
                 trust=trust,
@@ -160,7 +171,7 @@ def train(
                 state = "Saved" if trainer.is_saved else "Some runs are back at their last save"
                 print(f"{state}. Continue with: {hint}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
-    if seeds_in(trainer.folder):
+    if seeds_of(trainer.folder):
         _score_group(trainer.folder, trainer.run.env_id, f"{command} compare", as_json)
         return
     evaluate(str(trainer.run.folder), as_json=as_json)
@@ -170,21 +181,28 @@ def train(
 
 def _score_group(folder: Path, env_id: str, command: str, as_json: bool) -> None:
     import jb_agents
+    from jb_agents.comparison.conditions import UnsaidConditionsError
     from jb_agents.comparison.result import with_metric
 
+    hint = f"Compare it with another method: {command} {quoted(folder)} OTHER"
     try:
         result = jb_agents.compare(folder, progress=True)
         text, document = f"{result}\n", result.to_json()
-        if "falls" in lookup(env_id).game.info:
+        if result.winner:
+            hint = f"Draw what each setting does: {command} {quoted(folder)}"
+        elif "falls" in lookup(env_id).game.info:
             clean = with_metric(result, "success_without_falls").rows[0]["mean"]
             text += f"\nThe agents finish {clean:.0%} of those episodes without a fall.\n"
             document["success_without_falls"] = clean
     except MissingExtraError as error:  # The training needed no extra, and has succeeded.
         text, document = f"The runs are finished. They were not scored, as {error}.", {}
+    except UnsaidConditionsError as error:
+        text, document = f"The runs are finished. They were not scored, as {error}.", {}
+        hint = f"Score them with: {command} {quoted(folder)} --level PATH"
     if as_json:
         print_json({"folder": str(folder), **document})
     else:
-        print(f"{text}\nCompare it with another method: {command} {quoted(folder)} OTHER")
+        print(f"{text}\n{hint}")
 
 
 @contextlib.contextmanager

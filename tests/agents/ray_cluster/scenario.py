@@ -139,6 +139,8 @@ def seeds_on_two_nodes(folder):
         group = train(seeds=4, folder=folder / "group", ray=address, wrappers=wrappers)
         found = {"network": network(), "nodes": len(list(folder.glob("node-*"))), "runs": []}
         single = train(seed=0, folder=folder / "single", ray=address)
+        sweep = train(sweep={"lives": [1, 2]}, start_from=single, folder=folder / "s", ray=address)
+        found["tuned"] = [load_network(x).steps for x in sweep.glob("*/*/checkpoints/8000.p*")]
         settings = {"n_envs": 4, "num_env_runners": 1}
         rllib = jb_agents.train(
             "JB-Ice-v0",

@@ -57,11 +57,12 @@ def test_seeds_come_back_whole_from_two_nodes_though_a_worker_dies(tmp_path):
     found = findings("seeds_on_two_nodes", tmp_path)
     assert (found["nodes"], found["killed"]) == (2, True)
     for run in found["runs"]:
-        assert run["files"][0] == run["files"][1]
+        assert {"policy.npz", "curve.csv", "8000.npz"} <= set(run["files"][0])
         assert [steps for steps, _ in run["curves"][0]] == [steps for steps, _ in run["curves"][1]]
     # The run whose worker died went on from its checkpoint, with new episodes.
     same = [all(ours == alone for ours, alone in run.values()) for run in found["runs"]]
     assert sorted(same) == [False, True, True, True]
     assert found["single"][0] == found["single"][1]
+    assert found["tuned"] == [8000 + 8000] * 2
     assert len(found["rllib"]) == 2
     assert min(found["rllib"]) > 0

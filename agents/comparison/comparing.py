@@ -67,16 +67,15 @@ def compare(
     require("scipy.special", "plots")  # Found missing now, and not after all the scoring.
     if track is not None and (id or episodes is not None):
         raise UserError("a track has its own levels and episodes; leave out id and episodes")
-    folder = _sole_folder(methods)
-    if folder and (sweep := sweep_of(folder)):
+    folder, found = _sole_folder(methods), None
+    if (sweep := sweep_of(folder) if folder else None) and folder:
         found = sweeps.finished_methods(folder, sweep, metric)
         if not (track or id or options or episodes is not None):
             track = sweeps.track_of(runs_of(next(iter(found.values())))[0], metric)
-    else:
-        sweep, found = None, read_methods(methods, metric or ("unseen" if track else "return"))
     if track is None and split is not None:
         raise UserError("only the Gauntlet's tracks have splits; give a track as well")
     metric = metric or ("return" if track is None else "unseen")
+    found = found or read_methods(methods, metric)
     runs = runs_of(each for seeds in found.values() for each in seeds)
     conditions: Conditions | None = None
     if runs:

@@ -1,5 +1,6 @@
 """People's games beside the agents'. Every result comes from playing their actions again."""
 
+import copy
 import functools
 import itertools
 import math
@@ -81,14 +82,13 @@ class People:
 
     @classmethod
     def alone(cls, inbox: Inbox, settings: EnvSettings) -> "People":
-        """For a game that cannot be studied, so that there is no hardness and no map."""
-        env_id, game, no_analyst = settings.entry.env_id, settings.game, cast(Any, None)
-        key = ["level"] * settings.has_users_level
-        levels = [
-            PreparedLevel(level, env_id, dict.fromkeys(key, level), game, no_analyst)
-            for level in game.levels
-        ]
-        return cls(inbox, levels)
+        """For games on no single level, so that there is no hardness and no map."""
+        game, label = settings.game, copy.copy(settings.game.levels[0])
+        label.name = "all in a row" if game.levels[1:] else label.name
+        options = {"level": game.levels} if settings.has_users_level else {}
+        return cls(
+            inbox, [PreparedLevel(label, settings.entry.env_id, options, game, cast(Any, None))]
+        )
 
     @property
     def win_rule(self) -> str:
@@ -100,11 +100,13 @@ class People:
         """The game's row and its failures, or the reason why it is no game of this study."""
         engine = attempt.engine()
         game = engine.game
-        found = [at for at, each in enumerate(self._levels) if [each.level] == game.levels]
+        courses = ([each.level] if each.analyst else each.game.levels for each in self._levels)
+        found = [at for at, levels in enumerate(courses) if levels == game.levels]
         if not found or type(game) is not type(self._levels[0].game):
             names = brief(", ".join(level.name for level in game.levels))
-            place = "another level" if len(game.levels) == 1 else "several levels in a row"
-            return f"played on {place}, {names}"
+            if game.levels[1:] and type(game) is type(self._levels[0].game):
+                return f"played on {names} in a row, which `difficulty -O level_order=run` ranks"
+            return f"played on another level, {names}"
         prepared = self._levels[found[0]]
         if changed := _other_rules(engine, prepared):
             return f"played under other rules, {changed}"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from jb_env.cli.flags import refuse_unused
+from jb_env.cli.flags import parse_pairs, refuse_unused
 from jb_env.cli.output import print_json, print_table
 from jb_env.cli.target import resolve_target
 from jb_env.core.settings import check_settings
@@ -60,6 +60,7 @@ def report_without_study(
         env_id, {k: v for k, v in options.items() if k != "max_episode_steps"}
     )
     has_levels = settings.has_users_level or settings.entry.level or settings.generated
+    has_levels = has_levels and parse_pairs(flags).get("level_order") != "run"
     if has_levels and hasattr(settings.game, "analyst"):
         return False
     refuse_unused("on a game without a measure of hardness", **unused)

@@ -154,6 +154,18 @@ def test_names_stay_text_and_random_boards_are_ranked_without_a_study(
     assert r"[b]$x_{\x1b[2J ?" in capsys.readouterr().out
 
 
+def test_games_on_all_stages_in_a_row_are_ranked_when_asked(tmp_path, capsys):
+    for name, action in (("idle", 0), ("firing", 3)):
+        games = [game(None, [action] * 300, name, "JB-Megamania-v0", **BY_HAND)]
+        save(tmp_path / f"{name}.games", name, games)
+    command = ["difficulty", "JB-Megamania-v0", "--replays", str(tmp_path), "--json"]
+    assert main(command) == 2
+    assert "-O level_order=run" in capsys.readouterr().err
+    assert main([*command, "-O", "level_order=run"]) == 0
+    ranking = json.loads(capsys.readouterr().out)["ranking"]
+    assert [(row["name"], row["best"] > 0) for row in ranking] == [("firing", 1), ("idle", 0)]
+
+
 def test_an_id_with_generated_levels_stands_for_those_that_were_played(tmp_path):
     save(tmp_path / "a.games", "a", [game(LEVELS[1], driving(), "a", "JB-Random-v0")])
     rows = study(tmp_path, "JB-Random-v0").levels

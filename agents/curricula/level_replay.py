@@ -69,6 +69,8 @@ class LevelReplay:
         self._view, *others = views_of(envs)
         if others:
             raise UserError("a LevelReplay needs envs in one engine; use make_vec or make_vec_env")
+        if self._view.options.get("practice"):
+            raise UserError("a curriculum needs episodes that can be lost; leave out practice")
         self._source = LevelSource(self._view, generate, mutates=self._options["mutation"] > 0)
         self._envs, self._updates = envs.unwrapped, 0
         self._records = np.zeros(self._options["size"], scores.RECORD)

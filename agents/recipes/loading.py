@@ -73,7 +73,12 @@ def load_recipe(
     values = _storable(kind.defaults)
     for layer in (written, settings):
         values = _merge(values, _flat(layer, chosen))
-    return _checked(values, kind, chosen, name)
+    recipe = _checked(values, kind, chosen, name)
+    # No episode of practice is lost, so it gives way to a curriculum and to a shaping of lives.
+    needs_losses = recipe.level_replay is not None or "lives" in recipe.shaping
+    if needs_losses and "practice" not in _flat(settings, chosen).get("shaping", {}):
+        recipe.shaping.pop("practice", None)
+    return recipe
 
 
 def change_recipe(recipe: Recipe, kind: type[Learner], settings: Mapping[str, Any]) -> Recipe:

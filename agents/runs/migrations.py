@@ -76,7 +76,12 @@ def _to_4(document: _Document) -> _Document:
     for name in ("verbose", "tensorboard_log"):  # They never had an effect.
         of_sb3.pop(name, None)
     kept = {name: getattr(recipe, name) for name in ("steps", "n_envs", "shaping", "level_replay")}
-    retired = {"curriculum": True} if recipe.curriculum else {}
+    retired: dict[str, Any] = {"curriculum": True} if recipe.curriculum else {}
+    if learner == "fast":  # The objective has taken the place of a scale on the penalties.
+        if (scale := settings.pop("penalty_scale", 1)) == 1:
+            settings["caution"] = 0
+        else:
+            retired["penalty_scale"] = scale
     # Points without the last two entries are from before version 3.
     missing = [None, GREEDY if learner == "fast" else TRAINING]
     curve = [point + missing[len(point) - 3 :] for point in old.progress.curve]

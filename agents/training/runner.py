@@ -64,10 +64,10 @@ def _curriculum(run: Run, kind: type[Learner], envs: Any, table: dict[str, Any])
     options = check_options(table)
     if not kind._has_critic:
         refuse_without_critic(options["score"])
-    if options["score"] == "maxmc" and run.recipe.settings.get("penalty_scale", 1) != 1:
+    if options["score"] == "maxmc" and run.learner == "fast" and run.recipe.settings.get("caution"):
         raise UserError(
             "the score \"maxmc\" compares the env's returns with the learner's values, so both "
-            "need the same rewards; set penalty_scale=1, and raise the env's penalty instead"
+            "need the same rewards; set caution=0, and raise the env's penalty instead"
         )
     return LevelReplay(envs, **options, seed=run.seed)
 

@@ -245,9 +245,9 @@ def test_a_runs_budget_includes_the_steps_of_screening(recipe, tmp_path, monkeyp
     assert sum(played) == pytest.approx(3000, abs=900)
 
 
-def test_maxmc_is_refused_where_the_learner_scales_the_penalty(tmp_path):
-    arguments = {"recipe": "fast/wild_robust_plr", "settings": {"penalty_scale": 10}}
-    with pytest.raises(ValueError, match="set penalty_scale=1"):
+def test_maxmc_is_refused_where_the_learner_changes_the_rewards(tmp_path):
+    arguments = {"recipe": "fast/wild_robust_plr", "settings": {"caution": 1}}
+    with pytest.raises(ValueError, match="set caution=0"):
         jb_agents.train("JB-GauntletWild-v0", 1, folder=tmp_path, **arguments)
 
 

@@ -18,7 +18,6 @@ from jb_agents.learners.fast.optimizer import Optimizer, orthogonalize
 from jb_agents.learners.fast.ppo import PPO
 from jb_agents.learners.fast.settings import FastSettings
 from jb_agents.networks.arrays import read_arrays
-from jb_agents.runs.run import Run
 from jb_agents.training.launch import training
 from jb_env.core.snapshot import Snapshot
 from jb_env.core.view import view_of
@@ -37,10 +36,11 @@ def test_the_advantages_are_sb3s_across_falls_truncations_and_resets():
     )
     ppo = PPO(
         envs,
-        FastSettings(n_steps=600, gamma=0.9, gae_lambda=0.7),
+        FastSettings(n_steps=600, gamma=0.9, gae_lambda=0.7, caution=0),
         np.random.default_rng(0),
     )
     ppo.net.weights[-1][:, -1] *= 300
+    ppo.value_scale = 1
     ppo.reset()
     rollout = ppo.collect(600)
     rewards, terminated, truncated = (np.ravel([each[n] for each in results]) for n in (1, 2, 3))
@@ -175,7 +175,7 @@ def test_a_resumed_run_has_its_optimizers_state(tmp_path):
     with training("JB-Ice-v0", 20_000, {}, folder=run, resume=True) as trainer:
         trainer.runner.learner.save(tmp_path / "again.npz")
     stored, again = (
-        read_arrays(run / name, "checkpoint", 1) for name in ("checkpoints/10000.npz", "again.npz")
+        read_arrays(run / name, "checkpoint", 2) for name in ("checkpoints/10000.npz", "again.npz")
     )
     assert_same(again, stored)
     assert stored[0]["updates"] > 0 < abs(stored[1]["mean_0"]).sum()
@@ -226,14 +226,6 @@ def test_a_network_that_cannot_work_is_refused(settings, options, message, tmp_p
     with pytest.raises(ValueError, match=message):
         train("JB-Ice-v0", 8, tmp_path / "run", settings=settings, **options)
     assert not (tmp_path / "run").exists()
-
-
-@pytest.mark.xfail(reason="With a long horizon, the ball unlearns to move on a short level.")
-def test_a_first_drawing_is_learned_and_stays_learned(tmp_path):
-    tiles = np.zeros((100, 16), np.uint8)
-    tiles[:, 5:11] = 1
-    run = Run.open(train("JB-Ice-v0", 400_000, tmp_path, level=Level(tiles)))
-    assert min(point.mean_return for point in run.curve[-4:]) > 95
 
 
 def test_dict_observations_give_the_same_run_as_the_grid(tmp_path):

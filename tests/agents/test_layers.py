@@ -228,27 +228,3 @@ def test_a_mirrored_network_stays_symmetric_as_it_learns(obs_type):
     true, mirrored = (ppo.net(x, Memory(ppo.net.empty_state(4), starting)) for x in (obs, images))
     np.testing.assert_allclose(mirrored, true[[*symmetry.actions, -1]], atol=2e-3)
     assert abs(mirrored - true).max() > 0.02
-
-
-@pytest.mark.parametrize(
-    ("env_id", "options", "counter"),
-    [
-        ("JB-Sky-v0", {"fall_penalty": 0.4}, "falls"),
-        ("JB-Gauntlet-v0", {"fall_penalty": 1, "rows": 100}, "falls"),  # A row pays as much.
-        ("JB-MarioBros-v0", {"hit_penalty": 0.1}, "lives"),
-    ],
-)
-def test_a_lost_life_is_scaled_whatever_its_size(env_id, options, counter):
-    def rewards(scale):
-        settings = FastSettings(n_steps=500, gamma=0, net_arch=[2])
-        ppo = PPO(jb_env.make_vec(env_id, 8, **options), settings, np.random.default_rng(0))
-        ppo.net.biases[-1][3] = 3  # forward, in JumpyBall
-        ppo.reset()
-        rollout = ppo.collect(500, scale)
-        return rollout.returns[1:], np.diff([info[counter] for info in rollout.infos], axis=0)
-
-    (plain, changes), (scaled, _) = rewards(1), rewards(11)
-    has_lost = changes > 0 if counter == "falls" else changes < 0
-    assert has_lost.sum() > 3
-    assert (scaled - plain)[has_lost].max() <= -5 * next(iter(options.values()))
-    np.testing.assert_allclose(scaled[~has_lost], plain[~has_lost], atol=1e-5)

@@ -179,5 +179,5 @@ def test_a_setting_can_name_one_entry_of_a_table():
     changes = {"level_replay.size": 7, "shaping.time_penalty": 2, "gamma": 0.5, "fast.memory": 3}
     recipe = load_recipe("JB-Gauntlet-v0", "fast/wild_sfl", changes)
     assert recipe.level_replay == {"score": "sfl", "size": 7}
-    assert recipe.shaping == {"fall_penalty": 10, "time_penalty": 2}
+    assert recipe.shaping == {"time_penalty": 2}
     assert (recipe.settings["gamma"], recipe.settings["memory"]) == (0.5, 3)

@@ -39,7 +39,7 @@ def written(episode, size=(1280, 720), tick=0):
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
     level = shutil.copy(shipped("jumpyball/desert.bmp"), folder / "my-desert.bmp")
-    settings = {"gamma": 0.9, "penalty_scale": 3, "shaping.lives": 1, "n_envs": 8}
+    settings = {"gamma": 0.9, "shaping.lives": 1, "n_envs": 8}
     return jb_agents.train(
         "JB-Ice-v0", 512, fast=True, folder=folder / "JB-Ice-v0-4", level=level,
         settings=settings, progress=False,
@@ -48,7 +48,7 @@ def run(tmp_path_factory):
 
 def test_a_title_names_the_agent_and_the_level_once_each(run):
     def title(target, level=None):
-        return episodes_of(str(target), None, 1, 0, None, level, None)[0]
+        return episodes_of([str(target)], None, 1, 0, None, level, None)[0]
 
     assert title(run) == "JB-Ice-v0-4 on my-desert"
     assert title("JB-Ice-v0") == "ppo on JB-Ice-v0"
@@ -61,7 +61,7 @@ def test_a_title_names_the_agent_and_the_level_once_each(run):
 def test_the_value_panel_gives_the_runs_discount_and_shaping(run, file, size):
     (episode,) = next(Lineup("JB-Sky-v0", {}, [run / file]).rounds())
     words = written(episode, size)
-    assert all(each in words for each in ("Discount 0.9.", "lives=1", "penalties times 3"))
+    assert all(each in words for each in ("Discount 0.9.", "lives=1", "cost of a failure"))
 
 
 def test_the_value_panel_of_a_shipped_policy_and_of_a_bare_file(run, tmp_path):

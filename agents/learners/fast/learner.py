@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from jb_agents.learner import DivergedError, Learner
+from jb_agents.learners.fast.objective import Measures
 from jb_agents.learners.fast.ppo import PPO
 from jb_agents.learners.fast.settings import OPTIONS, FastSettings
 from jb_agents.learners.fast.starting import copy_weights, settings_of
@@ -23,13 +24,14 @@ from jb_env.util.errors import FormatError, UserError
 from jb_env.util.machine import one_blas_thread
 from jb_env.util.options import refuse_unknown, resolve
 
-VERSION = 1
+VERSION = 2  # 2 added the objective.
 
 
 class _Header(msgspec.Struct):
     steps: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
     updates: Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
     value_scale: Annotated[float, msgspec.Meta(gt=0, lt=1e30)]
+    objective: Measures = msgspec.field(default_factory=Measures)
 
 
 class FastLearner(Learner):
@@ -68,10 +70,10 @@ class FastLearner(Learner):
         if not self._has_begun:
             ppo.rng, self._has_begun = np.random.default_rng([self.seed, steps]), True
             ppo.reset()
-        # A large penalty from the start would teach the agent to stand still.
-        penalty_scale = 1 + (ppo.settings.penalty_scale - 1) * min(2 * steps / total, 1)
+        if steps >= ppo.settings.mirror_until * total:
+            ppo.mirror = None
         length = min(ppo.settings.n_steps, math.ceil(left / ppo.envs.num_envs))
-        rollout = ppo.collect(length, penalty_scale)
+        rollout = ppo.collect(length)
         rollout.is_real.flat[left:] = False  # The last step may not need every env.
         if not np.isfinite(rollout.returns).all():
             raise DivergedError
@@ -79,7 +81,12 @@ class FastLearner(Learner):
         self.advantages, self.values = rollout.advantages, rollout.returns - rollout.advantages
         share = left / total if ppo.settings.anneal else 1
         muon_rate, adam_rate = ppo.settings.learning_rate, ppo.settings.adam_rate
-        return ppo.update(rollout, share * muon_rate, share * adam_rate)
+        entropy_share = left / total if ppo.settings.fade_entropy else 1
+        ppo.objective.adapt(rollout.is_real.size / total)
+        numbers = ppo.update(rollout, share * muon_rate, share * adam_rate, entropy_share)
+        return numbers | (
+            {"caution": ppo.objective.measures.caution} if ppo.settings.caution else {}
+        )
 
     def _start_from(self, start: Network) -> None:
         copy_weights(start, self._view, self._ppo.net)
@@ -102,8 +109,11 @@ class FastLearner(Learner):
         )
 
     def save(self, path: Path) -> None:
-        stored = _Header(self._steps, self._ppo.optimizer.updates, self._ppo.value_scale)
-        header = documents.header("checkpoint", VERSION) | msgspec.structs.asdict(stored)
+        ppo = self._ppo
+        stored = _Header(
+            self._steps, ppo.optimizer.updates, ppo.value_scale, ppo.objective.measures
+        )
+        header = documents.header("checkpoint", VERSION) | msgspec.to_builtins(stored)
         write_arrays(path, header, self._arrays(), 3 * MAX_BYTES)
 
     def restore(self, path: Path) -> None:
@@ -114,7 +124,9 @@ class FastLearner(Learner):
         for name, array in arrays.items():
             array[:] = found[name]
         self._steps, self._ppo.value_scale = stored.steps, stored.value_scale
-        self._ppo.optimizer.updates = stored.updates
+        self._ppo.optimizer.updates, self._ppo.objective.measures = stored.updates, stored.objective
 
     def agent(self) -> Network:
-        return Network.from_model(self._ppo.net, self._view, self._ppo.value_scale)
+        network = Network.from_model(self._ppo.net, self._view, self._ppo.value_scale)
+        self._ppo.magnifier.fold_into(network.arrays["weight_0"], network.arrays["bias_0"])
+        return network

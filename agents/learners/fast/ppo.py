@@ -8,9 +8,10 @@ import numpy as np
 
 from jb_agents.learners.fast import loss
 from jb_agents.learners.fast.architecture import build_model
+from jb_agents.learners.fast.magnifier import Magnifier
 from jb_agents.learners.fast.mirror import Mirror
+from jb_agents.learners.fast.objective import Objective
 from jb_agents.learners.fast.optimizer import Optimizer
-from jb_agents.learners.fast.penalties import Penalties
 from jb_agents.learners.fast.settings import FastSettings
 from jb_agents.networks.inputs import as_array, flat_or_pixel_shape, sees_pixels
 from jb_agents.networks.layers.layer import Memory
@@ -19,6 +20,7 @@ from jb_env.kernels.types import Array
 
 _FIT_EVERY = 400  # updates
 _FIT_GRIDS, _FIT_IMAGES = 2048, 128  # An image or a board has many rows for the first layer.
+_NO_SCALE = 1e-12  # until returns have been seen, so that random first values count for nothing
 _FEATURE_STRIDE = 7  # Every seventh sample of a minibatch is enough.
 
 
@@ -48,8 +50,9 @@ class PPO:
         if self.mirror:
             self.mirror.tie(self.net.weights, self.net.biases)
         self.optimizer = Optimizer(self.net)
-        self.value_scale = 1.0  # The network's value is in units of this.
-        self._penalties, self._has_masks = Penalties(view), view.has_masks
+        self.value_scale = _NO_SCALE  # The network's value is in units of this.
+        self.objective = Objective(envs.num_envs, settings.gamma, settings.caution)
+        self.magnifier, self._has_masks = Magnifier(view, settings.magnified), view.has_masks
         shape = settings.n_steps + 1, envs.num_envs, *flat_or_pixel_shape(view)
         self._obs = np.empty(shape, np.uint8 if sees_pixels(view) else np.float32)
         self._parts = view.game.parts
@@ -61,11 +64,15 @@ class PPO:
     def reset(self) -> None:
         count = self.envs.num_envs
         seen, self._info = self.envs.reset(seed=int(self.rng.integers(2**62)))
-        self._obs[-1] = as_array(seen, self._parts, count)
+        self._see(seen, self._obs[-1])
         self._was_done, self._starting = np.zeros(count, bool), np.ones(count, bool)
         self._state = self.net.empty_state(count)
 
-    def collect(self, steps: int, penalty_scale: float = 1) -> Experience:
+    def _see(self, seen: Any, obs: Array) -> None:
+        obs[:] = as_array(seen, self._parts, len(obs))
+        self.magnifier.apply(obs)
+
+    def collect(self, steps: int) -> Experience:
         """Play so many steps in every env with the present policy."""
         shape, obs, infos = (steps, self.envs.num_envs), self._obs[-steps - 1 :], [self._info]
         actions = np.empty(shape, int)
@@ -86,7 +93,7 @@ class PPO:
             seen, rewards[step], terminated[step], truncated, self._info = self.envs.step(
                 actions[step]
             )
-            obs[step + 1] = as_array(seen, self._parts, shape[1])
+            self._see(seen, obs[step + 1])
             done[step] = terminated[step] | truncated
             infos.append(self._info)
             # The step after an episode's last one returns the next episode's first observation.
@@ -94,10 +101,12 @@ class PPO:
         # The next rollout begins with this observation, so the memory must not take it in yet.
         values[-1] = self.net(obs[-1], Memory(self._state.copy(), self._starting[None]))[-1]
         values *= self.value_scale
-        self._penalties.scale(rewards, terminated, infos, penalty_scale)
+        if self.settings.caution:
+            terminated |= self.objective.apply(rewards, terminated, done, infos)
 
         gamma, gae_lambda = self.settings.gamma, self.settings.gae_lambda
-        advantages = loss.advantages(rewards, values, terminated, done, gamma, gae_lambda) * is_real
+        ends = terminated | done
+        advantages = loss.advantages(rewards, values, terminated, ends, gamma, gae_lambda) * is_real
         return Experience(
             obs=obs[:-1],
             masks=masks,
@@ -111,13 +120,16 @@ class PPO:
             infos=infos[1:],
         )
 
-    def update(self, rollout: Experience, muon_rate: float, adam_rate: float) -> dict[str, float]:
+    def update(
+        self, rollout: Experience, muon_rate: float, adam_rate: float, entropy_share: float = 1
+    ) -> dict[str, float]:
         """Learn from a rollout, one minibatch at a time, and return the diagnostics.
 
         They are the means of `loss.DIAGNOSTICS` over the minibatches, and "explained_variance".
         A rollout in which every step only reset its env has none.
         """
-        settings, is_real = self.settings, rollout.is_real.ravel()
+        settings = self.settings._replace(ent_coef=self.settings.ent_coef * entropy_share)
+        is_real = rollout.is_real.ravel()
         if not len(samples := np.flatnonzero(is_real)):
             return {}
         obs = rollout.obs.reshape(-1, *rollout.obs.shape[2:])
@@ -190,7 +202,8 @@ class PPO:
 
     def _follow_returns(self, spread: float) -> None:
         """Keep the value's targets near 1 whatever the rewards, without changing its values."""
-        old = self.value_scale
-        self.value_scale += 0.05 * (max(spread, 1) - old)
+        wanted = max(spread, 0.1 * self.objective.worth if self.settings.caution else 1, _NO_SCALE)
+        old = self.value_scale if self.optimizer.updates else wanted
+        self.value_scale = max(old + 0.05 * (wanted - old), wanted / 4)
         self.net.weights[-1][:, -1] *= old / self.value_scale
         self.net.biases[-1][-1] *= old / self.value_scale

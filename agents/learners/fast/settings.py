@@ -38,6 +38,7 @@ class FastSettings(NamedTuple):
         float, _WEIGHT, "PPO's clipping range for the ratio of new to old action probabilities."
     ] = 0.2
     ent_coef: Annotated[float, _WEIGHT, "The weight of the entropy bonus."] = 0.003
+    fade_entropy: Annotated[bool, FLAG, "Whether that weight falls linearly to 0."] = False
     vf_coef: Annotated[float, _WEIGHT, "The weight of the value loss."] = 0.5
     weight_decay: Annotated[
         float, _SHARE, "The weight decay of the hidden layers, relative to Muon's learning rate."
@@ -53,15 +54,26 @@ class FastSettings(NamedTuple):
         "How strongly the later hidden layers' updates favour inputs that vary little, such as "
         "small things in a picture.",
     ] = 0.0
-    penalty_scale: Annotated[
+    caution: Annotated[
         float,
-        real(0, 1e6),
-        "A factor on the penalty for a fall or a lost life, and on any reward below -0.5. It grows "
-        "from 1 to this value over the first half of the run.",
-    ] = 1.0
+        real(0, 100),
+        "The most that a failure may cost, as a multiple of what going on would earn. With 0, the "
+        "learner leaves out its objective, and learns from the env's rewards as they are.",
+    ] = 2.5
+    magnified: Annotated[
+        Sequence[int],
+        list_of(int_range(0, 2**31), 0, 64),
+        "The places in the flat grid of numbers from 0 to 1 that the network must read finely.",
+    ] = []
     mirror: Annotated[
         bool, FLAG, "Whether to also learn from the left-right mirror image of the game."
     ] = False
+    mirror_until: Annotated[
+        float,
+        _SHARE,
+        "The share of the run after which `mirror` ends, so that the agent can learn that a "
+        "level's left and right differ where they look alike.",
+    ] = 1.0
 
 
 OPTIONS = tuple(

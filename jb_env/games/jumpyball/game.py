@@ -63,6 +63,14 @@ class JumpyBall(Game):
             "The episode is lost after this many steps without reaching a new row.",
         ),
         Option(
+            "practice",
+            None,
+            or_none(int_range(1, MAX_ROWS)),
+            "For training. Half of the episodes start on a random tile, and a ball that falls or "
+            "is stuck tries again at once, from a random tile up to this many rows back. That "
+            "counts as a fall, and costs the reward of those rows in place of a life.",
+        ),
+        Option(
             "landing_hint",
             True,
             FLAG,
@@ -104,17 +112,22 @@ class JumpyBall(Game):
 
     @classmethod
     def unused_options(cls, options: Mapping[str, Any]) -> dict[str, str]:
+        unused = {}
         if options.get("obs_type") == "pixels":
-            return {"landing_hint": "applies to grid observations only; leave it out with pixels"}
-        return {}
+            unused["landing_hint"] = "applies to grid observations only; leave it out with pixels"
+        if options.get("practice"):
+            unused["lives"] = "has no effect with practice, which loses no life; leave one out"
+        return unused
 
     def config(self) -> Mapping[str, Any]:
         settings = self.settings
         return {
             **super().config(),
             **self.physics.config(),
-            "lives": settings["lives"] or 0,
+            "lives": 0 if settings["practice"] else settings["lives"] or 0,
             "patience_ticks": (settings["patience"] or 0) * settings["frame_skip"],
+            "practice": settings["practice"] or 0,
+            "stuck_ticks": round(self.physics.seconds_until_stuck() / TICK_SECONDS),
         }
 
     def art(self, height: int, width: int) -> tuple[Array, ...]:

@@ -67,6 +67,10 @@ class Physics(NamedTuple):
             "push": _PUSH * np.float32(self.thrust) * DT,
         }
 
+    def seconds_until_stuck(self) -> float:
+        """Enough time without a new row for a jump, and to line up or take a run-up for it."""
+        return 1 / self.gravity + 2.2 / math.sqrt(min(self.steering, self.thrust, 1))
+
     def limits(self) -> Limits:
         """They never shrink below the original's, so that a model of the original still loads."""
         slowness = max(1 / self.gravity, 1)

@@ -9,6 +9,7 @@ from jb_env.gamekit.state import Outcome
 from jb_env.games.jumpyball.physics import DROP_HEIGHT, DT, JUMP_SPEED, TICK_SECONDS
 from jb_env.games.jumpyball.state import COLUMNS, RUN_OUT
 from jb_env.kernels.jit import inline_kernel, kernel
+from jb_env.kernels.rng import below
 from jb_env.kernels.types import Config, PackedLevel, State
 
 
@@ -76,6 +77,32 @@ def is_lit(s: State, config: Config) -> bool:
 @kernel
 def begin(s: State, level: PackedLevel, config: Config) -> None:
     _drop(s)
+    if config["practice"] and below(s, 2):
+        _drop_near(s, level, below(s, level["rows"]))
+
+
+@kernel
+def _drop_near(s: State, level: PackedLevel, row: int) -> None:
+    """Start anew on a random tile of this row, or of the nearest row before it that has track."""
+    while row > 0 and not level["track"][row]:
+        row -= 1
+    s["x"] = s["row"] = 0
+    _drop(s)
+    if row > 0:
+        column = below(s, COLUMNS)
+        while not is_track(level, row, column):
+            column = below(s, COLUMNS)
+        drop_on(s, row, column)
+    s["furthest"], s["stuck_ticks"] = s["row"], 0
+
+
+@kernel
+def _try_again(s: State, level: PackedLevel, config: Config) -> float:
+    """Go back some way, and return the reward that the lost rows had earned, as a cost."""
+    reached = np.float64(s["furthest"])
+    s["jump_queued"] = s["coast_left"] = s["coast_right"] = False
+    _drop_near(s, level, int(reached) - below(s, config["practice"]))
+    return float(100 * (s["furthest"] - reached) / finish_row(level))
 
 
 @kernel
@@ -168,7 +195,7 @@ def _advance_furthest(s: State, level: PackedLevel, row: float) -> float:
     if gain <= 0:
         return 0.0
     if int(row) > int(s["furthest"]):
-        s["idle_ticks"] = 0
+        s["idle_ticks"] = s["stuck_ticks"] = 0
     s["furthest"] = row
     return float(100 * gain / finish_row(level))
 
@@ -201,6 +228,13 @@ def tick(s: State, level: PackedLevel, config: Config) -> float:
     if s["idle_ticks"] >= patience > 0 and s["outcome"] == Outcome.PLAYING:
         s["outcome"] = Outcome.LOST
         reward -= config["fall_penalty"]  # Or standing still would be a cheap way out.
+    if config["practice"] and s["outcome"] == Outcome.PLAYING:
+        s["stuck_ticks"] += 1
+        if s["stuck_ticks"] >= config["stuck_ticks"] and not s["falling"]:
+            s["falls"] += 1
+            reward += _try_again(s, level, config) - config["fall_penalty"]
+        elif s["falling"]:
+            reward += _try_again(s, level, config)
     return reward
 
 

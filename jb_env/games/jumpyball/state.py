@@ -41,6 +41,7 @@ LAYOUT = Layout(
     Field("jump_queued", "?"),
     Field("falling", "?"),
     Field("idle_ticks", "i4", 0, 2**31 - 1, option="patience"),  # since it last gained a row
+    Field("stuck_ticks", "i4", 0, 2**31 - 1, option="practice"),  # the same, in this try
 )
 
 # Bit c of a row is column c. Rows from `rows` on are empty, and there are enough of them for
@@ -65,5 +66,7 @@ CONFIG_FIELDS = (
     ("landing_hint", "?"),
     ("visible_every", "i8"),
     ("patience_ticks", "i8"),  # 0 for unlimited
+    ("practice", "i8"),  # 0 for none
+    ("stuck_ticks", "i8"),
     *PHYSICS_FIELDS,
 )

@@ -28,8 +28,8 @@ def value_note(agent: AgentLike, view: EnvView) -> str:
     gamma = recipe.settings.get("gamma", _LIBRARY_GAMMA if recipe.learner in BUILT_IN else None)
     if not isinstance(gamma, int | float):
         return _UNKNOWN
-    if recipe.learner == "fast" and (scale := recipe.settings["penalty_scale"]) != 1:
-        shaping.append(f"penalties times {scale:g}")
+    if recipe.learner == "fast" and recipe.settings.get("caution"):
+        shaping.append("the learner's prize for a win and cost of a failure")
     if run := run_behind(agent):
         shaping += run.wrappers
     return f"Discount {gamma:g}. Shaping in training: {', '.join(shaping) or 'none'}."

@@ -168,6 +168,8 @@ def test_a_reloaded_agent_acts_as_the_trained_one_or_is_refused(name, options, o
         return
     with start(settings=hyperparameters, wrappers=wrappers) as trainer:
         trainer.train(progress=False)
+        trainer.run.progress["best"] = trainer.runner.steps  # Only the last is still in memory.
+        trainer.save()
         trained = actions_of(trainer.runner.agent(), options)
     if name == "forgetful":
         with pytest.raises(ValueError, match="its save and restore leave out something"):

@@ -224,7 +224,8 @@ def test_a_wrapper_shapes_the_training_and_not_the_score(fast):
     options = {"fast": fast, "max_episode_steps": 20, "settings": {"n_envs": 16, "batch_size": 128}}
     folder = train("JB-Ice-v0", 12_000, wrappers=[PayForBraking], **options)
     env = jb_env.make("JB-Ice-v0", max_episode_steps=20)
-    assert jb_agents.record(folder, env).actions.count(6) >= 18
+    last = Run.open(folder).checkpoints(".policy.npz")[0]  # The curve has a lower view of braking.
+    assert jb_agents.record(last, env).actions.count(6) >= 18
     assert Run.open(folder).progress["curve"][-1][1] < 1
     with pytest.raises(ValueError, match=r"wrappers=\[PayForBraking\]"):
         train("JB-Ice-v0", 13_000, folder=folder, resume=True, fast=fast)

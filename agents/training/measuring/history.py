@@ -74,7 +74,8 @@ class History:
         mean, success, *more = (each and round(each, 3) for each in score[:-1])
         progress["curve"].append([self._steps, mean, success, seconds, GREEDY, *more])
         *earlier, point = self._run.curve
-        if not is_beaten(point, earlier):
+        trained = [each for each in earlier if each.steps or self._run.origin]
+        if not is_beaten(point, trained):
             progress |= {"best": self._steps, "failure": score.failure}
 
     def close(self) -> None:

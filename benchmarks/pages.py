@@ -1,6 +1,7 @@
 """Shared pages: their size, the time to make them, and their frame rate in Chromium.
 
-python benchmarks/pages.py [ID ...] prints the table of docs/sharing.md.
+python benchmarks/pages.py [ID ...] prints a row for each id: KB, the seconds (and CPU seconds) of
+the first and of a later command, frames a second, and milliseconds a frame.
 python benchmarks/pages.py --map draws docs/media/class-map.png, from scripted players.
 """
 

@@ -32,7 +32,10 @@ from jb_env.util.stats import estimate
 RESULTS = ROOT / "benchmarks/results/baselines.json"
 IDS = [env_id for env_id in ENTRIES if "Gauntlet" not in env_id]  # That has its own scoreboard.
 SEEDS = 3
-FAST_SEEDS = {"JB-Ice-v0": 10, "JB-Desert-v0": SEEDS, "JB-Megamania-v0": SEEDS}
+FAST_SEEDS = {
+    f"JB-{name}-v0": 5 for name in ("Ice", "Desert", "Grass", "Forest", "Sky", "Megamania")
+}
+FAST_SEEDS["JB-MarioBros-v0"] = SEEDS
 SB3_BUDGETS = {"JB-Desert-v0": {"steps": 3_000_000}} | {
     f"JB-{name}-v0": {"recipe": "jumpyball_long"} for name in ("Grass", "Forest", "Sky")
 }

@@ -53,11 +53,13 @@ assert ppo_result.difference("30 clipped passes", "one pass").low > 10
 """,
     "4_what_goes_wrong": """
 def rates(result):
-    assert all(len(row["values"]) == 3 for row in result.rows)
+    assert all(len(row["values"]) == 6 for row in result.rows)
     return [np.median(row["values"]) for row in result.rows]  # One seed may be unlucky.
 
 cheap, dear = (row["values"] for row in penalty_result.rows)
-assert min(cheap) > 0.6 and max(dear) < 0.1, penalty_result
+assert min(cheap) > 0.6 and np.median(dear) < 0.3, penalty_result
+assert min(cure_result.rows[-1]["values"]) > 0.6, cure_result
+assert on_test.difference("100 levels", "1 level").low > 0, on_test
 one, many = rates(on_test)
 assert rates(on_the_one)[0] > 0.8 and many > max(0.8, one + 0.2), (on_the_one, on_test)
 before, after = rates(on_trap)

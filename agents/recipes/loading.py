@@ -68,6 +68,8 @@ def load_recipe(
         name = Path(name).as_posix()  # "fast/short" on Windows too
     own_names = learner.defaults if isinstance(learner, type) else ()
     written = {} if name is None else _read(name, options, own_names)
+    if name in shipped_recipes() and "frame_skip" in options:
+        _keep_game_time(written.get("fast", {}), entry, options["frame_skip"])
     chosen = _learner_for(name, written, asked)
     kind = class_of(learner or chosen)
     values = _storable(kind.defaults)
@@ -98,6 +100,13 @@ def refuse_settings_as_options(
             f'settings={{"{name}": {brief(options[name])}}} in Python, or with --set on the '
             f"command line"
         )
+
+
+def _keep_game_time(settings: dict[str, Any], entry: Entry, frame_skip: Any) -> None:
+    """Make a shipped recipe look as many seconds ahead as it does with the id's own steps."""
+    option = next(each for each in entry.options if each.name == "frame_skip")
+    share = option.values.check("frame_skip", frame_skip) / option.default
+    settings |= {key: settings[key] ** share for key in settings.keys() & {"gamma", "gae_lambda"}}
 
 
 def _learner_for(name: str | None, written: dict[str, Any], asked: str | None) -> str:

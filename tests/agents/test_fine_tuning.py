@@ -29,7 +29,7 @@ def opinions(agent, env_id="JB-Ice-v0", **options):
     envs.reset(seed=0)
     obs = [envs.step(np.array([3, 4, 5]))[0] for _ in range(12)][-1]
     policy = jb_agents.load(agent, envs)
-    return np.append(policy.probabilities(obs), policy.values(obs))
+    return policy.probabilities(obs)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_sb3_starts_from_its_own_run_and_trades_dense_networks(tmp_path):
     second = train(tmp_path / "c", "JB-Sky-v0", learner="sb3", start_from=first)
     assert opinions(second / "checkpoints/0.zip") == pytest.approx(opinions(first / "model.zip"))
     back = train(tmp_path / "d", start_from=first) / "checkpoints/0.policy.npz"
-    assert opinions(back)[:54] == pytest.approx(opinions(first / "model.zip")[:54], abs=1e-5)
+    assert opinions(back) == pytest.approx(opinions(first / "model.zip"), abs=1e-5)
     with pytest.raises(ValueError, match="another network"):
         train(tmp_path / "e", learner="sb3", start_from=first / "model.zip")
 

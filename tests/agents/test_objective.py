@@ -48,17 +48,16 @@ def test_a_quick_win_beats_a_slow_one_which_beats_a_quick_loss_in_any_unit(steps
     assert worths[0] == pytest.approx(worth_of(quick, "win"))
 
 
-def test_the_caution_rises_while_the_agent_fails_and_falls_once_it_does_not():
-    objective, ended = Objective(1, 0.99, 2.0), np.ones((1, 1), bool)
+def test_the_caution_rises_only_while_the_agent_both_wins_and_fails():
+    objective, ended = Objective(2, 0.99, 2.0), np.ones((1, 2), bool)
 
-    def play(wins):
+    def play(*wins):
         for _ in range(200):
-            infos = [{"is_success": np.array([wins])}] * 2
-            objective.apply(np.ones((1, 1)), ended, ended, infos)
+            objective.apply(np.ones((1, 2)), ended, ended, [{"is_success": np.array(wins)}] * 2)
             objective.adapt(1 / 400)
         return objective.measures.caution
 
-    assert (play(False), play(True)) == (2.0, 0.3)
+    assert (play(False, False), play(True, False), play(True, True)) == (0.3, 2.0, 0.3)
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,14 @@ def test_a_variant_gets_its_bases(env_id):
     assert picked("Child-v0") == picked("Grandchild-v0") == picked(env_id)
 
 
+def test_a_shipped_recipe_looks_as_far_ahead_under_another_frame_skip():
+    usual, fine, given = (
+        load_recipe("JB-Ice-v0", None, settings, options={"frame_skip": ticks}).settings["gamma"]
+        for settings, ticks in (({}, 4), ({}, 1), ({"gamma": 0.9}, 1))
+    )
+    assert (fine**4, given) == (pytest.approx(usual), 0.9)
+
+
 def test_train_prints_the_recipe_and_the_run_stores_it(tmp_path, capsys):
     assert not main(f"train JB-Sky-v0 --steps 9 -O max_episode_steps=3 -o {tmp_path}".split())
     assert "9 steps with the learner fast and the recipe fast/jumpyball" in capsys.readouterr().err

@@ -89,7 +89,10 @@ class FastLearner(Learner):
         )
 
     def _start_from(self, start: Network) -> None:
-        copy_weights(start, self._view, self._ppo.net)
+        net = self._ppo.net
+        copy_weights(start, self._view, net)
+        self._ppo.magnifier.unfold(net.weights[0], net.biases[0])
+        net.weights[-1][:, -1] = net.biases[-1][-1] = 0  # Its values were of other rewards.
 
     def _arrays(self) -> dict[str, Array]:
         net, optimizer = self._ppo.net, self._ppo.optimizer

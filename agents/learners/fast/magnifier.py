@@ -34,3 +34,8 @@ class Magnifier:
         """Make a first layer that learned from magnified numbers read the env's own."""
         weight[self._places] *= _GAIN
         bias -= np.float32(_MIDDLE) * weight[self._places].sum(axis=0)
+
+    def unfold(self, weight: Array, bias: Array) -> None:
+        """The reverse of `fold_into`."""
+        bias += np.float32(_MIDDLE) * weight[self._places].sum(axis=0)
+        weight[self._places] /= _GAIN

@@ -7,8 +7,9 @@ going on for ever at the agent's own pace, so no unit of reward and no length of
   value outweighs all gain from hurrying there.
 - A failure, which is a lost life or a lost episode, ends the horizon and costs `caution * worth`.
   The caution is a Lagrange multiplier: it rises while the agent fails, and falls once it does not.
-- Under a discount, waiting makes a coming failure cheaper. So each step that the agent is behind
-  its pace has a cost, and waiting for ever costs twice as much as failing.
+  While the agent hardly ever wins, it falls too, as finishing comes first.
+- Under a discount, waiting would make a coming failure cheaper. So a failure costs as much as if it
+  had come when the agent began to lag behind its pace, and each step of a long lag has a cost.
 """
 
 import math
@@ -22,11 +23,11 @@ from jb_env.kernels.types import Array
 _Amount = Annotated[float, msgspec.Meta(ge=0, lt=1e30)]
 _COUNTERS = {"falls": 1, "lives": -1}  # the infos that count failures, and how each changes
 _FAILURE_SHARE = 0.05  # The caution settles where this share of the attempts fail.
+_FEWEST_WINS = 0.02  # Below this share, more caution would teach the agent to creep.
 _LEAST_CAUTION = 0.3
 _CAUTION_RATE = 12  # the most that its logarithm changes over a whole run
-_SLOW = 0.4  # Below this share of its pace, an agent falls behind.
-_GRACE = 20  # steps that it may be behind for free, as it is during a jump
-_WAITING = 2  # the cost of waiting for ever, in failures
+_SLOW = 0.4  # Below this share of its pace, an agent lags.
+_WAITING = 4  # the cost of lagging for ever, in failures. Below e, it would pay to wait.
 _LONGEST_HORIZON, _FORGETTING = 1000, 0.95
 
 
@@ -35,7 +36,7 @@ class Measures(msgspec.Struct):
 
     caution: _Amount = _LEAST_CAUTION
     gains: _Amount = 0
-    steps: _Amount = 0  # in which the agent was not behind, so that waiting does not lower its pace
+    steps: _Amount = 0  # without a long lag, so that waiting does not lower its pace
     failures: _Amount = 0
     wins: _Amount = 0
 
@@ -44,7 +45,7 @@ class Objective:
     def __init__(self, envs: int, gamma: float, most_caution: float) -> None:
         self.measures, self._most_caution = Measures(), most_caution
         self._horizon = 1 / max(1 - gamma, 1 / _LONGEST_HORIZON)
-        self._lags = np.zeros(envs)  # how many steps each env is behind
+        self._lags = np.zeros(envs)  # in steps, up to one horizon
 
     @property
     def worth(self) -> float:
@@ -63,28 +64,31 @@ class Objective:
         for name in _COUNTERS.keys() & infos[0].keys():
             failed |= np.diff([info[name] for info in infos], axis=0) * _COUNTERS[name] > 0
         gains = np.maximum(rewards, 0)
-        is_behind = self._fall_behind(gains, done | failed)
+        lags = self._follow_lags(gains, done | failed) / self._horizon
+        is_behind = lags >= 1
         news = {"gains": gains, "steps": ~is_behind, "failures": failed, "wins": won}
         for name, each in news.items():
             old = getattr(self.measures, name)
             setattr(self.measures, name, _FORGETTING * old + float(each.sum()))
         # Where rewards are rare, an agent is mostly behind. Failing must not be its way out.
         waiting = 1 / max(float(is_behind.mean()), 1 / _WAITING)
-        costs = failed + is_behind * (waiting / self._horizon)
+        costs = failed * np.exp(lags) + is_behind * (waiting / self._horizon)
         rewards += self.worth * (won - min(self.measures.caution, self._most_caution) * costs)
         return np.asarray(failed)
 
-    def _fall_behind(self, gains: Array, ends: Array) -> Array:
-        is_behind = np.zeros(gains.shape, bool)
+    def _follow_lags(self, gains: Array, ends: Array) -> Array:
+        lags = np.zeros(gains.shape)
         if self.worth:
             for step, earned in enumerate(gains * (self._horizon / (_SLOW * self.worth))):
-                lags = np.clip(self._lags + 1 - earned, 0, _GRACE)
-                is_behind[step], self._lags = lags >= _GRACE, lags * ~ends[step]
-        return is_behind
+                lags[step] = np.clip(self._lags + 1 - earned, 0, self._horizon)
+                self._lags = lags[step] * ~ends[step]
+        return lags
 
     def adapt(self, share_of_run: float) -> None:
         measures = self.measures
         if attempts := measures.failures + measures.wins:
             excess = min(measures.failures / attempts / _FAILURE_SHARE - 1, 1)
+            if measures.wins < _FEWEST_WINS * attempts:
+                excess = -1
             caution = measures.caution * math.exp(_CAUTION_RATE * share_of_run * excess)
             measures.caution = min(max(caution, _LEAST_CAUTION), self._most_caution)

@@ -43,7 +43,7 @@ def _is_symmetric(model: Model, view: EnvView) -> bool:
 
 
 def copy_weights(network: Network, view: EnvView, model: Model) -> None:
-    """Into a model that was built with the network's settings. The values are in its rewards."""
+    """Into a model that was built with the network's settings."""
     source = network.model_for(view)
     shapes = [[(each.kind, each.weight.shape) for each in x.layers] for x in (source, model)]
     if shapes[0] != shapes[1]:

@@ -43,6 +43,7 @@ _FALL_SPEED = np.float32(11)
 _FALL_DEPTH = np.float32(-20)
 _CHECKPOINTS_COUNT_AFTER = 70
 _CHECKPOINT_SETBACK = 20
+_LONGEST_RUN_UP = 7  # rows. Without one, many tries from rest would be hopeless.
 
 
 @inline_kernel
@@ -83,26 +84,24 @@ def begin(s: State, level: PackedLevel, config: Config) -> None:
 
 @kernel
 def _drop_near(s: State, level: PackedLevel, row: int) -> None:
-    """Start anew on a random tile of this row, or of the nearest row before it that has track."""
-    while row > 0 and not level["track"][row]:
+    """Start anew on a random tile of this row, or of the nearest before it that has a run-up."""
+    run_up, tiles = below(s, _LONGEST_RUN_UP + 1), 0
+    while row > 0:
+        tiles = np.int64(level["track"][row])
+        for ahead in range(run_up):
+            tiles &= level["track"][row + 1 + ahead]
+        if tiles:
+            break
         row -= 1
     s["x"] = s["row"] = 0
+    s["jump_queued"] = s["coast_left"] = s["coast_right"] = False
     _drop(s)
     if row > 0:
         column = below(s, COLUMNS)
-        while not is_track(level, row, column):
+        while not (tiles >> column) & 1:
             column = below(s, COLUMNS)
         drop_on(s, row, column)
     s["furthest"], s["stuck_ticks"] = s["row"], 0
-
-
-@kernel
-def _try_again(s: State, level: PackedLevel, config: Config) -> float:
-    """Go back some way, and return the reward that the lost rows had earned, as a cost."""
-    reached = np.float64(s["furthest"])
-    s["jump_queued"] = s["coast_left"] = s["coast_right"] = False
-    _drop_near(s, level, int(reached) - below(s, config["practice"]))
-    return float(100 * (s["furthest"] - reached) / finish_row(level))
 
 
 @kernel
@@ -231,10 +230,11 @@ def tick(s: State, level: PackedLevel, config: Config) -> float:
     if config["practice"] and s["outcome"] == Outcome.PLAYING:
         s["stuck_ticks"] += 1
         if s["stuck_ticks"] >= config["stuck_ticks"] and not s["falling"]:
+            s["falling"] = True
             s["falls"] += 1
-            reward += _try_again(s, level, config) - config["fall_penalty"]
-        elif s["falling"]:
-            reward += _try_again(s, level, config)
+            reward -= config["fall_penalty"]
+        if s["falling"]:
+            _drop_near(s, level, int(s["furthest"]) - below(s, config["practice"]))
     return reward
 
 

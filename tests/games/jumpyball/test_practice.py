@@ -14,25 +14,22 @@ NOTHING = 0
 
 
 @given(st.integers(0, 2**32), st.floats(0.02, 0.9), st.integers(1, 300))
-def test_every_try_starts_over_track_and_lost_rows_are_paid_back(seed, density, setback):
+def test_every_try_starts_over_track_a_little_way_back(seed, density, setback):
     rng = np.random.default_rng(seed)
     tiles = (rng.random((200, 16)) < density).astype(np.uint8)
     tiles[:3, 7:9] = 1
-    options = {"practice": setback, "time_penalty": 0, "fall_penalty": 0}
-    env = jb_env.make("JB-Ice-v0", level=Level(tiles), **options).unwrapped
+    env = jb_env.make("JB-Ice-v0", level=Level(tiles), practice=setback).unwrapped
     info = env.reset(seed=seed)[1]
-    start, earned = info["progress"], 0.0
     for action in rng.integers(18, size=200):
         before = info
-        _, reward, terminated, _, info = env.step(action)
-        earned += reward
-        assert earned == pytest.approx(100 * (info["progress"] - start), abs=1e-3)
+        _, _, terminated, _, info = env.step(action)
         if terminated:
             assert info["is_success"]
             break
         state = env.get_state().to_json()["state"]
         if info["falls"] > before["falls"] and state["row"] > 1:
             assert tiles[round(state["row"]), int(8 - state["x"])]
+            assert info["progress"] <= before["progress"] + 0.02
 
 
 def test_half_of_the_episodes_start_somewhere_else():

@@ -21,6 +21,7 @@ from jb_env.core.playing.batch import Batch, batch_of
 from jb_env.core.playing.rollout import Rollout
 from jb_env.core.settings import recorded
 from jb_env.core.view import single_view_of, views_of
+from jb_env.gamekit.level import NoLevel
 from jb_env.gamekit.registry import ENTRIES, Entry, find, lookup
 from jb_env.recording.replay import Replay, begin_replay
 from jb_env.util.errors import UserError, brief
@@ -142,8 +143,8 @@ def evaluate(
         env: A single, vector or SB3 env. The vector env is the fastest.
         episodes: How many episodes to play; 100 by default.
         seed: The first episode's seed. By default it is the protocol's, so tune on another.
-        levels: Levels to play, or their seeds on an id with generated levels. An episode's "level"
-            is then its place in this list.
+        levels: Levels to play, or their seeds on an id with generated levels or in a game without
+            level files. An episode's "level" is then its place in this list.
         episodes_per_level: How often each of `levels` is played; once by default.
 
     Returns:
@@ -216,8 +217,9 @@ def _starts(
             "this env has both a generator and a pool, so an integer could be a seed or an index; "
             "give the levels themselves, or evaluate in a new env"
         )
+    has_seeds = is_generated or view.game.level_type is NoLevel
     keys = [
-        "level_seed" if is_generated and isinstance(each, int | np.integer) else "level"
+        "level_seed" if has_seeds and isinstance(each, int | np.integer) else "level"
         for each in levels
     ]
     return [

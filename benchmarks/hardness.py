@@ -1,244 +1,260 @@
-"""Test hardness, the generators and the search for a hardness, in all four games.
+"""Test hardness, its places and the search for a hardness, and train the shipped panels.
 
-It trains an agent for each game, keeps runs and results so that it can be stopped and started
-again, and rewrites the tables of docs/level-results.md. It takes about an hour of CPU.
+It keeps runs and results so that it can be stopped and started again, and rewrites the tables of
+docs/level-results.md. It takes about 40 minutes of CPU. --old names a folder in which release
+0.3.0 is installed, with pip install --target, as its hardness is the baseline.
 """
 
-import functools
-import importlib
 import itertools
 import json
+import os
+import pickle
+import subprocess
+import sys
 import time
+import zipfile
+from pathlib import Path
 
 import numpy as np
-from experiments import ROOT, command_line, fill, table, trained
+from experiments import ROOT, command_line, fill, table
+from hardness_agents import (
+    AGENTS,
+    DIFFICULTY,
+    SPLITS,
+    generator,
+    kept,
+    levels_of,
+    lives_lost,
+    together,
+)
 
 import jb_agents
-from jb_agents.studies.blind import blind_policies, play_blind
-from jb_agents.studies.episodes import seeds_for, wins
-from jb_agents.studies.hardness import NoisyExpert, measure_hardness
-from jb_agents.studies.players import play_agent, read_agents
+from jb_agents.studies import learning
+from jb_agents.studies.hardness import measure_hardness
+from jb_agents.studies.panels import SHIPPED, save_panel
 from jb_agents.studies.plots import spearman
 from jb_agents.studies.prepared_level import prepare
-from jb_agents.studies.search import search
-from jb_env.util.files import write_bytes
+from jb_env.games.jumpyball import Level
 from jb_env.util.machine import describe_machine
-from jb_env.util.stats import wilson
 
-TITLES = {
-    "jumpyball": "JumpyBall",
-    "mario_bros": "Mario Bros.",
-    "megamania": "Megamania",
-    "minesweeper": "Minesweeper",
-}
-SETTINGS = (0, 0.25, 0.5, 0.75, 1)
-# No agent trains on these seeds, and hardness was not developed on them.
-RANKED, SCREENED, SEARCHED, RANGED = (2**31 + 1000 * n for n in range(1, 5))
-LEVELS, EPISODES, POOL, BLIND_GAMES, SEARCHES = 60, 40, 200, 3, 10
-# Every fall is counted, and a stage that is not cleared in 100 s is lost.
-AGENT_OPTIONS = {"jumpyball": {"lives": None}, "mario_bros": {"max_episode_steps": 1500}}
-EFFORTS = {"jumpyball": 0.25, "mario_bros": 1, "megamania": 0.3, "minesweeper": 0.25}
-TARGETS = {"jumpyball": 0.55, "mario_bros": 0.35, "megamania": 0.4, "minesweeper": 0.5}
+EDITION = 1  # of the shipped panels; raise it whenever they are trained again
+RANGED, SEARCHED, PLANTED = (2**31 + 1000 * n for n in (4, 3, 7))
+SETTINGS, RANGE_LEVELS, TIMED_LEVELS, SEARCHES = (0, 0.25, 0.5, 0.75, 1), 10, 8, 4
+TARGETS = {"jumpyball": 0.55, "mario_bros": 0.45, "megamania": 0.3, "minesweeper": 0.5}
+# This runs under both releases. It prints each level's hardness and CPU seconds, or a search's.
+PROBE = """
+import importlib, itertools, json, sys, time
+from jb_agents.studies.hardness import measure_hardness
+from jb_agents.studies.search import search
+game, seeds, difficulty, target = json.loads(sys.argv[1])
+make = importlib.import_module(f"jb_env.games.{game}").generate_level
+measure_hardness(make(0, 0.5), effort=0.05)
+if target:
+    found = (each.level for each in search(make, target, seeds[0]))
+    results = (list(level.origin) for level in itertools.islice(found, len(seeds)))
+else:
+    results = (measure_hardness(make(seed, difficulty)).value for seed in seeds)
+rows, start = [], time.process_time()
+for result in results:
+    rows.append([result, time.process_time() - start])
+    start = time.process_time()
+print(json.dumps(rows))
+"""
 
 
-def generator(game):
-    return importlib.import_module(f"jb_env.games.{game}").generate_level
-
-
-def agent_for(game, runs):
-    folder, common = runs / game, {"fast": True}
-    if game == "minesweeper":
-        return trained(folder, "JB-Minesweeper-v0")[0].folder
-    if game == "jumpyball":
-        return trained(folder, "JB-Random-v0", steps=6_000_000, **common)[0].folder
-    if not folder.exists():
-        pool = [generator(game)(seed, seed / (POOL - 1)) for seed in range(POOL)]
-        common |= {"level": pool, "level_order": "random"}
-    env_id, steps = {"mario_bros": ("JB-MarioBros-v0", 10), "megamania": ("JB-Megamania-v0", 2)}[
-        game
+def ship(game):
+    """The weights are rounded to half precision, so that they compress to about half."""
+    players = learning.train_players(prepare(generator(game)(0)), {}, progress=True)
+    rounded = [
+        each._replace(arrays={k: np.float32(np.float16(v)) for k, v in each.arrays.items()})
+        for each in players
     ]
-    return trained(folder, env_id, steps=steps * 1_000_000, **common)[0].folder
+    for old in (SHIPPED / game).glob("*"):
+        old.unlink()
+    save_panel(SHIPPED / game, f"{game}-{EDITION}", rounded)
+    for path in (SHIPPED / game).glob("*.npz"):
+        with zipfile.ZipFile(path) as plain:
+            members = {name: plain.read(name) for name in plain.namelist()}
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as packed:
+            for name, data in members.items():
+                packed.writestr(name, data)
 
 
-def kept(path, rows, count):
-    """The first rows of `rows(done)`, which goes on from those that an earlier start stored."""
-    done = json.loads(path.read_text()) if path.exists() else []
-    for row in itertools.islice(rows(done), max(count - len(done), 0)):
-        done.append(row)
-        write_bytes(path, json.dumps(done).encode())
-    return done[:count]
+def probe(site, game, seeds, target=None):
+    words = [sys.executable, "-c", PROBE, json.dumps([game, list(seeds), DIFFICULTY, target])]
+    variables = os.environ | ({"PYTHONPATH": str(site)} if site else {})
+    return json.loads(subprocess.check_output(words, env=variables, cwd=site or ROOT))
 
 
-def ranked_levels(game, runs, done):
-    """Hardness, features, and the lives lost by an agent that draws its actions as in training."""
-    prepared = prepare(generator(game)(0, 0))
-    (agent,) = read_agents(agent_for(game, runs), prepared.level, AGENT_OPTIONS.get(game, {}))
-    for number in itertools.count(len(done)):
-        setting = SETTINGS[number % len(SETTINGS)]
-        level = generator(game)(RANKED + number, setting)
-        episodes = play_agent(agent, level, seeds_for(0, "play", EPISODES), deterministic=False)
-        features = prepared.analyst.features(level)
-        yield features | {
-            "features": list(features),
-            "difficulty": setting,
-            "hardness": measure_hardness(level, effort=EFFORTS[game]).value,
-            "agent_failures": np.mean([len(each.failures) for each in episodes]),
-        }
+def with_interval(statistic, count):
+    """A statistic of some levels' indices, with the bootstrap's interval over the levels."""
+    draws = np.random.default_rng(0).integers(count, size=(1000, count))
+    low, high = np.nanquantile(list(map(statistic, draws)), [0.025, 0.975])
+    return f"{statistic(np.arange(count)):.2f} ({low:.2f} to {high:.2f})"
 
 
-def ranged_levels(game, runs, done):
-    """Hardness from one game at each noise level, as a mean over many levels needs no more."""
-    for number in itertools.count(len(done)):
-        level = generator(game)(RANGED + number, SETTINGS[number % len(SETTINGS)])
-        yield measure_hardness(level, number, effort=0.01).value
+def predicts(game, runs, old):
+    levels = levels_of(game, "report")
+    losses = np.array([lives_lost(game, name, "report", runs).mean(1) for name in AGENTS[game]])
+    target = together(losses)
+    new = np.array(kept(runs / f"{game}-new.json", lambda: probe(None, game, SPLITS["report"])))
+    was = np.array(kept(runs / f"{game}-old.json", lambda: probe(old, game, SPLITS["report"])))
+    rows = [prepare(level).analyst.features(level) for level in levels]
+    features = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    best = max(features, key=lambda name: np.nan_to_num(abs(spearman(features[name], target))))
+    feature = features[best] * np.sign(spearman(features[best], target))
 
+    def cell(values, baseline=None):
+        def statistic(at):
+            other = 0 if baseline is None else spearman(baseline[at], target[at])
+            return spearman(values[at], target[at]) - other
 
-def timed_levels(game, runs, done):
-    """The CPU seconds of a whole study of one level, with the defaults."""
-    jb_agents.study(generator(game)(0, 0), effort=0.01, progress=False)  # Compilation is not timed.
-    for setting in (0.5, 1)[len(done) :]:
-        level, start = generator(game)(RANKED, setting), time.process_time()
-        jb_agents.study(level, progress=False)
-        yield time.process_time() - start
+        return with_interval(statistic, len(levels))
 
-
-def screened_levels(game, runs, done):
-    """One game of the expert on each level; from difficulty 0.5 up, three of each blind policy."""
-    for number in range(len(done), POOL):
-        prepared = prepare(generator(game)(SCREENED + number, number / (POOL - 1)))
-        row = {"expert": wins(NoisyExpert(prepared).play(range(number, number + 1)))}
-        if number >= POOL / 2:
-            policies = blind_policies(prepared)
-            actions = np.repeat(list(policies.values()), BLIND_GAMES).tolist()
-            seeds = range(100 * number, 100 * number + len(actions))
-            won = [each.success for each in play_blind(prepared, actions, seeds, explain=False)]
-            totals = np.reshape(won, (-1, BLIND_GAMES)).sum(axis=1).tolist()
-            row["blind"] = dict(zip(policies, totals, strict=True))
-        yield row
-
-
-def searched_levels(game, runs, done):
-    first, start = done[-1]["seed"] + 1 if done else SEARCHED, time.process_time()
-    for found in search(generator(game), TARGETS[game], first):
-        seconds = time.process_time() - start
-        again = measure_hardness(found.level, seed=1).value
-        yield {"seed": found.seed, "again": again, "seconds": seconds}
-        start = time.process_time()
-
-
-def within(rows, key):
-    """The mean Spearman with the agent's losses over the settings, 0 where nothing varies."""
-    groups = [[row for row in rows if row["difficulty"] == each] for each in SETTINGS]
-    return np.mean([np.nan_to_num(overall(group, key)) for group in groups])
-
-
-def overall(rows, key):
-    return spearman([row[key] for row in rows], [row["agent_failures"] for row in rows])
-
-
-def ranking_row(rows, correlation):
-    rng = np.random.default_rng(0)
-    draws = [[rows[at] for at in rng.integers(len(rows), size=len(rows))] for _ in range(1000)]
-    low, high = np.nanquantile([correlation(draw, "hardness") for draw in draws], [0.025, 0.975])
-    features = {name: np.nan_to_num(correlation(rows, name)) for name in rows[0]["features"]}
-    best = max(features, key=lambda name: abs(features[name]))
-    hardness = f"{correlation(rows, 'hardness'):.2f} ({low:.2f} to {high:.2f})"
-    return [hardness, f"{features[best]:.2f} `{best}`"]
-
-
-def rate(successes, count):
-    return "{:.1f}% ({:.1f} to {:.1f})".format(*(100 * each for each in wilson(successes, count)))
-
-
-def mean_and_margin(values):
-    return f"{values.mean():.2f} ± {1.96 * values.std(ddof=1) / len(values) ** 0.5:.2f}"
-
-
-def tables(ranked, ranged, timed, screened, searched):
-    ranking = [
-        [
-            TITLES[game],
-            *ranking_row(rows, overall),
-            f"{overall(rows, 'difficulty'):.2f}",
-            *ranking_row(rows, within),
-        ]
-        for game, rows in ranked.items()
-    ]
-    ranges = [
-        [TITLES[game], *map(mean_and_margin, np.reshape(values, (-1, len(SETTINGS))).T)]
-        for game, values in ranged.items()
-    ]
-    pools = []
-    for game, rows in screened.items():
-        blind = [row["blind"] for row in rows if "blind" in row]
-        totals = {name: sum(each[name] for each in blind) for name in blind[0]}
-        best = max(totals, key=totals.__getitem__)
-        expert = rate(sum(row["expert"] for row in rows), len(rows))
-        pools.append(
-            [TITLES[game], expert, f"{rate(totals[best], BLIND_GAMES * len(blind))}, {best}"]
-        )
-    searches = [
-        [
-            TITLES[game],
-            TARGETS[game],
-            f"{sum(abs(row['again'] - TARGETS[game]) <= 0.05 for row in rows)} of {len(rows)}",
-            "{:.2f} to {:.2f}".format(*np.quantile([row["again"] for row in rows], [0, 1])),
-            f"{np.mean([row['seconds'] for row in rows]):.0f}",
-        ]
-        for game, rows in searched.items()
-    ]
-    return {
-        "predicts": table(
+    def agreement(at):
+        """Between halves of the agents, stepped up to all of them by Spearman and Brown's rule."""
+        halves = [list(each) for each in itertools.combinations(range(len(losses)), 3)][:10]
+        half = np.mean(
             [
-                "Game",
-                "Hardness",
-                "Best feature",
-                "Generator's difficulty",
-                "Hardness, at equal difficulty",
-                "Best feature, at equal difficulty",
-            ],
-            ranking,
-        ),
-        "range": table(["Mean hardness at difficulty", *SETTINGS], ranges),
-        "pools": (
-            f"The test uses {POOL} generated stages and maps, at difficulties from 0 to 1. The "
-            "expert plays each\nonce, and every blind policy plays those from 0.5 up "
-            f"{BLIND_GAMES} times.\n\n"
-            + table(["Game", "Expert's wins", "Best blind policy's wins"], pools)
-        ),
-        "search": (
-            "Each level that `--hardness` found was measured again with another seed.\n\n"
-            + table(["Game", "Asked for", "Within 0.05", "Measured again", "CPU s each"], searches)
-        ),
-        "times": (
-            f"These are the CPU seconds of a default study of one level,\n"
-            f"on {describe_machine()}.\n\n"
-            + table(
-                ["Difficulty", 0.5, 1],
-                [[TITLES[game], *(f"{each:.1f}" for each in row)] for game, row in timed.items()],
+                spearman(together(losses[h])[at], together(np.delete(losses, h, 0))[at])
+                for h in halves
+            ]
+        )
+        return 2 * half / (1 + half)
+
+    stronger = max(was[:, 0], feature, key=lambda values: spearman(values, target))
+    return {
+        "predicts": [
+            cell(new[:, 0]),
+            cell(was[:, 0]),
+            f"{cell(feature)}, `{best}`",
+            cell(new[:, 0], stronger),
+            with_interval(agreement, len(levels)),
+        ],
+        "agents": [
+            ", ".join(
+                f"{name} {spearman(new[:, 0], own):.2f}"
+                for name, own in zip(AGENTS[game], losses, strict=True)
             )
-        ),
+        ],
     }
 
 
+def ranged(game):
+    """The mean hardness at each setting, and how often an interval holds a long measurement."""
+    make, means = generator(game), []
+    for setting in SETTINGS:
+        levels = [make(RANGED + n, setting) for n in range(RANGE_LEVELS)]
+        means.append(np.mean([measure_hardness(each, effort=0.1).value for each in levels]))
+    covered = 0
+    for setting in (0.25, 0.5, 0.75, 1):
+        level = make(RANGED, setting)
+        results = [measure_hardness(level, seed, explain=False) for seed in range(10)]
+        values = np.array([each.value for each in results])
+        for at, each in enumerate(results):
+            covered += each.interval[0] <= np.delete(values, at).mean() <= each.interval[1]
+    return [*(f"{each:.2f}" for each in means), f"{covered} of 40"]
+
+
+def timed(game, old):
+    seeds, searched = SPLITS["choice"][:TIMED_LEVELS], range(SEARCHED, SEARCHED + SEARCHES)
+    seconds = [np.mean([row[1] for row in probe(site, game, seeds)]) for site in (None, old)]
+    new, was = (probe(site, game, searched, TARGETS[game]) for site in (None, old))
+    seconds += [np.mean([row[1] for row in rows]) for rows in (new, was)]
+    again = [measure_hardness(generator(game)(*origin), seed=2).value for origin, _ in new]
+    return [
+        *(f"{each:.2f}" for each in seconds),
+        f"{TARGETS[game]}: {min(again):.2f} to {max(again):.2f}",
+    ]
+
+
+def obstacle(kind, rng):
+    tiles, column = np.zeros((48, 16), np.uint8), rng.integers(4, 11)
+    for row in range(len(tiles)):
+        if kind == "bridge":
+            tiles[row, column] = 1
+        elif kind == "islands" and row % 8 >= 5:
+            tiles[row, column + 3 * (row // 8 % 2) - 2 :][:2] = 1
+        elif kind == "zigzag":
+            tiles[row, 3 + abs(row // 2 % 16 - 8) :][:2] = 1
+        elif kind == "holes":
+            tiles[row, 2:14] = (np.arange(12) + row // 2 % 2 * 2) % 4 == 0
+    return tiles[:16] if kind == "gap" else tiles
+
+
+def planted():
+    """For each kind of obstacle, how often the first place is mostly within ten rows of it."""
+    found = {}
+    for number, kind in enumerate(["bridge", "islands", "zigzag", "holes", "gap"] * 10):
+        rng = np.random.default_rng(number)
+        easy = generator("jumpyball")(PLANTED + number, 0.1, rows=600)
+        at, plaza = easy.obstacles[rng.integers(1, len(easy.obstacles))][0], np.ones((12, 16))
+        tiles = obstacle(kind, rng)
+        level = Level(np.vstack([easy.tiles[:at], plaza, tiles, plaza, easy.tiles[at:]]))
+        first, last = next((each.rows for each in measure_hardness(level).places), (0, 0))
+        near = range(at + len(plaza) - 10, at + len(plaza) + len(tiles) + 10)
+        is_found = np.mean([row in near for row in range(first, last + 1)]) > 0.5
+        found[kind] = found.get(kind, 0) + int(is_found)
+    return found
+
+
+def scaled(count):
+    """The CPU seconds of a quick study of so many short levels, and the size of its result."""
+    levels = [generator("jumpyball")(seed, 0.5, rows=100) for seed in range(count)]
+    arguments = {"effort": 0.1, "episodes": 4, "progress": False}
+    jb_agents.study(levels[0], [], **arguments)
+    start, result = time.process_time(), jb_agents.study(levels, [], **arguments)
+    seconds = time.process_time() - start
+    return [f"{count:,}", f"{seconds:.1f}", f"{len(pickle.dumps(result)) / 1e6:.1f}"]
+
+
 def main():
-    runs = command_line(__doc__.splitlines()[0]).parse_args().runs / "hardness"
+    parser = command_line(__doc__)
+    parser.add_argument("--old", type=Path, help="the folder with release 0.3.0")
+    parser.add_argument("--ship", nargs="+", choices=list(AGENTS), help="only train these panels")
+    arguments = parser.parse_args()
+    runs, old = arguments.runs.absolute() / "hardness", arguments.old and arguments.old.absolute()
+    if arguments.ship:
+        for game in arguments.ship:
+            ship(game)
+        return
+    if not old:
+        parser.error("give --old, or --ship")
 
-    def each(rows, counts):
-        return {
-            game: kept(
-                runs / f"{game}-{rows.__name__}.json", functools.partial(rows, game, runs), n
-            )
-            for game, n in counts.items()
-        }
+    def rows(name, make):
+        return [
+            [
+                prepare(generator(game)(0)).game.title,
+                *kept(runs / f"{game}-{name}.json", lambda game=game: make(game)),
+            ]
+            for game in AGENTS
+        ]
 
-    ranked = each(ranked_levels, dict.fromkeys(TITLES, LEVELS))
-    ranged = each(ranged_levels, dict.fromkeys(TITLES, POOL))
-    screened = each(screened_levels, dict.fromkeys(["mario_bros", "megamania"], POOL))
-    timed = each(timed_levels, dict.fromkeys(TITLES, 2))
-    searched = each(searched_levels, dict.fromkeys(TITLES, SEARCHES))
+    results = {game: predicts(game, runs, old) for game in AGENTS}
+    titles = [prepare(generator(game)(0)).game.title for game in AGENTS]
+    found = kept(runs / "planted.json", planted)
+    columns = ["Hardness", "In 0.3.0", "Best feature", "Lead over the better", "Agents' agreement"]
+    times = ["Hardness, s", "In 0.3.0", "Search, s a level", "In 0.3.0", "Asked: measured again"]
+    parts = {
+        name: table(
+            ["Game", *heads], [[t, *r[name]] for t, r in zip(titles, results.values(), strict=True)]
+        )
+        for name, heads in {"predicts": columns, "agents": ["Hardness and each agent"]}.items()
+    }
+    parts |= {
+        "planted": table(["Obstacle", *found], [["Found, of 10", *found.values()]]),
+        "range": table(
+            ["Mean hardness at difficulty", *SETTINGS, "Intervals that hold"], rows("range", ranged)
+        ),
+        "times": table(["Game", *times], rows("times", lambda game: timed(game, old)))
+        + f"\n\nThese are CPU seconds on {describe_machine()}.",
+        "scale": table(
+            ["Levels", "CPU seconds", "The result, pickled, in MB"],
+            kept(runs / "scale.json", lambda: [scaled(100), scaled(1000)]),
+        ),
+    }
     page = ROOT / "docs/level-results.md"
-    page.write_text(fill(page, **tables(ranked, ranged, timed, screened, searched)))
+    page.write_text(fill(page, **parts))
 
 
 if __name__ == "__main__":

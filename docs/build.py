@@ -116,7 +116,7 @@ def write_screens():
     save_picture(painter, "inspector")
 
     document = Document(lookup("JB-MarioBros-v0").game, shipped("mario_bros/stage_3.txt"))
-    found = review(document.level(), effort=0.3)
+    found = review(document.level())
     checker = SimpleNamespace(
         notes=found.notes, review=found, problem=None, failure="", is_current=True
     )

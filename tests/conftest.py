@@ -51,3 +51,12 @@ def _ids_and_modules_of_a_test_are_its_own(monkeypatch):
             del gymnasium.registry[env_id]
     for name in {"maze", "moon", "mine"} & sys.modules.keys() - modules:
         del sys.modules[name]
+
+
+@pytest.fixture(autouse=True)
+def _panels_are_tiny_and_kept_apart_from_the_users(monkeypatch, tmp_path_factory):
+    from jb_agents.studies import learning
+
+    monkeypatch.setenv("JB_ENV_PANELS", str(tmp_path_factory.getbasetemp() / "panels"))
+    monkeypatch.setattr(learning, "PLAYERS", {"any": [(4000, {"net_arch": [8]})] * 2})
+    monkeypatch.setattr(learning, "POOL", 4)

@@ -70,7 +70,7 @@ def freeze_dataset(folder):
 
 
 def freeze(folder):
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     freeze_specs(folder / "specs")
     freeze_dataset(folder / "minari")
     freeze_runs(folder / "runs")

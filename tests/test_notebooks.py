@@ -24,7 +24,7 @@ every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: pat
 # The research notebooks run with these in place of their own sizes. Lessons run as they are.
 SMALL = """
 SEEDS, STEPS, CURRICULUM_STEPS, EPISODES, EFFORT = 2, 20_000, 20_000, 2, 0.01
-LEVELS_PER_KIND, LEVELS_TO_LEARN, SETTINGS = 1, 2, [0, 0.5]
+PRACTICE_LEVELS, PRACTICE_STEPS, SETTINGS = 1, 20_000, [0, 0.5]
 """
 # What each lesson tells its reader, as checks on its variables. Each is over at least three seeds.
 CLAIMS = {

@@ -5,19 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from jb_agents.studies.episodes import (
-    StudyEpisode,
-    any_actions,
-    play,
-    seeds_for,
-    without_observations,
-)
+from jb_agents.studies.episodes import StudyEpisode, any_actions, play, seeds_for
 from jb_agents.studies.prepared_level import PreparedLevel
 from jb_env.kernels.types import Array
 
 RANDOM = -1  # in place of a constant action
-_SCREENING = 12  # episodes of each policy
-_PATIENCE = 2  # times the expert's
+_SCREENING = 8  # episodes of each policy
 
 
 def blind_policies(prepared: PreparedLevel) -> dict[str, int]:
@@ -27,35 +20,28 @@ def blind_policies(prepared: PreparedLevel) -> dict[str, int]:
 
 
 def play_blind(
-    prepared: PreparedLevel, actions: Sequence[int], seeds: range, explain: bool = True
+    prepared: PreparedLevel, actions: Sequence[int], seeds: range, **how: Any
 ) -> list[StudyEpisode]:
-    """An episode for each seed, with its own constant action or RANDOM."""
-    batch, rng, held = (
-        without_observations(prepared, len(seeds)),
-        np.random.default_rng(seeds[0]),
-        np.array(actions),
-    )
+    """An episode for each seed, with its own constant action or RANDOM. `how` is for `play`."""
+    batch, held = prepared.batch(len(seeds)), np.array(actions)
+    rng, is_random = np.random.default_rng(seeds[0]), held == RANDOM
 
-    def choose(live: Array, *_: Any) -> Array:
+    def choose(live: Array, _: Any) -> Array:
         chosen = any_actions(batch, live, rng.random(len(live)))
-        return np.where(held[live] == RANDOM, chosen, held[live])
+        return np.where(is_random[live], chosen, held[live])
 
-    # Games that only choose among the policies need not wait for the time limit.
-    patience = np.inf if explain else _PATIENCE * prepared.analyst.patience(prepared.level)
-    return play(prepared, batch, choose, seeds, patience=patience, explain=explain)
+    return play(prepared, batch, choose, seeds, **how)
 
 
-def best_blind(prepared: PreparedLevel, seed: int, episodes: int) -> tuple[str, list[StudyEpisode]]:
-    """The policy with the most wins, or random play if none wins, and its episodes.
-
-    It is chosen on other episodes than those that count, so that luck does not flatter it.
-    """
+def winning_blind(prepared: PreparedLevel, seed: int) -> str | None:
+    """The policy with the most wins, if any wins. Score it on other episodes than these."""
     policies = blind_policies(prepared)
     actions = np.repeat(list(policies.values()), _SCREENING).tolist()
-    tried = play_blind(prepared, actions, seeds_for(seed, "screening", len(actions)), explain=False)
+    seeds = seeds_for(seed, "screening", len(actions))
+    tried = play_blind(prepared, actions, seeds, patient=False, explain=False)
     won = np.reshape([each.success for each in tried], (-1, _SCREENING)).sum(axis=1)
-    scores = dict(zip(policies, won.tolist(), strict=True))
-    name = max(scores, key=scores.__getitem__)
-    return name, play_blind(
-        prepared, [policies[name]] * episodes, seeds_for(seed, "play", episodes)
-    )
+    return list(policies)[won.argmax()] if won.any() else None
+
+
+def play_named(prepared: PreparedLevel, name: str, seeds: range, **how: Any) -> list[StudyEpisode]:
+    return play_blind(prepared, [blind_policies(prepared)[name]] * len(seeds), seeds, **how)

@@ -1,130 +1,176 @@
-"""Hardness: the fraction of episodes that the expert loses, averaged over eight noise levels.
+"""Hardness: the share of a panel's attempts at a level that end in a failure.
 
-A noise level is the probability of a mistake on each step. Each game lists its noise levels,
-starting at 0, and says what a mistake (a "slip") is. By default it is a random action.
+A player who needs f failures to get through once contributes f / (1 + f), and one who never gets
+through contributes 1. If a blind policy loses a smaller share of its games, that is the hardness.
 """
 
+import contextlib
+import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from jb_agents.networks.layers.min_gru import MinGRU
+from jb_agents.networks.network import Network
+from jb_agents.policies.loading import bind
+from jb_agents.studies.blind import play_named, winning_blind
 from jb_agents.studies.episodes import (
+    Relay,
     StudyEpisode,
     any_actions,
+    failures_of,
     play,
     seeds_for,
-    without_observations,
+    wins,
 )
+from jb_agents.studies.panels import Panel, panel_for
+from jb_agents.studies.players import StudyAgent, actions_of
 from jb_agents.studies.prepared_level import PreparedLevel, prepare
-from jb_env.gamekit.common_options import FRAME_SKIP
+from jb_env.core.make import make_vec
+from jb_env.core.playing.batch import Batch, batch_of
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.tools.places import Failure, Place, weight_of, worst_places
 from jb_env.kernels.types import Array
+from jb_env.util.machine import one_blas_thread
 from jb_env.util.options import check_seed, real
 from jb_env.util.stats import wilson
 
-# Play stops at the analyst's most games, or when its estimate of their cost reaches so many
-# microseconds. No clock is read, so the result is the same on every machine.
-_BUDGET = 3.5e6
-_EVEN_EPISODES = 5  # at each noise level, before the rest go to where they tell the most
-_STEP_COST = 3  # beside the expert's decision
+EFFORT = real(0.01, 100)
+_FEWEST_GAMES, _BLIND_GAMES = 4, 200
+_LIKENESS = 1.5  # The games of a relay share their past, which multiplies the variance by this.
 
 
 class Hardness(NamedTuple):
     value: float
     interval: tuple[float, float]
-    episodes: list[StudyEpisode]
+    failure_rate: float | None  # per unit of length; None if nobody gets through
+    failures: list[Failure]
+    places: list[Place]
+    blind_policy: str | None  # the best, if one was seen to win
+
+    def to_json(self, panel: Panel) -> dict[str, Any]:
+        return {
+            "hardness": self.value,
+            "hardness_low": self.interval[0],
+            "hardness_high": self.interval[1],
+            "failure_rate": self.failure_rate,
+            "panel": panel.name,
+        }
 
 
-class NoisyExpert:
-    """Plays batches of episodes on one level, and keeps what the expert learns about it."""
+@one_blas_thread()
+def measure_hardness(
+    level: BaseLevel,
+    seed: int = 0,
+    effort: float = 1.0,
+    entry: Entry | None = None,
+    panel: Panel | None = None,
+    options: dict[str, Any] | None = None,
+    *,
+    explain: bool = True,
+) -> Hardness:
+    """The same arguments give the same result. `effort` scales the number of games."""
+    prepared, seed, effort = (
+        prepare(level, options, entry),
+        check_seed(seed),
+        EFFORT.check("effort", effort),
+    )
+    players = (panel or panel_for(level, entry)).players
+    size = max(round(prepared.analyst.games * effort / len(players)), _FEWEST_GAMES)
+    teams: list[list[StudyEpisode]] = []
+    # Networks that need the same options play in one batch, which saves most of the time.
+    for _, alike in itertools.groupby(players, lambda p: p.options if _is_plain(p) else id(p)):
+        group = list(alike)
+        own = prepare(level, {**(options or {}), **group[0].options}, entry)
+        seeds = seeds_for(seed, f"panel {len(teams)}", size * len(group))
+        played = _play_teams(own, group, seeds, explain)
+        teams += [played[at : at + size] for at in range(0, len(played), size)]
+    value, interval, failures = _summarize(teams)
 
-    def __init__(self, prepared: PreparedLevel) -> None:
-        self._prepared, self._expert = prepared, prepared.game.expert()
+    if blind_policy := winning_blind(prepared, seed):
+        seeds = seeds_for(seed, "blind", max(round(_BLIND_GAMES * effort), _FEWEST_GAMES))
+        blind = play_named(prepared, blind_policy, seeds, patient=False, explain=explain)
+        lost, low, high = wilson(len(blind) - wins(blind), len(blind))
+        if lost < value:
+            value, interval, teams = lost, (low, high), [blind]
+            failures = failures_of([each for each in blind if not each.success])
 
-    def play(
-        self, seeds: range, noise: Array | None = None, trace: bool = False
-    ) -> list[StudyEpisode]:
-        """Episodes with a noise level each. It gives up those in which it gets no further."""
-        prepared = self._prepared
-        analyst, level = prepared.analyst, prepared.level
-        batch, rng = without_observations(prepared, len(seeds)), np.random.default_rng(seeds[0])
-        configs = np.array([batch.views[0].config])
-        probabilities = np.zeros(len(seeds)) if noise is None else noise
+    per_game = value / (1 - value) if value < 1 else None
+    steps = [each.steps for team in teams for each in team if each.success]
+    length = prepared.analyst.length(level) or float(np.mean(steps or 1))
+    rate = None if per_game is None else per_game * prepared.analyst.length_unit[0] / length
+    seen = np.mean([weight_of(failures_of(team)) / len(team) for team in teams])
+    spots = prepared.analyst.spots(level, failures) if explain else []
+    places = worst_places(spots, float(seen) if per_game is None else per_game)
+    return Hardness(value, interval, rate, failures, places, blind_policy)
 
-        def choose(live: Array, states: Array, _: object) -> Array:
-            slipping, rolls = rng.random(len(live)) < probabilities[live], rng.random(len(live))
-            actions, careful = np.empty(len(live), np.int64), states.compress(~slipping)
-            level_of = np.zeros(len(careful), np.int64)
-            actions[~slipping] = self._expert(careful, level.packed, level_of, configs)
-            slips = analyst.slips(level, states.compress(slipping), rolls[slipping])
-            if slips is None:
-                slips = any_actions(batch, live[slipping], rolls[slipping])
-            actions[slipping] = slips
+
+def _is_plain(player: StudyAgent) -> bool:
+    """Whether it is a network without memory, which can take over a game at any point."""
+    agent = player.agent
+    return isinstance(agent, Network) and not (
+        agent.architecture and MinGRU.kind in agent.architecture.layers
+    )
+
+
+def _play_teams(
+    prepared: PreparedLevel, players: Sequence[StudyAgent], seeds: range, explain: bool
+) -> list[StudyEpisode]:
+    """Equally many episodes of each player, who draws its actions and sometimes slips."""
+    size, noise, is_plain = (
+        len(seeds) // len(players),
+        prepared.analyst.noise,
+        _is_plain(players[0]),
+    )
+    rng, edges = np.random.default_rng([seeds.start, 0]), np.arange(1, len(players)) * size
+    with contextlib.ExitStack() as stack:
+        if is_plain:
+            batch: Batch = prepared.batch(len(seeds), observes=True)
+        else:
+            batch = batch_of(make_vec(prepared.env_id, len(seeds), **prepared.options))
+            stack.callback(batch.env.close)
+        policies = [bind(each.agent, batch, seeds[at]) for at, each in enumerate(players)]
+
+        def choose(live: Array, obs: Any) -> Array:
+            bounds = itertools.pairwise([0, *live.searchsorted(edges).tolist(), len(live)])
+            actions = np.concatenate(
+                [
+                    actions_of(policy, obs, live[first:end], deterministic=False)
+                    for policy, (first, end) in zip(policies, bounds, strict=True)
+                    if first < end
+                ]
+            )
+            rolls = rng.random(len(live))
+            if len(slips := (rolls < noise).nonzero()[0]):
+                actions[slips] = any_actions(batch, live[slips], rolls[slips] / noise)
             return actions
 
-        # Patience is counted in steps of the default length.
-        stretch = FRAME_SKIP / prepared.game.settings.get("frame_skip", FRAME_SKIP)
-        patience = analyst.patience(level) * stretch
-        episodes = play(prepared, batch, choose, seeds, patience=patience, trace=trace)
-        for episode, probability in zip(episodes, probabilities.tolist(), strict=True):
-            episode.noise = probability
-        return episodes
-
-    def cost(self, episodes: Sequence[StudyEpisode]) -> float:
-        decision = self._prepared.analyst.decision_cost(self._prepared.level)
-        return sum(each.steps * (_STEP_COST + (1 - each.noise) * decision) for each in episodes)
+        relay = Relay(len(players), size, seeds.start, copies=is_plain)
+        return play(prepared, batch, choose, seeds, patient=False, explain=explain, relay=relay)
 
 
-def measure_hardness(
-    level: BaseLevel, seed: int = 0, effort: float = 1.0, entry: Entry | None = None
-) -> Hardness:
-    """The same level, seed and effort give the same result. `effort` scales the episodes."""
-    prepared, effort = prepare(level, None, entry), real(0.01, 100).check("effort", effort)
-    expert, noise = NoisyExpert(prepared), np.array(prepared.analyst.noise, float)
-    rungs: list[list[StudyEpisode]] = [[] for _ in noise]
-    budget, most = _BUDGET * effort, prepared.analyst.most_games * effort
+def _summarize(
+    teams: Sequence[Sequence[StudyEpisode]],
+) -> tuple[float, tuple[float, float], list[Failure]]:
+    """The hardness, its interval, and the failures, whose weights add up to about the hardness.
 
-    def add(counts: Array, name: str) -> None:
-        which = np.repeat(np.arange(len(noise)), np.maximum(counts, 0).astype(int))
-        if len(which):
-            seeds = seeds_for(check_seed(seed), f"hardness {name}", len(which))
-            for rung, episode in zip(which, expert.play(seeds, noise[which]), strict=True):
-                rungs[rung].append(episode)
-
-    add(np.ones(len(noise)), "first")
-    even = min(_EVEN_EPISODES, budget // sum(map(expert.cost, rungs)), most // len(noise))
-    add(np.full(len(noise), even - 1), "second")
-    if even == _EVEN_EPISODES:
-        # Neyman's allocation: more episodes where the outcome is in doubt and games are short.
-        costs = np.array([expert.cost(rung) / even for rung in rungs])
-        shares = np.sqrt(_variances(rungs) / costs)
-        wanted = np.maximum(shares * min(budget / (shares @ costs), most / shares.sum()) - even, 0)
-        left = max(budget - even * costs.sum(), 0)
-        add(wanted * min(left / max(wanted @ costs, 1), 1), "third")
-    return _summarize(rungs)
-
-
-def _losses(rungs: Sequence[Sequence[StudyEpisode]]) -> tuple[Array, Array]:
-    lost = [sum(not episode.success for episode in rung) for rung in rungs]
-    return np.array(lost), np.array([len(rung) for rung in rungs])
-
-
-def _variances(rungs: Sequence[Sequence[StudyEpisode]]) -> Array:
-    """Of one episode's outcome at each noise level; never 0, as a few alike prove little."""
-    lost, counts = _losses(rungs)
-    shares = (lost + 0.25) / (counts + 0.5)
-    return np.asarray(shares * (1 - shares))
-
-
-def _summarize(rungs: Sequence[Sequence[StudyEpisode]]) -> Hardness:
-    """The interval is Wilson's, for the number of evenly spread games that would tell as much.
-
-    It takes no credit for how the noise levels differ, which a few games would overstate.
+    The interval is Wilson's, for the number of single games that would tell as much.
     """
-    lost, counts = _losses(rungs)
-    value, alike = float(np.mean(lost / counts)), round(len(rungs) / np.mean(1 / counts))
-    _, low, high = wilson(value * alike, alike)
-    interval = min(low, value), max(high, value)
-    return Hardness(value, interval, [e for rung in rungs for e in rung])
+    values, least, variance, failures = [], [], 0.0, []
+    for team in teams:
+        own = failures_of(team)
+        weights = np.array([each.weight for each in own]) / len(team)
+        share = 1 / (1 + float(weights.sum()))  # of the attempts that succeed
+        least.append(1 - share)
+        values.append(1 - share if wins(team) else 1.0)
+        variance += _LIKENESS * float(weights @ weights) * share**4 + (values[-1] - least[-1]) ** 2
+        scale = share / len(team) / len(teams)  # Or the weakest player would drown the others.
+        failures += [each._replace(weight=each.weight * scale) for each in own]
+    value = float(np.mean(values))
+    count = (
+        value * (1 - value) * len(teams) ** 2 / variance if 0 < value < 1 else sum(map(len, teams))
+    )
+    _, low, high = wilson(value * max(round(count), 1), max(round(count), 1))
+    return value, (min(low, float(np.mean(least))), max(high, value)), failures

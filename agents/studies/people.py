@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from jb_agents.studies.inbox import Inbox
+from jb_agents.studies.pictures import picture
 from jb_agents.studies.plots import spearman
 from jb_agents.studies.prepared_level import PreparedLevel
 from jb_env.core.engine import Engine
@@ -20,7 +21,8 @@ from jb_env.core.settings import EnvSettings, check_settings
 from jb_env.gamekit.common_options import FRAME_SKIP
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.tools import hand_play_of
-from jb_env.gamekit.tools.analysis import Failure, Ticks
+from jb_env.gamekit.tools.analysis import Marks, Ticks
+from jb_env.gamekit.tools.places import Failure
 from jb_env.gamekit.tools.sheet import INK, MARGIN, PAGE
 from jb_env.graphics.font import write
 from jb_env.graphics.pixels import to_rgb
@@ -182,10 +184,8 @@ class People:
 
     def map(self, index: int, agent: str, agents_half: Image.Image) -> Image.Image:
         prepared = self._levels[index]
-        own = prepared.analyst.picture(
-            prepared.level, prepared.config, [], self._failures[index], []
-        )
-        height, width = own.shape[:2]
+        own = picture(prepared, Marks(self._failures[index]))
+        height, width = max(len(own), agents_half.height), own.shape[1]
         page = np.full((_CAPTION + height, 2 * width), PAGE, np.uint32)
         games = sum(each["level_index"] == index for each in self._own)
         write(page, f"Players, in {games} game{'s' * (games != 1)}", MARGIN, 20, INK, 3)
@@ -228,8 +228,9 @@ def _prediction(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     correlation = spearman(hardness, losses)
     summary = (
         f"Of the {len(agreements)} pairs of levels that players found unequally hard, hardness "
-        f"puts {sum(agreements)} in the same order (Spearman's correlation: {correlation:.2f})."
+        f"puts {sum(agreements)} in the same order"
     )
+    summary += "." if math.isnan(correlation) else f" (Spearman's correlation: {correlation:.2f})."
     if not agreements:
         summary = (
             f"Players lost {np.mean(losses):.0%} of their games, at a hardness of "

@@ -6,20 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jb_agents.policies.loading import Agent, bind, name_of, read_agent
+from jb_agents.networks.network import Network
+from jb_agents.policies.loading import Agent, bind, name_of, own_batch, read_agent
 from jb_agents.policies.observing import trained_options
+from jb_agents.policies.policy import Policy
 from jb_agents.policies.user_policy import UserAgent
-from jb_agents.studies.blind import RANDOM, play_blind
+from jb_agents.studies.blind import play_named
 from jb_agents.studies.episodes import StudyEpisode, play
-from jb_agents.studies.hardness import NoisyExpert
-from jb_agents.studies.prepared_level import prepare
+from jb_agents.studies.prepared_level import PreparedLevel, prepare
 from jb_env.core.make import make, make_vec
 from jb_env.gamekit.common_options import OBSERVATION_NAMES
+from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import ENTRIES, Entry
 from jb_env.kernels.types import Array
 
-BLIND, NOISY_EXPERT = "blind", "noisy expert"
+BLIND, PANEL = "blind", "panel"
 # The options of a run that say what its agent sees and does. Its levels and rewards do not count.
 _INTERFACE = (*OBSERVATION_NAMES, "frame_skip")
 
@@ -39,18 +41,41 @@ def read_agents(
     interface = (*_INTERFACE, *prepare(level, None, entry).game.interface_options)
     agents: list[StudyAgent] = []
     for name, each in pairs:
-        own = {**trained_options(each, interface), **options}
+        needs = each.options if isinstance(each, Network) else trained_options(each, interface)
+        own = {**needs, **options}
         prepared = prepare(level, own, entry)
         # A variant that is registered with us may have a shipped policy of its own.
         env_id = entry.env_id if entry and entry.env_id in ENTRIES else prepared.env_id
         env = make(env_id, **prepared.options)
         if not isinstance(agent := read_agent(each, env), UserAgent):
             bind(agent, env, 0)  # An agent of another game is refused before any work is done.
-        taken = {BLIND, NOISY_EXPERT, "hardness", *(other.name for other in agents)}
+        taken = {BLIND, PANEL, "hardness", "practised", *(other.name for other in agents)}
         first = name_of(each) if name is None else str(name)
-        names = (first, *(f"{first} {number}" for number in range(2, len(taken) + 3)))
+        names = (first, *(f"{first} {number}" for number in range(2, len(taken) + 2)))
         agents.append(StudyAgent(next(n for n in names if n not in taken), agent, own))
     return agents
+
+
+def has_expert(prepared: PreparedLevel) -> bool:
+    return type(prepared.game).expert is not Game.expert
+
+
+def actions_of(policy: Policy, obs: Any, envs: Array, *, deterministic: bool) -> Array:
+    """A policy that needs only observations can skip the other envs."""
+    if not policy.reads_env and not isinstance(obs, dict):
+        return np.asarray(policy(obs.take(envs, axis=0), deterministic))
+    return np.asarray(np.asarray(policy(obs, deterministic))[envs])
+
+
+def play_expert(prepared: PreparedLevel, seeds: range, trace: bool = False) -> list[StudyEpisode]:
+    batch, expert = prepared.batch(len(seeds)), prepared.game.expert()
+    (view,) = batch.views
+    configs, levels = np.array([view.config]), prepared.level.packed
+
+    def choose(live: Array, _: Any) -> Array:
+        return expert(view.states(live), levels, np.zeros(len(live), np.int64), configs)
+
+    return play(prepared, batch, choose, seeds, patient=False, trace=trace)
 
 
 def play_agent(
@@ -63,15 +88,12 @@ def play_agent(
     prepared = prepare(level, player.options, entry)
     if isinstance(player.agent, str):
         if player.agent == "expert":
-            return NoisyExpert(prepared).play(seeds)
-        return play_blind(prepared, [RANDOM] * len(seeds), seeds)
+            return play_expert(prepared, seeds)
+        return play_named(prepared, "random", seeds)
     with contextlib.closing(make_vec(prepared.env_id, len(seeds), **prepared.options)) as envs:
-        policy = bind(player.agent, envs, seeds.start)
+        policy = bind(player.agent, own_batch(player.agent, envs), seeds.start)
 
-        def choose(live: Array, _: Array, obs: Any) -> Array:
-            # A policy that needs only observations can skip the episodes that have ended.
-            if not policy.reads_env and not isinstance(obs, dict):
-                return np.asarray(policy(obs[live], deterministic))
-            return np.asarray(policy(obs, deterministic))[live]
+        def choose(live: Array, obs: Any) -> Array:
+            return actions_of(policy, obs, live, deterministic=deterministic)
 
         return play(prepared, policy.batch, choose, seeds)

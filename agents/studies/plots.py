@@ -1,5 +1,6 @@
 """A study's plots. Each is a new pyplot figure, so a notebook shows it."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 _Rows = Sequence[Mapping[str, Any]]
 _BLIND_COLOUR = "#8c939e"
 _MOST_BARS = 12  # levels; more are shown against their hardness
+_LEVELS_PER_COLUMN = 40
 _HARDNESS = "hardness (0 to 1)"
 
 
@@ -26,6 +28,52 @@ def spearman(one: Sequence[float] | Array, other: Sequence[float] | Array) -> fl
 def _ranks(values: Array) -> Array:
     ordered = np.sort(values)
     return np.asarray(ordered.searchsorted(values) + ordered.searchsorted(values, "right"))
+
+
+def ranking(rows: _Rows) -> "Figure":
+    """More levels get a taller figure and more columns, so that each keeps its name."""
+    ordered = sorted(rows, key=lambda row: -row["hardness"])
+    across = min(-(-len(rows) // _LEVELS_PER_COLUMN), 4)
+    down = -(-len(rows) // across)
+    figure, axes = new_figure(1, across, (2.5 + 4.5 * across, 0.9 + min(0.24 * down, 500)))
+    for ax, first in zip(axes, range(0, len(rows), down), strict=True):
+        own = ordered[first : first + down]
+        hardness, errors = _with_errors(own, "hardness", "hardness")
+        ax.errorbar(hardness, range(len(own)), xerr=errors, fmt="o", ms=5, lw=1.2, color=COLOURS[0])
+        ax.set_yticks(range(len(own)), [drawable(row["name"]) for row in own], parse_math=False)
+        ax.set(
+            xlabel="hardness, with its 95% interval", xlim=(-0.02, 1.02), ylim=(down - 0.5, -0.5)
+        )
+        ax.tick_params(left=False, labeltop=down > 25, top=down > 25)
+        ax.grid(color="#e6e6e6")
+    return figure
+
+
+def places(rows: _Rows, views: Sequence[Array | str]) -> "Figure":
+    shapes = [view.shape[0] / view.shape[1] for view in views if not isinstance(view, str)]
+    tall = max(shapes, default=0.8)
+    across = min(2 if tall < 0.4 else 3, max(len(rows), 1))
+    down, width = max(-(-len(rows) // across), 1), 5.5 if tall < 0.4 else 3.9
+    size = width * across, (width * tall + 0.8) * down if rows else 0.6
+    figure, axes = new_figure(down, across, size)
+    for ax, row, view in zip(axes, rows, views, strict=False):
+        if isinstance(view, str):
+            ax.text(0, 1, view, family="monospace", size=7, va="top", parse_math=False)
+        else:
+            ax.imshow(view)
+        heading = f"{row['level']}, {row['where']} ({row['hazard']:.2f} failures a game)"
+        lines = [
+            line
+            for text in (heading, row["cause"])
+            for line in textwrap.wrap(text, int(width * 14))
+        ]
+        ax.set_title("\n".join(map(drawable, lines)), loc="left", size=9.5, parse_math=False)
+        ax.set_anchor("NW")
+    for ax in axes:
+        ax.axis("off")
+    if not rows:
+        axes[0].text(0, 0.5, "No place in these levels causes failures.")
+    return figure
 
 
 def agents(rows: _Rows, names: Sequence[str], note: str = "") -> "Figure":

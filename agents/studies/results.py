@@ -1,23 +1,35 @@
 """What a study found, as rows for pandas and as plots."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PIL import Image
 
-from jb_agents.studies import plots
-from jb_agents.studies.episodes import StudyEpisode
+from jb_agents.studies import pictures, plots
+from jb_agents.studies.episodes import StudyEpisode, failures_of
+from jb_agents.studies.hardness import Hardness
 from jb_agents.studies.people import People
-from jb_agents.studies.players import NOISY_EXPERT
-from jb_agents.studies.prepared_level import prepare
+from jb_agents.studies.players import PANEL
+from jb_agents.studies.prepared_level import PreparedLevel, prepare
+from jb_agents.studies.review import places_of
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.tools.analysis import Marks
+from jb_env.gamekit.tools.places import Failure, Place
 from jb_env.util.errors import UserError
 from jb_env.util.options import int_range, refuse_unknown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class Studied(NamedTuple):
+    level: BaseLevel
+    row: dict[str, Any]
+    hardness: Hardness
+    played: dict[str, list[StudyEpisode]]  # by each agent
 
 
 class Study:
@@ -27,8 +39,8 @@ class Study:
         levels: A dict for each level, with its hardness, its features and each agent's win rate.
         agents: The names of the agents, including "blind".
         features: The names of the features in `levels`.
-        conditions: The study's arguments, under "agents" the env that each agent played in, and
-            under "success" whether a win allows falls.
+        conditions: The study's arguments, the name of its "panel", the unit of "failure_rate",
+            under "agents" the env that each played in, and under "success" what a win allows.
         people: The `People` whose games were given as `replays`, or None.
 
     Example:
@@ -38,69 +50,111 @@ class Study:
 
     def __init__(
         self,
-        levels: Sequence[BaseLevel],
+        studied: Sequence[Studied],
         entry: Entry | None,
+        options: Mapping[str, Any],
         agents: Sequence[str],
         features: Sequence[str],
-        rows: list[dict[str, Any]],
-        played: Sequence[Mapping[str, Sequence[StudyEpisode]]],
         conditions: dict[str, Any],
         people: People | None = None,
     ) -> None:
         self.conditions, self.people = conditions, people
-        self.levels, self.agents, self.features = rows, list(agents), list(features)
-        self._levels, self._entry, self._played = levels, entry, played
+        self.levels = [each.row for each in studied]
+        self.agents, self.features = list(agents), list(features)
+        self._studied, self._entry, self._options = studied, entry, options
 
-    def _each_episode(self) -> Iterator[tuple[dict[str, Any], StudyEpisode]]:
-        for index, (level, played) in enumerate(zip(self._levels, self._played, strict=True)):
-            for agent in (*self.agents, NOISY_EXPERT):
-                for episode in played[agent]:
-                    labels = {"level": level.name, "level_index": index, "agent": agent}
-                    yield labels | {"seed": episode.seed, "noise": episode.noise}, episode
+    def _prepared(self, index: int) -> PreparedLevel:
+        return prepare(self._studied[index].level, self._options, self._entry)
+
+    def _labels(self, index: int, **more: Any) -> dict[str, Any]:
+        return {"level": self.levels[index]["name"], "level_index": index, **more}
+
+    @cached_property
+    def _places(self) -> list[tuple[int, Place]]:
+        found = [(at, p) for at, each in enumerate(self._studied) for p in each.hardness.places]
+        return sorted(found, key=lambda pair: -pair[1].hazard)
+
+    @cached_property
+    def places(self) -> list[dict[str, Any]]:
+        """A dict for each level's hardest places, the worst first, with its extent and cause."""
+        return [self._labels(index) | place.to_json() for index, place in self._places]
 
     @cached_property
     def episodes(self) -> list[dict[str, Any]]:
-        """A dict for each episode played, with its level, agent, seed, success and return."""
+        """A dict for each agent's episode, with its level, agent, seed, success and return."""
         return [
-            labels
-            | {"success": each.success, "return": each.total_reward, "steps": each.steps}
-            | {"failures": len(each.failures)}
-            for labels, each in self._each_episode()
+            self._labels(index, agent=agent, seed=each.seed, success=each.success)
+            | {"return": each.total_reward, "steps": each.steps, "failures": len(each.failures)}
+            for index, studied in enumerate(self._studied)
+            for agent in self.agents
+            for each in studied.played[agent]
         ]
+
+    def _each_failure(self) -> Iterator[tuple[int, str, int | None, Failure]]:
+        for index, studied in enumerate(self._studied):
+            for agent in self.agents:
+                for episode in studied.played[agent]:
+                    yield from ((index, agent, episode.seed, each) for each in episode.failures)
+            yield from ((index, PANEL, None, each) for each in studied.hardness.failures)
 
     @cached_property
     def failures(self) -> list[dict[str, Any]]:
-        """A dict for each life lost or time limit reached, with its step, cause and place."""
+        """A dict for each life lost or time limit reached, with its step, cause and position."""
         return [
-            labels | {"cause": cause, "row": row, "column": column, **details}
-            for labels, episode in self._each_episode()
-            for cause, row, column, details in episode.failures
+            self._labels(index, agent=agent, seed=seed, cause=cause, row=row, column=column)
+            | dict(details)
+            for index, agent, seed, (cause, row, column, details, *_) in self._each_failure()
         ]
 
-    def plot_failures(self, level: int | str = 0, agent: str = NOISY_EXPERT) -> Image.Image:
-        """Draw one agent's failures on a level.
+    def level(self, level: int | str) -> BaseLevel:
+        """Get one of the levels that were studied, to study it further or to play it.
 
         Args:
             level: The level's index in the study, or its name.
-            agent: One of `agents`, or "noisy expert".
+
+        Returns:
+            The level, as its game's `load_level` would give it.
+        """
+        return self._studied[self._index_of(level)].level
+
+    def frame(self, failure: int) -> Image.Image | str:
+        """Show the moment of a failure.
+
+        Args:
+            failure: Its index in `failures`.
+
+        Returns:
+            A Pillow image, or text in a game that has no draw kernel.
+        """
+        number = int_range(0, len(self.failures) - 1).check("failure", failure)
+        index, _, _, found = next(itertools.islice(self._each_failure(), number, None))
+        drawn = pictures.frame(self._prepared(index), found)
+        return drawn if isinstance(drawn, str) else Image.fromarray(drawn)
+
+    def plot_failures(self, level: int | str = 0, agent: str = PANEL) -> Image.Image:
+        """Draw the failures on a level, and its hardest places.
+
+        Args:
+            level: The level's index in the study, or its name.
+            agent: One of `agents`, or "panel".
 
         Returns:
             A Pillow image.
         """
         index = self._index_of(level)
-        refuse_unknown([agent], [*self.agents, NOISY_EXPERT], "agent")
-        failures = [each for episode in self._played[index][agent] for each in episode.failures]
-        prepared = prepare(self._levels[index], None, self._entry)
-        return Image.fromarray(
-            prepared.analyst.picture(prepared.level, prepared.config, [], failures, [])
-        )
+        refuse_unknown([agent], [*self.agents, PANEL], "agent")
+        prepared, (_, _, hardness, played) = self._prepared(index), self._studied[index]
+        marks = Marks(hardness.failures, hardness.places)
+        if agent != PANEL:
+            marks = Marks(failures_of(played[agent]), places_of(prepared, played[agent]))
+        return Image.fromarray(pictures.picture(prepared, marks))
 
-    def plot_people(self, level: int | str = 0, agent: str = NOISY_EXPERT) -> Image.Image:
+    def plot_people(self, level: int | str = 0, agent: str = PANEL) -> Image.Image:
         """Draw where people failed on a level, beside where an agent did.
 
         Args:
             level: The level's index in the study, or its name.
-            agent: One of `agents`, or "noisy expert".
+            agent: One of `agents`, or "panel".
 
         Returns:
             A Pillow image.
@@ -110,11 +164,35 @@ class Study:
         return self.people.map(self._index_of(level), agent, self.plot_failures(level, agent))
 
     def _index_of(self, level: int | str) -> int:
-        names = [each.name for each in self._levels]
+        names = [each["name"] for each in self.levels]
         if isinstance(level, str):
             refuse_unknown([level], names, "level")
             return names.index(level)
         return int(int_range(0, len(names) - 1).check("level", level))
+
+    def plot_hardness(self) -> "Figure":
+        """Plot every level's hardness and interval beside its name, the hardest first.
+
+        Returns:
+            A Matplotlib figure. It needs the `plots` extra.
+        """
+        return plots.ranking(self.levels)
+
+    def plot_places(self, count: int = 6) -> "Figure":
+        """Show the first of `places` as pictures.
+
+        Args:
+            count: The most places to show.
+
+        Returns:
+            A Matplotlib figure. It needs the `plots` extra.
+        """
+        chosen = self._places[: int_range(1, 100).check("count", count)]
+        views = [
+            pictures.close_up(self._prepared(index), place, self._studied[index].hardness.failures)
+            for index, place in chosen
+        ]
+        return plots.places(self.places[: len(chosen)], views)
 
     def plot_agents(self) -> "Figure":
         """Plot the agents' win rates, level by level or against hardness.

@@ -11,10 +11,9 @@ from jb_env.gamekit.level import BaseLevel
 from jb_env.util.errors import UserError
 from jb_env.util.options import real
 
-# A level is measured again and again while it may be near: with this effort, and then kept only
-# if the mean so far lies within this distance.
-_ROUNDS = ((0.12, 0.06), (0.4, 0.03), (1.0, 0.015))
-_FIRST_SEED = 2**32  # of the measurements; studies seldom use these
+# A level gets a quick measurement, and the full one only if that comes near. The full one is the
+# same as a study's, which therefore confirms it.
+_QUICK_EFFORT, _NEAR, _TOLERANCE = 0.15, 0.05, 0.025
 _MOST_TRIES, _MOST_AT_AN_END, _RANGE_LEVELS = 1000, 20, 4
 _FIRST_GAIN, _LEAST_GAIN = 2.0, 0.4
 
@@ -35,7 +34,7 @@ def search(
     for seed in itertools.count(first_seed):
         difficulty = round(setting, 2)
         level = generate(seed, difficulty)
-        value, is_near = _measure(level, hardness, seed)
+        value, is_near = _measure(level, hardness)
         seen.append(value)
         tries, at_an_end = tries + 1, at_an_end + (difficulty in (0, 1))
         if is_near:
@@ -44,7 +43,7 @@ def search(
         elif tries == _MOST_TRIES or at_an_end == _MOST_AT_AN_END:
             far_end = float(setting < 0.5)
             others = [generate(first_seed + k, far_end) for k in range(_RANGE_LEVELS)]
-            seen += [measure_hardness(each, effort=_ROUNDS[0][0]).value for each in others]
+            seen += [_quickly(each) for each in others]
             low, high = np.quantile(seen, [0.05, 0.95])
             raise UserError(
                 f"found no level of hardness {hardness:g} in {tries} tries; this generator "
@@ -54,11 +53,12 @@ def search(
         setting = min(max(setting + gain * (hardness - value), 0.0), 1.0)
 
 
-def _measure(level: BaseLevel, wanted: float, seed: int) -> tuple[float, bool]:
-    total = weight = 0.0
-    for place, (effort, distance) in enumerate(_ROUNDS):
-        result = measure_hardness(level, _FIRST_SEED + seed * len(_ROUNDS) + place, effort)
-        total, weight = total + effort * result.value, weight + effort
-        if abs(total / weight - wanted) > distance:
-            return total / weight, False
-    return total / weight, True
+def _quickly(level: BaseLevel) -> float:
+    return measure_hardness(level, 1, _QUICK_EFFORT, explain=False).value
+
+
+def _measure(level: BaseLevel, wanted: float) -> tuple[float, bool]:
+    if abs((value := _quickly(level)) - wanted) > _NEAR:
+        return value, False
+    value = measure_hardness(level, explain=False).value
+    return value, abs(value - wanted) <= _TOLERANCE

@@ -4,26 +4,34 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from jb_agents.evaluation import success_note
+from jb_agents.networks.needs import interface_names
 from jb_agents.parallel.sweeps import sweep
 from jb_agents.policies.user_policy import UserAgent
-from jb_agents.studies.blind import best_blind
+from jb_agents.studies.blind import play_named, winning_blind
 from jb_agents.studies.episodes import StudyEpisode, seeds_for, wins
-from jb_agents.studies.hardness import measure_hardness
+from jb_agents.studies.hardness import EFFORT, Hardness, measure_hardness
 from jb_agents.studies.inbox import read_inbox
+from jb_agents.studies.learning import practise
+from jb_agents.studies.panels import Panel, panel_for
 from jb_agents.studies.people import People
-from jb_agents.studies.players import BLIND, NOISY_EXPERT, StudyAgent, play_agent, read_agents
+from jb_agents.studies.players import BLIND, StudyAgent, has_expert, play_agent, read_agents
 from jb_agents.studies.prepared_level import as_list, entry_to_study, prepare, read_levels
-from jb_agents.studies.results import Study
+from jb_agents.studies.results import Studied, Study
 from jb_env.core.settings import recorded
-from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.level import BaseLevel, SeedLevel
 from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.tools.places import weight_of
+from jb_env.util.errors import UserError
 from jb_env.util.files import PathLike
-from jb_env.util.options import FLAG, check_seed, int_range, real
+from jb_env.util.options import FLAG, check_seed, int_range
 from jb_env.util.progress import progress_bar
 from jb_env.util.stats import wilson
 
 _MOST_EPISODES = 100_000
+_KEPT_FAILURES = 400  # of the panel's on each level
 
 
 class _Plan(NamedTuple):
@@ -34,13 +42,16 @@ class _Plan(NamedTuple):
     effort: float
     options: dict[str, Any]
     deterministic: bool
+    level_options: dict[str, Any]  # those of the options that apply to the panel too
 
 
 def study(
     levels: Any,
-    agents: Any = ("expert",),
+    agents: Any = None,
     *,
     env_id: str | None = None,
+    panel: Any = None,
+    practice: bool | int = False,
     episodes: int = 20,
     seed: int = 0,
     effort: float = 1.0,
@@ -50,17 +61,24 @@ def study(
     ray: bool | str = False,
     progress: bool = True,
 ) -> Study:
-    """Measure the hardness of levels of one game, and let agents and blind policies play them.
+    """Measure how hard levels of one game are, where and why, and let agents play them.
 
     Args:
         levels: Levels, files, folders or env ids, or a list of them. Each level is played alone.
-        agents: A list, or a dict by name, of anything that `load` takes or returns.
+            With `env_id` they may be seeds, of its generator or else of its `reset`.
+        agents: A list, or a dict by name, of anything that `load` takes or returns. By default it
+            is the game's expert, if it has one.
         env_id: A variant or a game of your own, whose rules then apply to the agents and to
-            hardness alike.
+            hardness alike. Other rules get a panel of their own, which is trained once and kept.
+        panel: Agents of your own to measure hardness with: a list as in `agents`, the folder of a
+            training with several seeds, or the folder of a kept panel.
+        practice: Whether the panel's first player also trains on each level, until it masters it.
+            A number is the most steps for each; with True, those are the game's recipe's.
         episodes: How many episodes each agent plays on each level.
         seed: The random seed of all episodes.
         effort: A factor on the number of episodes that measure each hardness.
-        options: Env options for the agents. They never affect hardness.
+        options: Env options for the agents. They affect hardness only where a level is a reset
+            seed, as they are then a part of the level.
         deterministic: If False, networks sample their actions, as they do in training.
         replays: A folder of the files that people saved on a page from `share`, or a list of
             them. With these, an id with generated levels stands for the levels that they played.
@@ -73,6 +91,7 @@ def study(
     Example:
         >>> result = jb_agents.study("JB-Ice-v0", ["ppo"], episodes=4, effort=0.1)
         >>> hardness, win_rate = result.levels[0]["hardness"], result.levels[0]["ppo_win_rate"]
+        >>> worst = [f"{place['where']}: {place['cause']}" for place in result.places]
     """
     levels, options = as_list(levels), dict(options or {})
     entry = entry_to_study(env_id, levels)
@@ -80,43 +99,84 @@ def study(
     listed = read_levels(inbox.levels_for(levels) if inbox else levels, entry)
     first = prepare(listed[0], options, entry)  # A wrong option is refused before any work.
     people = People(inbox, [prepare(each, options, entry) for each in listed]) if inbox else None
+    agents = ["expert"] * has_expert(first) if agents is None else agents
     players = read_agents(agents, listed[0], options, entry)
+    # Without level files, options are what varies the levels.
+    shared = (
+        options.keys() - interface_names(first.game) if isinstance(listed[0], SeedLevel) else ()
+    )
     plan = _Plan(
-        [each for each in players if not isinstance(each.agent, UserAgent)],
+        players,
         entry,
         int_range(1, _MOST_EPISODES).check("episodes", episodes),
         check_seed(seed),
-        real(0.01, 100).check("effort", effort),
+        EFFORT.check("effort", effort),
         options,
         FLAG.check("deterministic", deterministic),
+        {name: options[name] for name in shared},
     )
-    # A user's agent may keep a state or refuse to be pickled, so it is called in this thread.
-    functions = [each for each in players if isinstance(each.agent, UserAgent)]
-    total = len(listed) * (1 + bool(functions))
-    with progress_bar("Studying", total, shown=FLAG.check("progress", progress)) as report:
-        by_functions = []
-        for level in listed if functions else ():
-            by_functions.append(_play_agents(plan._replace(agents=functions), level))
-            report(len(by_functions))
-        done = len(by_functions)
-        results = sweep(
-            functools.partial(_study_level, plan), listed, ray, lambda n, _="": report(done + n)
+    steps = None if isinstance(practice, bool) else int_range(1, 10**12).check("practice", practice)
+    judges = panel_for(listed[0], entry, panel, progress=FLAG.check("progress", progress))
+    if practice and not getattr(judges.players[0].agent, "architecture", None):
+        raise UserError(
+            "practice trains the panel's first player; put one of the fast learner first"
         )
+    results = _study_all(plan, judges, listed, ray, progress)
     names = [each.name for each in players] + [BLIND]
-    rows, features, episodes_by_agent = map(list, zip(*results, strict=True))
-    extra = by_functions or [{}] * len(listed)
-    for row, played, more in zip(rows, episodes_by_agent, extra, strict=True):
-        played |= more
+    for each in results:
         for name in names:
-            row |= _scores(name, played[name])
+            each.row.update(_scores(name, each.played[name]))
+    if practice:
+        _practise_all(plan, judges.players[0], results, steps, progress)
     conditions = {
         name: getattr(plan, name) for name in ("episodes", "seed", "effort", "deterministic")
     }
+    conditions["panel"], conditions["failure_rate"] = judges.name, f"per {first.length_unit}"
     conditions["agents"] = {each.name: _env_of(each, listed[0], entry) for each in players}
     conditions["success"] = success_note(first.env_id, first.options)
     if people:
-        people.join(rows)
-    return Study(listed, entry, names, features[0], rows, episodes_by_agent, conditions, people)
+        people.join([each.row for each in results])
+    features = list(first.analyst.features(listed[0]))
+    return Study(results, entry, plan.level_options, names, features, conditions, people)
+
+
+def _study_all(
+    plan: _Plan, panel: Panel, levels: Sequence[BaseLevel], ray: bool | str, progress: bool
+) -> list[Studied]:
+    # A user's agent may keep a state or refuse to be pickled, so it is called in this thread.
+    functions = [each for each in plan.agents if isinstance(each.agent, UserAgent)]
+    others = [each for each in plan.agents if not isinstance(each.agent, UserAgent)]
+    job = functools.partial(_study_level, plan._replace(agents=others), panel)
+    is_serial = any(isinstance(each.agent, UserAgent) for each in panel.players)
+    if is_serial and ray:
+        raise UserError(
+            "a panel with a function or a class of yours cannot run on Ray; leave out ray"
+        )
+    with progress_bar("Studying", len(levels) * (1 + bool(functions)), shown=progress) as report:
+        by_functions = []
+        for level in levels if functions else ():
+            by_functions.append(_play_agents(plan._replace(agents=functions), level))
+            report(len(by_functions))
+        done = len(by_functions)
+        results = [] if is_serial else sweep(job, levels, ray, lambda n, _="": report(done + n))
+        for level in levels if is_serial else ():
+            results.append(job(level))
+            report(done + len(results))
+    for each, more in zip(results, by_functions, strict=False):
+        each.played.update(more)
+    return results
+
+
+def _practise_all(
+    plan: _Plan, player: StudyAgent, results: Sequence[Studied], steps: int | None, progress: bool
+) -> None:
+    with progress_bar("Practising", 100 * len(results), shown=progress) as report:
+        for number, (level, row, *_) in enumerate(results):
+            prepared = prepare(level, plan.level_options, plan.entry)
+            stages = practise(prepared, plan.entry, player, steps, plan.seed, plan.episodes)
+            for percent, scores in stages:
+                report(100 * number + percent)
+                row |= scores
 
 
 def _env_of(player: StudyAgent, level: BaseLevel, entry: Entry | None) -> dict[str, Any]:
@@ -133,25 +193,31 @@ def _play_agents(plan: _Plan, level: BaseLevel) -> dict[str, list[StudyEpisode]]
     }
 
 
-def _study_level(
-    plan: _Plan, level: BaseLevel
-) -> tuple[dict[str, Any], list[str], dict[str, list[StudyEpisode]]]:
-    """The level's row, the names of its features, and each agent's episodes."""
-    prepared = prepare(level, plan.options, plan.entry)
-    features = prepared.analyst.features(level)
-    hardness = measure_hardness(level, plan.seed, plan.effort, plan.entry)
-    blind_policy, blind = best_blind(prepared, plan.seed, plan.episodes)
+def _study_level(plan: _Plan, panel: Panel, level: BaseLevel) -> Studied:
+    prepared, entry = prepare(level, plan.options, plan.entry), plan.entry
+    hardness = measure_hardness(level, plan.seed, plan.effort, entry, panel, plan.level_options)
+    has_own_rules = plan.options != plan.level_options
+    best = (
+        winning_blind(prepared, plan.seed) if has_own_rules else hardness.blind_policy
+    ) or "random"
     row = {
         "name": level.name,
-        "hardness": hardness.value,
-        "hardness_low": hardness.interval[0],
-        "hardness_high": hardness.interval[1],
+        **hardness.to_json(panel),
         "difficulty": level.origin.difficulty if level.origin else None,
-        **features,
-        "blind_policy": blind_policy,
+        **prepared.analyst.features(level),
+        "blind_policy": best,
     }
-    played = _play_agents(plan, level) | {BLIND: blind, NOISY_EXPERT: hardness.episodes}
-    return row, list(features), played
+    blind = play_named(prepared, best, seeds_for(plan.seed, "play", plan.episodes))
+    return Studied(level, row, _thinned(hardness), _play_agents(plan, level) | {BLIND: blind})
+
+
+def _thinned(hardness: Hardness) -> Hardness:
+    """With an even sample of its failures, in proportion to their weights."""
+    failures = hardness.failures
+    count, total = min(len(failures), _KEPT_FAILURES), weight_of(failures)
+    bounds = np.cumsum([each.weight for each in failures])
+    chosen = bounds.searchsorted((np.arange(count) + 0.5) * total / max(count, 1))
+    return hardness._replace(failures=[failures[at] for at in chosen.tolist()])
 
 
 def _scores(name: str, episodes: Sequence[StudyEpisode]) -> dict[str, float]:

@@ -60,11 +60,26 @@ SeedFlag = Annotated[int, typer.Option(min=0, help="The first episode's seed.")]
 LevelsArgument = Annotated[
     str, typer.Argument(help="A level file, a folder of them, or an env id.")
 ]
+PanelFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        help="An agent to measure hardness with, in place of the usual panel. Repeat the flag, or "
+        "give the folder of a training with several seeds."
+    ),
+]
+LevelSeedsFlag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="0-19,42",
+        help="Levels by their seeds, on an id with generated levels or without level files.",
+    ),
+]
 TARGET_OR_REPLAY = "An env id, a level file or folder, a run folder, or a .replay."
 
 TRACK_HELP = "The track is levels, curriculum, memory, pixels or mines."
 SPLIT_HELP = "Use validation while you tune, and test (the default) for what you report."
 
+_MOST_SEEDS = 100_000
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
@@ -95,6 +110,22 @@ def _parse_value(text: str) -> Any:
     inner = next(group for group in found.groups() if group is not None)
     items = (item.strip() for item in inner.split("," if "," in inner else None))
     return [_parse_value(item) for item in items if item]
+
+
+def parse_seeds(text: str) -> list[int]:
+    parts = [
+        re.fullmatch(r" *([0-9]{1,18})(?:-([0-9]{1,18}))? *", each) for each in text.split(",")
+    ]
+    spans = [range(int(each[1]), int(each[2] or each[1]) + 1) for each in parts if each]
+    if len(spans) < len(parts) or not all(spans) or sum(map(len, spans)) > _MOST_SEEDS:
+        raise UserError(
+            f"write --level-seeds as 7 or as 0-19,42, with at most {_MOST_SEEDS:,} seeds in all"
+        )
+    return [seed for span in spans for seed in span]
+
+
+def one_or_all(values: Sequence[str] | None) -> str | Sequence[str] | None:
+    return values[0] if values and len(values) == 1 else values or None
 
 
 def refuse_unused(where: str, **is_given: object) -> None:

@@ -39,7 +39,11 @@ def print_people(people: "People", levels: Sequence[Mapping[str, Any]]) -> None:
     print()
     print_table(["level", "players", "players' wins, %"], rates)
     print(f"\n{people.win_rule}\nA game that was taken over is listed, and does not count.")
-    print(people.prediction.get("summary", "This game has no measure of hardness, and no map."))
+    print(
+        people.prediction.get(
+            "summary", "These games are on no fixed level, so there is no hardness and no map."
+        )
+    )
 
 
 def report_without_study(
@@ -61,9 +65,9 @@ def report_without_study(
     )
     has_levels = settings.has_users_level or settings.entry.level or settings.generated
     has_levels = has_levels and parse_pairs(flags).get("level_order") != "run"
-    if has_levels and hasattr(settings.game, "analyst"):
+    if has_levels:
         return False
-    refuse_unused("on a game without a measure of hardness", **unused)
+    refuse_unused("with --replays on a game without fixed levels", **unused)
     people = People.alone(read_inbox(replays), settings)
     if as_json:
         print_json({"levels": people.win_rates(), **people.to_json()})
@@ -74,7 +78,7 @@ def report_without_study(
 
 def save_map(study: "Study", path: Path) -> Path:
     """One picture, with the maps of the levels that were played one below another."""
-    # The first agent that the user named, or else the one behind the hardness.
+    # The first agent that the user named, or else the panel.
     agent = study.agents[:1] if len(study.agents) > 1 else []
     maps = [study.plot_people(at, *agent) for at, row in enumerate(study.levels) if row["people"]]
     size = max(each.width for each in maps), sum(each.height for each in maps)

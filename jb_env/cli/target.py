@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jb_env.cli.flags import parse_pairs
+from jb_env.cli.flags import parse_pairs, parse_seeds
 from jb_env.core.settings import check_settings
 from jb_env.gamekit.common_options import TICK_OPTIONS, TIME_LIMIT
-from jb_env.gamekit.level import BaseLevel
+from jb_env.gamekit.level import BaseLevel, NoLevel
 from jb_env.gamekit.registry import (
     Entry,
     entry_for_level,
@@ -67,24 +67,31 @@ def as_trained(target: Target, flags: Sequence[str] | None) -> Target:
     return target._replace(options=options)
 
 
-def load_levels(target: str, level: Path | None) -> tuple[list[BaseLevel], Entry | None]:
+def load_levels(
+    target: str, level: Path | None, seeds: str | None = None
+) -> tuple[list[BaseLevel], Entry | None]:
     """The levels that a target stands for, and an id with its rules if those are the user's own."""
-    from jb_agents.studies.prepared_level import entry_to_study
+    from jb_agents.studies.prepared_level import entry_to_study, read_levels
 
     env_id, options, _ = resolve_target(target, level)
     entry = entry_to_study(None, env_id)
     chosen = {"level": options["level"]} if "level" in options else {}
     settings = check_settings(env_id, chosen)
-    if not (settings.has_users_level or settings.entry.level):
-        raise UserError(f"{env_id} has no fixed level; give a level file with --level")
-    game = settings.entry.game
+    game, levels = settings.entry.game, settings.game.levels
+    if seeds is not None and chosen:
+        raise UserError("--level-seeds has no effect with level files; leave it out")
+    if seeds is not None or game.level_type is NoLevel:
+        levels = read_levels(env_id if seeds is None else parse_seeds(seeds), settings.entry)
+    elif not (settings.has_users_level or settings.entry.level):
+        flags = "--level" + ", or seeds with --level-seeds" * settings.generated
+        raise UserError(f"{env_id} has no fixed level; give a level file with {flags}")
     names = {each.name for each in (*game.options, *TICK_OPTIONS, TIME_LIMIT)}
     names = (names | {"max_episode_steps"}) - {*game.interface_options}
     if rules := {name: value for name, value in options.items() if name in names}:
         # A run's rules become a variant, as that is how a study takes them.
         digest = hashlib.sha256(repr(rules).encode()).hexdigest()[:8]
         entry = find(settings.entry.variant(f"{env_id.rpartition('-v')[0]}-{digest}-v0", rules))
-    return settings.game.levels, entry
+    return levels, entry
 
 
 def is_replay(target: str) -> bool:

@@ -14,6 +14,7 @@ from jb_env.core.loops.step import are_valid, compile_advance, result_dtype
 from jb_env.core.observers import Observer, make_observer
 from jb_env.core.settings import check_settings, step_limit
 from jb_env.gamekit.guards import kernels_of
+from jb_env.gamekit.level import NoLevel
 from jb_env.gamekit.registry import Entry
 from jb_env.gamekit.state import Outcome
 from jb_env.gamekit.stepping import is_truncated, make_config, step_values
@@ -225,6 +226,8 @@ class Engine:
             self.require_started()
         seeds = [None if seed is None else check_seed(seed) for seed in seeds]
         requests = self.sampler.check_requests(options)
+        if requests and self.game.level_type is NoLevel:  # Its level is all that a seed gives.
+            seeds = [r.get("level_seed", seed) for r, seed in zip(requests, seeds, strict=True)]
         if not self.is_seeded:
             self.is_seeded = True
             self.states["rng"] = np.random.PCG64().random_raw(self.size)

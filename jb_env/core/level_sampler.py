@@ -18,7 +18,7 @@ from jb_env.core.loops.draw_level import (
 from jb_env.core.settings import EnvSettings
 from jb_env.gamekit.common_options import DIFFICULTY, GENERATOR_OPTIONS
 from jb_env.gamekit.generating import LEVEL_SEED
-from jb_env.gamekit.level import BaseLevel, gather
+from jb_env.gamekit.level import BaseLevel, NoLevel, gather
 from jb_env.gamekit.state import MAX_RUN
 from jb_env.kernels.types import Array
 from jb_env.util.errors import LevelError, UserError, brief
@@ -168,6 +168,7 @@ class LevelSampler:
     def check_requests(self, options: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         """Each env's reset options, checked."""
         known = ["level", "level_seed", "difficulty"] if self.generated else ["level"]
+        known += ["level_seed"] * (self._game.level_type is NoLevel)
         known += filter(None, [self._game.start_option])
         # Envs often share one mapping, whose level file is then read once.
         checked: dict[int, dict[str, Any]] = {}

@@ -234,6 +234,20 @@ class Game(ABC):
         """
         return "\n".join(f"{field.name}: {state[field.name]}" for field in self.layout.own_fields)
 
+    def describe_failure(
+        self, state: State, level: PackedLevel
+    ) -> tuple[str, int | None, int | None]:
+        """Say why and where an episode was lost. Override this, and studies name your places.
+
+        Args:
+            state: The state record at the end of the episode.
+            level: The level, in the form that kernels read.
+
+        Returns:
+            A cause, a row and a column, such as ("a car", 3, 5). Either number may be None.
+        """
+        return "a lost game", None, None
+
     @classmethod
     def require_pictures(cls) -> None:
         if cls.kernels.draw is None:

@@ -142,6 +142,23 @@ class NoLevel(BaseLevel):
         return {}
 
 
+class SeedLevel(NoLevel):
+    """In a study of a game that has no levels, all that a reset with one seed gives."""
+
+    def __init__(self, seed: int = 0) -> None:
+        super().__init__()
+        self.name, self.seed = f"seed {seed}", seed
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SeedLevel) and self.seed == other.seed
+
+    def __hash__(self) -> int:
+        return self.seed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SeedLevel, (self.seed,)
+
+
 _L = TypeVar("_L", bound=BaseLevel)
 
 

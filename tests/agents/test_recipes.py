@@ -97,7 +97,7 @@ def _id_for(recipe):
     """An id that a shipped recipe is meant for."""
     stem = recipe.rpartition("/")[2]
     firsts = {entry.game.name: entry.env_id for entry in one_entry_per_game()}
-    is_general = stem in ("dqn", "pixels", "rllib", "default", "jumpyball_long", "jumpyball_quick")
+    is_general = stem in ("dqn", "pixels", "rllib", "default") or stem.startswith("jumpyball_")
     return (
         stem
         if stem in ENTRIES

@@ -124,7 +124,7 @@ def test_episodes_that_run_out_of_time_can_be_drawn(game):
     jb_env.register("Mine-v0", base=entry_of(level).env_id, max_episode_steps=3)
     result = review(level, effort=0.03, entry=find("Mine-v0"))
     assert "out of time" in result.facts["causes"]
-    assert (result.winnable, result.picture.ndim) == (False, 3)
+    assert (result.winnable, result.pictures[""].ndim) == (False, 3)
 
 
 def test_check_uses_a_runs_rules(capsys):
@@ -135,7 +135,7 @@ def test_check_uses_a_runs_rules(capsys):
         main(["check", str(run), "--json"])
         reports += json.loads(capsys.readouterr().out)["levels"]
     assert [each["winnable"] for each in reports[::2]] == [True, False]
-    assert reports[0]["hardness"] != reports[1]["hardness"]
+    assert reports[0]["panel"] == "jumpyball-1" != reports[1]["panel"]
 
 
 @kernel

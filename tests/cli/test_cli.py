@@ -157,10 +157,10 @@ def test_check_finds_a_text_files_game(run, name):
 
 
 def test_difficulty_of_a_folder_keeps_names_as_text(run):
-    Level(generate_level(0, 1).tiles[:90]).save("pool/[red]2.bmp")
+    Level(generate_level(0, 1).tiles[:240]).save("pool/[red]2.bmp")
     Level(np.ones((60, 16), np.uint8)).save("pool/[red]10.bmp")
     hard, easy = run("difficulty pool --json")
-    assert hard["score"] > easy["score"]
+    assert hard["hardness"] > easy["hardness"]
     assert "[red]10" in run("difficulty pool/[red]10.bmp")
 
 

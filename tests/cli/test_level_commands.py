@@ -51,6 +51,16 @@ def test_check_names_a_dead_end_which_the_expert_mostly_avoids(run):
     assert Image.open(report["picture"]).width > 900
 
 
+def test_check_and_difficulty_show_the_same_places_and_an_agent_gets_its_own(run, monkeypatch):
+    monkeypatch.setattr(review, "review", review.review.func)
+    (report,) = run("check --json --agent ppo", LEVELS / "drawn/bridges.png")["levels"]
+    (row,) = run("difficulty --json", LEVELS / "drawn/bridges.png")
+    assert (report["hardness"], report["places"]) == (row["hardness"], row["places"])
+    assert report["places"][0]["cause"] == "a bridge one tile wide"
+    assert Path(report["agents"]["ppo"]["picture"]).name == "bridges.ppo.check.png"
+    assert report["agents"]["ppo"]["places"] != report["places"]
+
+
 def test_check_gives_each_level_a_picture_of_its_own(run):
     for name in ("a.bmp", "a.png"):
         jumpyball.Level(np.ones((16 + 4 * name.endswith("g"), 16))).save(name)
@@ -82,7 +92,7 @@ def test_generate_finds_levels_of_a_hardness_which_difficulty_confirms(run):
     options = "-O rows=7 -O columns=7"
     written = run(f"generate pool --game minesweeper --hardness 0.3 --count 2 {options} --json")
     rows = run("difficulty pool --seed 1 --agent expert --episodes 5 --json")
-    assert [row["hardness"] for row in rows] == pytest.approx([0.3, 0.3], abs=0.05)
+    assert [row["hardness"] for row in rows] == pytest.approx([0.3, 0.3], abs=0.08)
     assert (
         rows[0]["hardness"] == measure_hardness(minesweeper.load_level(written[0]["path"]), 1).value
     )
@@ -104,6 +114,8 @@ def test_generate_takes_the_game_from_a_suffix_that_only_one_has(run):
         ("generate a.bmp --hardness 2", "hardness must be"),
         ("generate a.mbf -O row=3", "did you mean 'rows'"),
         ("generate a.txt --game megamania -O rows=3", "has no options"),
+        ("difficulty JB-Ice-v0 --level-seeds 3", "makes no levels from seeds"),
+        ("check JB-Ice-v0 --panel nobody", "unknown agent"),
         ("difficulty JB-Minesweeper-v0", "no fixed level"),
     ],
 )

@@ -104,8 +104,6 @@ def test_it_trains_on_sb3(maze):
         ("record Maze-v0 --agent random", "no draw kernel"),
         ("record Maze-v0 --agent random --details", "no draw kernel"),
         ("train Maze-v0 --fast --record a.gif", "no draw kernel"),
-        ("difficulty Maze-v0", "no analyst adapter"),
-        ("check Maze-v0", "no analyst adapter"),
         ("play Maze-v0", "no draw kernel"),
         ("edit a.txt --game maze", "no editing adapter"),
         ("generate levels --game maze", "no level generator"),
@@ -114,11 +112,6 @@ def test_it_trains_on_sb3(maze):
 def test_a_tool_says_what_the_game_lacks(command, reason, maze, capsys):
     assert main(command.split()) == 2
     assert f"Maze has {reason}" in capsys.readouterr().err
-
-
-def test_a_study_is_refused_with_the_reason(maze):
-    with pytest.raises(ValueError, match="Maze has no analyst adapter, so it cannot be studied"):
-        jb_agents.study("Maze-v0")
 
 
 @pytest.mark.slow

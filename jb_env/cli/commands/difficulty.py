@@ -1,7 +1,6 @@
 """jb-env difficulty."""
 
-import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,22 +12,23 @@ from jb_env.cli.flags import (
     JsonFlag,
     LevelFlag,
     LevelsArgument,
+    LevelSeedsFlag,
     OptionFlags,
+    PanelFlag,
     RayFlag,
+    one_or_all,
     parse_pairs,
     refuse_unused,
 )
 from jb_env.cli.output import print_json, print_table
 from jb_env.cli.people import print_people, report_without_study, save_map
 from jb_env.cli.target import load_levels
-from jb_env.gamekit.level import BaseLevel
-from jb_env.gamekit.registry import Entry, names_id
-from jb_env.gamekit.tools.analysis import OwnMeasure
+from jb_env.gamekit.registry import names_id
 from jb_env.util.errors import UserError
 from jb_env.util.files import free_name
 
 _LEGEND = """
-hardness: the fraction of episodes that the expert loses, averaged over eight noise levels.
+hardness: the share of attempts that end in a failure, for the players of the panel {panel}.
 blind: the best policy that ignores its observations, which is random or repeats one action.
 The ranges in parentheses are 95% confidence intervals."""
 
@@ -41,6 +41,14 @@ def difficulty(
             help=f"An agent whose win rate to measure. Repeat the flag for more agents. {AGENTS}"
         ),
     ] = None,
+    panel: PanelFlag = None,
+    practice: Annotated[
+        bool,
+        typer.Option("--practice", help="Also train a player on each level, until it masters it."),
+    ] = False,
+    effort: Annotated[
+        float, typer.Option(help="A factor on the games that measure each hardness.")
+    ] = 1.0,
     episodes: Annotated[
         int, typer.Option(min=1, help="How many episodes each agent plays on each level.")
     ] = 20,
@@ -54,6 +62,7 @@ def difficulty(
         typer.Option("--out", "-o", help="The .png for their map. The default is a new one."),
     ] = None,
     level: LevelFlag = None,
+    level_seeds: LevelSeedsFlag = None,
     options: OptionFlags = None,
     ray: RayFlag = False,
     address: AddressFlag = None,
@@ -61,63 +70,65 @@ def difficulty(
 ) -> None:
     """Measure the hardness of levels of any game, on all cores.
 
-    Hardness runs from 0 to 1. It is the fraction of episodes that the game's scripted expert
-    loses, averaged over eight noise levels. The noise level is the probability of a mistake on
-    each step. For JumpyBall, the table also has the noisy expert's falls per 1,000 rows.
+    Hardness runs from 0 to 1. It is the share of attempts that end in a failure, for a panel of
+    trained players. In a game without level files, a level is a reset seed: 0 to 19 by default.
 
     Example: jb-env difficulty my_levels/ --agent ppo --replays class/
     """
     from jb_agents import study
     from jb_agents.evaluation import describe_conditions
-    from jb_agents.parallel.sweeps import sweep
     from jb_agents.studies.prepared_level import entry_to_study
 
     refuse_unused("without --replays", out=out and not replays)
     if out and out.suffix.lower() != ".png":
         raise UserError(f"{out}: the map's name must end in .png")
     unused = {"agent": agent, "out": out, "seed": seed, "ray": address or ray}
+    unused |= {
+        "panel": panel,
+        "practice": practice,
+        "effort": effort != 1,
+        "level-seeds": level_seeds,
+    }
     if replays and report_without_study(target, level, options, replays, as_json=as_json, **unused):
         return
     # An id with generated levels stands for those that the people played.
-    is_id = replays and names_id(target) and not level
-    levels, entry = (target, entry_to_study(None, target)) if is_id else load_levels(target, level)
-    where = address or ray
+    is_id = replays and names_id(target) and not (level or level_seeds)
+    levels, entry = (
+        (target, entry_to_study(None, target)) if is_id else load_levels(target, level, level_seeds)
+    )
     result = study(
         levels,
         agent or [],
         env_id=entry and entry.env_id,
+        panel=one_or_all(panel),
+        practice=practice,
         episodes=episodes,
         seed=seed,
+        effort=effort,
         options=parse_pairs(options),
         replays=replays,
-        ray=where,
-        progress=not is_id and len(levels) > 1,
+        ray=address or ray,
+        progress=bool(entry or practice or (not is_id and len(levels) > 1)),
     )
-    scores = sweep(functools.partial(_own_measure, entry, seed), result._levels, where)
-    people = result.people
+    people, places = result.people, [list[dict[str, Any]]() for _ in result.levels]
+    for place in result.places:
+        places[place["level_index"]].append({k: place[k] for k in place if "level" not in k})
     drawn = people and save_map(result, out or free_name(Path("failures.png")))
     if as_json:
-        pairs = zip(result.levels, scores, strict=True)
-        listed = [{**row, **own.difficulty_json} for row, own in pairs]
+        listed = [{**row, "places": own} for row, own in zip(result.levels, places, strict=True)]
         print_json({"levels": listed, **people.to_json(), "map": str(drawn)} if people else listed)
         return
-    columns = [
-        "level",
-        "hardness",
-        *(f"{name} wins, %" for name in result.agents),
-        *scores[0].difficulty_cells,
-    ]
-    rows = [
-        [
-            row["name"],
-            "{hardness:.2f} ({hardness_low:.2f}-{hardness_high:.2f})".format(**row),
-            *(_wins(row, name) for name in result.agents),
-            *own.difficulty_cells.values(),
-        ]
-        for row, own in zip(result.levels, scores, strict=True)
-    ]
-    print_table(columns, rows)
-    print(_LEGEND, result.conditions["success"])
+    columns = ["level", "hardness", f"failures {result.conditions['failure_rate']}"]
+    columns += [f"{name} wins, %" for name in result.agents]
+    columns += ["steps to master", "wins after practice, %"] * practice
+    print_table(columns, [_cells(row, result.agents) for row in result.levels])
+    if worst := [(row, own[0]) for row, own in zip(result.levels, places, strict=True) if own]:
+        print()
+        print_table(
+            ["level", "hardest place", "cause", "share"],
+            [[row["name"], p["where"], p["cause"], f"{p['share']:.0%}"] for row, p in worst],
+        )
+    print(_LEGEND.format(**result.conditions), result.conditions["success"])
     for name, conditions in result.conditions["agents"].items():
         print(f"{name} played {episodes} episodes per level in {describe_conditions(conditions)}.")
     if people:
@@ -126,10 +137,17 @@ def difficulty(
         print(f"Wrote {drawn}, a map of where people failed beside where the agents did.")
 
 
-def _own_measure(entry: Entry | None, seed: int, level: BaseLevel) -> OwnMeasure:
-    from jb_agents.studies.prepared_level import prepare
-
-    return prepare(level, None, entry).analyst.own_measure(level, seed)
+def _cells(row: Mapping[str, Any], agents: Sequence[str]) -> list[str]:
+    cells = [
+        row["name"],
+        "{hardness:.2f} ({hardness_low:.2f}-{hardness_high:.2f})".format(**row),
+        "no win" if row["failure_rate"] is None else f"{row['failure_rate']:.2f}",
+        *(_wins(row, name) for name in agents),
+    ]
+    if "practice_steps" in row:
+        steps = row["practice_steps"]
+        cells += ["not mastered" if steps is None else f"{steps:,}", _wins(row, "practised")]
+    return cells
 
 
 def _wins(row: Mapping[str, Any], name: str) -> str:

@@ -186,6 +186,12 @@ class EngineBatch(Batch):
             lambda env: {key: results[key][env] for key in engine.info_keys},
         )
 
+    def copy(self, sources: Array, targets: Array) -> Any:
+        """Give each target env the episode that its source has now. Returns all observations."""
+        self._engine.copy(sources, targets)
+        self._rows[targets] = self._rows[sources]
+        return self._engine.observer.present(self._rows)
+
 
 def batch_of(env: Any) -> Batch:
     if isinstance(env, Batch):

@@ -15,8 +15,7 @@ from jb_env.gamekit.tools.inspection import Inspector
 
 
 def analyst_type_of(game: type[Game]) -> type[Analyst[Any]]:
-    use = "it cannot be studied; score an agent on it with evaluate instead"
-    kind: type[Analyst[Any]] = _adapter(game, "analyst", use)
+    kind: type[Analyst[Any]] = getattr(game, "analyst", lambda: Analyst)()
     return kind
 
 

@@ -13,6 +13,7 @@ from jb_env.kernels.types import Array
 
 PAGE, INK, FAINT = colour(15, 19, 28), colour(232, 237, 245), colour(140, 153, 175)
 PATH, WARNING = colour(120, 220, 255), colour(255, 214, 64)
+PLACE = colour(255, 140, 90)
 MARGIN, HEADING, LEGEND, LEAST_WIDTH = 20, 62, 48, 600
 
 _HEAT = np.array([(130, 50, 170), (235, 80, 130), (255, 160, 60), (255, 240, 130)])
@@ -120,6 +121,22 @@ def warning_sign(canvas: Array, x: float, y: float) -> None:
     dot(canvas, x + 0.5, y + 0.5, 10.5, PAGE)
     dot(canvas, x + 0.5, y + 0.5, 9, WARNING)
     write(canvas, "!", int(x) + 1, int(y) - GLYPH_HEIGHT + 1, PAGE, 2, "centre", 0)
+
+
+def outline(
+    canvas: Array, left: float, top: float, right: float, bottom: float, number: int = 0
+) -> None:
+    """A frame around a place, with any number in its corner. Both stay on the canvas."""
+    x = np.clip([left, right, right, left, left], 1, canvas.shape[1] - 1)
+    y = np.clip([top, top, bottom, bottom, top], 1, len(canvas) - 1)
+    line(canvas, x, y, 1, PLACE)
+    if number:
+        badge(canvas, max(x[0], 10), max(y[0], 10), number)
+
+
+def badge(canvas: Array, x: float, y: float, number: int) -> None:
+    dot(canvas, int(x), int(y), 10, PLACE)
+    write(canvas, str(number), int(x), int(y) - GLYPH_HEIGHT, PAGE, 2, "centre", 0)
 
 
 def heat_dots(canvas: Array, points: Iterable[Sequence[float]], largest: float) -> int:

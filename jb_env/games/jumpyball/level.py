@@ -181,7 +181,7 @@ class Level(BaseLevel):
 
         Args:
             actions: Actions whose route to draw, such as those that `solve` found.
-            heat: A count for each tile to highlight, such as the `heat` of `measure_difficulty`.
+            heat: An array of rows x 16, with a count for each tile to highlight, such as of falls.
             **physics: The `gravity`, `steering` and `thrust` that the actions are meant for.
 
         Returns:

@@ -1,4 +1,4 @@
-"""Playing a packed level without an env, as the solver and the difficulty score do."""
+"""Playing a packed level without an env, as the solver does."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -7,6 +7,7 @@ import numpy as np
 from jb_env.gamekit.level import Note
 from jb_env.gamekit.tools.analysis import Review
 from jb_env.gamekit.tools.editing import Cell, Draft, Editing
+from jb_env.gamekit.tools.places import Place
 from jb_env.graphics.pixels import pack
 from jb_env.kernels.types import Array
 from jb_env.ui.editor.viewport import Viewport
@@ -20,11 +21,13 @@ from jb_env.ui.toolkit.painter import (
     INK,
     MINT,
     NIGHT,
+    Colour,
     Painter,
     surface_of,
 )
 from jb_env.ui.toolkit.sdl import pygame
 
+LETTERS = "ABC"  # for the hardest places, as warnings have the numbers
 _FINEST_SIDE = 48  # pixels; larger cells are stretched
 _RULING, _LEAST_RULED = (13, 13, 17), 6
 _ROWS_PER_LABEL = 10
@@ -110,6 +113,19 @@ class Canvas:
         points = viewport.points(np.reshape([place for place, _ in seen], (-1, 2))).tolist()
         for at, (_, count) in zip(points[:_MOST_CROSSES], seen, strict=False):
             painter.cross(at, 3 + 4 * count / failures[0][1])
+        for letter, place in zip(LETTERS, review.places, strict=False):
+            if corners := self.corners_of(place):
+                area = viewport.span(*corners).inset(-3)
+                painter.box(area, None, CORAL, 0, 1.5)
+                draw_badge(painter, (area.right, area.top), letter, CORAL)
+
+    def corners_of(self, place: Place) -> tuple[Cell, Cell] | None:
+        """A place's first cell, and the one beyond its last."""
+        if place.rows is None:
+            return None
+        shift, (first, last) = self._editing.first_column, place.rows
+        left, right = place.columns or (-shift, self._viewport.shape[1] - 1 - shift)
+        return (first, left + shift), (last + 1, right + shift + 1)
 
     def _draw_route(self, painter: Painter, places: Array) -> None:
         for piece in self._pieces(places):
@@ -171,6 +187,6 @@ class Canvas:
         self._viewport.look_at((down * rows, across * columns))
 
 
-def draw_badge(painter: Painter, at: Point, number: int) -> None:
-    painter.dot(at, 9, GOLD)
-    painter.text(str(number), *at, 12, NIGHT, "center", bold=True)
+def draw_badge(painter: Painter, at: Point, label: int | str, paint: Colour = GOLD) -> None:
+    painter.dot(at, 9, paint)
+    painter.text(str(label), *at, 12, NIGHT, "center", bold=True)

@@ -12,8 +12,6 @@ from jb_env.gamekit.level import BaseLevel, Note
 from jb_env.gamekit.tools.analysis import Review
 from jb_env.ui.toolkit.child import Child
 
-_EFFORT = 0.3  # of `check`'s, so that the editor's check keeps up
-
 
 class Checker:
     def __init__(self) -> None:
@@ -109,7 +107,6 @@ def _serve(connection: Any) -> None:
 
 def _review(level: BaseLevel) -> Review | str:
     try:
-        result = review(level, effort=_EFFORT)
+        return review(level, draw=False)
     except Exception as error:  # It is shown, and the next draft gets a new try.
         return f"The check failed: {error}"
-    return result._replace(picture=result.picture[:0])

@@ -9,6 +9,7 @@ from jb_agents.policies.loading import AgentLike
 from jb_env.gamekit.level import BaseLevel, Note
 from jb_env.gamekit.tools.editing import Draft, Start
 from jb_env.ui.editor import dialogs
+from jb_env.ui.editor.canvas import LETTERS
 from jb_env.ui.editor.checker import Checker
 from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.rescue import Rescue
@@ -215,6 +216,11 @@ class Editor:
             for note in self._checker.notes[int(subject) - 1 : int(subject)]:
                 if place := bench.canvas.place_of(note):
                     bench.viewport.look_at(place)
+        elif verb == "place" and (review := self._checker.review):
+            for spot in review.places[LETTERS.index(subject) :][:1]:
+                if corners := bench.canvas.corners_of(spot):
+                    (top, left), (bottom, right) = corners
+                    bench.viewport.look_at(((top + bottom) / 2, (left + right) / 2))
 
     async def _change_setting(self, verb: str, name: str) -> None:
         draft = self._document.draft

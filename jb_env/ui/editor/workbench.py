@@ -2,7 +2,7 @@
 
 from jb_env.gamekit.tools.analysis import Review
 from jb_env.gamekit.tools.editing import Brush, Draft
-from jb_env.ui.editor.canvas import Canvas, draw_badge
+from jb_env.ui.editor.canvas import LETTERS, Canvas, draw_badge
 from jb_env.ui.editor.checker import Checker
 from jb_env.ui.editor.document import Document
 from jb_env.ui.editor.strokes import TOOLS
@@ -18,6 +18,7 @@ from jb_env.ui.toolkit.painter import (
     MINT,
     NIGHT,
     RAISED,
+    Colour,
     Painter,
     mix,
 )
@@ -148,15 +149,20 @@ class Workbench:
             painter.text(words, line.left, line.y, 16, paint, bold=True)
         elif checker.review:
             room = self._draw_review(painter, room, checker.review)
-        for number, note in enumerate(checker.notes, 1):
-            if room.height < 60 and number < len(checker.notes):
-                more = len(checker.notes) - number + 1
+        entries: list[tuple[str, int | str, Colour, str]] = [
+            (f"note {n}", n, GOLD, note.message) for n, note in enumerate(checker.notes, 1)
+        ]
+        places = checker.review.places if checker.review else []
+        entries += [(f"place {n}", n, CORAL, str(p)) for n, p in zip(LETTERS, places, strict=False)]
+        for number, (command, label, paint, message) in enumerate(entries, 1):
+            if room.height < 60:
+                more = len(entries) - number + 1
                 painter.text(f"and {more} more", room.left, room.top + 10, 13, FAINT)
                 break
-            words = note.message[:1].upper() + note.message[1:]
-            draw_badge(painter, (room.left + 9, room.top + 10), number)
+            words = message[:1].upper() + message[1:]
+            draw_badge(painter, (room.left + 9, room.top + 10), label, paint)
             entry, room = room.cut_top(painter.paragraph(words, room.cut_left(26)[1], 13), 10)
-            painter.buttons[f"note {number}"] = entry
+            painter.buttons[command] = entry
 
     def _draw_review(self, painter: Painter, room: Area, review: Review) -> Area:
         is_current = self._checker.is_current

@@ -24,7 +24,7 @@ from jb_agents.parallel import ray_cluster as cluster
 from jb_agents.parallel import sweeps
 from jb_agents.runs.run import Run
 from jb_agents.training.launch import training
-from jb_env.games.jumpyball import Level, generate_level, measure_difficulty
+from jb_env.games.jumpyball import Level, generate_level, solve
 
 
 def network():
@@ -44,7 +44,7 @@ def measure_or_die(marker, level):
     if level.name == "2" and not marker.exists():
         marker.touch()
         os.kill(os.getpid(), signal.SIGKILL)
-    return measure_difficulty(level)
+    return solve(level)
 
 
 class Interrupts(gymnasium.vector.VectorWrapper):
@@ -174,10 +174,10 @@ def seeds_on_two_nodes(folder):
 
 def two_nodes(folder):
     levels = [Level(generate_level(n).tiles[:80], name=str(n)) for n in range(5)]
-    found = {"plain": [each.to_json() for each in sweeps.sweep(measure_difficulty, levels)]}
+    found = {"plain": [each.actions.tolist() for each in sweeps.sweep(solve, levels)]}
     with cluster_of_two() as address:
         job = functools.partial(measure_or_die, folder / "killed")
-        found["on_ray"] = [each.to_json() for each in sweeps.sweep(job, levels, address)]
+        found["on_ray"] = [each.actions.tolist() for each in sweeps.sweep(job, levels, address)]
         found["killed"] = (folder / "killed").exists()
         with cluster.connected(address) as ray:
             found["nodes"] = len(ray.nodes())

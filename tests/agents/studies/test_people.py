@@ -75,7 +75,9 @@ def test_one_command_ranks_and_maps_30_scripted_players(tmp_path, capsys, monkey
     narrow, wide = found["levels"]
     assert (wide["people_win_rate"], narrow["people_win_rate"]) == (1, 18 / 30)
     assert (narrow["people_low"], narrow["people_high"]) == pytest.approx((0.423, 0.754), abs=1e-3)
-    assert (found["prediction"]["pairs"], found["prediction"]["pairs_right"]) == (1, 1)
+    assert narrow["hardness"] == wide["hardness"] == 0  # Holding Up wins both.
+    assert (found["prediction"]["pairs"], found["prediction"]["pairs_right"]) == (1, 0)
+    assert "nan" not in found["prediction"]["summary"]
     assert Image.open(found["map"]).height > 500
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +10,9 @@ from kit import ROOT
 
 import jb_agents
 import jb_env
-from jb_agents.studies import hardness, plots, search
-from jb_agents.studies.episodes import opening_roll, without_observations
-from jb_agents.studies.hardness import Hardness, measure_hardness
+from jb_agents.studies import plots, search
+from jb_agents.studies.episodes import opening_roll
+from jb_agents.studies.hardness import measure_hardness
 from jb_agents.studies.prepared_level import prepare
 from jb_env.core.playing.rollout import Rollout
 from jb_env.gamekit.level import shipped
@@ -58,12 +59,20 @@ def test_rows_episodes_and_failures_agree(studied):
     rates = episodes.groupby(["level_index", "agent"]).success.mean()
     for (index, row), agent in itertools.product(enumerate(result.levels), result.agents):
         assert row[f"{agent}_win_rate"] == rates[index, agent]
-    assert episodes.failures.sum() == len(failures)
+    assert episodes.failures.sum() == (failures.agent != "panel").sum()
     assert (episodes.failures[~episodes.success] > 0).all()
     assert set() < set(failures.cause) <= CAUSES[name]
-    noisy = episodes[(episodes.agent == "noisy expert") & (episodes.level_index == 1)]
-    lost = 1 - noisy.groupby("noise").success.mean().mean()
-    assert lost == pytest.approx(result.levels[1]["hardness"])
+    assert result.frame(len(failures) - 1).height > 100
+
+
+def test_places_are_ranked_and_add_up_to_no_more_than_their_level(studied):
+    result = studied[2]
+    hazards = [place["hazard"] for place in result.places]
+    assert hazards == sorted(hazards, reverse=True)
+    own, hard = [p for p in result.places if p["level_index"] == 1], result.levels[1]
+    assert 0 < sum(place["share"] for place in own) <= 1 + 1e-9
+    assert all(place["cause"] not in CAUSES[studied[0]] for place in own)
+    assert hard["panel"] == result.conditions["panel"] == f"{studied[0]}-1"
 
 
 def test_an_episodes_seed_replays_it_in_an_env(studied):
@@ -71,7 +80,7 @@ def test_an_episodes_seed_replays_it_in_an_env(studied):
     prepared = prepare(levels[1])
     episode = next(e for e in result.episodes if (e["agent"], e["level_index"]) == ("ppo", 1))
     env = jb_env.make(prepared.env_id, **prepared.options)
-    blind = Rollout(without_observations(prepared, 1), episode["seed"])
+    blind = Rollout(prepared.batch(1), episode["seed"])
     obs, _ = env.reset(seed=episode["seed"])
     policy, total, ended = jb_agents.load("ppo", env), 0, False
     roll = np.array([opening_roll(episode["seed"])])
@@ -91,7 +100,11 @@ def test_plots(studied):
     for figure in (result.plot_agents(), result.plot_features(), result.plot_range()):
         assert all(ax.get_xlabel() for ax in figure.axes)
         pyplot.close(figure)
-    pictures = [result.plot_failures(1, agent) for agent in ("noisy expert", "random")]
+    assert len(result.plot_places(1).axes[0].images) == 1
+    names = [label.get_text() for label in result.plot_hardness().axes[0].get_yticklabels()]
+    assert names == [row["name"] for row in result.levels[::-1]]
+    pyplot.close("all")
+    pictures = [result.plot_failures(1, agent) for agent in ("panel", "random")]
     assert pictures[0].tobytes() != pictures[1].tobytes()
     with pytest.raises(ValueError, match="did you mean 'random'"):
         result.plot_failures(0, "randon")
@@ -109,6 +122,7 @@ def _gap():
 def test_an_unwinnable_level_has_the_hardness_1(make):
     result = measure_hardness(make(), effort=0.02)
     assert result.value == result.interval[1] == 1
+    assert result.failure_rate is None
 
 
 def test_a_seed_fixes_the_result_and_a_level_does_not_depend_on_its_company():
@@ -157,7 +171,11 @@ def test_levels_are_files_folders_and_ids():
     ("levels", "keywords", "message"),
     [
         ([], {}, "empty"),
-        (7, {}, "levels must be"),
+        (7.5, {}, "levels must be"),
+        (7, {}, "need their env id"),
+        (range(10**9), {}, "at most 100,000"),
+        (7, {"env_id": "JB-Ice-v0"}, "makes no levels from seeds"),
+        ("JB-Ice-v0", {"practice": -1}, "practice must be"),
         ("JB-Random-v0", {}, "no fixed level"),
         (["JB-Ice-v0", "JB-Megamania-v0"], {}, "one game, not of JumpyBall and Megamania"),
         ("JB-Ice-v0", {"agents": ["best"]}, "unknown agent"),
@@ -183,26 +201,27 @@ def test_spearman_equals_scipys():
 
 
 def test_the_search_says_what_range_it_can_reach(monkeypatch):
-    def measure(level, seed=0, effort=1.0):
-        return Hardness(0.2 + 0.4 * level, (0, 1), [])
+    def measure(level, *_, **__):
+        return SimpleNamespace(value=0.2 + 0.4 * level)
 
     monkeypatch.setattr(search, "measure_hardness", measure)
     found = next(search.search(lambda seed, difficulty: difficulty, 0.55))
-    assert found.difficulty == pytest.approx(0.875, abs=0.04)
+    assert found.difficulty == pytest.approx(0.875, abs=0.07)
     with pytest.raises(ValueError, match=r"reaches about 0\.20 to 0\.60"):
         next(search.search(lambda seed, difficulty: difficulty, 0.9))
 
 
 def test_the_search_outlasts_a_run_of_misses_on_both_sides(monkeypatch):
-    def measure(level, seed=0, effort=1.0):
-        return Hardness(0.5 if level == 300 else 0.4 + 0.2 * (level % 2), (0, 1), [])
+    def measure(level, *_, **__):
+        return SimpleNamespace(value=0.5 if level == 300 else 0.4 + 0.2 * (level % 2))
 
     monkeypatch.setattr(search, "measure_hardness", measure)
     assert next(search.search(lambda seed, difficulty: seed, 0.5)).seed == 300
 
 
-def test_a_costly_level_gets_fewer_episodes(monkeypatch):
-    level = minesweeper.generate_level(0, 0.3, rows=6, columns=6)
-    assert len(measure_hardness(level).episodes) > 300
-    monkeypatch.setattr(hardness, "_BUDGET", 1)
-    assert len(measure_hardness(level).episodes) == 8
+def test_many_levels_keep_their_names():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    row = {"hardness": 0.5, "hardness_low": 0.4, "hardness_high": 0.6}
+    figure = plots.ranking([row | {"name": f"$_{n}"} for n in range(170)])
+    assert len({tick.get_text() for ax in figure.axes for tick in ax.get_yticklabels()}) == 170
+    pyplot.close(figure)

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jb_agents.studies.episodes import play, without_observations
-from jb_agents.studies.hardness import NoisyExpert
+from jb_agents.studies.episodes import play
+from jb_agents.studies.players import play_expert
 from jb_agents.studies.prepared_level import prepare
 from jb_env.games.minesweeper import Level, generate_level
 from jb_env.games.minesweeper.guesses import forced_guesses, safe_starts
@@ -45,7 +45,7 @@ def test_a_board_without_a_zero_starts_on_its_lowest_number():
 def test_the_expert_never_loses_a_board_that_needs_no_guess():
     for seed in range(5):
         board = generate_level(seed, 0.7, no_guess=True)
-        assert all(each.success for each in NoisyExpert(prepare(board)).play(range(10)))
+        assert all(each.success for each in play_expert(prepare(board), range(10)))
 
 
 def test_forced_guesses_agree_with_ms_toollib():
@@ -66,9 +66,7 @@ def test_forced_guesses_agree_with_ms_toollib():
 )
 def test_a_loss_is_a_forced_guess_or_a_blunder(board, mine, cause, risk):
     prepared = prepare(board)
-    (episode,) = play(
-        prepared, without_observations(prepared, 1), lambda *_: np.array([mine]), range(1)
-    )
+    (episode,) = play(prepared, prepared.batch(1), lambda *_: np.array([mine]), range(1))
     (failure,) = episode.failures
     assert failure[:3] == (cause, 0, mine)
     assert failure.details["risk"] == pytest.approx(risk)

@@ -1,11 +1,13 @@
 """A level from above, cut into strips, with a route and a heat map of falls."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from jb_env.gamekit.tools.places import Place
 from jb_env.gamekit.tools.sheet import (
     FAINT,
     HEADING,
@@ -16,8 +18,10 @@ from jb_env.gamekit.tools.sheet import (
     PAGE,
     Legend,
     add_heading,
+    badge,
     dot,
     heat_colours,
+    outline,
     stroke,
 )
 from jb_env.games.jumpyball.state import COLUMNS, RUN_OUT
@@ -34,6 +38,7 @@ _CHECKPOINT, _CONTACT, _FLIGHT = colour(255, 60, 70), colour(140, 255, 140), col
 _LABELS, _GAP = 30, 14
 _MOST_STRIPS = 8
 _LABEL_EVERY = 10
+_CLOSE_UP_ROWS, _CLOSE_UP_CELL = 90, 8
 
 
 class _Sheet(NamedTuple):
@@ -57,6 +62,7 @@ def chart(
     theme: str,
     route: ArrayLike | None = None,
     heat: ArrayLike | None = None,
+    places: Sequence[Place] = (),
 ) -> Array:
     """An RGB picture of the level the way up that it is drawn: row 0 is at the top left.
 
@@ -77,6 +83,8 @@ def chart(
     _add_route(ribbon, points, sheet.cell)
     for row, column in np.argwhere(tiles == Tile.CHECKPOINT):
         _add_checkpoint(ribbon, (column + 0.5) * sheet.cell, (row + 0.5) * sheet.cell)
+    for place in places:
+        outline(ribbon, *_box(place, sheet.cell))
 
     height = HEADING + min(sheet.rows, rows) * sheet.cell + LEGEND
     width = max(2 * MARGIN + sheet.strips * sheet.pitch - _GAP, LEAST_WIDTH)
@@ -84,8 +92,37 @@ def chart(
     _add_heading(page, tiles, name, theme)
     for strip in range(sheet.strips):
         _add_strip(page, ribbon, sheet, strip)
+    for number, place in enumerate(places, 1):
+        strip, row = divmod((place.rows or (0, 0))[0], sheet.rows)
+        badge(
+            page,
+            sheet.left(strip) + _box(place, sheet.cell)[2],
+            HEADING + 10 + row * sheet.cell,
+            number,
+        )
     _add_legend(page, has_route=len(points) > 0, most_falls=None if heat is None else falls.max())
     return to_rgb(page)
+
+
+def close_up(tiles: Array, heat: Array, place: Place) -> Array:
+    """The rows around a place in RGB. They run from left to right, with column 0 at the top."""
+    first, last = place.rows or (0, 0)
+    last += 45 * bool(place.columns)  # A dead end's falls come after it.
+    count = max(last - first + 30, _CLOSE_UP_ROWS)
+    start = max(min((first + last - count) // 2, len(tiles) + RUN_OUT + 1 - count), 0)
+    ribbon = _tiles(tiles, len(tiles) + RUN_OUT + 1, _CLOSE_UP_CELL)
+    seen = np.zeros_like(heat)
+    seen[start : start + count] = heat[start : start + count]
+    _add_heat(ribbon, seen, _CLOSE_UP_CELL)
+    outline(ribbon, *_box(place, _CLOSE_UP_CELL))
+    part = ribbon[start * _CLOSE_UP_CELL : (start + count) * _CLOSE_UP_CELL]
+    return to_rgb(np.ascontiguousarray(part.T))
+
+
+def _box(place: Place, cell: int) -> tuple[int, int, int, int]:
+    """Its left, top, right and bottom in pixels."""
+    (first, last), (left, right) = place.rows or (0, 0), place.columns or (0, COLUMNS - 1)
+    return left * cell, first * cell, (right + 1) * cell, (last + 1) * cell
 
 
 def _checked(values: ArrayLike, name: str, columns: int) -> Array:

@@ -1,12 +1,11 @@
 """Mario Bros. in a study of its stages."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from jb_env.gamekit.common_options import FRAME_SKIP
 from jb_env.gamekit.level import Note
-from jb_env.gamekit.tools.analysis import Analyst, Failure, Ticks, fatal_tick
+from jb_env.gamekit.tools.analysis import Analyst, Marks, Ticks, fatal_tick
+from jb_env.gamekit.tools.places import OUT_OF_TIME, Failure, Spot, commonest
 from jb_env.games.mario_bros.analysis.picture import picture
 from jb_env.games.mario_bros.bodies import FIRST_RELEASE_TICK, body_box, is_crab
 from jb_env.games.mario_bros.dead_ends import cell_at, dead_ends
@@ -27,10 +26,14 @@ from jb_env.games.mario_bros.state import (
 from jb_env.kernels.types import Array, Config, State
 
 _PATIENCE_SECONDS = 40
+_MOMENTS = {"rising": "as he jumps", "falling": "as he comes down", "on the ground": "as he runs"}
+_NEAR_PIPE = 150  # pixels
 
 
 class MarioBrosAnalyst(Analyst[Level]):
-    noise = (0, 0.6, 0.7, 0.78, 0.84, 0.88, 0.92, 0.95)
+    games, noise = 256, 0.1
+    length_unit = (10, "enemies")
+    reach = (2, 16)
 
     def features(self, level: Level) -> dict[str, float]:
         return {
@@ -47,8 +50,8 @@ class MarioBrosAnalyst(Analyst[Level]):
     def notes(self, level: Level) -> list[Note]:
         return dead_ends(level)
 
-    def decision_cost(self, level: Level) -> float:
-        return 70 + 9 * (level.turtles + level.crabs)
+    def length(self, level: Level) -> float:
+        return level.turtles + level.crabs
 
     def patience(self, level: Level) -> int:
         ticks = FIRST_RELEASE_TICK + (_PATIENCE_SECONDS + level.delay) * TICKS_PER_SECOND
@@ -60,11 +63,7 @@ class MarioBrosAnalyst(Analyst[Level]):
     def lives_lost(self, states: Array) -> Array:
         return np.asarray(LIVES - states["lives"])
 
-    def slips(self, level: Level, states: Array, rolls: Array) -> Array:
-        """A lapse: the keys stay as they were. Random keys would measure the terrain alone."""
-        return np.asarray(states["executed_action"], np.int64)
-
-    def places(self, level: Level, states: Array) -> Array:
+    def positions(self, level: Level, states: Array) -> Array:
         down, across = states["y"] + MARIO_HEIGHT // 2, states["x"] + MARIO_WIDTH // 2
         return np.stack([down / CELL_HEIGHT, across / CELL_WIDTH], axis=1)
 
@@ -86,12 +85,15 @@ class MarioBrosAnalyst(Analyst[Level]):
         place = cell_at(s["x"] + MARIO_WIDTH // 2, s["y"] + MARIO_HEIGHT // 2)
         return Failure(cause, *place, {"enemy": slot, "mario": motion})
 
-    def picture(
-        self,
-        level: Level,
-        config: Config,
-        paths: Sequence[Array],
-        failures: Sequence[Failure],
-        notes: Sequence[Note],
-    ) -> Array:
-        return picture(level, config, paths, failures, notes)
+    def cause(self, level: Level, spot: Spot) -> str:
+        if spot.cause == OUT_OF_TIME:
+            return "Mario gets no further"
+        hits = [each for each in spot.failures if each.cause == spot.cause]
+        row, column = np.mean([(each.row or 0, each.column or 0) for each in hits], axis=0)
+        x, y = column * CELL_WIDTH / PX, row * CELL_HEIGHT / PX
+        is_near = any(np.hypot(pipe.x - x, pipe.y - y) < _NEAR_PIPE for pipe in level.pipes)
+        enemies = f"{spot.cause}s" + " fresh from a pipe" * is_near
+        return f"{enemies} hit Mario {_MOMENTS[commonest(hits, 'mario')]}"
+
+    def picture(self, level: Level, config: Config, marks: Marks) -> Array:
+        return picture(level, config, marks)

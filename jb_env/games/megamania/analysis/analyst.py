@@ -1,11 +1,10 @@
 """Megamania in a study of its maps."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from jb_env.gamekit.level import Note
-from jb_env.gamekit.tools.analysis import Analyst, Failure, Ticks, fatal_tick
+from jb_env.gamekit.tools.analysis import Analyst, Marks, Ticks, fatal_tick
+from jb_env.gamekit.tools.places import OUT_OF_TIME, Failure, Spot
 from jb_env.games.megamania.analysis.picture import picture
 from jb_env.games.megamania.level import ENEMY_SPACES, MARGIN, SPACE_WIDTH, Level, spaces_apart
 from jb_env.games.megamania.rules import BOMB_SPEED, SHIP_SPEED, bomb_hits, within_walls
@@ -14,7 +13,9 @@ from jb_env.kernels.types import Array, Config, State
 
 
 class MegamaniaAnalyst(Analyst[Level]):
-    noise = (0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
+    games, noise = 1024, 0.1
+    length_unit = (10, "enemies")
+    reach = (0, 15)
 
     def features(self, level: Level) -> dict[str, float]:
         rows, columns = np.array(level.places).T
@@ -46,8 +47,8 @@ class MegamaniaAnalyst(Analyst[Level]):
         )
         return [Note(message, *crowded[0])]
 
-    def decision_cost(self, level: Level) -> float:
-        return 30 + len(level.enemies)
+    def length(self, level: Level) -> float:
+        return len(level.enemies)
 
     def patience(self, level: Level) -> int:
         return MAX_TICKS  # Energy ends a game long before.
@@ -58,7 +59,7 @@ class MegamaniaAnalyst(Analyst[Level]):
     def lives_lost(self, states: Array) -> Array:
         return np.asarray(LIVES - states["lives"])
 
-    def places(self, level: Level, states: Array) -> Array:
+    def positions(self, level: Level, states: Array) -> Array:
         across = (states["ship_x"] / PIXEL - MARGIN) / SPACE_WIDTH + 0.5
         return np.stack([np.full_like(across, SHIP_Y / ROW_HEIGHT - 0.5), across], axis=1)
 
@@ -76,12 +77,13 @@ class MegamaniaAnalyst(Analyst[Level]):
         row, column = level.places[enemy]
         return Failure("bomb", row, column, {"enemy": enemy, **details})
 
-    def picture(
-        self,
-        level: Level,
-        config: Config,
-        paths: Sequence[Array],
-        failures: Sequence[Failure],
-        notes: Sequence[Note],
-    ) -> Array:
-        return picture(level, config, paths, failures, notes)
+    def cause(self, level: Level, spot: Spot) -> str:
+        if spot.cause != "bomb":
+            return f"the {'time' if spot.cause == OUT_OF_TIME else 'energy'} runs out"
+        count = len({each.details.get("enemy") for each in spot.failures})
+        enemies = "one enemy" if count == 1 else f"{count} enemies"
+        is_lowest = spot.rows and spot.rows[1] == max(row for row, _ in level.places)
+        return f"the bombs of {enemies}" + " in the lowest line" * bool(is_lowest)
+
+    def picture(self, level: Level, config: Config, marks: Marks) -> Array:
+        return picture(level, config, marks)

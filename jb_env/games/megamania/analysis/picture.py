@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from jb_env.gamekit.level import Note
-from jb_env.gamekit.tools.analysis import Failure
+from jb_env.gamekit.tools.analysis import Marks
+from jb_env.gamekit.tools.places import Failure
 from jb_env.gamekit.tools.sheet import (
     FAINT,
     PAGE,
@@ -16,6 +17,7 @@ from jb_env.gamekit.tools.sheet import (
     heat_dots,
     line,
     make_page,
+    outline,
     warning_sign,
 )
 from jb_env.games.megamania.level import MARGIN, SPACE_WIDTH, Level
@@ -33,18 +35,17 @@ _BACKDROP, _RULE = colour(28, 35, 50), colour(48, 58, 80)
 _POOL = 20  # Failures within so many pixels of the course share a dot.
 
 
-def picture(
-    level: Level,
-    config: Config,
-    paths: Sequence[Array],
-    failures: Sequence[Failure],
-    notes: Sequence[Note],
-) -> Array:
+def picture(level: Level, config: Config, marks: Marks) -> Array:
+    failures, places, paths, notes = marks
     state, frame = np.zeros(1, LAYOUT.dtype)[0], np.empty((HEIGHT // PIXEL, _WIDTH), np.uint32)
     begin(state, level.packed[0], config)
     draw(state, level.packed[0], config, make_art(*frame.shape), frame)
     sky = dimmed(frame[:_SKY], 0.7)
     most = heat_dots(sky, _points(failures), 15)
+    for number, place in enumerate(places, 1):
+        if place.rows and place.columns:
+            (left, top), (right, bottom) = map(_point, place.rows, place.columns)
+            outline(sky, left - 34, top - 22, right + 34, bottom + 22, number)
     for x, y in (signs := _points(notes)):
         warning_sign(sky, x, y - 30)
 
@@ -63,9 +64,13 @@ def picture(
     return to_rgb(page)
 
 
+def _point(row: int, column: int) -> tuple[int, int]:
+    return MARGIN + SPACE_WIDTH * column, (row + 1) * ROW_HEIGHT // PIXEL
+
+
 def _points(marks: Sequence[Failure | Note]) -> list[tuple[int, int]]:
     return [
-        (MARGIN + SPACE_WIDTH * each.column, (each.row + 1) * ROW_HEIGHT // PIXEL)
+        _point(each.row, each.column)
         for each in marks
         if each.row is not None and each.column is not None
     ]

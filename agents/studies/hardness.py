@@ -46,7 +46,7 @@ class Hardness(NamedTuple):
     value: float
     interval: tuple[float, float]
     failure_rate: float | None  # per unit of length; None if nobody gets through
-    failures: list[Failure]
+    failures: list[Failure]  # These and the places are the panel's, even where a blind policy wins.
     places: list[Place]
     blind_policy: str | None  # the best, if one was seen to win
 
@@ -88,22 +88,22 @@ def measure_hardness(
         played = _play_teams(own, group, seeds, explain)
         teams += [played[at : at + size] for at in range(0, len(played), size)]
     value, interval, failures = _summarize(teams)
+    seen = float(np.mean([weight_of(failures_of(team)) / len(team) for team in teams]))
+    spots = prepared.analyst.spots(level, failures) if explain else []
+    places = worst_places(spots, value / (1 - value) if value < 1 else seen)
 
     if blind_policy := winning_blind(prepared, seed):
         seeds = seeds_for(seed, "blind", max(round(_BLIND_GAMES * effort), _FEWEST_GAMES))
-        blind = play_named(prepared, blind_policy, seeds, patient=False, explain=explain)
+        blind = play_named(prepared, blind_policy, seeds, patient=False, explain=False)
         lost, low, high = wilson(len(blind) - wins(blind), len(blind))
         if lost < value:
             value, interval, teams = lost, (low, high), [blind]
-            failures = failures_of([each for each in blind if not each.success])
 
-    per_game = value / (1 - value) if value < 1 else None
     steps = [each.steps for team in teams for each in team if each.success]
-    length = prepared.analyst.length(level) or float(np.mean(steps or 1))
-    rate = None if per_game is None else per_game * prepared.analyst.length_unit[0] / length
-    seen = np.mean([weight_of(failures_of(team)) / len(team) for team in teams])
-    spots = prepared.analyst.spots(level, failures) if explain else []
-    places = worst_places(spots, float(seen) if per_game is None else per_game)
+    units = (
+        prepared.analyst.length(level) or float(np.mean(steps or 1))
+    ) / prepared.analyst.length_unit[0]
+    rate = value / (1 - value) / units if value < 1 else None
     return Hardness(value, interval, rate, failures, places, blind_policy)
 
 

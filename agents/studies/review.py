@@ -63,7 +63,7 @@ def review(
         f"{verdict}.",
         *found.lines,
         f"Hardness: {hardness.value:.2f} ({low:.2f} to {high:.2f}){per_length}.",
-        *_listed("The hardest places", hardness.places),
+        *_listed("Where the panel fails most", hardness.places),
     ]
     facts: dict[str, Any] = {
         "expert_wins": wins(games),
@@ -82,7 +82,7 @@ def review(
     for name, episodes in played.items():
         places = places_of(prepared, episodes)
         lines += [f"{name} won {_rate(episodes)} of {len(episodes)} games."]
-        lines += _listed("Its hardest places", places)
+        lines += _listed("Where it fails most", places)
         facts["agents"][name] = {
             "win_rate": wins(episodes) / len(episodes),
             "places": [each.to_json() for each in places],

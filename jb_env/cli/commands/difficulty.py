@@ -30,6 +30,7 @@ from jb_env.util.files import free_name
 _LEGEND = """
 hardness: the share of attempts that end in a failure, for the players of the panel {panel}.
 blind: the best policy that ignores its observations, which is random or repeats one action.
+If it loses a smaller share of its games than the panel, that share is the hardness.
 The ranges in parentheses are 95% confidence intervals."""
 
 
@@ -125,7 +126,7 @@ def difficulty(
     if worst := [(row, own[0]) for row, own in zip(result.levels, places, strict=True) if own]:
         print()
         print_table(
-            ["level", "hardest place", "cause", "share"],
+            ["level", "where the panel fails most", "cause", "share"],
             [[row["name"], p["where"], p["cause"], f"{p['share']:.0%}"] for row, p in worst],
         )
     print(_LEGEND.format(**result.conditions), result.conditions["success"])

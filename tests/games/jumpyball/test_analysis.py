@@ -66,7 +66,7 @@ def test_the_first_place_is_the_one_that_was_drawn_to_be_hard(name, where, cause
 
 def test_a_level_that_is_won_by_holding_a_key_is_easy():
     result = measure_hardness(drawn("long-jumps"), effort=0.1)
-    assert (result.value, result.places, result.blind_policy) == (0, [], "always forward")
+    assert (result.value, result.failure_rate, result.blind_policy) == (0, 0, "always forward")
 
 
 def test_a_hard_place_does_not_hide_a_later_one():

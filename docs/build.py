@@ -118,7 +118,7 @@ def write_screens():
     document = Document(lookup("JB-MarioBros-v0").game, shipped("mario_bros/stage_3.txt"))
     found = review(document.level())
     checker = SimpleNamespace(
-        notes=found.notes, review=found, problem=None, failure="", is_current=True
+        notes=found.notes, review=found, problem=None, failure="", is_current=True, is_busy=False
     )
     painter.start(painter.surface)
     Workbench(document, checker).draw(

@@ -106,11 +106,11 @@ def _obstacle(track: Array) -> str:
         gaps = f"gaps of up to {_counted(gap, 'row')}"
         return gaps if width >= _OPEN_WIDTH else f"islands {wide}, with {gaps}"
     is_split = _pieces(track) > 1
-    if is_split.mean() > 0.3:
+    if is_split.mean() > 0.2:
         is_long = longest_runs(is_split[None])[0] >= _OPEN_ROWS
         return f"separate lanes, {wide}" if is_long else "holes in the track"
     middles = track[solid] @ np.arange(COLUMNS) / track[solid].sum(axis=1)
-    if np.ptp(middles) >= 2:
+    if np.ptp(np.quantile(middles, [0.15, 0.85])) >= 1.5:  # Its ends may lie on wider ground.
         return f"a winding path {wide}"
     return f"a bridge {wide}" if width < _OPEN_WIDTH else "an uneven edge"
 

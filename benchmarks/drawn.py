@@ -43,7 +43,7 @@ THIRD = {"start_from": "ppo", "steps": load_recipe(ID).steps // 3}
 ROWS = {
     "drawings": Row("Six drawings with a trap each", DRAWINGS, 5),
     "families": Row("One picture of each [transfer family](gauntlet.md)", FAMILIES, 3),
-    "from": Row("The same with `--from ppo`, in a third of the steps", FAMILIES, 3, THIRD),
+    "from": Row("The same with `--from ppo`, in a third of the steps", FAMILIES, 2, THIRD),
     "sky": Row("Sky", SKY, 3),
     "hint": Row("Sky with `landing_hint=False`", SKY, 3, options={"landing_hint": False}),
     "hundredth": Row("Sky with rewards times 0.01", SKY, 3, {"wrappers": [hundredth]}),

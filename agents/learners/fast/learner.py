@@ -73,7 +73,8 @@ class FastLearner(Learner):
         if steps >= ppo.settings.mirror_until * total:
             ppo.mirror = None
         length = min(ppo.settings.n_steps, math.ceil(left / ppo.envs.num_envs))
-        rollout = ppo.collect(length)
+        greedy = int(ppo.settings.greedy_share * ppo.envs.num_envs * steps / total)
+        rollout = ppo.collect(length, greedy)
         rollout.is_real.flat[left:] = False  # The last step may not need every env.
         if not np.isfinite(rollout.returns).all():
             raise DivergedError

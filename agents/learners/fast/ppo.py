@@ -72,8 +72,8 @@ class PPO:
         obs[:] = as_array(seen, self._parts, len(obs))
         self.magnifier.apply(obs)
 
-    def collect(self, steps: int) -> Experience:
-        """Play so many steps in every env with the present policy."""
+    def collect(self, steps: int, greedy: int = 0) -> Experience:
+        """Play so many steps in every env. The first `greedy` take the most probable action."""
         shape, obs, infos = (steps, self.envs.num_envs), self._obs[-steps - 1 :], [self._info]
         actions = np.empty(shape, int)
         terminated, done = np.empty(shape, bool), np.empty(shape, bool)
@@ -89,6 +89,9 @@ class PPO:
                 masks[step] = self._info["action_mask"][:, : self.net.actions]
                 loss.forbid(outputs[:-1], masks[step])
             actions[step], log_probs[step] = loss.sample(outputs[:-1], self.rng)
+            if greedy:
+                best = loss.log_softmax(outputs[:-1, :greedy])
+                actions[step, :greedy], log_probs[step, :greedy] = best.argmax(0), best.max(0)
             values[step] = outputs[-1]
             seen, rewards[step], terminated[step], truncated, self._info = self.envs.step(
                 actions[step]

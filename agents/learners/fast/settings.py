@@ -39,6 +39,13 @@ class FastSettings(NamedTuple):
     ] = 0.2
     ent_coef: Annotated[float, _WEIGHT, "The weight of the entropy bonus."] = 0.003
     fade_entropy: Annotated[bool, FLAG, "Whether that weight falls linearly to 0."] = False
+    greedy_share: Annotated[
+        float,
+        _SHARE,
+        "The share of the envs that take the most probable action, as the agent does when it is "
+        "scored. It rises from 0 to this value, so that the agent meets the places where that "
+        "gets stuck.",
+    ] = 0.0
     vf_coef: Annotated[float, _WEIGHT, "The weight of the value loss."] = 0.5
     weight_decay: Annotated[
         float, _SHARE, "The weight decay of the hidden layers, relative to Muon's learning rate."

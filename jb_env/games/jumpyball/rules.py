@@ -43,6 +43,7 @@ _FALL_SPEED = np.float32(11)
 _FALL_DEPTH = np.float32(-20)
 _CHECKPOINTS_COUNT_AFTER = 70
 _CHECKPOINT_SETBACK = 20
+_TRIES_PER_RESPAWN = 5
 _LONGEST_RUN_UP = 7  # rows. Without one, many tries from rest would be hopeless.
 
 
@@ -102,6 +103,16 @@ def _drop_near(s: State, level: PackedLevel, row: int) -> None:
             column = below(s, COLUMNS)
         drop_on(s, row, column)
     s["furthest"], s["stuck_ticks"] = s["row"], 0
+
+
+@kernel
+def _try_again(s: State, level: PackedLevel, config: Config) -> None:
+    """Go back to a random place, or sometimes to a near checkpoint, as in a real game."""
+    reached = int(s["furthest"])
+    _respawn(s, level)
+    s["furthest"], s["stuck_ticks"] = s["row"], 0
+    if below(s, _TRIES_PER_RESPAWN) or reached - s["row"] > config["practice"]:
+        _drop_near(s, level, reached - below(s, config["practice"]))
 
 
 @kernel
@@ -234,7 +245,7 @@ def tick(s: State, level: PackedLevel, config: Config) -> float:
             s["falls"] += 1
             reward -= config["fall_penalty"]
         if s["falling"]:
-            _drop_near(s, level, int(s["furthest"]) - below(s, config["practice"]))
+            _try_again(s, level, config)
     return reward
 
 

@@ -60,6 +60,21 @@ def test_the_caution_rises_only_while_the_agent_both_wins_and_fails():
     assert (play(False, False), play(True, False), play(True, True)) == (0.3, 2.0, 0.3)
 
 
+def test_in_practice_only_games_from_the_start_steer_the_caution():
+    objective = Objective(2, 0.99, 2.0, is_practice=True)
+    progress = [[0, 0.5], [0.4, 0.6], [0.2, 0.55], [0.3, 0.7], [0.1, 0.6]]
+    infos = [
+        {
+            "progress": np.array(each),
+            "falls": np.full(2, step // 2),
+            "is_success": np.zeros(2, bool),
+        }
+        for step, each in enumerate(progress)
+    ]
+    objective.apply(np.ones((4, 2)), *np.zeros((2, 4, 2), bool), infos)
+    assert (objective.measures.failures, objective.measures.real_failures) == (4, 1)
+
+
 @pytest.mark.parametrize(
     ("env_id", "counter"), [("JB-Ice-v0", "falls"), ("JB-MarioBros-v0", "lives")]
 )

@@ -13,6 +13,7 @@ going on for ever at the agent's own pace, so no unit of reward and no length of
 """
 
 import math
+from itertools import pairwise
 from typing import Annotated, Any
 
 import msgspec
@@ -22,7 +23,7 @@ from jb_env.kernels.types import Array
 
 _Amount = Annotated[float, msgspec.Meta(ge=0, lt=1e30)]
 _COUNTERS = {"falls": 1, "lives": -1}  # the infos that count failures, and how each changes
-_FAILURE_SHARE = 0.05  # The caution settles where this share of the attempts fail.
+_FAILURE_SHARE = 0.05  # The caution settles where this share of the real games' attempts fail.
 _FEWEST_WINS = 0.02  # Below this share, more caution would teach the agent to creep.
 _LEAST_CAUTION = 0.3
 _CAUTION_RATE = 12  # the most that its logarithm changes over a whole run
@@ -39,13 +40,18 @@ class Measures(msgspec.Struct):
     steps: _Amount = 0  # without a long lag, so that waiting does not lower its pace
     failures: _Amount = 0
     wins: _Amount = 0
+    real_failures: _Amount = 0  # in games from the start, as practice is harder than those
+    real_wins: _Amount = 0
 
 
 class Objective:
-    def __init__(self, envs: int, gamma: float, most_caution: float) -> None:
+    def __init__(
+        self, envs: int, gamma: float, most_caution: float, *, is_practice: bool = False
+    ) -> None:
         self.measures, self._most_caution = Measures(), most_caution
         self._horizon = 1 / max(1 - gamma, 1 / _LONGEST_HORIZON)
         self._lags = np.zeros(envs)  # in steps, up to one horizon
+        self._is_practice, self._is_real = is_practice, np.zeros(envs, bool)
 
     @property
     def worth(self) -> float:
@@ -67,6 +73,8 @@ class Objective:
         lags = self._follow_lags(gains, done | failed) / self._horizon
         is_behind = lags >= 1
         news = {"gains": gains, "steps": ~is_behind, "failures": failed, "wins": won}
+        is_real = self._follow_games(infos, done)
+        news |= {"real_failures": failed & is_real, "real_wins": won & is_real}
         for name, each in news.items():
             old = getattr(self.measures, name)
             setattr(self.measures, name, _FORGETTING * old + float(each.sum()))
@@ -75,6 +83,15 @@ class Objective:
         costs = failed * np.exp(lags) + is_behind * (waiting / self._horizon)
         rewards += self.worth * (won - min(self.measures.caution, self._most_caution) * costs)
         return np.asarray(failed)
+
+    def _follow_games(self, infos: list[dict[str, Any]], done: Array) -> Array:
+        """Whether each step belongs to a game that began at the start, and was never set back."""
+        is_real = np.ones(done.shape, bool)
+        if self._is_practice:
+            for step, (old, new) in enumerate(pairwise(each["progress"] for each in infos)):
+                is_real[step] = self._is_real | (old == 0)
+                self._is_real = is_real[step] & (new >= old) & ~done[step]
+        return is_real
 
     def _follow_lags(self, gains: Array, ends: Array) -> Array:
         lags = np.zeros(gains.shape)
@@ -86,9 +103,9 @@ class Objective:
 
     def adapt(self, share_of_run: float) -> None:
         measures = self.measures
-        if attempts := measures.failures + measures.wins:
-            excess = min(measures.failures / attempts / _FAILURE_SHARE - 1, 1)
-            if measures.wins < _FEWEST_WINS * attempts:
+        if attempts := measures.real_failures + measures.real_wins:
+            excess = min(measures.real_failures / attempts / _FAILURE_SHARE - 1, 1)
+            if measures.wins < _FEWEST_WINS * (measures.failures + measures.wins):
                 excess = -1
             caution = measures.caution * math.exp(_CAUTION_RATE * share_of_run * excess)
             measures.caution = min(max(caution, _LEAST_CAUTION), self._most_caution)

@@ -51,7 +51,10 @@ class PPO:
             self.mirror.tie(self.net.weights, self.net.biases)
         self.optimizer = Optimizer(self.net)
         self.value_scale = _NO_SCALE  # The network's value is in units of this.
-        self.objective = Objective(envs.num_envs, settings.gamma, settings.caution)
+        is_practice = view.game.name == "jumpyball" and bool(view.options["practice"])
+        self.objective = Objective(
+            envs.num_envs, settings.gamma, settings.caution, is_practice=is_practice
+        )
         self.magnifier, self._has_masks = Magnifier(view, settings.magnified), view.has_masks
         shape = settings.n_steps + 1, envs.num_envs, *flat_or_pixel_shape(view)
         self._obs = np.empty(shape, np.uint8 if sees_pixels(view) else np.float32)

@@ -65,7 +65,7 @@ def load_recipe(
         obs_type = options.get("obs_type", entry.defaults.get("obs_type", "grid"))
         name = default_recipe(entry, asked or "fast", obs_type)
     elif not isinstance(name, str):
-        name = Path(name).as_posix()  # "fast/short" on Windows too
+        name = Path(name).as_posix()  # "fast/default" on Windows too
     own_names = learner.defaults if isinstance(learner, type) else ()
     written = {} if name is None else _read(name, options, own_names)
     if name in shipped_recipes() and "frame_skip" in options:

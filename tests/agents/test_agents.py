@@ -48,7 +48,7 @@ def test_agents_act_on_single_vector_and_sb3_envs(env_id, agent):
 
 
 def test_the_shipped_weights_cover_every_id_in_under_10_mb():
-    assert {path.stem for path in WEIGHTS.rglob("*.npz")} == set(IDS)
+    assert {path.stem for path in WEIGHTS.rglob("JB-*.npz")} == set(IDS)
     assert sum(path.stat().st_size for path in WEIGHTS.rglob("*.npz")) < 10_000_000
 
 
@@ -123,7 +123,8 @@ def test_numpy_picks_the_actions_of_the_torch_model(env_id, name, tmp_path):
     settings = {"learning_starts": 8, "buffer_size": 500} if name == "dqn" else {}
     run = train(env_id, tmp_path, 256, settings, learner=name)
     envs = jb_env.make_vec(env_id, 16, **run_file(run)["options"])
-    on_numpy, on_torch = jb_agents.load(run, envs), jb_agents.load(run / "model.zip", envs)
+    last = run / f"checkpoints/{run_file(run)['progress']['steps']}.policy.npz"
+    on_numpy, on_torch = jb_agents.load(last, envs), jb_agents.load(run / "model.zip", envs)
     (obs, _), random = envs.reset(seed=0), jb_agents.load("random", envs)
     for _ in range(40):
         obs, _, ended, *_ = envs.step(random(obs))

@@ -237,7 +237,7 @@ def test_an_old_run_keeps_its_step_limit_under_another_frame_skip():
 
 
 def test_every_shipped_policy_knows_its_options():
-    for path in WEIGHTS.rglob("*.npz"):
+    for path in WEIGHTS.rglob("JB-*.npz"):
         policy = jb_agents.load(path, jb_env.make(path.stem, **options_for(path, path.stem, {})))
         assert "Mines" in path.stem or policy.needs.options["frame_skip"] == 4
 

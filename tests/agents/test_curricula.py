@@ -78,7 +78,7 @@ def test_wrong_use_is_refused(envs):
             curriculum.update(*arguments)
 
 
-@pytest.mark.parametrize("recipe", ["fast/short", "jumpyball"])
+@pytest.mark.parametrize("recipe", ["fast/JB-Gauntlet-v0", "jumpyball"])
 def test_a_curriculum_is_saved_and_resumed_with_its_run(recipe, tmp_path):
     settings = {
         "n_envs": 8,

@@ -87,7 +87,7 @@ class Recall(gymnasium.vector.VectorWrapper):
 def test_only_memory_recalls_a_cue(memory, lowest, highest):
     envs = Recall(jb_env.make_vec("JB-Ice-v0", 32, max_episode_steps=5))
     settings = FastSettings(net_arch=[16], memory=memory, n_steps=12, gamma=0, batch_size=192)
-    ppo = PPO(envs, settings, np.random.default_rng(0))
+    ppo = PPO(envs, settings._replace(caution=0), np.random.default_rng(0))
     ppo.reset()
     for _ in range(60):
         ppo.update(rollout := ppo.collect(12), 0.02, 0.02)

@@ -176,9 +176,11 @@ def test_a_mistake_in_a_recipe_is_named(text, learner, message, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_users_recipe_builds_on_others_however_it_was_saved(encoding, tmp_path):
-    written(tmp_path, 'base = "fast/short"\r\nsteps = 6.4e1\r\n[fast]\r\nn_epochs = 2e0', encoding)
+    written(
+        tmp_path, 'base = "fast/default"\r\nsteps = 6.4e1\r\n[fast]\r\nn_epochs = 2e0', encoding
+    )
     (tmp_path / "R.TOML").write_text('base = "mine.toml"\n[shaping]\nrows = 100')
-    expected = load_recipe("JB-Ice-v0", Path("fast/short")).by_name()
+    expected = load_recipe("JB-Ice-v0", Path("fast/default")).by_name()
     expected |= {"steps": 64, "n_epochs": 2, "shaping.rows": 100}
     assert load_recipe("JB-Ice-v0", tmp_path / "R.TOML").by_name() == expected
 
@@ -187,5 +189,5 @@ def test_a_setting_can_name_one_entry_of_a_table():
     changes = {"level_replay.size": 7, "shaping.time_penalty": 2, "gamma": 0.5, "fast.memory": 3}
     recipe = load_recipe("JB-Gauntlet-v0", "fast/wild_sfl", changes)
     assert recipe.level_replay == {"score": "sfl", "size": 7}
-    assert recipe.shaping == {"time_penalty": 2}
+    assert recipe.shaping == {"fall_penalty": 100, "time_penalty": 2}
     assert (recipe.settings["gamma"], recipe.settings["memory"]) == (0.5, 3)

@@ -79,7 +79,7 @@ def test_it_has_text_frames_snapshots_and_replays(maze):
 
 
 def test_it_trains_and_its_run_says_what_to_import(maze, tmp_path):
-    run = jb_agents.train("Maze-v0", 150_000, fast=True, progress=False)
+    run = jb_agents.train("Maze-v0", 300_000, fast=True, progress=False)
     envs = jb_env.make_vec("Maze-v0", 50)
     trained, random = (jb_agents.evaluate(each, envs).success_rate for each in (run, "random"))
     assert trained > 0.95 > 0.2 > random

@@ -86,11 +86,11 @@ def begin(s: State, level: PackedLevel, config: Config) -> None:
 @kernel
 def _drop_near(s: State, level: PackedLevel, row: int) -> None:
     """Start anew on a random tile of this row, or of the nearest before it that has a run-up."""
-    run_up, tiles = below(s, _LONGEST_RUN_UP + 1), 0
+    run_up, tiles = below(s, _LONGEST_RUN_UP + 1), np.int64(0)
     while row > 0:
         tiles = np.int64(level["track"][row])
         for ahead in range(run_up):
-            tiles &= level["track"][row + 1 + ahead]
+            tiles &= np.int64(level["track"][row + 1 + ahead])
         if tiles:
             break
         row -= 1

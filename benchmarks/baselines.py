@@ -52,7 +52,7 @@ PARTS = {
     ],
 }
 # (id, a row's name, the name of the row that it is compared with)
-CONTRASTS = [(env_id, "fast", "SB3") for env_id in FAST_SEEDS]
+CONTRASTS = [(f"JB-{name}-v0", "fast", "SB3") for name in ("Ice", "Desert", "Megamania")]
 GREEN, ORANGE = "#2f855a", "#dd6b20"
 
 

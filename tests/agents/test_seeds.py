@@ -352,8 +352,8 @@ def test_a_group_that_is_stopped_midway_resumes_to_eight_whole_runs(how):
     for folder in group.glob("seed-*"):
         curve = [point.steps for point in Run.open(folder).curve]
         assert (curve[0], curve[-1], curve) == (0, 2400, sorted(set(curve)))
-        latest = (folder / "checkpoints/2400.policy.npz").read_bytes()
-        assert (folder / "policy.npz").read_bytes() == latest
+        best = folder / f"checkpoints/{Run.open(folder).agent_steps}.policy.npz"
+        assert (folder / "policy.npz").read_bytes() == best.read_bytes()
 
 
 FULL_DISK = """

@@ -121,7 +121,7 @@ class Dying(gymnasium.vector.VectorWrapper):
 
 
 def weights_of(run):
-    with zipfile.ZipFile(run / "policy.npz") as arrays:
+    with zipfile.ZipFile(run / "checkpoints/8000.policy.npz") as arrays:
         return [each.CRC for each in arrays.infolist()]
 
 

@@ -5,4 +5,6 @@ from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 extras = [project["optional-dependencies"][name] for name in ("play", "train", "video", "datasets")]
-print(*(each.replace(">=", "==") for group in (project["dependencies"], *extras) for each in group))
+wanted = [each for group in (project["dependencies"], *extras) for each in group]
+# Make's TORCH chooses the build of torch, which would otherwise be a download of several GB.
+print(*(each.replace(">=", "==") for each in wanted if not each.startswith("torch")))

@@ -56,7 +56,10 @@ def main(job: Path, result: Path) -> None:
     gc.disable()  # The process is short, and Numba makes many objects.
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(features=_FEATURES, opt=2)
+    # With its usual code model, llvmlite asks for an ELF file on Windows, which crashes LLVM.
+    machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(
+        features=_FEATURES, opt=2, codemodel="default"
+    )
     function, types = pickle.loads(job.read_bytes())
     module = compile_module(function, types, machine)
     passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))

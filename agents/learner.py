@@ -158,6 +158,9 @@ class Learner(ABC):
     def _steps_in(self, checkpoint: Path) -> int:
         return int(checkpoint.name.partition(".")[0])
 
+    def _use_threads(self, count: int) -> None:  # noqa: B027 (most choose their own)
+        pass
+
     def _close(self) -> None:  # noqa: B027 (most have nothing to release)
         pass
 

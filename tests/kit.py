@@ -126,3 +126,9 @@ def shorten_gauntlet(monkeypatch, levels, transfer_episodes=1):
         }
         monkeypatch.setitem(tracks.TRACKS, name, track._replace(parts=parts))
     monkeypatch.setattr(protocol, "_ENVS", 40)
+
+
+def collect(ppo, steps):
+    """A rollout of the fast learner's present network."""
+    ppo.collector.follow(ppo.net, ppo.value_scale)
+    return ppo.collector.collect(steps)

@@ -32,7 +32,8 @@ def class_for(run: Run) -> type[Learner] | None:
 
 
 def make_envs(run: Run, kind: type[Learner]) -> Any:
-    options = run.training_options
+    # The fast learner has a better use for its threads than to step the envs.
+    options = run.training_options | ({"num_threads": 1} if run.learner == "fast" else {})
     return make_vec(run.env_id, run.recipe.n_envs, autoreset_mode=kind._autoreset_mode, **options)
 
 

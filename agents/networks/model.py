@@ -32,6 +32,12 @@ class Model:
         self.state_size = sum(layer.state_size for layer in layers if isinstance(layer, MinGRU))
         self.footprint = sum(layer.footprint for layer in layers)
 
+    def copy_from(self, other: "Model") -> None:
+        for own, given in zip(
+            self.weights + self.biases, other.weights + other.biases, strict=True
+        ):
+            own[:] = given
+
     def empty_state(self, envs: int) -> Array:
         return np.zeros((envs, self.state_size), np.float32)
 

@@ -13,12 +13,14 @@ from jb_agents.runs.side_jobs import warn
 from jb_agents.runs.user_code import describe_code, is_argument
 from jb_agents.training.wrapping import Wrapped, Wrapper, name_of_wrapper
 from jb_env.util.errors import UserError, brief
+from jb_env.util.machine import threads_of_one_job
 
 
 class TrainingContext(NamedTuple):
     wrappers: Sequence[Wrapper] = ()
     ray: bool | str = False
     own_learner: type[Learner] | None = None
+    threads: int = 1  # its share of the machine
 
     @classmethod
     def of(cls, wrappers: Any, ray: bool | str, learner: Any = None) -> "TrainingContext":
@@ -31,7 +33,8 @@ class TrainingContext(NamedTuple):
                     f"{each.__name__} wraps a single env, but training steps many at once; "
                     f"use a subclass of gymnasium.vector.VectorWrapper"
                 )
-        return cls(tuple(listed), ray, learner if isinstance(learner, type) else None)
+        own = learner if isinstance(learner, type) else None
+        return cls(tuple(listed), ray, own, threads_of_one_job())
 
     def class_for(self, run: Run) -> type[Learner]:
         return class_of(self.own_learner or run.learner)

@@ -26,6 +26,7 @@ from jb_agents.training.seed_jobs import (
 from jb_env.gamekit.registry import lookup
 from jb_env.util import files
 from jb_env.util.errors import UserError
+from jb_env.util.machine import threads_of_one_job
 from jb_env.util.progress import Report, progress_bar
 
 ERROR_FILE = "error.txt"
@@ -86,6 +87,8 @@ class Group:
             return
         for key in waiting:
             (self._runs[key].folder / ERROR_FILE).unlink(missing_ok=True)
+        share = 1 if self._context.ray else threads_of_one_job(len(waiting))  # Ray gives one core.
+        self._context = self._context._replace(threads=share)
         total, first = sum(run.recipe.steps for run in self._runs.values()), self._runs[waiting[0]]
         with progress_bar(f"Training {self.folder.name}", total, shown=progress) as report:
             receive = functools.partial(self._receive, report)

@@ -53,6 +53,7 @@ def open_runner(run: Run, context: TrainingContext) -> Iterator["Runner"]:
         curriculum = None if replay is None else _curriculum(run, kind, envs, replay)
         envs = _Monitor(envs, notes_levels=curriculum is not None)
         learner = stack.enter_context(built(run, kind, envs))
+        learner._use_threads(run.training_options.get("num_threads", context.threads))
         if run.origin and (start := run.start) and not run.progress["steps"]:
             with starting_from(run.origin.source):
                 is_stored = isinstance(start, Path) and run.origin.suffix == POLICY_SUFFIX

@@ -26,7 +26,6 @@ from jb_env.util.options import check_indices, check_seed, int_range
 from jb_env.util.threads import ThreadPool
 
 MAX_ENVS = 2**20
-MAX_THREADS = 256
 _TURNS_PER_SECOND = 4.0
 
 
@@ -52,7 +51,7 @@ class Engine:
     ) -> None:
         """An engine that `observes` nothing serves players that read the states, or are blind."""
         self.size: int = int_range(1, MAX_ENVS).check("the number of envs", num_envs)
-        self._threads = ThreadPool(int_range(1, MAX_THREADS).check("num_threads", num_threads))
+        self._threads = ThreadPool(num_threads)
         self.settings = settings = check_settings(env_id, given)
         self.game, options, generated = settings.game, settings.options, settings.generated
         game = self.game

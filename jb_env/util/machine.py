@@ -14,11 +14,19 @@ import numpy  # noqa: F401 (its BLAS must be loaded before we look for it)
 from threadpoolctl import ThreadpoolController
 
 from jb_env.util.signals import defer_signals
+from jb_env.util.threads import MAX_THREADS
 
 
 def cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def threads_of_one_job(jobs: int = 1) -> int:
+    """Its share of the cores. Clusters and process pools announce theirs in OMP_NUM_THREADS."""
+    given = os.environ.get("OMP_NUM_THREADS", "")
+    limit = int(given) if given.isdecimal() else MAX_THREADS
+    return max(min(cores() // jobs, limit, MAX_THREADS), 1)
 
 
 _blas_lock = threading.Lock()

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from kit import KINDS, assert_same, every_kind, run_python
+from kit import KINDS, assert_same, collect, every_kind, run_python
 from stable_baselines3.common.buffers import RolloutBuffer
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -41,8 +41,8 @@ def test_the_advantages_are_sb3s_across_falls_truncations_and_resets():
     )
     ppo.net.weights[-1][:, -1] *= 300
     ppo.value_scale = 1
-    ppo.reset()
-    rollout = ppo.collect(600)
+    ppo.collector.reset(ppo.rng)
+    rollout = collect(ppo, 600)
     rewards, terminated, truncated = (np.ravel([each[n] for each in results]) for n in (1, 2, 3))
     assert min(terminated.sum(), truncated.sum()) > 1
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from kit import collect
 from torch.nn import functional
 
 import jb_agents
@@ -84,6 +85,10 @@ def in_torch(kind, x, weight, bias, inputs, memory):
     return total.relu() if kind == "dense" else total
 
 
+def log_softmax(logits):
+    return torch.tensor(logits).log_softmax(0).numpy()
+
+
 def test_every_kind_of_layer_is_compared():
     compared = {kind for _, layers in NETWORKS.values() for kind, *_ in layers}
     assert compared | {"minesweeper_cells"} == LAYER_TYPES.keys()  # That one only adds inputs.
@@ -110,10 +115,10 @@ def test_the_outputs_gradients_and_diagnostics_are_torchs(name):
     outputs, tape = net.forward(obs, Memory(memory.state.copy(), memory.starting))
     plain = outputs.copy()
     loss.forbid(outputs[:-1], masks)
-    old = loss.log_softmax(outputs[:-1])[actions, range(count)] + 0.3 * normal(count)
+    old = log_softmax(outputs[:-1])[actions, range(count)] + 0.3 * normal(count)
     settings = FastSettings(ent_coef=0.05, vf_coef=0.7)
     gradient, diagnostics = loss.loss_gradient(
-        outputs, actions, old, advantages, returns, is_real, settings
+        outputs, actions, old, advantages, returns, is_real, int(is_real.sum()), settings
     )
     of_weights, of_biases = net.backward(tape, gradient)
 
@@ -145,7 +150,7 @@ def opinionated_ppo(envs, **settings):
     """An untrained learner whose outputs depend strongly on its inputs and its memory."""
     ppo = PPO(envs, FastSettings(net_arch=[16, 16], **settings), np.random.default_rng(0))
     ppo.net.weights[-1] *= 100
-    ppo.reset()
+    ppo.collector.reset(ppo.rng)
     return ppo
 
 
@@ -154,13 +159,13 @@ def test_training_clears_the_memory_exactly_at_episode_starts():
     ppo = opinionated_ppo(envs, memory=8, n_steps=7)
     rollouts = []
     for _ in range(4):
-        rollouts.append(ppo.collect(7))
+        rollouts.append(collect(ppo, 7))
         rollouts[-1].obs = rollouts[-1].obs.copy()
 
     def log_probs(obs, memory, masks, actions):
         logits = ppo.net(obs, memory)[:-1]
         loss.forbid(logits, masks)
-        return loss.log_softmax(logits)[actions, range(len(actions))]
+        return log_softmax(logits)[actions, range(len(actions))]
 
     # Each episode alone, from an empty memory, gives the probabilities that were played with.
     names, episodes = ("obs", "masks", "actions", "log_probs", "is_real"), 0
@@ -179,7 +184,7 @@ def test_training_clears_the_memory_exactly_at_episode_starts():
     # So does each minibatch of an update.
     ppo.settings, last = ppo.settings._replace(batch_size=7), rollouts[-1]
     obs, masks, actions, played = (np.concatenate(getattr(last, name)) for name in names[:4])
-    for batch, memory in ppo._minibatches(last, np.flatnonzero(last.is_real)):
+    for [(batch, memory)], _ in ppo._minibatches(last, np.flatnonzero(last.is_real)):
         again = log_probs(obs[batch], memory, masks[batch], actions[batch])
         np.testing.assert_allclose(again, played[batch], atol=1e-4)
 
@@ -222,7 +227,7 @@ def test_a_mirrored_network_stays_symmetric_as_it_learns(obs_type):
         view_of(envs).game.symmetry(),
     )
     for _ in range(3):
-        ppo.update(rollout := ppo.collect(32), 0.02, 0.003)
+        ppo.update(rollout := collect(ppo, 32))
     obs, starting = np.concatenate(rollout.obs), rollout.memory.starting
     images = obs[:, :, ::-1] if obs_type == "pixels" else ppo.mirror.image(obs)
     true, mirrored = (ppo.net(x, Memory(ppo.net.empty_state(4), starting)) for x in (obs, images))

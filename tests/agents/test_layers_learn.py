@@ -5,7 +5,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from kit import run_python
+from kit import collect, run_python
 
 import jb_agents
 import jb_env
@@ -41,8 +41,8 @@ HOMES = {
 def test_a_layer_finds_its_way_back_while_all_others_are_frozen(kind):
     (env_id, options), rng = HOMES[kind], np.random.default_rng(0)
     ppo = PPO(jb_env.make_vec(env_id, 4, **options), FastSettings(net_arch=[16], memory=8), rng)
-    ppo.reset()
-    rollout, net = ppo.collect(32), ppo.net
+    ppo.collector.reset(ppo.rng)
+    rollout, net = collect(ppo, 32), ppo.net
     net.weights[-1] *= 100
     obs, optimizer = np.concatenate(rollout.obs), Optimizer(net)
 
@@ -87,10 +87,10 @@ class Recall(gymnasium.vector.VectorWrapper):
 def test_only_memory_recalls_a_cue(memory, lowest, highest):
     envs = Recall(jb_env.make_vec("JB-Ice-v0", 32, max_episode_steps=5))
     settings = FastSettings(net_arch=[16], memory=memory, n_steps=12, gamma=0, batch_size=192)
-    ppo = PPO(envs, settings._replace(caution=0), np.random.default_rng(0))
-    ppo.reset()
+    ppo = PPO(envs, settings._replace(caution=0, adam_rate=0.02), np.random.default_rng(0))
+    ppo.collector.reset(ppo.rng)
     for _ in range(60):
-        ppo.update(rollout := ppo.collect(12), 0.02, 0.02)
+        ppo.update(rollout := collect(ppo, 12))
     assert lowest < rollout.returns[rollout.is_real & ~rollout.memory.starting].mean() <= highest
 
 
@@ -119,10 +119,11 @@ def test_it_finds_a_spot_in_a_picture(equalizing):
     settings = FastSettings(
         net_arch=[16], n_steps=8, gamma=0, batch_size=256, ent_coef=0.1, equalizing=equalizing
     )
-    ppo = PPO(Spot(jb_env.make_vec("JB-Ice-v0", 32, **PIXELS)), settings, np.random.default_rng(0))
-    ppo.reset()
+    envs = Spot(jb_env.make_vec("JB-Ice-v0", 32, **PIXELS))
+    ppo = PPO(envs, settings._replace(adam_rate=0.01), np.random.default_rng(0))
+    ppo.collector.reset(ppo.rng)
     for _ in range(80):
-        ppo.update(rollout := ppo.collect(8), 0.02, 0.01)
+        ppo.update(rollout := collect(ppo, 8))
     assert rollout.returns.mean() > 0.85
 
 

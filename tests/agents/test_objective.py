@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from kit import collect
 
 import jb_agents
 import jb_env
@@ -81,11 +82,11 @@ def test_in_practice_only_games_from_the_start_steer_the_caution():
 def test_a_lost_life_is_a_failure_and_a_reset_is_none(env_id, counter):
     envs = jb_env.make_vec(env_id, 8, max_episode_steps=300)
     ppo = PPO(envs, FastSettings(n_steps=900), np.random.default_rng(0))
-    ppo.reset()
-    rollout = ppo.collect(900)
+    ppo.collector.reset(ppo.rng)
+    rollout = collect(ppo, 900)
     counts = np.array([info[counter] for info in rollout.infos])
     changes = (np.diff(counts, axis=0) != 0) & rollout.is_real[1:]
-    assert ppo.objective.measures.failures == changes.sum() > 0
+    assert ppo.collector.objective.measures.failures == changes.sum() > 0
 
 
 @pytest.mark.parametrize("factor", [2**-7, 2**7])
@@ -119,7 +120,7 @@ def test_a_saved_policy_reads_the_envs_own_progress():
     learner.learn(0, 10_000)
     obs = envs.reset(seed=1)[0]
     seen = obs.copy()
-    learner._ppo.magnifier.apply(seen)
+    learner._ppo.collector.magnifier.apply(seen)
     values = learner._ppo.net(seen)[-1] * learner._ppo.value_scale
     assert np.ptp(seen[:, 324]) > 6
     np.testing.assert_allclose(jb_agents.load(learner.agent(), envs).values(obs), values, atol=1e-4)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from jb_agents.learner import DivergedError, Learner
 from jb_agents.learners.fast.objective import Measures
 from jb_agents.learners.fast.ppo import PPO
+from jb_agents.learners.fast.rollouts import Experience
 from jb_agents.learners.fast.settings import OPTIONS, FastSettings
 from jb_agents.learners.fast.starting import copy_weights, settings_of
 from jb_agents.learners.limits import check_buffer
@@ -23,6 +25,7 @@ from jb_env.util import documents
 from jb_env.util.errors import FormatError, UserError
 from jb_env.util.machine import one_blas_thread
 from jb_env.util.options import refuse_unknown, resolve
+from jb_env.util.threads import ThreadPool
 
 VERSION = 2  # 2 added the objective.
 
@@ -59,6 +62,7 @@ class FastLearner(Learner):
         check_buffer("a rollout of n_envs x n_steps", samples, size)
         self._view, self._steps, self._has_begun = view, 0, False
         self._ppo = PPO(envs, settings, np.random.default_rng(seed))
+        self._unlearned: Experience | None = None  # with `overlap`, the last rollout
         # With memory, a minibatch holds all of an env's steps.
         batch = max(settings.batch_size, settings.n_steps if settings.memory else 0)
         check_buffer("a minibatch", min(batch, samples), 4 * self._ppo.net.footprint)
@@ -66,33 +70,48 @@ class FastLearner(Learner):
     @one_blas_thread()  # The number of threads would also change the result.
     @np.errstate(all="ignore")
     def learn(self, steps: int, total: int) -> Mapping[str, float]:
-        ppo, left = self._ppo, total - steps
+        ppo, collector, left = self._ppo, self._ppo.collector, total - steps
+        settings, count = ppo.settings, collector.envs.num_envs
         if not self._has_begun:
             ppo.rng, self._has_begun = np.random.default_rng([self.seed, steps]), True
-            ppo.reset()
-        if steps >= ppo.settings.mirror_until * total:
+            collector.reset(ppo.rng)
+        if steps >= settings.mirror_until * total:
             ppo.mirror = None
-        length = min(ppo.settings.n_steps, math.ceil(left / ppo.envs.num_envs))
-        greedy = int(ppo.settings.greedy_share * ppo.envs.num_envs * steps / total)
-        rollout = ppo.collect(length, greedy)
+        length = min(settings.n_steps, math.ceil(left / count))
+        greedy = int(settings.greedy_share * count * steps / total)
+        rate_share = left / total if settings.anneal else 1
+        entropy_share = left / total if settings.fade_entropy else 1
+        earlier, self._unlearned = self._unlearned, None
+        collector.follow(ppo.net, ppo.value_scale)
+        if earlier:
+            update = partial(ppo.update, earlier, rate_share, entropy_share)
+            rollout, numbers = ppo.threads.both(partial(collector.collect, length, greedy), update)
+        else:
+            rollout, numbers = collector.collect(length, greedy), {}
         rollout.is_real.flat[left:] = False  # The last step may not need every env.
         if not np.isfinite(rollout.returns).all():
             raise DivergedError
         self._steps = steps + min(rollout.is_real.size, left)
         self.advantages, self.values = rollout.advantages, rollout.returns - rollout.advantages
-        share = left / total if ppo.settings.anneal else 1
-        muon_rate, adam_rate = ppo.settings.learning_rate, ppo.settings.adam_rate
-        entropy_share = left / total if ppo.settings.fade_entropy else 1
-        ppo.objective.adapt(rollout.is_real.size / total)
-        numbers = ppo.update(rollout, share * muon_rate, share * adam_rate, entropy_share)
+        collector.objective.adapt(rollout.is_real.size / total)
+        if settings.overlap and self._steps < total:
+            self._unlearned = rollout
+        else:
+            numbers = ppo.update(rollout, rate_share, entropy_share) or numbers
         return numbers | (
-            {"caution": ppo.objective.measures.caution} if ppo.settings.caution else {}
+            {"caution": collector.objective.measures.caution} if settings.caution else {}
         )
+
+    def _use_threads(self, count: int) -> None:
+        self._ppo.threads = ThreadPool(count)
+
+    def _close(self) -> None:
+        self._ppo.threads.close()
 
     def _start_from(self, start: Network) -> None:
         net = self._ppo.net
         copy_weights(start, self._view, net)
-        self._ppo.magnifier.unfold(net.weights[0], net.biases[0])
+        self._ppo.collector.magnifier.unfold(net.weights[0], net.biases[0])
         net.weights[-1][:, -1] = net.biases[-1][-1] = 0  # Its values were of other rewards.
 
     def _arrays(self) -> dict[str, Array]:
@@ -115,7 +134,7 @@ class FastLearner(Learner):
     def save(self, path: Path) -> None:
         ppo = self._ppo
         stored = _Header(
-            self._steps, ppo.optimizer.updates, ppo.value_scale, ppo.objective.measures
+            self._steps, ppo.optimizer.updates, ppo.value_scale, ppo.collector.objective.measures
         )
         header = documents.header("checkpoint", VERSION) | msgspec.to_builtins(stored)
         write_arrays(path, header, self._arrays(), 3 * MAX_BYTES)
@@ -128,9 +147,12 @@ class FastLearner(Learner):
         for name, array in arrays.items():
             array[:] = found[name]
         self._steps, self._ppo.value_scale = stored.steps, stored.value_scale
-        self._ppo.optimizer.updates, self._ppo.objective.measures = stored.updates, stored.objective
+        self._ppo.optimizer.updates = stored.updates
+        self._ppo.collector.objective.measures = stored.objective
 
     def agent(self) -> Network:
         network = Network.from_model(self._ppo.net, self._view, self._ppo.value_scale)
-        self._ppo.magnifier.fold_into(network.arrays["weight_0"], network.arrays["bias_0"])
+        self._ppo.collector.magnifier.fold_into(
+            network.arrays["weight_0"], network.arrays["bias_0"]
+        )
         return network

@@ -1,7 +1,10 @@
 """PPO's mathematics: sampling, advantages, and the gradient of the loss.
 
-Logits and probabilities are (actions, batch).
+Logits and probabilities are (actions, batch). The work is done in a few kernels and not in many
+calls of NumPy, because each call that ends makes its thread queue for Python's lock.
 """
+
+import math
 
 import numpy as np
 
@@ -9,7 +12,7 @@ from jb_agents.learners.fast.settings import FastSettings
 from jb_env.kernels.jit import kernel
 from jb_env.kernels.types import Array
 
-_LOWEST_LOGIT = -30  # below the best. Any lower would give denormal numbers, which are slow.
+_LOWEST_LOGIT = np.float32(-30)  # below the best. Any lower would give slow denormal numbers.
 _FORBIDDEN = -1e9  # It is finite, as a finished board may allow no action at all.
 DIAGNOSTICS = "entropy", "kl", "clip_fraction", "policy_loss", "value_loss"
 
@@ -19,30 +22,46 @@ def forbid(logits: Array, masks: Array) -> None:
     np.copyto(logits, _FORBIDDEN, where=~masks.T)
 
 
-def log_softmax(logits: Array) -> Array:
-    shifted = np.maximum(logits - logits.max(axis=0), _LOWEST_LOGIT)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=0)))
+def _shifted(logits: Array) -> Array:
+    """With each column's best at 0."""
+    shifted = np.empty(logits.shape, np.float32)
+    _shift(logits, logits[0].copy(), shifted)
+    return shifted
 
 
-def sample(logits: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """An action for each column, and its log-probability."""
+@kernel
+def _shift(logits: Array, best: Array, shifted: Array) -> None:
+    for action in range(len(logits)):
+        for at in range(len(best)):
+            best[at] = max(best[at], logits[action, at])
+    for action in range(len(logits)):
+        for at in range(len(best)):
+            shifted[action, at] = max(logits[action, at] - best[at], _LOWEST_LOGIT)
+
+
+def sample(logits: Array, rng: np.random.Generator, greedy: int = 0) -> tuple[Array, Array]:
+    """An action for each column, and its log-probability. The first `greedy` get their best."""
     count: int = logits.shape[1]
-    odds = np.exp(np.maximum(logits - logits.max(axis=0), _LOWEST_LOGIT))
+    odds = np.exp(_shifted(logits))
     actions, probabilities = np.empty(count, np.int64), np.empty(count, np.float32)
-    _sample(odds, rng.random(count), actions, probabilities)
+    _sample(odds, rng.random(count), greedy, actions, probabilities)
     return actions, np.log(probabilities)
 
 
 @kernel
-def _sample(odds: Array, rolls: Array, actions: Array, probabilities: Array) -> None:
+def _sample(odds: Array, rolls: Array, greedy: int, actions: Array, probabilities: Array) -> None:
     for column in range(len(rolls)):
         total = 0.0
         for action in range(len(odds)):
             total += odds[action, column]
         passed, chosen = 0.0, 0
-        for action in range(len(odds) - 1):
-            passed += odds[action, column]
-            chosen += passed <= rolls[column] * total
+        if column < greedy:
+            for action in range(len(odds)):
+                chosen = action if odds[action, column] > odds[chosen, column] else chosen
+        else:
+            for action in range(len(odds) - 1):
+                passed += odds[action, column]
+                chosen += passed <= rolls[column] * total
         actions[column], probabilities[column] = chosen, odds[chosen, column] / total
 
 
@@ -68,55 +87,61 @@ def loss_gradient(
     advantages: Array,
     returns: Array,
     is_real: Array,
+    count: int,
     settings: FastSettings,
 ) -> tuple[Array, Array]:
     """The gradient of PPO's loss by the logits and the value (the last row), and DIAGNOSTICS.
 
-    The loss is the mean, over the real samples, of
+    The loss is this term's sum over the real samples, divided by the whole minibatch's `count`:
 
     -min(ratio A, clip(ratio) A) - ent_coef x entropy + vf_coef x (value - return)² / 2
     """
-    clip_range, ent_coef = settings.clip_range, settings.ent_coef
-    gradient, columns = np.empty_like(outputs), np.arange(len(actions))
-    log_probs = log_softmax(outputs[:-1])
-    probs = np.exp(log_probs)
-
-    # Once the ratio has moved far enough in the advantage's direction, the clip stops the push.
-    log_ratio = log_probs[actions, columns] - old_log_probs
-    ratio = np.exp(log_ratio)
-    push = ratio * advantages * ((ratio - 1) * np.sign(advantages) <= clip_range)
-    entropy = -(probs * log_probs).sum(axis=0)
-    np.multiply(probs, ent_coef * log_probs + (push + ent_coef * entropy), out=gradient[:-1])
-    gradient[actions, columns] -= push
-
-    errors = outputs[-1] - returns
-    gradient[-1] = settings.vf_coef * errors
-    if (count := int(np.count_nonzero(is_real))) < len(actions):
-        gradient *= is_real
-    gradient /= count
-
-    sums = np.zeros(len(DIAGNOSTICS))
-    _add_diagnostics(entropy, ratio, log_ratio, advantages, errors, is_real, clip_range, sums)
+    shifted, gradient = _shifted(outputs[:-1]), np.empty_like(outputs)
+    np.exp(shifted, out=gradient[:-1])
+    scratch, sums = np.zeros((3, len(actions)), np.float32), np.zeros(len(DIAGNOSTICS))
+    samples = actions, old_log_probs, advantages, outputs[-1] - returns, is_real
+    weights = float(settings.clip_range), float(settings.ent_coef), float(settings.vf_coef)
+    _differentiate(shifted, samples, weights, 1 / count, scratch, gradient, sums)
     return gradient, sums / count
 
 
 @kernel
-def _add_diagnostics(
-    entropy: Array,
-    ratios: Array,
-    log_ratios: Array,
-    advantages: Array,
-    errors: Array,
-    is_real: Array,
-    clip_range: float,
+def _differentiate(
+    shifted: Array,
+    samples: tuple[Array, ...],
+    weights: tuple[float, ...],
+    share: float,
+    scratch: Array,
+    gradient: Array,
     sums: Array,
 ) -> None:
-    for at in range(len(ratios)):
+    """`gradient` comes in with the odds, which are exp(shifted), in its rows of logits."""
+    actions, old_log_probs, advantages, errors, is_real = samples
+    clip_range, ent_coef, vf_coef = weights
+    totals, offsets, pushes = scratch[0], scratch[1], scratch[2]
+    for action in range(len(shifted)):
+        for at in range(len(actions)):
+            totals[at] += gradient[action, at]
+            offsets[at] -= gradient[action, at] * shifted[action, at]
+    for at in range(len(actions)):
+        log_total, advantage, weight = math.log(totals[at]), advantages[at], share * is_real[at]
+        log_ratio = shifted[actions[at], at] - log_total - old_log_probs[at]
+        ratio, entropy = math.exp(log_ratio), offsets[at] / totals[at] + log_total
+        # Once the ratio has moved far enough in the advantage's direction, the clip stops the push.
+        push = ratio * advantage * ((ratio - 1) * np.sign(advantage) <= clip_range)
+        offsets[at] = push + ent_coef * (entropy - log_total)
+        totals[at], pushes[at] = weight / totals[at], weight * push
+        gradient[len(shifted), at] = weight * vf_coef * errors[at]
         if is_real[at]:
-            ratio = ratios[at]
             clipped = min(max(ratio, 1 - clip_range), 1 + clip_range)
-            sums[0] += entropy[at]
-            sums[1] += ratio - 1 - log_ratios[at]  # Schulman's estimate, as in SB3 and CleanRL
+            sums[0] += entropy
+            sums[1] += ratio - 1 - log_ratio  # Schulman's estimate, as in SB3 and CleanRL
             sums[2] += clipped != ratio
-            sums[3] -= min(ratio * advantages[at], clipped * advantages[at])
+            sums[3] -= min(ratio * advantage, clipped * advantage)
             sums[4] += errors[at] ** 2 / 2
+    for action in range(len(shifted)):
+        for at in range(len(actions)):
+            slope = np.float32(ent_coef) * shifted[action, at] + offsets[at]
+            gradient[action, at] *= totals[at] * slope
+    for at in range(len(actions)):
+        gradient[actions[at], at] -= pushes[at]

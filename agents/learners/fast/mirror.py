@@ -12,17 +12,24 @@ from jb_agents.networks.layers.min_gru import MinGRU
 from jb_agents.networks.layers.patches import Patches
 from jb_agents.networks.model import Model
 from jb_env.gamekit.game import Symmetry
+from jb_env.kernels.jit import inline_kernel, kernel
 from jb_env.kernels.types import Array
+from jb_env.util.errors import UserError
 
 
 class Mirror:
     def __init__(self, symmetry: Symmetry, net: Model) -> None:
         first = net.layers[0]
+        _require_pairs("actions", symmetry.actions, net.actions)
         if isinstance(first, Patches):  # A mirror leaves a pixel's colours as they are.
             entries = np.arange(len(first.weight)).reshape(first.patch)[:, ::-1].ravel()
             self._signs = np.ones(len(first.weight), np.float32)
         else:
             entries, self._signs = symmetry.entries, symmetry.signs.astype(np.float32)
+            _require_pairs("entries", entries, len(first.weight))
+            signs = self._signs
+            if signs.shape != entries.shape or (signs * signs[entries] != 1).any():
+                raise UserError("the game's symmetry must give two partners one sign, 1 or -1")
         # For each layer, the partners of its weight's rows and of its columns.
         self._rows = [entries, *map(_row_partners, net.layers[1:], net.layers)]
         self._columns = [*map(_column_partners, net.layers[:-1])]
@@ -35,12 +42,35 @@ class Mirror:
     def tie(self, weights: list[Array], biases: list[Array]) -> None:
         """Make each array the mean of itself and its mirror image."""
         for depth, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
-            columns = self._columns[depth]
-            image = weight.take(self._rows[depth], axis=0).take(columns, axis=1)
-            weight += image if depth else image * self._signs[:, None]
-            bias += bias[columns]
-            weight /= 2
-            bias /= 2
+            _tie(weight, bias, self._rows[depth], self._columns[depth], self._signs, depth == 0)
+
+
+def _require_pairs(name: str, partners: Array, count: int) -> None:
+    places = np.arange(count)
+    is_order = partners.dtype.kind in "iu" and np.array_equal(np.sort(partners), places)
+    if not (is_order and np.array_equal(partners[partners], places)):
+        raise UserError(
+            f"the {name} of the game's symmetry must pair up the numbers from 0 to {count - 1}, "
+            f"so that mirroring twice changes nothing"
+        )
+
+
+@kernel
+def _tie(
+    weight: Array, bias: Array, rows: Array, columns: Array, signs: Array, has_signs: bool
+) -> None:
+    for row in range(len(weight)):
+        if rows[row] >= row:
+            _average(weight[row], weight[rows[row]], columns, signs[row] if has_signs else 1)
+    _average(bias, bias, columns, 1)
+
+
+@inline_kernel
+def _average(line: Array, partner: Array, columns: Array, sign: float) -> None:
+    for at in range(len(line)):
+        opposite = np.uint64(columns[at])
+        mean = (line[at] + np.float32(sign) * partner[opposite]) * np.float32(0.5)
+        line[at], partner[opposite] = mean, np.float32(sign) * mean
 
 
 def _row_partners(layer: Layer, earlier: Layer) -> Array:

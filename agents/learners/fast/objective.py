@@ -13,12 +13,12 @@ going on for ever at the agent's own pace, so no unit of reward and no length of
 """
 
 import math
-from itertools import pairwise
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
+from jb_env.kernels.jit import kernel
 from jb_env.kernels.types import Array
 
 _Amount = Annotated[float, msgspec.Meta(ge=0, lt=1e30)]
@@ -88,17 +88,14 @@ class Objective:
         """Whether each step belongs to a game that began at the start, and was never set back."""
         is_real = np.ones(done.shape, bool)
         if self._is_practice:
-            for step, (old, new) in enumerate(pairwise(each["progress"] for each in infos)):
-                is_real[step] = self._is_real | (old == 0)
-                self._is_real = is_real[step] & (new >= old) & ~done[step]
+            _find_real(np.array([each["progress"] for each in infos]), done, self._is_real, is_real)
         return is_real
 
     def _follow_lags(self, gains: Array, ends: Array) -> Array:
         lags = np.zeros(gains.shape)
         if self.worth:
-            for step, earned in enumerate(gains * (self._horizon / (_SLOW * self.worth))):
-                lags[step] = np.clip(self._lags + 1 - earned, 0, self._horizon)
-                self._lags = lags[step] * ~ends[step]
+            earned = gains * (self._horizon / (_SLOW * self.worth))
+            _add_up_lags(earned, ends, self._horizon, self._lags, lags)
         return lags
 
     def adapt(self, share_of_run: float) -> None:
@@ -109,3 +106,20 @@ class Objective:
                 excess = -1
             caution = measures.caution * math.exp(_CAUTION_RATE * share_of_run * excess)
             measures.caution = min(max(caution, _LEAST_CAUTION), self._most_caution)
+
+
+@kernel
+def _find_real(progress: Array, done: Array, still_real: Array, is_real: Array) -> None:
+    for step in range(len(done)):
+        for env in range(len(still_real)):
+            old, new = progress[step, env], progress[step + 1, env]
+            is_real[step, env] = still_real[env] or old == 0
+            still_real[env] = is_real[step, env] and new >= old and not done[step, env]
+
+
+@kernel
+def _add_up_lags(earned: Array, ends: Array, horizon: float, latest: Array, lags: Array) -> None:
+    for step in range(len(ends)):
+        for env in range(len(latest)):
+            lags[step, env] = min(max(latest[env] + 1 - earned[step, env], 0), horizon)
+            latest[env] = 0 if ends[step, env] else lags[step, env]

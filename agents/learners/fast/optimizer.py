@@ -62,7 +62,7 @@ class Optimizer:
         net, hidden = self._net, len(of_weights) - 1
         self.updates += 1
         for depth, mean in self._input_means.items():
-            of_weights[depth] -= np.outer(mean, of_biases[depth])
+            _centre(of_weights[depth], mean, of_biases[depth])
         for depth, gradient in enumerate(of_weights[:hidden]):
             _add_momentum(gradient.ravel(), self.means[depth].ravel())
             if depth == 0:
@@ -93,16 +93,26 @@ def orthogonalize(matrix: Array, whitened_twice: Array | None = None) -> Array:
     # Each round multiplies x by a polynomial of x.T @ x, so all can work on that smaller matrix.
     a, b, c = _NEWTON_SCHULZ
     gram = matrix.T @ whitened_twice
-    size = np.trace(gram) + np.float32(1e-24)
+    size = gram.trace() + np.float32(1e-24)
     gram /= size
-    identity = np.eye(len(gram), dtype=gram.dtype)
-    product, constant, linear = identity / np.sqrt(size), a * identity, b * identity
+    product, diagonal = None, slice(None, None, len(gram) + 1)
     for turn in range(_ROUNDS):
-        factor = gram @ (c * gram + linear) + constant
-        product = product @ factor
+        inner = c * gram
+        inner.ravel()[diagonal] += b
+        factor = gram @ inner
+        factor.ravel()[diagonal] += a
+        product = factor / np.sqrt(size) if product is None else product @ factor
         if turn < _ROUNDS - 1:
             gram = factor @ gram @ factor
     return np.asarray(whitened_twice @ product)
+
+
+@kernel
+def _centre(of_weight: Array, mean: Array, of_bias: Array) -> None:
+    """Make a weight's gradient that of inputs from which their mean was taken."""
+    for row in range(of_weight.shape[0]):
+        for column in range(of_weight.shape[1]):
+            of_weight[row, column] -= mean[row] * of_bias[column]
 
 
 @kernel

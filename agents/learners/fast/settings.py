@@ -32,6 +32,12 @@ class FastSettings(NamedTuple):
     n_steps: Annotated[int, _COUNT, "The number of steps that each env takes in a rollout."] = 32
     batch_size: Annotated[int, _COUNT, "The number of samples in a minibatch."] = 2048
     n_epochs: Annotated[int, int_range(1, 100), "The number of passes over each rollout."] = 1
+    overlap: Annotated[
+        bool,
+        FLAG,
+        "Whether to play the next rollout while it learns from the last. That is quicker on "
+        "several cores, but the network that plays is then one update behind.",
+    ] = False
     gamma: Annotated[float, _SHARE, "The discount factor."] = 0.99
     gae_lambda: Annotated[float, _SHARE, "The lambda of generalized advantage estimation."] = 0.8
     clip_range: Annotated[

@@ -48,7 +48,4 @@ def copy_weights(network: Network, view: EnvView, model: Model) -> None:
     shapes = [[(each.kind, each.weight.shape) for each in x.layers] for x in (source, model)]
     if shapes[0] != shapes[1]:
         raise UserError(_OTHER_KIND)
-    for own, given in zip(
-        model.weights + model.biases, source.weights + source.biases, strict=True
-    ):
-        own[:] = given
+    model.copy_from(source)

@@ -45,6 +45,11 @@ class Layer(ABC):
         places = math.prod(self.outputs[:-1])
         return places * len(self.weight) + math.prod(self.outputs)
 
+    @property
+    def work(self) -> int:
+        """About how many multiplications it makes for each sample."""
+        return math.prod(self.outputs[:-1]) * self.weight.size
+
     def rows(self, inputs: Array) -> Array:
         """The matrix that the weight is multiplied with."""
         return inputs.reshape(-1, len(self.weight))

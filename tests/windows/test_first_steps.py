@@ -24,7 +24,7 @@ def start(words, folder, **more):
 
 
 def finish(process):
-    output, _ = process.communicate(timeout=1800)
+    output, _ = process.communicate(timeout=900)
     assert process.returncode == 0, output
     assert not re.search("(?i)warning.*(could not|cannot be|has changed)|Traceback", output), output
     return output

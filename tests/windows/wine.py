@@ -1,5 +1,6 @@
-"""A pytest plugin that skips a test once it needs a package that is not installed under Wine."""
+"""A pytest plugin for what differs under Wine."""
 
+import ctypes
 import re
 
 import pytest
@@ -11,8 +12,17 @@ MISSING = re.compile(
 )
 
 
+def pytest_configure():
+    """Start Wine's desktop, which inherits the pipes of whoever first opens a window.
+
+    If that were a test's child, the test would wait for the end of its output for ever.
+    """
+    ctypes.windll.user32.GetDesktopWindow()
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
+    """Skip a test once it needs a package that is not installed."""
     report = yield
     if report.failed and call.excinfo and (found := MISSING.search(str(call.excinfo.value))):
         report.outcome, report.longrepr = "skipped", (str(item.path), 0, found[0])

@@ -1,7 +1,6 @@
 """A real X display with real key and mouse events, for the arcade to run on."""
 
 import contextlib
-import itertools
 import os
 import shutil
 import subprocess
@@ -23,7 +22,8 @@ class Desktop:
     def __init__(self, folder):
         self.folder, self.program = folder, None
         read, write = os.pipe()
-        command = f"Xvfb -displayfd {write} -screen 0 1600x900x24 -nolisten tcp -noreset".split()
+        # With -r, a key whose release comes late does not type its letter again.
+        command = f"Xvfb -displayfd {write} -screen 0 1600x900x24 -nolisten tcp -noreset -r".split()
         self._server = subprocess.Popen(command, pass_fds=[write], stderr=subprocess.DEVNULL)
         os.close(write)
         with os.fdopen(read) as pipe:
@@ -35,6 +35,8 @@ class Desktop:
             LC_ALL="C.UTF-8",
             XDG_DATA_HOME=folder / ".data",
         )
+        # In the middle it would highlight whatever opens below it, sooner or later.
+        self.xdotool("mousemove", 0, 0)
 
     def close(self):
         for process in filter(None, (self.program, self._server)):
@@ -80,7 +82,8 @@ class Desktop:
         return ImageGrab.grab((x, y, x + width, y + height), xdisplay=self._display)
 
     def press(self, keys, then=None, picture=None):
-        self.xdotool("key", "--delay", 40, *keys.split())
+        # On a busy machine a slower press is a held key. So are two without a gap, to SDL.
+        self.xdotool(*" ".join(f"key --delay 0 {key} sleep 0.03" for key in keys.split()).split())
         if then:
             self.wait_for(then, picture)
 
@@ -120,10 +123,19 @@ class Desktop:
     def use_layout(self, name):
         subprocess.run(["setxkbmap", name], env=self._variables, check=True)
 
+    def add_keys(self, text):
+        """For its foreign letters, which xdotool would give a key for only a moment."""
+        letters = sorted({letter for letter in text if not letter.isascii()})
+        keys = "".join(f"key <FK{n}> {{[U{ord(each):04X}]}};" for n, each in enumerate(letters, 13))
+        keymap = f"""xkb_keymap {{
+            xkb_keycodes {{include "evdev"}}; xkb_types {{include "complete"}};
+            xkb_compat {{include "complete"}}; xkb_symbols {{include "pc+us" {keys}}};
+        }};"""
+        command = ["xkbcomp", "-w", "0", "-", self._display]  # Xvfb needs it too.
+        subprocess.run(command, input=keymap, text=True, check=True)
+
     def type(self, text):
-        # A key for a foreign letter exists only for a moment, so the program needs time to see it.
-        for is_ascii, letters in itertools.groupby(text, str.isascii):
-            self.xdotool("type", "--delay", 20 if is_ascii else 900, "".join(letters))
+        self.xdotool("type", "--delay", 20, text)
 
     def quit_by(self, keys):
         self.press(keys)

@@ -76,12 +76,11 @@ def test_plus_and_minus_zoom_on_other_keyboards(desktop, layout, plus, minus):
     desktop.use_layout(layout)
     desktop.start("edit", "mine.txt", "--game", "minesweeper")
     desktop.wait_for("Editing mine.txt")
-    desktop.xdotool("mousemove", "--window", desktop.window, 5, 700)
     desktop.until(lambda: len(set(board())) > 9)
     usual = board()
-    desktop.xdotool("key", "--delay", 0, plus)  # On a busy machine, a slower press repeats.
+    desktop.press(plus)
     desktop.until(lambda: board() != usual)
-    desktop.xdotool("key", "--delay", 0, minus)
+    desktop.press(minus)
     desktop.until(lambda: board() == usual)
 
 

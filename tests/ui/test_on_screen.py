@@ -85,6 +85,7 @@ def place_of(playthrough, action):
 def test_start_play_pause_save_quit_continue_end_and_rank(desktop, env_id):
     game, storage = lookup(env_id).game, storage_of(desktop, env_id)
     playing, has_courses = f"Playing {game.title}", len(game.hand_play().courses) > 1
+    desktop.add_keys(NAME)
     enter_game(desktop, env_id)
     if has_courses:
         desktop.press("Return", "New game", f"New game of {game.title}")
@@ -212,6 +213,39 @@ def test_the_viewer_pauses_steps_scrubs_and_hands_over(desktop):
     assert [desktop.switch_full_screen() for _ in range(2)] == [(1600, 900), (1280, 720)]
     desktop.press("space", "Replay")
     desktop.quit_by("Escape")
+
+
+SLOW_FRAME = """
+import time
+from pathlib import Path
+from jb_env.ui.toolkit.keys import is_key
+from jb_env.ui.toolkit.window_host import run_in_window
+
+async def count(screen, presses=0, escaped=False):
+    while True:
+        await screen.rest(f"{presses} presses" + ", escaped" * escaped)
+        for event in screen.events():
+            escaped |= is_key(event, "escape")
+            presses += is_key(event, "down", repeats=True)
+            if is_key(event, "down") and presses == 1:
+                Path("busy").touch()
+                while Path("busy").exists():
+                    time.sleep(0.5)  # long enough for a held key to repeat
+
+run_in_window(count)
+"""
+
+
+def test_a_tap_during_a_slow_frame_counts_once_and_a_held_key_repeats(desktop):
+    desktop.start_python("-c", SLOW_FRAME)
+    desktop.wait_for("0 presses")
+    desktop.xdotool("keydown", "Down")
+    desktop.until((desktop.folder / "busy").exists)
+    desktop.xdotool("keyup", "Down")
+    (desktop.folder / "busy").unlink()
+    desktop.press("Escape", "1 presses, escaped")
+    desktop.xdotool("keydown", "Down")
+    desktop.until(lambda: int(desktop.title().split()[0]) > 3)
 
 
 @pytest.mark.skipif(not shutil.which("setxkbmap"), reason="needs setxkbmap")

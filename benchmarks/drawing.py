@@ -5,7 +5,6 @@ on at its usual speed. In the editor each frame has a changed level, under a rou
 """
 
 import os
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,7 +13,7 @@ from types import SimpleNamespace
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 
 import numpy as np
-from experiments import fill, table
+from experiments import table
 
 from jb_agents.studies.review import review
 from jb_env.core.settings import check_settings
@@ -30,7 +29,6 @@ from jb_env.ui.viewer.scene import Scene
 
 IDS = ["JB-Sky-v0", "JB-MarioBros-v0", "JB-Megamania-v0", "JB-Minesweeper-v0"]
 FRAMES = 120
-PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 
 
 def frames_per_second(draw):
@@ -80,7 +78,4 @@ if __name__ == "__main__":
                 viewer(screen, env_id, 16, details=False),
             )
             rows.append([f"`{env_id}`", *(f"{frames_per_second(each):.0f}" for each in screens)])
-    result = table(["Id", "Inspector", "Editor", "Grid of 16"], rows)
-    print(result)
-    if "--write" in sys.argv:
-        PAGE.write_text(fill(PAGE, drawing=result))
+    print(table(["Id", "Inspector", "Editor", "Grid of 16"], rows))

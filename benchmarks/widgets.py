@@ -1,7 +1,7 @@
 """Frames a second of the inspector in JupyterLab, and the time from a click to its frame.
 
 Both are measured in the page, by the clock, so run this on a quiet machine. It needs Chromium on
-the PATH, and takes about half a minute. With --write it puts the table into docs/notebooks.md.
+the PATH, and takes about half a minute.
 """
 
 import sys
@@ -11,10 +11,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 import numpy as np
-from experiments import fill, table
+from experiments import table
 from ui.lab import TIMELINE_Y, open_lab
 
-PAGE = Path(__file__).parent.parent / "docs" / "notebooks.md"
 SECONDS, CLICKS = 8, 20
 REST = 700  # milliseconds, by which the frames of the mouse's move have come
 LISTEN = """image => {
@@ -54,6 +53,4 @@ if __name__ == "__main__":
         delays = [click_milliseconds(lab.page, viewer, x) for x in np.linspace(1000, 300, CLICKS)]
     header = ["Size", "Frames a second", "Click to frame, median", f"Slowest of {CLICKS} clicks"]
     row = [size, f"{rate:.0f}", f"{np.median(delays):.0f} ms", f"{max(delays):.0f} ms"]
-    print(result := table(header, [row]))
-    if "--write" in sys.argv:
-        PAGE.write_text(fill(PAGE, widgets=result))
+    print(table(header, [row]))

@@ -58,12 +58,12 @@ def game_tables(env_id):
     env = jb_env.make(env_id)
     game = view_of(env).game
     names = game.action_names
-    shown = range(len(names)) if len(names) <= 20 else [0, 1, None, len(names) - 1]
-    actions = [["...", "..."] if n is None else [n, names[n]] for n in shown]
+    actions = [f"{number} ({name})" for number, name in enumerate(names)]
+    actions = actions if len(names) <= 20 else [*actions[:2], "and so on up to " + actions[-1]]
     parts = [[f"`{p.name}`", " x ".join(map(str, p.shape)), p.meaning] for p in game.parts]
     keys = ", ".join(f"`{key}`" for key in env.reset(seed=0)[1])
     sections = {
-        f"Actions: `{env.action_space}`": table(["Action", "Meaning"], actions),
+        f"Actions: `{env.action_space}`": f"The actions are {', '.join(actions)}.",
         f"Observation: {env.observation_space.shape[0]:,} floats": table(
             ["Part", "Shape", "Content"], parts
         ),
@@ -100,6 +100,11 @@ def write_media():
         cover.thumbnail((660, 640), Image.Resampling.LANCZOS)
         COVERS.mkdir(exist_ok=True)
         cover.save(COVERS / f"{lookup(env_id).game.name}.png", optimize=True)
+
+
+def write_playable():
+    """The page that the README links to, so that a clone can be played before it is installed."""
+    jb_agents.share("JB-Desert-v0", agents=["ppo"]).save(DOCS / "play/JB-Desert-v0.html")
 
 
 def save_picture(painter, name):
@@ -151,4 +156,5 @@ if __name__ == "__main__":
     if "--media" in sys.argv:
         write_media()
         write_screens()
+        write_playable()
         write_learning()

@@ -36,6 +36,15 @@ def test_the_front_page_and_each_games_page_can_be_played(open_on_phone, game):
     frame.locator("#who >> text=Racing ppo").wait_for()
 
 
+def test_the_readmes_link_leads_to_a_game_on_the_site_and_in_a_clone(open_on_phone):
+    page = open_on_phone("index")
+    link = page.get_by_role("link", name="this page").get_attribute("href")
+    for folder in (SITE, ROOT / "docs"):
+        page.goto((folder / link).as_uri())
+        page.locator("#card >> text=Race ppo").tap()
+        page.locator("#who >> text=Racing ppo").wait_for()
+
+
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_has_a_download_and_its_helpers_are_folded(open_on_phone, notebook):
     page = open_on_phone(notebook.with_suffix(""))

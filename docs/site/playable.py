@@ -6,6 +6,8 @@ import jb_agents
 
 # The repository shows an animation just before the mark, and the game takes its place.
 MARK = re.compile(r"(?:!\[.*\]\(\S+\.gif\)\n)?<!-- play (\S+) -->")
+# The repository's own copy would be offered as a download, so the link leads to the site's.
+STORED = re.compile(r"\[([^\[\]]+)\]\(docs/(play/\S+\.html)\)")
 
 
 def embed(app, name, source):
@@ -19,7 +21,7 @@ def embed(app, name, source):
             f'<a href="{link}">Open the game in a page of its own</a></div>\n'
         )
 
-    source[0] = MARK.sub(replace, source[0])
+    source[0] = STORED.sub(r'<a href="\2">\1</a>', MARK.sub(replace, source[0]))
 
 
 def setup(app):

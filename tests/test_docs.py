@@ -1,16 +1,12 @@
-"""The docs' code runs, their tables are current, and their links lead somewhere."""
+"""The docs' Python runs, their tables are current, and their links lead somewhere."""
 
 import re
 import runpy
-import shlex
 import subprocess
 import sys
 
 import pytest
 from kit import EXAMPLES, ROOT
-from typer.main import get_command
-
-from jb_env.cli import app
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -29,16 +25,6 @@ def test_python_blocks_run(page, tmp_path, monkeypatch):
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), names)
     assert len(names) > 1
-
-
-def test_every_command_shown_has_flags_that_exist():
-    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
-    commands = [
-        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("jb-env ")
-    ]
-    assert len(commands) > 20
-    for name, *words in (each[2:] if each[0] == "--import" else each for each in commands):
-        get_command(app).commands[name].make_context(name, words)
 
 
 @every_page

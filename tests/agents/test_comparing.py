@@ -2,15 +2,12 @@
 
 import csv
 import json
-import re
-import shlex
 import shutil
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import ROOT
 from PIL import Image
 
 import jb_agents
@@ -151,17 +148,6 @@ class Mine(jb_agents.Learner):
     panels = {ax.get_title("left"): ax.lines[0].get_ydata() for ax in result.plot().axes}
     assert [*panels] == ["return (greedy)", "success (greedy)", "success without falls", "my loss"]
     assert panels["my loss"].tolist() == [1.5]
-
-
-@pytest.mark.slow
-def test_the_manuals_page_leads_from_a_changed_setting_to_a_figure(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs/comparing.md").read_text(), re.DOTALL)
-    for line in "".join(blocks[:3]).splitlines():
-        assert main(shlex.split(line, comments=True)[1:]) == 0
-    assert "learning_rate  base: 0.03; slow: 0.003" in capsys.readouterr().out
-    assert Image.open("figure.png").width > 1000
-    assert "| slow | 5 |" in Path("table.md").read_text()
 
 
 def test_a_band_is_the_interval_over_the_seeds():

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import warnings
 from pathlib import Path
@@ -87,6 +88,7 @@ def test_all_runs_play_the_episodes_of_evaluate(runs):
         assert row["values"] == [jb_agents.evaluate(each, envs, 4).mean_return for each in folders]
     assert list(result.settings) == ["gamma"]
     assert result.settings["gamma"]["mine"] == 0.5
+    assert re.search(r"Settings that differ:\n +gamma .*mine: 0.5", str(result))
     assert result.warnings == []
 
 

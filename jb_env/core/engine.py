@@ -38,6 +38,7 @@ class EnvState(NamedTuple):
 
 
 class Engine:
+    # From its 30th attribute on, CPython finds them all more slowly, and one env loses 4%.
     def __init__(
         self,
         env_id: str | Entry,
@@ -71,7 +72,7 @@ class Engine:
         self.started = self.is_seeded = False
         self._blank = np.zeros(1, game.layout.dtype)
         self._blank[["level_seed", "difficulty", "level_index"]] = (-1, -1, -1)
-        self.actions, self._shape = np.zeros(self.size, np.int64), (self.size,)
+        self.actions = np.zeros(self.size, np.int64)
 
         self.bank = LevelBank(game.level_type.dtype, self.size, has_own_rows=generated)
         self.sampler, self.level_changes = LevelSampler(settings, self.bank), 0
@@ -147,7 +148,7 @@ class Engine:
         if (
             type(actions) is np.ndarray
             and actions.dtype.kind in "iu"
-            and actions.shape == self._shape
+            and actions.shape == (self.size,)
         ):
             self.actions[:] = actions
             if self._are_valid.call(self.actions, self.num_actions):

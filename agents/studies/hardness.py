@@ -11,11 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jb_agents.networks.board_sampler import board_sampler
 from jb_agents.networks.layers.min_gru import MinGRU
 from jb_agents.networks.network import Network
 from jb_agents.policies.loading import bind
+from jb_agents.policies.policy import Policy
 from jb_agents.studies.blind import play_named, winning_blind
 from jb_agents.studies.episodes import (
+    Player,
     Relay,
     StudyEpisode,
     any_actions,
@@ -82,8 +85,9 @@ def measure_hardness(
     teams: list[list[StudyEpisode]] = []
     # Networks that need the same options play in one batch, which saves most of the time.
     for _, alike in itertools.groupby(players, lambda p: p.options if _is_plain(p) else id(p)):
-        group = list(alike)
-        own = prepare(level, {**(options or {}), **group[0].options}, entry)
+        group, own = list(alike), prepared
+        if not group[0].options.items() <= prepared.game.settings.items():
+            own = prepare(level, {**(options or {}), **group[0].options}, entry)
         seeds = seeds_for(seed, f"panel {len(teams)}", size * len(group))
         played = _play_teams(own, group, seeds, explain)
         teams += [played[at : at + size] for at in range(0, len(played), size)]
@@ -115,6 +119,13 @@ def _is_plain(player: StudyAgent) -> bool:
     )
 
 
+def _sampler(policy: Policy) -> Player:
+    agent, view = policy.agent, policy.batch.views[0]
+    if isinstance(agent, Network) and (sampler := board_sampler(agent, view, policy.seed)):
+        return sampler
+    return lambda envs, obs: actions_of(policy, obs, envs, deterministic=False)
+
+
 def _play_teams(
     prepared: PreparedLevel, players: Sequence[StudyAgent], seeds: range, explain: bool
 ) -> list[StudyEpisode]:
@@ -131,14 +142,14 @@ def _play_teams(
         else:
             batch = batch_of(make_vec(prepared.env_id, len(seeds), **prepared.options))
             stack.callback(batch.env.close)
-        policies = [bind(each.agent, batch, seeds[at]) for at, each in enumerate(players)]
+        samplers = [_sampler(bind(p.agent, batch, seeds[at])) for at, p in enumerate(players)]
 
         def choose(live: Array, obs: Any) -> Array:
             bounds = itertools.pairwise([0, *live.searchsorted(edges).tolist(), len(live)])
             actions = np.concatenate(
                 [
-                    actions_of(policy, obs, live[first:end], deterministic=False)
-                    for policy, (first, end) in zip(policies, bounds, strict=True)
+                    sample(live[first:end], obs)
+                    for sample, (first, end) in zip(samplers, bounds, strict=True)
                     if first < end
                 ]
             )

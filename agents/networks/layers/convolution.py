@@ -19,7 +19,7 @@ from jb_env.kernels.types import Array
 # or else one for the cell itself and one for the window's sum. The second form is for rules that
 # treat all neighbours alike. It is cheaper, and what it learns holds in every direction.
 EACH_NEIGHBOUR, NEIGHBOURS_ALIKE = 9, 2
-_SUM_SCALE = np.float32(1 / 4)
+SUM_SCALE = np.float32(1 / 4)
 
 
 class Convolution(Layer):
@@ -103,4 +103,4 @@ def _sum_windows(lines: Array, channels: int, padded: Array, sums: Array) -> Non
             for at in range(length):
                 middle[at] = has_above * above[at] + line[at] + has_below * below[at]
             for at in range(length):
-                target[at] = (padded[at] + middle[at] + right[at]) * _SUM_SCALE
+                target[at] = (padded[at] + middle[at] + right[at]) * SUM_SCALE

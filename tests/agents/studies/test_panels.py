@@ -11,8 +11,9 @@ from kit import EXAMPLES, ROOT
 import jb_agents
 import jb_env
 from jb_agents.policies.loading import WEIGHTS
-from jb_agents.studies import learning
+from jb_agents.studies import hardness, learning
 from jb_env.cli import main
+from jb_env.games import minesweeper
 from jb_env.games.jumpyball import generate_level
 from jb_env.sb3 import make_vec_env
 from jb_env.util.importing import import_source
@@ -78,6 +79,20 @@ def test_a_users_panel_may_hold_any_agent():
         hardness()
     with pytest.raises(ValueError, match="plays megamania"):
         hardness(WEIGHTS / "JB-Megamania-v0.npz")
+
+
+@pytest.mark.parametrize("shape", [{}, {"rows": 3, "columns": 64}, {"rows": 21, "columns": 5}])
+def test_minesweepers_panel_plays_the_same_in_its_own_kernel(shape, monkeypatch):
+    def failures():
+        level = minesweeper.generate_level(1, 0.7, **shape)
+        return jb_agents.study(level, [], **QUICK).failures
+
+    monkeypatch.setattr(hardness, "actions_of", lambda *_, **__: pytest.fail("NumPy ran it"))
+    in_kernel = failures()
+    monkeypatch.undo()
+    monkeypatch.setattr(hardness, "board_sampler", lambda *_: None)
+    assert failures() == in_kernel
+    assert sum(each["agent"] == "panel" for each in in_kernel) > 10
 
 
 def test_frogs_hardness_rises_with_its_difficulty(frog, monkeypatch):

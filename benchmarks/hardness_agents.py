@@ -30,32 +30,23 @@ def fast(steps, net_arch, **options):
     return {"learner": "fast", "steps": steps, "settings": {"net_arch": net_arch}, **options}
 
 
+def of_six_kinds(sb3, dqn, small, large, quick, sticky):
+    """The agents of a game in real time, from the thousands of steps for which each trains."""
+    return {
+        "sb3": {"learner": "sb3", "steps": 1000 * sb3},
+        "dqn": {"learner": "dqn", "steps": 1000 * dqn},
+        "small": fast(1000 * small, [48, 48]),
+        "large": fast(1000 * large, [128, 128]),
+        "quick": fast(1000 * quick, [64, 64], frame_skip=3),
+        "sticky": fast(1000 * sticky, [96, 96], sticky_actions=0.25),
+    }
+
+
 # The arguments of each one's training. "expert" is the scripted player, which needs none.
 AGENTS = {
-    "jumpyball": {
-        "sb3": {"learner": "sb3", "steps": 4_000_000},
-        "dqn": {"learner": "dqn", "steps": 2_000_000},
-        "small": fast(3_000_000, [48, 48]),
-        "large": fast(6_000_000, [128, 128]),
-        "quick": fast(5_000_000, [64, 64], frame_skip=3),
-        "sticky": fast(4_000_000, [96, 96], sticky_actions=0.25),
-    },
-    "mario_bros": {
-        "sb3": {"learner": "sb3", "steps": 4_000_000},
-        "dqn": {"learner": "dqn", "steps": 2_000_000},
-        "small": fast(4_000_000, [48, 48]),
-        "large": fast(8_000_000, [128, 128]),
-        "quick": fast(6_000_000, [64, 64], frame_skip=3),
-        "sticky": fast(5_000_000, [96, 96], sticky_actions=0.25),
-    },
-    "megamania": {
-        "sb3": {"learner": "sb3", "steps": 1_000_000},
-        "dqn": {"learner": "dqn", "steps": 700_000},
-        "small": fast(700_000, [48, 48]),
-        "large": fast(2_000_000, [128, 128]),
-        "quick": fast(1_500_000, [64, 64], frame_skip=3),
-        "sticky": fast(1_000_000, [96, 96], sticky_actions=0.25),
-    },
+    "jumpyball": of_six_kinds(4000, 2000, 3000, 6000, 5000, 4000),
+    "mario_bros": of_six_kinds(4000, 2000, 4000, 8000, 6000, 5000),
+    "megamania": of_six_kinds(1000, 700, 700, 2000, 1500, 1000),
     "minesweeper": {
         "sb3": {"learner": "sb3", "steps": 400_000},
         "expert": None,

@@ -67,11 +67,10 @@ def compare(
     require("scipy.special", "plots")  # Found missing now, and not after all the scoring.
     if track is not None and (id or episodes is not None):
         raise UserError("a track has its own levels and episodes; leave out id and episodes")
-    folder, found = _sole_folder(methods), None
-    if (sweep := sweep_of(folder) if folder else None) and folder:
-        found = sweeps.finished_methods(folder, sweep, metric)
-        if not (track or id or options or episodes is not None):
-            track = sweeps.track_of(runs_of(next(iter(found.values())))[0], metric)
+    names_conditions = bool(track or id or options or episodes is not None)
+    sweep, found = _sole_sweep(methods, metric)
+    if sweep and not names_conditions:
+        track = sweeps.track_of(runs_of(next(iter(found.values())))[0], metric)
     if track is None and split is not None:
         raise UserError("only the Gauntlet's tracks have splits; give a track as well")
     metric = metric or ("return" if track is None else "unseen")
@@ -91,7 +90,7 @@ def compare(
             if sweep:
                 return _with_warnings(_of_sweep(sweep, found, metric, conditions, progress))
             _score(found, metric, conditions, progress)
-    elif id or track or options or episodes is not None:
+    elif names_conditions:
         raise UserError("there are no runs to score; leave out id, track, episodes and env options")
     return _with_warnings(Comparison(found, metric, conditions, doubts(found, conditions)))
 
@@ -102,10 +101,13 @@ def _with_warnings(result: Comparison) -> Comparison:
     return result
 
 
-def _sole_folder(given: Any) -> Path | None:
+def _sole_sweep(given: Any, metric: str | None) -> tuple[Sweep | None, Methods]:
+    """A sweep that is given alone, and its finished combinations."""
     while isinstance(given, Mapping | list | tuple) and len(given) == 1:
         (given,) = given.values() if isinstance(given, Mapping) else given
-    return Path(given) if isinstance(given, str | os.PathLike) else None
+    if isinstance(given, str | os.PathLike) and (sweep := sweep_of(Path(given))):
+        return sweep, sweeps.finished_methods(Path(given), sweep, metric)
+    return None, {}
 
 
 def _of_sweep(

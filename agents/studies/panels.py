@@ -17,7 +17,7 @@ import platformdirs
 
 from jb_agents.networks.network import Network, load_network
 from jb_agents.policies.loading import WEIGHTS
-from jb_agents.runs.run import SEED_RUNS
+from jb_agents.runs.group import runs_in
 from jb_agents.studies import learning
 from jb_agents.studies.players import StudyAgent, read_agents
 from jb_agents.studies.prepared_level import PreparedLevel, prepare
@@ -117,7 +117,7 @@ def _users_panel(given: Any, prepared: PreparedLevel, entry: Entry | None) -> Pa
             name, stored = load_panel(Path(given))
             given = [each.agent for each in stored]
         else:
-            given = sorted(each.parent for each in Path(given).glob(SEED_RUNS)) or given
+            given = runs_in(Path(given)) or given
     if isinstance(given, list | tuple | Mapping) and not given:
         raise UserError("the panel is empty; give at least one agent, or leave out panel")
     players = read_agents(given, prepared.level, {}, entry)

@@ -16,7 +16,6 @@ from jb_agents.studies.episodes import StudyEpisode, play
 from jb_agents.studies.prepared_level import PreparedLevel, prepare
 from jb_env.core.make import make, make_vec
 from jb_env.gamekit.common_options import OBSERVATION_NAMES
-from jb_env.gamekit.game import Game
 from jb_env.gamekit.level import BaseLevel
 from jb_env.gamekit.registry import ENTRIES, Entry
 from jb_env.kernels.types import Array
@@ -54,10 +53,6 @@ def read_agents(
         names = (first, *(f"{first} {number}" for number in range(2, len(taken) + 2)))
         agents.append(StudyAgent(next(n for n in names if n not in taken), agent, own))
     return agents
-
-
-def has_expert(prepared: PreparedLevel) -> bool:
-    return type(prepared.game).expert is not Game.expert
 
 
 def actions_of(policy: Policy, obs: Any, envs: Array, *, deterministic: bool) -> Array:

@@ -9,10 +9,11 @@ from jb_agents.studies.blind import play_named
 from jb_agents.studies.episodes import StudyEpisode, failures_of, seeds_for, wins
 from jb_agents.studies.hardness import measure_hardness
 from jb_agents.studies.panels import Panel, panel_for
-from jb_agents.studies.players import StudyAgent, has_expert, play_agent, play_expert
+from jb_agents.studies.players import StudyAgent, play_agent, play_expert
 from jb_agents.studies.prepared_level import PreparedLevel, prepare
 from jb_env.gamekit.level import BaseLevel, Note
 from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.tools import has_expert
 from jb_env.gamekit.tools.analysis import Marks, Review
 from jb_env.gamekit.tools.places import Place, worst_places
 from jb_env.util.stats import wilson
@@ -35,7 +36,7 @@ def review(
     prepared, panel = prepare(level, None, entry), panel or panel_for(level, entry)
     analyst, hardness = prepared.analyst, measure_hardness(level, seed, effort, entry, panel)
     found, seeds = analyst.findings(level), seeds_for(seed, "play", _GAMES)
-    games = play_expert(prepared, seeds, trace=True) if has_expert(prepared) else []
+    games = play_expert(prepared, seeds, trace=True) if has_expert(prepared.game) else []
     blind_policy, seeds = hardness.blind_policy or "random", seeds_for(seed, "play", _BLIND_GAMES)
     blind = play_named(prepared, blind_policy, seeds, patient=False, explain=False)
     seeds = seeds_for(seed, "play", _AGENT_GAMES)

@@ -17,12 +17,13 @@ from jb_agents.studies.inbox import read_inbox
 from jb_agents.studies.learning import practise
 from jb_agents.studies.panels import Panel, panel_for
 from jb_agents.studies.people import People
-from jb_agents.studies.players import BLIND, StudyAgent, has_expert, play_agent, read_agents
+from jb_agents.studies.players import BLIND, StudyAgent, play_agent, read_agents
 from jb_agents.studies.prepared_level import as_list, entry_to_study, prepare, read_levels
 from jb_agents.studies.results import Studied, Study
 from jb_env.core.settings import recorded
 from jb_env.gamekit.level import BaseLevel, SeedLevel
 from jb_env.gamekit.registry import Entry
+from jb_env.gamekit.tools import has_expert
 from jb_env.gamekit.tools.places import weight_of
 from jb_env.util.errors import UserError
 from jb_env.util.files import PathLike
@@ -99,7 +100,7 @@ def study(
     listed = read_levels(inbox.levels_for(levels) if inbox else levels, entry)
     first = prepare(listed[0], options, entry)  # A wrong option is refused before any work.
     people = People(inbox, [prepare(each, options, entry) for each in listed]) if inbox else None
-    agents = ["expert"] * has_expert(first) if agents is None else agents
+    agents = ["expert"] * has_expert(first.game) if agents is None else agents
     players = read_agents(agents, listed[0], options, entry)
     # Without level files, options are what varies the levels.
     shared = (

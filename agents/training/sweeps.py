@@ -41,23 +41,28 @@ def open_sweep(
     """
     plan = plan_with({})
     request = plan.request._replace(seed=None)
-    if resume and not folder:
-        folder = latest_run(request.entry.env_id, request.options, request.matches, SWEEP_RUNS)
-    stored = sweep_of(folder) if resume and folder else None
+    resumed = None
+    if resume:
+        resumed = folder or latest_run(
+            request.entry.env_id, request.options, request.matches, SWEEP_RUNS
+        )
+    stored = sweep_of(resumed) if resumed else None
     values = None if given is None else _checked(given)
     sweep = (
         stored if values is None else Sweep({k: list(map(_plain, v)) for k, v in values.items()})
     )
-    if not sweep or (resume and (sweep != stored or str(sweep) != str(stored))):  # also in order
+    if not sweep or (resumed and (sweep != stored or str(sweep) != str(stored))):  # also in order
         found = f"the sweep {stored}" if stored else "no sweep"
-        raise UserError(f"{folder} holds {found}; for other values, start a new one")
+        raise UserError(f"{resumed} holds {found}; for other values, start a new one")
     for name in sweep.values.keys() & {*request.settings, *options}:
         raise UserError(f"{name} is also given outside the sweep; leave it out there")
-    if stored and folder:
-        stack.enter_context(locked(folder))
-    seeds = seeds_of(folder) if stored and folder and count is None else seeds_from(plan, count)
-    if stored and folder and count and plan.request.seed is None:
-        seeds = range(first := seeds_of(folder)[0], first + count)
+    seeds = seeds_from(plan, count)
+    if resumed:
+        stack.enter_context(locked(resumed))
+        if count is None:
+            seeds = seeds_of(resumed)
+        elif plan.request.seed is None:
+            seeds = range(first := seeds_of(resumed)[0], first + count)
     if (total := len(seeds) * sweep.size) > MOST_RUNS:
         raise UserError(
             f"the sweep has {total:,} runs, above the limit of {MOST_RUNS:,}; give fewer values"
@@ -68,12 +73,14 @@ def open_sweep(
         with _naming(each.name):
             own = {name: values[name][at] for name, at in each.places.items()} if values else {}
             plans[each.folder] = plan_with(own)
-            if stored and folder and seeds_in(folder / each.folder):
+            if resumed and seeds_in(resumed / each.folder):
                 continue
             if not values:
                 raise UserError("its runs are missing; repeat the first command, with --resume")
             models[each.folder] = checked_run(plans[each.folder])
-    if not (stored and folder):
+    if resumed:
+        folder = resumed
+    else:
         folder = stack.enter_context(claimed(folder, next(iter(models.values())).name))
         add_seeds(folder, seeds, sweep)
     runs, context = [], plan.context

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jb_env.core.view import EnvView
 from jb_env.gamekit.game import Game
-from jb_env.gamekit.tools import inspector_of
+from jb_env.gamekit.tools import has_expert, inspector_of
 
 _MOST_STALLED, _MOST_UNFINISHED = 0.5, 0.85  # shares of the episodes
 _ONE_PLACE = 10  # rows
@@ -34,8 +34,7 @@ def describe_failure(game: Game, stops: Sequence[Stop], episodes: int) -> str | 
     """What an agent does wrong, if it rarely finishes."""
     stalled = sum(each.has_stalled for each in stops)
     # A user's game may have no end but losing.
-    can_be_won = type(game).expert is not Game.expert
-    is_beaten = can_be_won and len(stops) > _MOST_UNFINISHED * episodes
+    is_beaten = has_expert(game) and len(stops) > _MOST_UNFINISHED * episodes
     if not (is_beaten or stalled > _MOST_STALLED * episodes):
         return None
     counts = {"got stuck in": stalled, "lost": len(stops) - stalled}

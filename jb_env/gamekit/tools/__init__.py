@@ -43,3 +43,7 @@ def _adapter(game: type[Game], name: str, use: str) -> Any:
     if not hasattr(game, name):
         game.refuse(f"{name} adapter", use)
     return getattr(game, name)()
+
+
+def has_expert(game: Game) -> bool:
+    return type(game).expert is not Game.expert

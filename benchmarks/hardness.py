@@ -8,11 +8,11 @@ docs/level-results.md. It takes about 40 minutes of CPU. --old names a folder in
 import itertools
 import json
 import os
-import pickle
 import subprocess
 import sys
 import time
 import zipfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +39,10 @@ from jb_env.util.machine import describe_machine
 
 EDITION = 1  # of the shipped panels; raise it whenever they are trained again
 RANGED, SEARCHED, PLANTED = (2**31 + 1000 * n for n in (4, 3, 7))
-SETTINGS, RANGE_LEVELS, TIMED_LEVELS, SEARCHES = (0, 0.25, 0.5, 0.75, 1), 10, 8, 4
+SETTINGS, RANGE_LEVELS, TIMED_LEVELS = (0, 0.25, 0.5, 0.75, 1), 10, 8
+FIRST_PLANTED = 500  # The first 50 served to improve the places.
+# The time to find one level is mostly luck, so a close race needs many.
+SEARCHES = {"jumpyball": 12, "mario_bros": 4, "megamania": 4, "minesweeper": 40}
 TARGETS = {"jumpyball": 0.55, "mario_bros": 0.45, "megamania": 0.3, "minesweeper": 0.5}
 # This runs under both releases. It prints each level's hardness and CPU seconds, or a search's.
 PROBE = """
@@ -48,7 +51,7 @@ from jb_agents.studies.hardness import measure_hardness
 from jb_agents.studies.search import search
 game, seeds, difficulty, target = json.loads(sys.argv[1])
 make = importlib.import_module(f"jb_env.games.{game}").generate_level
-measure_hardness(make(0, 0.5), effort=0.05)
+measure_hardness(make(0, 1), effort=0.05)  # With a failure, so that every kernel is loaded.
 if target:
     found = (each.level for each in search(make, target, seeds[0]))
     results = (list(level.origin) for level in itertools.islice(found, len(seeds)))
@@ -86,11 +89,11 @@ def probe(site, game, seeds, target=None):
     return json.loads(subprocess.check_output(words, env=variables, cwd=site or ROOT))
 
 
-def with_interval(statistic, count):
+def with_interval(statistic, count, digits=2):
     """A statistic of some levels' indices, with the bootstrap's interval over the levels."""
     draws = np.random.default_rng(0).integers(count, size=(1000, count))
     low, high = np.nanquantile(list(map(statistic, draws)), [0.025, 0.975])
-    return f"{statistic(np.arange(count)):.2f} ({low:.2f} to {high:.2f})"
+    return f"{statistic(np.arange(count)):.{digits}f} ({low:.2f} to {high:.2f})"
 
 
 def predicts(game, runs, old):
@@ -104,12 +107,12 @@ def predicts(game, runs, old):
     best = max(features, key=lambda name: np.nan_to_num(abs(spearman(features[name], target))))
     feature = features[best] * np.sign(spearman(features[best], target))
 
-    def cell(values, baseline=None):
+    def cell(values, baseline=None, digits=2):
         def statistic(at):
             other = 0 if baseline is None else spearman(baseline[at], target[at])
             return spearman(values[at], target[at]) - other
 
-        return with_interval(statistic, len(levels))
+        return with_interval(statistic, len(levels), digits)
 
     def agreement(at):
         """Between halves of the agents, stepped up to all of them by Spearman and Brown's rule."""
@@ -123,21 +126,15 @@ def predicts(game, runs, old):
         return 2 * half / (1 + half)
 
     stronger = max(was[:, 0], feature, key=lambda values: spearman(values, target))
-    return {
-        "predicts": [
-            cell(new[:, 0]),
-            cell(was[:, 0]),
-            f"{cell(feature)}, `{best}`",
-            cell(new[:, 0], stronger),
-            with_interval(agreement, len(levels)),
-        ],
-        "agents": [
-            ", ".join(
-                f"{name} {spearman(new[:, 0], own):.2f}"
-                for name, own in zip(AGENTS[game], losses, strict=True)
-            )
-        ],
-    }
+    each_agent = [spearman(new[:, 0], own) for own in losses]
+    return [
+        cell(new[:, 0], digits=3),
+        cell(was[:, 0]),
+        f"{cell(feature)}, `{best}`",
+        cell(new[:, 0], stronger),
+        with_interval(agreement, len(levels)),
+        f"{min(each_agent):.2f} to {max(each_agent):.2f}",
+    ]
 
 
 def ranged(game):
@@ -157,13 +154,14 @@ def ranged(game):
 
 
 def timed(game, old):
-    seeds, searched = SPLITS["choice"][:TIMED_LEVELS], range(SEARCHED, SEARCHED + SEARCHES)
+    seeds, searched = SPLITS["choice"][:TIMED_LEVELS], range(SEARCHED, SEARCHED + SEARCHES[game])
     seconds = [np.mean([row[1] for row in probe(site, game, seeds)]) for site in (None, old)]
     new, was = (probe(site, game, searched, TARGETS[game]) for site in (None, old))
     seconds += [np.mean([row[1] for row in rows]) for rows in (new, was)]
     again = [measure_hardness(generator(game)(*origin), seed=2).value for origin, _ in new]
     return [
         *(f"{each:.2f}" for each in seconds),
+        len(searched),
         f"{TARGETS[game]}: {min(again):.2f} to {max(again):.2f}",
     ]
 
@@ -185,7 +183,8 @@ def obstacle(kind, rng):
 def planted():
     """For each kind of obstacle, how often the first place is mostly within ten rows of it."""
     found = {}
-    for number, kind in enumerate(["bridge", "islands", "zigzag", "holes", "gap"] * 10):
+    kinds = ["bridge", "islands", "zigzag", "holes", "gap"]
+    for number, kind in enumerate(kinds * 10, FIRST_PLANTED):
         rng = np.random.default_rng(number)
         easy = generator("jumpyball")(PLANTED + number, 0.1, rows=600)
         at, plaza = easy.obstacles[rng.integers(1, len(easy.obstacles))][0], np.ones((12, 16))
@@ -199,13 +198,20 @@ def planted():
 
 
 def scaled(count):
-    """The CPU seconds of a quick study of so many short levels, and the size of its result."""
+    """The CPU seconds of a quick study of so many short levels, and the process's peak."""
     levels = [generator("jumpyball")(seed, 0.5, rows=100) for seed in range(count)]
     arguments = {"effort": 0.1, "episodes": 4, "progress": False}
     jb_agents.study(levels[0], [], **arguments)
-    start, result = time.process_time(), jb_agents.study(levels, [], **arguments)
+    start = time.process_time()
+    jb_agents.study(levels, [], **arguments)
     seconds = time.process_time() - start
-    return [f"{count:,}", f"{seconds:.1f}", f"{len(pickle.dumps(result)) / 1e6:.1f}"]
+    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return [f"{count:,}", f"{seconds:.1f}", f"{peak * 1024 / 1e6:.0f}"]
+
+
+def scaling():
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh_processes:
+        return list(fresh_processes.map(scaled, (100, 300, 1000)))
 
 
 def main():
@@ -230,27 +236,25 @@ def main():
             for game in AGENTS
         ]
 
-    results = {game: predicts(game, runs, old) for game in AGENTS}
-    titles = [prepare(generator(game)(0)).game.title for game in AGENTS]
     found = kept(runs / "planted.json", planted)
     columns = ["Hardness", "In 0.3.0", "Best feature", "Lead over the better", "Agents' agreement"]
-    times = ["Hardness, s", "In 0.3.0", "Search, s a level", "In 0.3.0", "Asked: measured again"]
+    times = ["Hardness, s", "In 0.3.0", "Search, s a level", "In 0.3.0", "Levels found"]
     parts = {
-        name: table(
-            ["Game", *heads], [[t, *r[name]] for t, r in zip(titles, results.values(), strict=True)]
-        )
-        for name, heads in {"predicts": columns, "agents": ["Hardness and each agent"]}.items()
-    }
-    parts |= {
+        "predicts": table(
+            ["Game", *columns, "One agent alone"],
+            rows("predicts", lambda game: predicts(game, runs, old)),
+        ),
         "planted": table(["Obstacle", *found], [["Found, of 10", *found.values()]]),
         "range": table(
             ["Mean hardness at difficulty", *SETTINGS, "Intervals that hold"], rows("range", ranged)
         ),
-        "times": table(["Game", *times], rows("times", lambda game: timed(game, old)))
+        "times": table(
+            ["Game", *times, "Asked: measured again"], rows("times", lambda game: timed(game, old))
+        )
         + f"\n\nThese are CPU seconds on {describe_machine()}.",
         "scale": table(
-            ["Levels", "CPU seconds", "The result, pickled, in MB"],
-            kept(runs / "scale.json", lambda: [scaled(100), scaled(1000)]),
+            ["Levels", "CPU seconds", "Peak memory, MB"],
+            kept(runs / "scale.json", scaling),
         ),
     }
     page = ROOT / "docs/level-results.md"

@@ -37,8 +37,11 @@ class Study:
 
     Attributes:
         levels: A dict for each level, with its hardness, its features and each agent's win rate.
+            "failure_rate" is None at the hardness 1, "difficulty" is the generator's or None, and
+            "blind_policy" names the agent "blind".
         agents: The names of the agents, including "blind".
-        features: The names of the features in `levels`.
+        features: The names of the features in `levels`. JumpyBall's "mean_width" is that of each
+            row's widest piece.
         conditions: The study's arguments, the name of its "panel", the unit of "failure_rate",
             under "agents" the env that each played in, and under "success" what a win allows.
         people: The `People` whose games were given as `replays`, or None.
@@ -76,7 +79,10 @@ class Study:
 
     @cached_property
     def places(self) -> list[dict[str, Any]]:
-        """A dict for each level's hardest places, the worst first, with its extent and cause."""
+        """A dict for each level's hardest places, the worst first, with its extent and cause.
+
+        The columns are None if it spans them all, and the rows too if it has no position.
+        """
         return [self._labels(index) | place.to_json() for index, place in self._places]
 
     @cached_property
@@ -99,7 +105,12 @@ class Study:
 
     @cached_property
     def failures(self) -> list[dict[str, Any]]:
-        """A dict for each life lost or time limit reached, with its step, cause and position."""
+        """A dict for each life lost or time limit reached, with its step, cause and position.
+
+        JumpyBall adds the kind of "obstacle". Mario Bros. adds the "enemy", and how "mario" moved.
+        Megamania adds "enemy", "ship_x" and "enemies_left". Minesweeper adds the probability of a
+        mine, given what was visible: "risk" for that cell, and "least_risk" for the safest.
+        """
         return [
             self._labels(index, agent=agent, seed=seed, cause=cause, row=row, column=column)
             | dict(details)

@@ -20,7 +20,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="for make test-w
 
 
 def start(words, folder, **more):
-    return subprocess.Popen(words, cwd=folder, env=environment(), text=True, **PIPES, **more)
+    variables = environment(OMP_NUM_THREADS=None)  # A newcomer trains on several threads.
+    return subprocess.Popen(words, cwd=folder, env=variables, text=True, **PIPES, **more)
 
 
 def finish(process):

@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import secrets
@@ -13,6 +14,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each child process compiles every module.
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
+gc.set_threshold(20_000)  # Numba makes so many objects that collecting took a seventh of the time.
 
 settings.register_profile(
     "seeded",

@@ -4,6 +4,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # An optional torch to install first, such as a CPU build: make test TORCH='torch==2.13.0'
 TORCH ?=
+# With it, a folder to install that torch in once, for all virtual environments.
+TORCH_FOLDER ?=
+WORKERS ?= auto
+# Only the modules that are imported get compiled, and those only once.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow lint test-ray test-lowest test-windows
 
@@ -12,10 +17,10 @@ demo: $(VENV)/has-demo
 	$(BIN)/jb-env watch "$$(ls -dt runs/JB-Ice-v0-* | head -n 1)"
 
 test: $(VENV)/has-dev
-	$(BIN)/pytest -n auto --dist worksteal -m 'not slow'
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m 'not slow'
 
 test-slow: $(VENV)/has-dev
-	$(BIN)/pytest -n auto --dist worksteal -m slow
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m slow
 
 # mypy and import-linter do not follow an editable install's jb_agents, so they check a copy under the real names.
 lint: $(VENV)/has-dev $(VENV)/has-typescript
@@ -36,7 +41,7 @@ docs: $(VENV)/has-docs
 
 # The contracts, the stored formats and a policy's file, on the lowest versions that we allow.
 test-lowest: $(VENV)-lowest/has-lowest
-	$(VENV)-lowest/bin/pytest -n auto tests/core tests/util tests/test_{sb3,golden,formats}.py \
+	$(VENV)-lowest/bin/pytest -n $(WORKERS) tests/core tests/util tests/test_{sb3,golden,formats}.py \
 		tests/agents/test_policy_files.py tests/games/jumpyball/test_level*.py tests/cli/test_cli.py
 
 # This venv also has the newest Pillow, and pygame instead of pygame-ce.
@@ -46,10 +51,20 @@ test-ray: $(VENV)-ray/has-ray
 
 # Windows' Python under Wine, set up once in .venv-windows. TESTS='tests/util -x' chooses others.
 test-windows:
-	PYTHON='$(PYTHON)' tests/windows/run $(TESTS)
+	PYTHON='$(PYTHON)' WORKERS=$(WORKERS) tests/windows/run $(TESTS)
 
 SHELL := bash
-install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install --quiet $(1) && touch $@
+install = $(PYTHON) -m venv $(@D) && $(find_torch) $(@D)/bin/pip install --quiet --no-compile $(1) \
+	&& touch $@
+
+ifdef TORCH_FOLDER
+find_torch = echo '$(TORCH_FOLDER)' >"$$(echo $(@D)/lib/*/site-packages)/torch.pth" &&
+
+$(VENV)/has-dev $(VENV)-ray/has-ray $(VENV)-lowest/has-lowest: | $(TORCH_FOLDER)/torch
+
+$(TORCH_FOLDER)/torch:
+	$(PYTHON) -m pip install --quiet --no-compile --target '$(TORCH_FOLDER)' $(TORCH)
+endif
 
 $(VENV)/has-demo: pyproject.toml
 	$(call install,-e '.[play]')

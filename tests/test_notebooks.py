@@ -12,6 +12,7 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
+from compiled import copy_kernels
 from filelock import FileLock
 from kit import ROOT
 from nbclient.exceptions import CellExecutionError
@@ -205,7 +206,7 @@ def install_only(kernel, source, folder):
 
 @pytest.fixture(scope="session")
 def from_wheel(tmp_path_factory, worker_id):
-    """A kernel and the wheel that it has installed. Workers share it, so games compile once."""
+    """A kernel and the wheel that it has installed. Workers share it."""
     base = tmp_path_factory.getbasetemp()
     folder = (base if worker_id == "master" else base.parent) / "from wheel"
     with FileLock(folder.with_suffix(".lock")):
@@ -222,6 +223,7 @@ def from_wheel(tmp_path_factory, worker_id):
             ]
             subprocess.run([*build, copy_sources(folder / "source")], cwd=folder, check=True)
             install_only(make_kernel(folder / "venv"), *folder.glob("*.whl"), folder / "empty")
+            copy_kernels(*folder.glob("venv/lib/*/site-packages"))
     return folder / "venv", *folder.glob("*.whl")
 
 

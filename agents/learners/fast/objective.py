@@ -26,7 +26,9 @@ _COUNTERS = {"falls": 1, "lives": -1}  # the infos that count failures, and how 
 _FAILURE_SHARE = 0.05  # The caution settles where this share of the real games' attempts fail.
 _FEWEST_WINS = 0.02  # Below this share, more caution would teach the agent to creep.
 _LEAST_CAUTION = 0.3
-_CAUTION_RATE = 12  # the most that its logarithm changes over a whole run
+# The most that its logarithm changes over a whole run. An agent that is made cautious sooner may
+# never find out that full speed is safe.
+_CAUTION_RATE = 5
 _SLOW = 0.4  # Below this share of its pace, an agent lags.
 _WAITING = 4  # the cost of lagging for ever, in failures. Below e, it would pay to wait.
 _LONGEST_HORIZON, _FORGETTING = 1000, 0.95

@@ -68,7 +68,8 @@ class JumpyBall(Game):
             or_none(int_range(1, MAX_ROWS)),
             "For training. Half of the episodes start on a random tile, and a ball that falls or "
             "is stuck tries again at once, from a random tile up to this many rows back. That "
-            "counts as a fall but costs no life, and the rows pay again.",
+            "counts as a fall but costs no life, and the rows pay again. In a fifth of the tries, "
+            "the grid shows a furthest row that lies ahead, as it does after a real fall.",
         ),
         Option(
             "landing_hint",

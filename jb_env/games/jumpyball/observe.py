@@ -158,8 +158,9 @@ def observe(s: State, level: PackedLevel, config: Config, out: Array) -> None:
     ball[11], ball[12] = s["falling"], s["jump_queued"]
     ball[13], ball[14] = s["coast_left"], s["coast_right"]
     ball[15], ball[16], ball[17], ball[18] = s["left"], s["right"], s["forward"], s["brake"]
-    ball[19] = _progress(s, level)
-    ball[20] = min(max((s["furthest"] - along) * 0.02, 0.0), 4.0)
+    furthest = np.float64(max(s["furthest"], np.float32(s["seeming_furthest"])))
+    ball[19] = furthest / finish_row(level)
+    ball[20] = min(max((furthest - along) * 0.02, 0.0), 4.0)
 
     if not config["landing_hint"]:
         _erase(out, _LANDING_AT, _BALL_AT)
@@ -175,13 +176,8 @@ def _erase(out: Array, start: int, end: int) -> None:
 
 
 @inline_kernel
-def _progress(s: State, level: PackedLevel) -> float:
-    return float(np.float64(s["furthest"]) / finish_row(level))
-
-
-@inline_kernel
 def report(s: State, level: PackedLevel, config: Config, info: Record) -> None:
-    info["progress"] = _progress(s, level)
+    info["progress"] = np.float64(s["furthest"]) / finish_row(level)
     info["falls"] = s["falls"]
     info["time"] = s["ticks"] * TICK_SECONDS
 

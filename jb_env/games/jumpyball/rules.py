@@ -43,7 +43,7 @@ _FALL_SPEED = np.float32(11)
 _FALL_DEPTH = np.float32(-20)
 _CHECKPOINTS_COUNT_AFTER = 70
 _CHECKPOINT_SETBACK = 20
-_TRIES_PER_RESPAWN = 5
+_TRIES_PER_RESPAWN = _TRIES_PER_PRETENCE = 5
 _LONGEST_RUN_UP = 7  # rows. Without one, many tries from rest would be hopeless.
 
 
@@ -79,8 +79,19 @@ def is_lit(s: State, config: Config) -> bool:
 @kernel
 def begin(s: State, level: PackedLevel, config: Config) -> None:
     _drop(s)
-    if config["practice"] and below(s, 2):
-        _drop_near(s, level, below(s, level["rows"]))
+    if config["practice"]:
+        if below(s, 2):
+            _drop_near(s, level, below(s, level["rows"]))
+        _pretend(s, level)
+
+
+@kernel
+def _pretend(s: State, level: PackedLevel) -> None:
+    """After a real fall, the grid shows a furthest row ahead of the ball. So must some tries."""
+    row = min(int(s["row"]), level["rows"] - 1)
+    s["seeming_furthest"] = (
+        0 if below(s, _TRIES_PER_PRETENCE) else row + below(s, level["rows"] - row)
+    )
 
 
 @kernel
@@ -113,6 +124,7 @@ def _try_again(s: State, level: PackedLevel, config: Config) -> None:
     s["furthest"], s["stuck_ticks"] = s["row"], 0
     if below(s, _TRIES_PER_RESPAWN) or reached - s["row"] > config["practice"]:
         _drop_near(s, level, reached - below(s, config["practice"]))
+    _pretend(s, level)
 
 
 @kernel

@@ -42,6 +42,7 @@ LAYOUT = Layout(
     Field("falling", "?"),
     Field("idle_ticks", "i4", 0, 2**31 - 1, option="patience"),  # since it last gained a row
     Field("stuck_ticks", "i4", 0, 2**31 - 1, option="practice"),  # the same, in this try
+    Field("seeming_furthest", "i4", 0, MAX_ROWS, option="practice"),  # for the grid, if further
 )
 
 # Bit c of a row is column c. Rows from `rows` on are empty, and there are enough of them for

@@ -38,6 +38,15 @@ def test_half_of_the_episodes_start_somewhere_else():
     assert progress.max() > 0.95
 
 
+def test_some_tries_look_like_the_way_back_after_a_real_fall():
+    envs = jb_env.make_vec("JB-Ice-v0", 1000, practice=120, obs_type="grid_dict")
+    obs, info = envs.reset(seed=0)
+    progress, behind = obs["ball"][:, -2:].T
+    assert (behind > 0).mean() == pytest.approx(0.2, abs=0.04)
+    assert (behind[info["progress"] == 0] == 4).any()
+    np.testing.assert_array_equal(progress > info["progress"] + 1e-6, behind > 0)
+
+
 @pytest.mark.parametrize(
     ("options", "seconds"), [({}, 3.2), ({"frame_skip": 1}, 3.2), ({"gravity": 0.2}, 7.2)]
 )

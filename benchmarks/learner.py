@@ -18,12 +18,12 @@ from jb_agents.recipes.loading import load_recipe
 from jb_agents.runs.run import POLICY_FILE, Run
 from jb_env.util import files
 from jb_env.util.machine import describe_machine
-from jb_env.util.stats import over_seeds, welch
+from jb_env.util.stats import over_seeds, welch, wilson
 
 RESULTS, PAGE = ROOT / "benchmarks/results/learner.json", ROOT / "docs/fast-learner.md"
 VALIDATION_SEED = 4_000_000  # The shipped policies are chosen on these episodes, not the test's.
 SB3_SHARE = 10  # SB3's recipe is timed over a tenth of its steps.
-PRESETS = {"beginner": 2000, "intermediate": 1000, "expert": 1000}  # games for each seed
+PRESETS = {"beginner": 2000, "intermediate": 2000, "expert": 2000}  # games
 
 
 class Task(NamedTuple):
@@ -48,7 +48,13 @@ DARK = {"rows": 200, "visible_every": 4}
 TASKS = {
     "ice-pixels": Task("JB-Ice-v0", range(5), {"obs_type": "pixels"}, {"steps": 900_000}),
     "megamania-pixels": Task("JB-Megamania-v0", range(1), {"obs_type": "pixels"}, {}),
-    "mines": Task("JB-Minesweeper-v0", range(3), {}, {}),
+    # The cells of a small board all lie near an edge, so it leaves a large one's middle unlearned.
+    "mines": Task(
+        "JB-Minesweeper-v0",
+        range(1),
+        {"rows": 15, "columns": 15, "mines": 47},
+        {"steps": 5_000_000, "settings": {"net_arch": [24] * 12}},
+    ),
     "short": gauntlet(range(5), rows=200),
     "short-dark": gauntlet(range(5), **DARK),
     "short-dark-memory": gauntlet(range(3), {"settings": {"memory": 64}}, **DARK),
@@ -173,14 +179,15 @@ def gauntlet_table(results, labels):
 
 
 def mines_table(result):
+    (run,) = result["runs"]
     rows = [
-        [f"`{preset}`", f"{games:,}", interval(over_seeds(rates)), by_seed(rates)]
+        [f"`{preset}`", f"{games:,}", "{:.1f} ({:.1f} to {:.1f})".format(*100 * np.array(rates))]
         for preset, games in PRESETS.items()
-        for rates in [column(result, preset, 100)]
+        for rates in [wilson(round(run[preset] * games), games)]
     ]
     steps, seconds = cost(result)
-    note = f"Each seed trained for {steps} steps, in {seconds} CPU seconds."
-    return f"{table(['Board', 'Games for each seed', 'Wins, %', 'By seed'], rows)}\n\n{note}"
+    note = f"It is one seed, which trained for {steps} steps in {seconds} CPU seconds."
+    return f"{table(['Board', 'Games', 'Wins, %'], rows)}\n\n{note}"
 
 
 def write_page(results):

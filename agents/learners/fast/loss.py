@@ -145,3 +145,11 @@ def _differentiate(
             gradient[action, at] *= totals[at] * slope
     for at in range(len(actions)):
         gradient[actions[at], at] -= pushes[at]
+
+
+def add_safety(
+    gradient: Array, outputs: Array, actions: Array, is_lost: Array, weights: Array
+) -> None:
+    """Add the gradient of the cross-entropy between sigmoid(the action's logit) and "not lost"."""
+    taken = actions, np.arange(len(actions))
+    gradient[taken] += weights * (0.5 * np.tanh(0.5 * outputs[taken]) - 0.5 + is_lost)

@@ -122,6 +122,9 @@ class PPO:
         gradient, diagnostics = loss.loss_gradient(
             outputs, actions, log_probs, advantages, returns, is_real, count, settings
         )
+        if settings.safety_coef:
+            weights = is_real * (settings.safety_coef / count)
+            loss.add_safety(gradient, outputs, actions, rollout.is_lost.take(samples), weights)
         return _Gradient(*self.net.backward(tape, gradient), diagnostics, tape)
 
     def _minibatches(

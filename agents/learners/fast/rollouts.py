@@ -30,6 +30,7 @@ class Experience:
     advantages: Array
     returns: Array
     done: Array
+    is_lost: Array  # in that very step
     infos: list[dict[str, Any]]
     least_scale: float  # of the values, however alike the returns are
 
@@ -98,6 +99,7 @@ class Collector:
         memory = Memory(self._state.copy(), self._starting[None])
         values[-1] = net(obs[-1], memory)[-1] if gamma else 0
         values *= self._value_scale
+        is_lost = terminated & ~np.array([info["is_success"] for info in infos[1:]])
         if self.settings.caution:
             terminated |= self.objective.apply(rewards, terminated, done, infos)
 
@@ -113,6 +115,7 @@ class Collector:
             advantages=advantages,
             returns=advantages + values[:-1],
             done=done,
+            is_lost=is_lost,
             infos=infos[1:],
             least_scale=0.1 * self.objective.worth if self.settings.caution else 1,
         )

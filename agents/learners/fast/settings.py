@@ -53,6 +53,12 @@ class FastSettings(NamedTuple):
         "gets stuck.",
     ] = 0.0
     vf_coef: Annotated[float, _WEIGHT, "The weight of the value loss."] = 0.5
+    safety_coef: Annotated[
+        float,
+        _WEIGHT,
+        "The weight of a loss that makes an action's logit the log-odds that the episode is not "
+        "lost in that very step. It suits games in which one wrong move loses at once.",
+    ] = 0.0
     weight_decay: Annotated[
         float, _SHARE, "The weight decay of the hidden layers, relative to Muon's learning rate."
     ] = 0.0

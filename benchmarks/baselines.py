@@ -4,13 +4,13 @@ Results are kept in benchmarks/results/baselines.json, so that `--only` can rene
 """
 
 import json
-import shutil
 
 import matplotlib.pyplot as plt
 import numpy as np
 from experiments import (
     EPISODES,
     ROOT,
+    VALIDATION_SEED,
     best_blind,
     command_line,
     fill,
@@ -21,6 +21,7 @@ from experiments import (
 )
 
 import jb_agents
+import jb_env
 from jb_agents.policies.loading import WEIGHTS
 from jb_agents.recipes.loading import load_recipe
 from jb_agents.runs.run import POLICY_FILE
@@ -52,7 +53,7 @@ PARTS = {
     ],
 }
 # (id, a row's name, the name of the row that it is compared with)
-CONTRASTS = [(f"JB-{name}-v0", "fast", "SB3") for name in ("Ice", "Desert", "Megamania")]
+CONTRASTS = [(f"JB-{name}-v0", "fast", "SB3") for name in ("Ice", "Desert", "Sky", "Megamania")]
 GREEN, ORANGE = "#2f855a", "#dd6b20"
 
 
@@ -81,6 +82,20 @@ def train_part(part, runs):
         ]
         rows.append({"id": env_id, "learner": name, "machine": describe_machine(), "runs": results})
     return rows
+
+
+def ship(runs, env_id):
+    """The best in finishing, then in not falling, then in return. That may be the shipped one."""
+    shipped, envs = WEIGHTS / f"{env_id}.npz", jb_env.make_vec(env_id, 100)
+
+    def merit(path):
+        played = jb_agents.evaluate(path, envs, EPISODES, VALIDATION_SEED)
+        clean = np.mean([each.get("success_without_falls", 0) for each in played.episodes])
+        print(path, played.success_rate, clean, played.mean_return, flush=True)
+        return played.success_rate, clean, played.mean_return
+
+    seeds = sorted(folder_of(runs, env_id, "fast").glob(f"seed-*/{POLICY_FILE}"))
+    files.write_bytes(shipped, max([shipped, *seeds], key=merit).read_bytes())
 
 
 def compared(*rows, metric="return"):
@@ -144,28 +159,22 @@ def scores_table(rows):
 
 
 def training_table(rows):
-    machines, lines = list(dict.fromkeys(row["machine"] for row in rows)), []
+    """One learner's rows, which one machine must have timed."""
+    (machine,), lines = {row["machine"].partition(",")[0] for row in rows}, []
     for row in sorted(rows, key=lambda row: IDS.index(row["id"])):
         runs = row["runs"]
-        seconds = np.mean([run["cpu_seconds"] for run in runs])
-        is_first = not any(line[0] == title_of(row["id"]) for line in lines)
         lines.append(
             [
-                title_of(row["id"]) * is_first,
-                row["learner"],
+                " ".join([title_of(row["id"]), *row["learner"].split()[1:]]),
                 f"{runs[0]['steps'] / 1e6:g}M",
-                f"{seconds:.0f} ({'ABCD'[machines.index(row['machine'])]})",
+                f"{np.mean([run['cpu_seconds'] for run in runs]):.0f}",
                 len(runs) if len(runs) > 1 else "only 1",
                 with_interval(compared(row).rows[0], 2),
-                ", ".join(f"{run['return']:.2f}" for run in runs) * (len(runs) > 1),
                 with_interval(compared(row, metric="success").rows[0], 0, 100),
             ]
         )
-    columns = ["Id", "Learner", "Steps", "CPU seconds", "Seeds", "Return", "By seed", "Success %"]
-    notes = "\n".join(
-        f"- {letter}: {machine}" for letter, machine in zip("ABCD", machines, strict=False)
-    )
-    return f"{table(columns, lines)}\n\nEach run had one thread and no GPU, on:\n\n{notes}"
+    columns = ["Id", "Steps", "CPU seconds", "Seeds", "Return", "Success %"]
+    return f"{table(columns, lines)}\n\nEach run had one thread of this processor: {machine}."
 
 
 def differences_table(rows):
@@ -211,14 +220,13 @@ def draw_curves(results):
 def main():
     parser = command_line(__doc__)
     parser.add_argument("--only", nargs="*", choices=[*PARTS, "scores"], default=[*PARTS, "scores"])
-    parser.add_argument("--ship", action="store_true", help="make each seed 0 the shipped policy")
+    parser.add_argument("--ship", action="store_true", help="ship the best seeds on validation")
     arguments = parser.parse_args()
     runs, results = arguments.runs, json.loads(RESULTS.read_text())
     for part in PARTS.keys() & arguments.only:
         results[part] = train_part(part, runs)
-    for env_id in IDS if arguments.ship else ():
-        if (found := folder_of(runs, env_id, "fast") / "seed-0" / POLICY_FILE).exists():
-            shutil.copyfile(found, WEIGHTS / f"{env_id}.npz")
+    for env_id, *_ in PARTS["fast"] if arguments.ship else ():
+        ship(runs, env_id)
     if "scores" in arguments.only:
         results["scores"] = score_agents(runs)
     parts = (
@@ -230,7 +238,8 @@ def main():
     draw_curves(results)
     page = ROOT / "docs/baselines.md"
     rows = [row for part in PARTS for row in results.get(part, ())]
-    tables = {"training": training_table(rows), "differences": differences_table(rows)}
+    tables = {part: training_table(results[part]) for part in PARTS}
+    tables["differences"] = differences_table(rows)
     page.write_text(fill(page, scores=scores_table(results["scores"]), **tables))
 
 

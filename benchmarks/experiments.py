@@ -15,6 +15,7 @@ from jb_env.util import files
 
 ROOT = Path(__file__).parents[1]
 EPISODES = 200
+VALIDATION_SEED = 4_000_000  # The shipped policies are chosen on these episodes, not the test's.
 
 
 def command_line(description):

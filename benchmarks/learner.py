@@ -1,4 +1,4 @@
-"""Train the fast learner on pixels, on boards and with memory, for docs/fast-learner.md.
+"""Train the fast learner on pixels and with memory, for docs/fast-learner.md.
 
 Runs and scores are kept, so it can be stopped and started again. Seeds train one after another,
 so that their times can be compared. Results go to benchmarks/results/learner.json.
@@ -9,7 +9,7 @@ import shutil
 from typing import NamedTuple
 
 import numpy as np
-from experiments import ROOT, command_line, fill, mean, scored, table
+from experiments import ROOT, VALIDATION_SEED, command_line, fill, mean, scored, table
 
 import jb_agents
 import jb_env
@@ -18,12 +18,10 @@ from jb_agents.recipes.loading import load_recipe
 from jb_agents.runs.run import POLICY_FILE, Run
 from jb_env.util import files
 from jb_env.util.machine import describe_machine
-from jb_env.util.stats import over_seeds, welch, wilson
+from jb_env.util.stats import over_seeds, welch
 
 RESULTS, PAGE = ROOT / "benchmarks/results/learner.json", ROOT / "docs/fast-learner.md"
-VALIDATION_SEED = 4_000_000  # The shipped policies are chosen on these episodes, not the test's.
 SB3_SHARE = 10  # SB3's recipe is timed over a tenth of its steps.
-PRESETS = {"beginner": 2000, "intermediate": 2000, "expert": 2000}  # games
 
 
 class Task(NamedTuple):
@@ -48,13 +46,6 @@ DARK = {"rows": 200, "visible_every": 4}
 TASKS = {
     "ice-pixels": Task("JB-Ice-v0", range(5), {"obs_type": "pixels"}, {"steps": 900_000}),
     "megamania-pixels": Task("JB-Megamania-v0", range(1), {"obs_type": "pixels"}, {}),
-    # The cells of a small board all lie near an edge, so it leaves a large one's middle unlearned.
-    "mines": Task(
-        "JB-Minesweeper-v0",
-        range(1),
-        {"rows": 15, "columns": 15, "mines": 47},
-        {"steps": 5_000_000, "settings": {"net_arch": [24] * 12}},
-    ),
     "short": gauntlet(range(5), rows=200),
     "short-dark": gauntlet(range(5), **DARK),
     "short-dark-memory": gauntlet(range(3), {"settings": {"memory": 64}}, **DARK),
@@ -63,7 +54,6 @@ TASKS = {
 # task: where its policy is shipped, and the env options that it is chosen under
 SHIPPED = {
     "ice-pixels": ("pixels/JB-Ice-v0.npz", {"obs_type": "pixels"}),
-    "mines": ("JB-Minesweeper-v0.npz", {"preset": "intermediate"}),
 }
 
 
@@ -86,19 +76,10 @@ def measure(runs, name):
     for seed, folder in folders_of(runs, name).items():
         run = train(folder, task.env_id, seed=seed, **task.arguments, **task.options)
         row = {"seed": seed, "steps": run.recipe.steps, "cpu_seconds": seconds_of(run)}
-        if name == "mines":
-            for preset, games in PRESETS.items():
-                played = scored(
-                    folder / f"{preset}.json", folder, task.env_id, games, preset=preset
-                )
-                row[preset] = mean(played, "success")
-        else:
-            played = scored(
-                folder / "test.json", folder, task.env_id, task.episodes, **task.options
-            )
-            row |= {"return": round(mean(played), 2), "success": mean(played, "success")}
-            if task.env_id == "JB-Gauntlet-v0":
-                row["timed_out"] = np.mean([not (e["success"] or e["falls"]) for e in played])
+        played = scored(folder / "test.json", folder, task.env_id, task.episodes, **task.options)
+        row |= {"return": round(mean(played), 2), "success": mean(played, "success")}
+        if task.env_id == "JB-Gauntlet-v0":
+            row["timed_out"] = np.mean([not (e["success"] or e["falls"]) for e in played])
         print(name, json.dumps(row), flush=True)
         rows.append(row)
     result = {"machine": describe_machine(), "runs": rows}
@@ -117,7 +98,7 @@ def measure(runs, name):
 def ship(runs, name):
     file, options = SHIPPED[name]
     envs = jb_env.make_vec(TASKS[name].env_id, 100, **options)
-    episodes, folders = (1000 if name == "mines" else 100), folders_of(runs, name).values()
+    episodes, folders = 100, folders_of(runs, name).values()
     best = max(
         folders,
         key=lambda folder: jb_agents.evaluate(folder, envs, episodes, VALIDATION_SEED).mean_return,
@@ -178,18 +159,6 @@ def gauntlet_table(results, labels):
     return table(["Task", *columns], rows)
 
 
-def mines_table(result):
-    (run,) = result["runs"]
-    rows = [
-        [f"`{preset}`", f"{games:,}", "{:.1f} ({:.1f} to {:.1f})".format(*100 * np.array(rates))]
-        for preset, games in PRESETS.items()
-        for rates in [wilson(round(run[preset] * games), games)]
-    ]
-    steps, seconds = cost(result)
-    note = f"It is one seed, which trained for {steps} steps in {seconds} CPU seconds."
-    return f"{table(['Board', 'Games', 'Wins, %'], rows)}\n\n{note}"
-
-
 def write_page(results):
     dark = {
         "short-dark": "`visible_every=4`",
@@ -202,8 +171,6 @@ def write_page(results):
         "memory": gauntlet_table(results, dark),
         "hint": gauntlet_table(results, hint),
     }
-    if "mines" in results:
-        parts["mines"] = mines_table(results["mines"])
     PAGE.write_text(fill(PAGE, **parts))
 
 

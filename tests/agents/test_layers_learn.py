@@ -146,3 +146,14 @@ def test_a_pixel_training_holds_under_1_gb(env_id, tmp_path):
         print(open("{status}").read().split("VmHWM:")[1].split()[0])
     """
     assert int(run_python(code, cwd=tmp_path)) < 10**6  # kilobytes
+
+
+def test_the_safety_loss_makes_a_logit_the_log_odds_of_not_losing():
+    envs = jb_env.make_vec("JB-Minesweeper-v0", 64, rows=4, columns=4, mines=4, first_click="any")
+    settings = FastSettings(net_arch=[8], n_steps=4, gamma=0, caution=0, safety_coef=100)
+    ppo = PPO(envs, settings._replace(adam_rate=0.02), np.random.default_rng(0))
+    ppo.collector.reset(ppo.rng)
+    for turn in range(200):
+        ppo.update(collect(ppo, 4), 1 - turn / 200)
+    logits = ppo.net(envs.reset(seed=0)[0][:1])[:-1]
+    assert 1 / (1 + np.exp(-logits.mean())) == pytest.approx(12 / 16, abs=0.04)

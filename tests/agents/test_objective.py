@@ -55,10 +55,23 @@ def test_the_caution_rises_only_while_the_agent_both_wins_and_fails():
     def play(*wins):
         for _ in range(200):
             objective.apply(np.ones((1, 2)), ended, ended, [{"is_success": np.array(wins)}] * 2)
-            objective.adapt(1 / 400)
+            objective.adapt(0.5, 0.5 + 1 / 400)
         return objective.measures.caution
 
     assert (play(False, False), play(True, False), play(True, True)) == (0.3, 2.0, 0.3)
+
+
+@pytest.mark.parametrize(
+    ("is_practice", "wins", "is_wary"), [(True, False, True), (True, True, False), (False,) * 3]
+)
+def test_an_agent_that_never_wins_even_in_practice_turns_wary(is_practice, wins, is_wary):
+    objective, ended = Objective(2, 0.99, 4.0, is_practice=is_practice), np.ones((1, 2), bool)
+    info = {"is_success": np.full(2, wins), "progress": np.zeros(2)}
+    for percent in range(20):
+        objective.apply(np.ones((1, 2)), ended, ended, [info] * 2)
+        objective.adapt(percent / 100, (percent + 1) / 100)
+        expected = (2.0, 4) if is_wary and percent >= 11 else (0.3, 1)
+        assert (objective.measures.caution, objective.entropy_factor) == expected
 
 
 def test_in_practice_only_games_from_the_start_steer_the_caution():

@@ -81,6 +81,7 @@ class FastLearner(Learner):
         greedy = int(settings.greedy_share * count * steps / total)
         rate_share = left / total if settings.anneal else 1
         entropy_share = left / total if settings.fade_entropy else 1
+        entropy_share *= collector.objective.entropy_factor
         earlier, self._unlearned = self._unlearned, None
         collector.follow(ppo.net, ppo.value_scale)
         if earlier:
@@ -93,7 +94,7 @@ class FastLearner(Learner):
             raise DivergedError
         self._steps = steps + min(rollout.is_real.size, left)
         self.advantages, self.values = rollout.advantages, rollout.returns - rollout.advantages
-        collector.objective.adapt(rollout.is_real.size / total)
+        collector.objective.adapt(steps / total, self._steps / total)
         if settings.overlap and self._steps < total:
             self._unlearned = rollout
         else:

@@ -8,6 +8,7 @@ going on for ever at the agent's own pace, so no unit of reward and no length of
 - A failure, which is a lost life or a lost episode, ends the horizon and costs `caution * worth`.
   The caution is a Lagrange multiplier: it rises while the agent fails, and falls once it does not.
   While the agent hardly ever wins, it falls too, as finishing comes first.
+  Practice makes wins easy. An agent that has none even there is racing blindly, so it turns wary.
 - Under a discount, waiting would make a coming failure cheaper. So a failure costs as much as if it
   had come when the agent began to lag behind its pace, and each step of a long lag has a cost.
 """
@@ -29,13 +30,15 @@ _LEAST_CAUTION = 0.3
 # The most that its logarithm changes over a whole run. An agent that is made cautious sooner may
 # never find out that full speed is safe.
 _CAUTION_RATE = 5
+_TIME_TO_DARE = 0.12  # of the run
+_WARY_CAUTION, _WARY_ENTROPY = 0.5, 4  # times the most caution, and times the entropy's weight
 _SLOW = 0.4  # Below this share of its pace, an agent lags.
 _WAITING = 4  # the cost of lagging for ever, in failures. Below e, it would pay to wait.
 _LONGEST_HORIZON, _FORGETTING = 1000, 0.95
 
 
 class Measures(msgspec.Struct):
-    """What a checkpoint keeps. All but the caution are sums that forget earlier rollouts."""
+    """What a checkpoint keeps. The amounts but the caution are sums that forget earlier rollouts."""
 
     caution: _Amount = _LEAST_CAUTION
     gains: _Amount = 0
@@ -44,6 +47,7 @@ class Measures(msgspec.Struct):
     wins: _Amount = 0
     real_failures: _Amount = 0  # in games from the start, as practice is harder than those
     real_wins: _Amount = 0
+    is_wary: bool = False
 
 
 class Objective:
@@ -100,14 +104,21 @@ class Objective:
             _add_up_lags(earned, ends, self._horizon, self._lags, lags)
         return lags
 
-    def adapt(self, share_of_run: float) -> None:
+    @property
+    def entropy_factor(self) -> float:
+        return _WARY_ENTROPY if self.measures.is_wary else 1
+
+    def adapt(self, before: float, now: float) -> None:
+        """Take in a rollout, which took the run from one share of its steps to another."""
         measures = self.measures
+        hardly_wins = measures.wins < _FEWEST_WINS * (measures.failures + measures.wins)
+        measures.is_wary |= self._is_practice and hardly_wins and before < _TIME_TO_DARE <= now
+        least = _WARY_CAUTION * self._most_caution if measures.is_wary else _LEAST_CAUTION
         if attempts := measures.real_failures + measures.real_wins:
             excess = min(measures.real_failures / attempts / _FAILURE_SHARE - 1, 1)
-            if measures.wins < _FEWEST_WINS * (measures.failures + measures.wins):
-                excess = -1
-            caution = measures.caution * math.exp(_CAUTION_RATE * share_of_run * excess)
-            measures.caution = min(max(caution, _LEAST_CAUTION), self._most_caution)
+            change = _CAUTION_RATE * (now - before) * (-1 if hardly_wins else excess)
+            caution = measures.caution * math.exp(change)
+            measures.caution = min(max(caution, least), self._most_caution)
 
 
 @kernel

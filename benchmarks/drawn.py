@@ -81,7 +81,7 @@ def measure(runs, name):
 def line(row, runs):
     def shares(key):
         values = [100 * run[key] for run in runs]
-        return f"{np.mean(values):.1f} (lowest {min(values):.0f})"
+        return f"{np.mean(values):.1f} (lowest {min(values):.1f})"
 
     experts = [run["expert"] for run in runs]
     return [

@@ -38,7 +38,7 @@ _LONGEST_HORIZON, _FORGETTING = 1000, 0.95
 
 
 class Measures(msgspec.Struct):
-    """What a checkpoint keeps. The amounts but the caution are sums that forget earlier rollouts."""
+    """What a checkpoint keeps. Its sums forget earlier rollouts."""
 
     caution: _Amount = _LEAST_CAUTION
     gains: _Amount = 0

@@ -1,4 +1,4 @@
-"""Train the fast learner on pixels and with memory, for docs/fast-learner.md.
+"""Train the fast learner on pixels, for docs/fast-learner.md.
 
 Runs and scores are kept, so it can be stopped and started again. Seeds train one after another,
 so that their times can be compared. Results go to benchmarks/results/learner.json.
@@ -18,7 +18,7 @@ from jb_agents.recipes.loading import load_recipe
 from jb_agents.runs.run import POLICY_FILE, Run
 from jb_env.util import files
 from jb_env.util.machine import describe_machine
-from jb_env.util.stats import over_seeds, welch
+from jb_env.util.stats import over_seeds
 
 RESULTS, PAGE = ROOT / "benchmarks/results/learner.json", ROOT / "docs/fast-learner.md"
 SB3_SHARE = 10  # SB3's recipe is timed over a tenth of its steps.
@@ -29,27 +29,11 @@ class Task(NamedTuple):
     seeds: range
     options: dict
     arguments: dict  # of `train`
-    episodes: int = 200
 
 
-def gauntlet(seeds, arguments=None, **options):
-    return Task(
-        "JB-Gauntlet-v0",
-        seeds,
-        options,
-        {"recipe": "fast/JB-GauntletMemory-v0", **(arguments or {})},
-        500,
-    )
-
-
-DARK = {"rows": 200, "visible_every": 4}
 TASKS = {
     "ice-pixels": Task("JB-Ice-v0", range(5), {"obs_type": "pixels"}, {"steps": 900_000}),
     "megamania-pixels": Task("JB-Megamania-v0", range(1), {"obs_type": "pixels"}, {}),
-    "short": gauntlet(range(5), rows=200),
-    "short-dark": gauntlet(range(5), **DARK),
-    "short-dark-memory": gauntlet(range(3), {"settings": {"memory": 64}}, **DARK),
-    "short-no-hint": gauntlet(range(5), rows=200, landing_hint=False),
 }
 # task: where its policy is shipped, and the env options that it is chosen under
 SHIPPED = {
@@ -76,16 +60,12 @@ def measure(runs, name):
     for seed, folder in folders_of(runs, name).items():
         run = train(folder, task.env_id, seed=seed, **task.arguments, **task.options)
         row = {"seed": seed, "steps": run.recipe.steps, "cpu_seconds": seconds_of(run)}
-        played = scored(folder / "test.json", folder, task.env_id, task.episodes, **task.options)
+        played = scored(folder / "test.json", folder, task.env_id, **task.options)
         row |= {"return": round(mean(played), 2), "success": mean(played, "success")}
-        if task.env_id == "JB-Gauntlet-v0":
-            row["timed_out"] = np.mean([not (e["success"] or e["falls"]) for e in played])
         print(name, json.dumps(row), flush=True)
         rows.append(row)
     result = {"machine": describe_machine(), "runs": rows}
-    if "obs_type" in task.options:
-        random = scored(runs / name / "random.json", "random", task.env_id, task.episodes)
-        result["random"] = round(mean(random), 2)
+    result["random"] = round(mean(scored(runs / name / "random.json", "random", task.env_id)), 2)
     if name == "ice-pixels":
         steps = load_recipe(task.env_id, "pixels").steps // SB3_SHARE
         # Short episodes make its learning curve quick to play, and cost the same for each step.
@@ -98,10 +78,9 @@ def measure(runs, name):
 def ship(runs, name):
     file, options = SHIPPED[name]
     envs = jb_env.make_vec(TASKS[name].env_id, 100, **options)
-    episodes, folders = 100, folders_of(runs, name).values()
     best = max(
-        folders,
-        key=lambda folder: jb_agents.evaluate(folder, envs, episodes, VALIDATION_SEED).mean_return,
+        folders_of(runs, name).values(),
+        key=lambda folder: jb_agents.evaluate(folder, envs, 100, VALIDATION_SEED).mean_return,
     )
     (WEIGHTS / file).parent.mkdir(exist_ok=True)
     shutil.copyfile(best / POLICY_FILE, WEIGHTS / file)
@@ -112,8 +91,8 @@ def column(result, key, factor=1):
     return [factor * row[key] for row in result["runs"]]
 
 
-def interval(estimate, sign=""):
-    text = f"{estimate.mean:{sign}.1f}"
+def interval(estimate):
+    text = f"{estimate.mean:.1f}"
     return text if np.isnan(estimate.low) else f"{text} ({estimate.low:.1f} to {estimate.high:.1f})"
 
 
@@ -140,38 +119,9 @@ def pixels_table(results):
             f"{each['random']:.1f}",
         ]
         for name, each in results.items()
-        if name.endswith("pixels")
     ]
     columns = ["Id", "Steps", "CPU seconds", "SB3's CPU seconds", "Return", "Return by seed"]
     return table([*columns, "Wins, %", "Random play's return"], rows)
-
-
-def gauntlet_table(results, labels):
-    """Each row after the first is compared with the first."""
-    rows, names = [], [name for name in labels if name in results]
-    for name in names:
-        rates, first = (column(results[each], "success", 100) for each in (name, names[0]))
-        difference = "" if name == names[0] else interval(welch(rates, first), "+")
-        cells = [interval(over_seeds(rates)), by_seed(rates, 0), difference]
-        waits = f"{max(column(results[name], 'timed_out', 100)):.1f}"
-        rows.append([labels[name], *cells, waits, cost(results[name])[1]])
-    columns = ["Finished, %", "By seed", "Difference", "Out of time, % (worst seed)", "CPU seconds"]
-    return table(["Task", *columns], rows)
-
-
-def write_page(results):
-    dark = {
-        "short-dark": "`visible_every=4`",
-        "short-dark-memory": "`visible_every=4`, with `memory=64`",
-        "short": "The track is always seen",
-    }
-    hint = {"short": "With the hint", "short-no-hint": "`landing_hint=False`"}
-    parts = {
-        "pixels": pixels_table(results),
-        "memory": gauntlet_table(results, dark),
-        "hint": gauntlet_table(results, hint),
-    }
-    PAGE.write_text(fill(PAGE, **parts))
 
 
 def main():
@@ -186,7 +136,7 @@ def main():
             results[name]["shipped"] = ship(arguments.runs, name)
         results = {each: results[each] for each in TASKS if each in results}
         files.write_bytes(RESULTS, (json.dumps(results, indent=1) + "\n").encode())
-    write_page(results)
+    PAGE.write_text(fill(PAGE, pixels=pixels_table(results)))
 
 
 if __name__ == "__main__":

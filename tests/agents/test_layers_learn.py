@@ -128,10 +128,10 @@ def test_it_finds_a_spot_in_a_picture(equalizing):
 
 
 def test_it_learns_minesweeper(tmp_path):
-    jb_agents.train("JB-Minesweeper-v0", 20_000, fast=True, folder=tmp_path, **BOARD)
+    jb_agents.train("JB-Minesweeper-v0", 60_000, fast=True, folder=tmp_path, **BOARD)
     envs = jb_env.make_vec("JB-Minesweeper-v0", 200, **BOARD)
     trained, random = (jb_agents.evaluate(agent, envs, 200) for agent in (tmp_path, "random"))
-    assert trained.success_rate > 0.6 > 0.3 > random.success_rate
+    assert trained.success_rate > 0.7 > 0.3 > random.success_rate
 
 
 @pytest.mark.slow

@@ -55,7 +55,7 @@ def test_the_caution_rises_only_while_the_agent_both_wins_and_fails():
     def play(*wins):
         for _ in range(200):
             objective.apply(np.ones((1, 2)), ended, ended, [{"is_success": np.array(wins)}] * 2)
-            objective.adapt(0.5, 0.5 + 1 / 400)
+            objective.adapt(0.5, 0.505)
         return objective.measures.caution
 
     assert (play(False, False), play(True, False), play(True, True)) == (0.3, 2.0, 0.3)

@@ -10,8 +10,11 @@ from kit import assert_same
 import jb_agents
 import jb_env
 from jb_agents.learners.fast.learner import FastLearner
+from jb_agents.learners.fast.mirror import Mirror
 from jb_agents.learners.fast.ppo import PPO
 from jb_agents.networks.arrays import read_arrays
+from jb_agents.networks.model import assemble
+from jb_env.core.view import view_of
 from jb_env.games.jumpyball.game import JumpyBall
 from jb_env.util import machine
 
@@ -107,3 +110,11 @@ def test_a_symmetry_that_is_none_never_reaches_a_kernel(part, tmp_path, monkeypa
     monkeypatch.setattr(JumpyBall, "symmetry", wrong)
     with pytest.raises(ValueError, match="the game's symmetry must"):
         jb_agents.train("JB-Ice-v0", folder=tmp_path)
+
+
+def test_layers_that_have_no_mirror_image_never_reach_a_kernel():
+    shapes = {"patches": (48, 8), "convolution": (72, 8), "output": (2048, 19)}
+    arrays = [(np.ones(each, np.float32), np.ones(each[1], np.float32)) for each in shapes.values()]
+    symmetry = view_of(jb_env.make("JB-Ice-v0")).symmetry()
+    with pytest.raises(ValueError, match="no network with these layers"):
+        Mirror(symmetry, assemble(list(shapes), arrays, (64, 64, 3)))

@@ -34,6 +34,10 @@ class Mirror:
         self._rows = [entries, *map(_row_partners, net.layers[1:], net.layers)]
         self._columns = [*map(_column_partners, net.layers[:-1])]
         self._columns.append(np.append(symmetry.actions, net.actions))  # and the value
+        # A policy file may join its layers in other ways, and the kernel checks no bounds.
+        sizes = zip(map(len, self._rows), map(len, self._columns), strict=True)
+        if list(sizes) != [weight.shape for weight in net.weights]:
+            raise UserError("the fast learner has no network with these layers; use another policy")
 
     def image(self, rows: Array, depth: int = 0) -> Array:
         """The mirror image of the rows that a layer weighs."""

@@ -1,7 +1,8 @@
 """The stored formats: how to open each, and its frozen fixtures.
 
 Fixtures never change. When a format gets a new version, `python tests/formats.py` writes a new
-folder beside the old ones; it refuses to touch one that exists.
+folder beside the old ones; it refuses to touch one that exists. Keep only what has a new version.
+The files in `games` were saved by a browser, in tests/sharing/test_in_browser.py.
 """
 
 import json
@@ -12,6 +13,7 @@ import tempfile
 from unittest import mock
 
 import numpy as np
+from gymnasium.wrappers.vector import NormalizeReward
 from kit import FIXTURES, KINDS
 from tiny_learner import Bandit
 
@@ -74,7 +76,7 @@ def freeze(folder):
     freeze_specs(folder / "specs")
     freeze_dataset(folder / "minari")
     freeze_runs(folder / "runs")
-
+    freeze_sweep(folder / "sweep")
     freeze_policies(folder / "policies")
     expected = {}
     for env_id in KINDS:
@@ -108,6 +110,13 @@ def freeze(folder):
     (folder / "expected.json").write_text(json.dumps(expected))
 
 
+def thin_out(folder):
+    for path in [*folder.rglob("checkpoints/[08].*"), *folder.rglob(".lock")]:
+        path.unlink()
+    for path in list(folder.rglob("tensorboard")):
+        shutil.rmtree(path)
+
+
 def freeze_gauntlet(folder):
     """A fast run with a curriculum, and a snapshot of a level that its seed does not give."""
     env_id, tiny = "JB-Gauntlet-v0", {"n_envs": 2, "n_steps": 4, "net_arch": [4]}
@@ -121,9 +130,7 @@ def freeze_gauntlet(folder):
         progress=False,
         max_episode_steps=3,
     )
-    shutil.rmtree(run / "tensorboard")
-    for path in [*run.glob("checkpoints/[08].*"), *run.glob(".lock")]:
-        path.unlink()
+    thin_out(run)
     env, styled = jb_env.make(env_id, max_episode_steps=100), jb_env.make(env_id, rows=90)
     styled.reset(seed=1)
     (folder / f"{env_id}.pickle").write_bytes(pickle.dumps(styled.unwrapped.get_state()))
@@ -140,11 +147,17 @@ def freeze_runs(folder):
         settings = tiny | ({"net_arch": [4]} if name == "fast" else {"bonus": 0.5})
         options = {"settings": settings, "progress": False, "max_episode_steps": 3, "lives": 2}
         run = jb_agents.train("JB-Ice-v0", 16, folder=folder / name, **chosen, **options)
-        shutil.rmtree(run / "tensorboard")
-        for path in [*run.glob("checkpoints/[08].*"), *run.glob(".lock")]:
-            path.unlink()
+        thin_out(run)
         expected[name] = jb_agents.record(run, env).actions
     (folder / "expected.json").write_text(json.dumps(expected))
+
+
+def freeze_sweep(folder):
+    """Groups, and a wrapper's state."""
+    tiny = {"n_envs": 2, "n_steps": 4, "net_arch": [4]}
+    options = {"settings": tiny, "wrappers": [NormalizeReward], "max_episode_steps": 3}
+    jb_agents.train("JB-Ice-v0", 16, folder=folder, sweep={"gamma": [0.5, 0.9]}, **options)
+    thin_out(folder)
 
 
 def freeze_policies(folder):

@@ -1,5 +1,6 @@
 """What any release stored still opens, whole."""
 
+import collections
 import csv
 import importlib.util
 import io
@@ -12,11 +13,13 @@ import gymnasium
 import pytest
 from formats import FORMATS, go_on, opinions_of, outcome_of, state_of
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.wrappers.vector import NormalizeReward
 from kit import assert_dataset_replays
 
 import jb_agents
 import jb_env
 from jb_agents.runs.run import Run
+from jb_env.recording.games_file import read_games
 from jb_env.ui.arcade.playthrough import Playthrough
 from jb_env.ui.arcade.storage import Ranked, Settings, Storage
 
@@ -93,6 +96,30 @@ def test_runs_with_diagnostics_and_with_a_users_learner(path, tmp_path):
         assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
         assert (before[-1]["steps"], after[-1]["steps"]) == ("16", "32")
     assert Run.open(copy).training_options["lives"] == 1
+
+
+@fixtures("sweep")
+def test_sweeps_with_a_wrappers_state(path, tmp_path):
+    copy = shutil.copytree(path, tmp_path / "sweep")
+    options = {"resume": True, "wrappers": [NormalizeReward], "progress": False}
+    jb_agents.train("JB-Ice-v0", 32, folder=copy, **options)
+    runs = [Run.open(each) for each in sorted(copy.glob("*/seed-0"))]
+    assert [(x.recipe.settings["gamma"], x.progress["steps"]) for x in runs] == [
+        (0.5, 32),
+        (0.9, 32),
+    ]
+    (state,) = json.loads((runs[0].folder / "checkpoints/32.wrappers.json").read_text())["states"]
+    assert (
+        state["return_rms"][1]["count"][1] > 16
+    )  # It has gone on counting from the first 16 steps.
+
+
+@fixtures("games/*.games")
+def test_games_from_a_page(path):
+    name, (attempt,) = read_games(path)
+    collections.deque(attempt.play(engine := attempt.engine()), 0)
+    state = engine.states[0]
+    assert [name, {key: state[key].tolist() for key in state.dtype.names}] == expected(path)
 
 
 @fixtures("policies/*.npz")

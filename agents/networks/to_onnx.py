@@ -116,7 +116,7 @@ def _layer(g: _Graph, layer: Layer, x: str, *, is_first: bool) -> str:
         sums = g.convolve(x, layer.weight.reshape(*layer.patch, -1), strides=[side, side])
         return g("Relu", g("Add", sums, layer.bias))
     if isinstance(layer, Convolution):
-        stack = layer._stack()
+        stack = layer.stack()
         if layer.matrices != EACH_NEIGHBOUR:
             own, stack = stack[0], np.repeat(stack[1:] / 4, 9, axis=0)
             stack[4] += own

@@ -41,6 +41,14 @@ NETWORKS = {
         (2, 3, 4, 1),
         [("cells", 3, 5), ("convolution", 45, 6), ("convolution", 12, 4), ("cell_output", 4, 3)],
     ),
+    "board of one column": (
+        (2, 12, 1, 1),
+        [("cells", 3, 5), ("convolution", 45, 4), ("convolution", 8, 6), ("cell_output", 6, 2)],
+    ),
+    "board of one row": (
+        (2, 1, 12, 1),
+        [("cells", 3, 5), ("convolution", 45, 4), ("convolution", 8, 6), ("cell_output", 6, 2)],
+    ),
     "board with memory": (
         (2, 3, 4, 1),
         [("cells", 3, 5), ("min_gru", 5, 4), ("convolution", 14, 4), ("cell_output", 4, 2)],

@@ -3,7 +3,8 @@
 import numpy as np
 
 from jb_agents.networks.model import Model
-from jb_env.kernels.jit import kernel
+from jb_env.kernels.jit import kernel, subroutine
+from jb_env.kernels.matrices import multiply
 from jb_env.kernels.types import Array
 
 _MOMENTUM = 0.9
@@ -91,20 +92,37 @@ def orthogonalize(matrix: Array, whitened_twice: Array | None = None) -> Array:
             return np.ascontiguousarray(orthogonalize(matrix.T).T)
         whitened_twice = matrix
     # Each round multiplies x by a polynomial of x.T @ x, so all can work on that smaller matrix.
-    a, b, c = _NEWTON_SCHULZ
     gram = matrix.T @ whitened_twice
-    size = gram.trace() + np.float32(1e-24)
-    gram /= size
-    product, diagonal = None, slice(None, None, len(gram) + 1)
+    work = np.empty((3, *gram.shape), np.float32)
+    _newton_schulz(gram, work[0], work[1], work[2])
+    return np.asarray(whitened_twice @ work[0])
+
+
+@kernel
+def _newton_schulz(gram: Array, product: Array, factor: Array, spare: Array) -> None:
+    """Make `product` that of all the rounds' polynomials."""
+    (a, b, c), side, size = _NEWTON_SCHULZ, len(gram), 1e-24
+    for at in range(side):
+        size += gram[at, at]
+    _scale(gram, 1 / size, 0, gram)
     for turn in range(_ROUNDS):
-        inner = c * gram
-        inner.ravel()[diagonal] += b
-        factor = gram @ inner
-        factor.ravel()[diagonal] += a
-        product = factor / np.sqrt(size) if product is None else product @ factor
+        _scale(gram, c, b, spare)
+        multiply(gram, spare, factor)
+        _scale(factor, 1, a, factor)
+        if turn:
+            multiply(product, factor, spare)
+        _scale(spare if turn else factor, 1 if turn else size**-0.5, 0, product)
         if turn < _ROUNDS - 1:
-            gram = factor @ gram @ factor
-    return np.asarray(whitened_twice @ product)
+            multiply(factor, gram, spare)
+            multiply(spare, factor, gram)
+
+
+@subroutine
+def _scale(matrix: Array, factor: float, diagonal: float, result: Array) -> None:
+    for row in range(len(matrix)):
+        for column in range(len(matrix)):
+            result[row, column] = np.float32(factor) * matrix[row, column]
+        result[row, row] += diagonal
 
 
 @kernel

@@ -13,7 +13,10 @@ import numpy as np
 
 from jb_agents.networks.layers.layer import Layer, Memory, Shape, require_fit
 from jb_env.kernels.jit import kernel
+from jb_env.kernels.matrices import multiply
 from jb_env.kernels.types import Array
+
+_HALF = np.float32(0.5)
 
 
 class MinGRU(Layer):
@@ -32,26 +35,24 @@ class MinGRU(Layer):
 
     def forward(self, inputs: Array, memory: Memory | None) -> tuple[Array, Any]:
         assert memory is not None
-        rows, (state, starting) = self.rows(inputs), memory
-        shape = *starting.shape, self.state_size
-        if starting.size * self._cells != len(rows) or state.shape != shape[1:]:
+        rows, (state, starting) = np.ascontiguousarray(self.rows(inputs)), memory
+        steps, envs = starting.shape
+        if steps * envs * self._cells != len(rows) or state.shape != (envs, self.state_size):
             raise ValueError("the memory does not fit the batch")
-        sums = rows @ self.weight + self.bias
-        gates = (0.5 + 0.5 * np.tanh(0.5 * sums[:, : self.units])).reshape(shape)
-        changes = sums[:, self.units :].copy().reshape(shape)
-        states = np.empty_like(gates)
-        _scan(gates, changes, starting, state, states)
-        return np.hstack([rows, states.reshape(len(rows), -1)]), (rows, gates, changes, starting)
+        gates, changes = (np.empty((len(rows), self.units), np.float32) for _ in range(2))
+        outputs = np.empty((len(rows), self.outputs[-1]), np.float32)
+        _weigh(rows, self.weight, self.bias, gates, changes)
+        np.tanh(gates, out=gates)  # A kernel's is many times slower.
+        _scan(rows, gates, changes, starting, state, outputs)
+        return outputs, (rows, gates, changes, starting)
 
     def backward(self, saved: Any, gradient: Array) -> tuple[Array, Array, Any]:
         rows, gates, changes, starting = saved
-        gradient = gradient.reshape(len(rows), -1)
-        of_states = gradient[:, -self.units :].copy().reshape(gates.shape)
-        _scan_back(gates, starting, of_states)
-        of_candidates = of_states * gates
-        of_gates = of_candidates * (1 - gates) * changes
-        of_sums = np.hstack([each.reshape(len(rows), -1) for each in (of_gates, of_candidates)])
-        return rows.T @ of_sums, of_sums.sum(axis=0), (of_sums, gradient[:, : -self.units])
+        gradient, of_bias = gradient.reshape(len(rows), -1), np.zeros_like(self.bias)
+        of_sums = np.empty((len(rows), len(of_bias)), np.float32)
+        of_state = np.zeros((len(rows) // len(starting), self.units), np.float32)
+        _scan_back(gates, changes, starting, gradient, of_state, of_sums, of_bias)
+        return rows.T @ of_sums, of_bias, (of_sums, gradient[:, : -self.units])
 
     def input_gradient(self, passed: Any) -> Array:
         of_sums, of_copy = passed
@@ -59,29 +60,60 @@ class MinGRU(Layer):
 
 
 @kernel
-def _scan(gates: Array, changes: Array, starting: Array, state: Array, states: Array) -> None:
-    """`changes` comes in as the candidates, and leaves as each one minus the state before it."""
-    for step in range(gates.shape[0]):
-        for env in range(gates.shape[1]):
-            if starting[step, env]:
-                state[env] = 0
-            for unit in range(gates.shape[2]):
-                change = changes[step, env, unit] - state[env, unit]
-                changes[step, env, unit] = change
-                state[env, unit] += gates[step, env, unit] * change
-                states[step, env, unit] = state[env, unit]
+def _weigh(rows: Array, weight: Array, bias: Array, gates: Array, candidates: Array) -> None:
+    """The gates' sums are halved, as sigmoid(x) = (1 + tanh(x / 2)) / 2."""
+    units = gates.shape[1]
+    multiply(rows, weight[:, :units], gates)
+    multiply(rows, weight[:, units:], candidates)
+    later = bias[units:]
+    for row in range(len(rows)):
+        for unit in range(units):
+            gates[row, unit] = _HALF * (gates[row, unit] + bias[unit])
+            candidates[row, unit] += later[unit]
 
 
 @kernel
-def _scan_back(gates: Array, starting: Array, of_states: Array) -> None:
-    """Add to each state's gradient what it passes on to the later steps of its episode."""
-    for step in range(gates.shape[0] - 1, 0, -1):
-        for env in range(gates.shape[1]):
-            if not starting[step, env]:
-                later, earlier, gate = (
-                    of_states[step, env],
-                    of_states[step - 1, env],
-                    gates[step, env],
-                )
-                for unit in range(len(gate)):
-                    earlier[unit] += (np.float32(1) - gate[unit]) * later[unit]
+def _scan(
+    rows: Array, gates: Array, changes: Array, starting: Array, state: Array, outputs: Array
+) -> None:
+    """`changes` comes in as the candidates, and leaves as each one minus the state before it."""
+    units, cells = gates.shape[1], len(rows) // starting.size
+    for row in range(len(rows)):
+        step, env = divmod(row // cells, len(state))
+        own, states = state[env, row % cells * units :], outputs[row, rows.shape[1] :]
+        for at in range(rows.shape[1]):
+            outputs[row, at] = rows[row, at]
+        for unit in range(units if starting[step, env] else 0):
+            own[unit] = 0
+        for unit in range(units):
+            gates[row, unit] = _HALF + _HALF * gates[row, unit]
+            changes[row, unit] -= own[unit]
+        for unit in range(units):
+            own[unit] = states[unit] = own[unit] + gates[row, unit] * changes[row, unit]
+
+
+@kernel
+def _scan_back(
+    gates: Array,
+    changes: Array,
+    starting: Array,
+    gradient: Array,
+    of_state: Array,
+    of_sums: Array,
+    of_bias: Array,
+) -> None:
+    """`of_state` holds what each state passes on to the later steps of its episode."""
+    units, cells = gates.shape[1], len(gates) // starting.size
+    for row in range(len(gates) - 1, -1, -1):
+        step, env = divmod(row // cells, starting.shape[1])
+        passed, given = of_state[row % len(of_state)], gradient[row, -units:]
+        of_candidates, goes_on = of_sums[row, units:], np.float32(not starting[step, env])
+        for unit in range(units):
+            total = passed[unit] + given[unit]
+            of_candidates[unit] = total * gates[row, unit]
+            passed[unit] = goes_on * (total - of_candidates[unit])
+        for unit in range(units):
+            slope = (np.float32(1) - gates[row, unit]) * changes[row, unit]
+            of_sums[row, unit] = of_candidates[unit] * slope
+        for at in range(len(of_bias)):
+            of_bias[at] += of_sums[row, at]

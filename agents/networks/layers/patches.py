@@ -15,11 +15,12 @@ from jb_agents.networks.layers.layer import (
     require_fit,
 )
 from jb_env.kernels.jit import kernel
+from jb_env.kernels.matrices import add_product, multiply
 from jb_env.kernels.types import Array
 
 _PIXEL_SCALE = np.float32(1 / 64)  # It gives a typical frame a standard deviation near 1.
 # Images are cut up a few at a time, so that their patches never leave the processor's cache.
-_BLOCK_NUMBERS = 100_000
+_BLOCK_NUMBERS = 25_000
 
 
 class Patches(Layer):
@@ -36,44 +37,34 @@ class Patches(Layer):
         self.side = math.isqrt(len(self.weight) // channels)
         self.patch = self.side, self.side, channels
         require_fit(len(self.weight) == math.prod(self.patch))
-        return -(-height // self.side), -(-width // self.side), len(self.bias)
+        down, across = -(-height // self.side), -(-width // self.side)
+        self._block = max(_BLOCK_NUMBERS // math.prod(self.inputs), 1)
+        self._line = np.arange(across * len(self.bias)) % len(self.bias)
+        return down, across, len(self.bias)
 
     def rows(self, inputs: Array) -> Array:
         """A row for each patch. Frames of bytes are centred on their own mean, and scaled."""
-        images, (height, width, _) = inputs.reshape(-1, *self.inputs), self.inputs
-        if height % self.side or width % self.side:
-            margins = [(0, 0), (0, -height % self.side), (0, -width % self.side), (0, 0)]
-            images = np.pad(images, margins)
-        # The line of a patch moves four bytes at a time, if it can.
-        unit = np.uint8 if self.side * images.shape[3] * images.itemsize % 4 else np.uint32
-        source = np.ascontiguousarray(images).reshape(len(images), -1).view(unit)
-        moved = np.empty_like(source)
-        _gather(source, _patch_order(source.shape[1], *self.outputs[:2], self.side), moved)
-        patches = moved.view(images.dtype)
-        if images.dtype == np.uint8:
-            _centre(moved.view(np.uint8), patches := np.empty(patches.shape, np.float32))
-        return patches.reshape(-1, len(self.weight))
+        images = inputs.reshape(-1, *self.inputs)
+        *cutter, patches = self._cutter(images, len(images))
+        _cut(*cutter, patches)
+        return patches
 
     def forward(self, inputs: Array, memory: Memory | None) -> tuple[Array, Any]:
         images = inputs.reshape(-1, *self.inputs)
         outputs = np.empty((len(images), *self.outputs), np.float32)
-        for block in self._blocks(len(images)):
-            part = outputs[block].reshape(-1, len(self.bias))
-            np.matmul(self.rows(images[block]), self.weight, out=part)
         # A whole line of patches at once makes a longer loop, which is faster.
-        lines = outputs.reshape(-1, self.outputs[1] * len(self.bias))
-        add_bias_and_relu(lines, np.tile(self.bias, self.outputs[1]))
-        return outputs, (images, lines)
+        lines, bias = outputs.reshape(-1, len(self._line)), self.bias.take(self._line)
+        cutter = self._cutter(images, self._block)
+        _forward(*cutter, self.weight, bias, outputs.reshape(-1, len(self.bias)), lines)
+        return outputs, (images, lines, cutter)
 
     def backward(self, saved: Any, gradient: Array) -> tuple[Array, Array, Any]:
-        images, lines = saved
-        gradient, of_line = gradient.reshape(lines.shape), np.zeros_like(lines[0])
+        _, lines, cutter = saved
+        gradient, of_line = gradient.reshape(lines.shape), np.zeros(len(self._line), np.float32)
         back_through_relu(gradient, lines, of_line)
-        gradient, of_weight = gradient.reshape(len(images), -1), np.zeros_like(self.weight)
-        for block in self._blocks(len(images)):
-            of_weight += self.rows(images[block]).T @ gradient[block].reshape(-1, len(self.bias))
-        of_bias = of_line.reshape(-1, len(self.bias)).sum(axis=0)
-        return of_weight, of_bias, gradient.reshape(-1, len(self.bias))
+        gradient, of_weight = gradient.reshape(-1, len(self.bias)), np.zeros_like(self.weight)
+        _backward(*cutter, gradient, np.empty_like(of_weight), of_weight)
+        return of_weight, of_line.reshape(-1, len(self.bias)).sum(axis=0), gradient
 
     def input_gradient(self, passed: Any) -> Array:
         (height, width, channels), (down, across, _) = self.inputs, self.outputs
@@ -81,9 +72,18 @@ class Patches(Layer):
         images = patches.swapaxes(2, 3).reshape(-1, down * self.side, across * self.side, channels)
         return np.ascontiguousarray(images[:, :height, :width])
 
-    def _blocks(self, count: int) -> list[slice]:
-        size = max(_BLOCK_NUMBERS // math.prod(self.inputs), 1)
-        return [slice(start, start + size) for start in range(0, count, size)]
+    def _cutter(self, images: Array, count: int) -> tuple[Array, ...]:
+        """The arguments of `_cut`, with room for the patches of so many images."""
+        (height, width, channels), (down, across, _) = self.inputs, self.outputs
+        if height % self.side or width % self.side:
+            margins = [(0, 0), (0, -height % self.side), (0, -width % self.side), (0, 0)]
+            images = np.pad(images, margins)
+        # The line of a patch moves four bytes at a time, if it can.
+        unit = np.uint8 if self.side * channels * images.itemsize % 4 else np.uint32
+        pieces = np.ascontiguousarray(images).reshape(len(images), -1).view(unit)
+        order, moved = _patch_order(pieces.shape[1], down, across, self.side), pieces[0].copy()
+        patches = np.empty((count * down * across, len(self.weight)), np.float32)
+        return pieces, order, moved, moved.view(images.dtype), patches
 
 
 @functools.lru_cache(16)
@@ -93,19 +93,54 @@ def _patch_order(size: int, down: int, across: int, side: int) -> Array:
 
 
 @kernel
-def _gather(sources: Array, order: Array, targets: Array) -> None:
-    for image in range(len(sources)):
-        source, target = sources[image], targets[image]
+def _cut(pieces: Array, order: Array, moved: Array, frame: Array, patches: Array) -> int:
+    """Fill the first rows of `patches`, and return how many. `frame` is a view of `moved`."""
+    for image in range(len(pieces)):
+        source, target = pieces[image], patches.reshape(-1)[image * len(frame) :]
         for at in range(len(order)):
-            target[at] = source[order[at]]
-
-
-@kernel
-def _centre(frames: Array, targets: Array) -> None:
-    for image in range(len(frames)):
-        frame, target, total = frames[image], targets[image], np.uint32(0)
-        for at in range(len(frame)):
+            moved[at] = source[order[at]]
+        total, scale = np.uint32(0), _PIXEL_SCALE if frame.itemsize == 1 else np.float32(1)
+        for at in range(len(frame) if frame.itemsize == 1 else 0):
             total = np.uint32(total + frame[at])  # The limit on a model keeps this below 2**32.
         mean = np.float32(total / len(frame))
         for at in range(len(frame)):
-            target[at] = (np.float32(frame[at]) - mean) * _PIXEL_SCALE
+            target[at] = (np.float32(frame[at]) - mean) * scale
+    return int(len(pieces) * len(frame) // patches.shape[1])
+
+
+@kernel
+def _forward(
+    pieces: Array,
+    order: Array,
+    moved: Array,
+    frame: Array,
+    patches: Array,
+    weight: Array,
+    bias: Array,
+    outputs: Array,
+    lines: Array,
+) -> None:
+    block, row = patches.size // len(frame), 0
+    for start in range(0, len(pieces), block):
+        count = _cut(pieces[start : start + block], order, moved, frame, patches)
+        multiply(patches[:count], weight, outputs[row : row + count])
+        row += count
+    add_bias_and_relu(lines, bias)
+
+
+@kernel
+def _backward(
+    pieces: Array,
+    order: Array,
+    moved: Array,
+    frame: Array,
+    patches: Array,
+    gradient: Array,
+    spare: Array,
+    of_weight: Array,
+) -> None:
+    block, row = patches.size // len(frame), 0
+    for start in range(0, len(pieces), block):
+        count = _cut(pieces[start : start + block], order, moved, frame, patches)
+        add_product(patches[:count].T, gradient[row : row + count], False, spare, of_weight)
+        row += count

@@ -26,6 +26,7 @@ from jb_env.util import files
 from jb_env.util.machine import describe_machine
 
 RESULTS = ROOT / "benchmarks/results/gauntlet.json"
+LONGER = {"steps": 200_000_000, "learning_rate": 0.008}  # for the shipped agent of `levels`
 
 
 def read(path):
@@ -49,6 +50,14 @@ def rates(evaluations):
     return {name: each.success_rate for name, each in evaluations.items()}
 
 
+def seconds(result):
+    """The mean time of each part's wins. It is 0 without any, and in a game that has no time."""
+    return {
+        part: np.mean([x.get("time", 0) for x in each.episodes if x["success"]] or [0])
+        for part, each in result.items()
+    }
+
+
 def measure_expert(track):
     if track in read(EXPERT_FILE):
         return
@@ -58,7 +67,9 @@ def measure_expert(track):
         return
     results = {split: play("expert", track, split) for split in SPLITS}
     if families := rates(results["test"].families):
-        store(RESULTS, f"{track}/expert families", families)
+        store(
+            RESULTS, f"{track}/expert", {"families": families, "seconds": seconds(results["test"])}
+        )
     store(EXPERT_FILE, track, {split: rates(result) for split, result in results.items()})
 
 
@@ -95,6 +106,7 @@ def score(run, track):
         "cpu_seconds": run.progress["cpu_seconds"],
         "scoring_seconds": time.process_time() - start,
         "test": rates(test),
+        "seconds": seconds(test),
         "validation": rates(play(run.folder, track, "validation")),
         "machine": describe_machine(),
     }
@@ -105,16 +117,23 @@ def ship(folder, track):
     row, results = best_row(track, read(RESULTS))
     best = max(results, key=lambda each: merit(track, each))
     (run,) = (each for each in runs_of(folder, track, row) if each.seed == best["seed"])
+    folder, label = run.folder, f"shipped: {row.name}, seed {run.seed}"
+    if track == "levels":
+        place, longer = folder.parents[1] / "longer", {"start_from": folder, "settings": LONGER}
+        folder = jb_agents.train(
+            run.name, recipe=row.recipe, folder=place, resume=place.exists(), **longer
+        )
+        label += f", and {LONGER['steps'] / 1e6:g}M steps more"
     weights = WEIGHTS / "pixels" if track == "pixels" else WEIGHTS
-    shutil.copyfile(run.folder / POLICY_FILE, weights / f"{TRACKS[track].env_id}.npz")
-    measure_shipped(track, f"shipped: {row.name}, seed {run.seed}")
+    shutil.copyfile(folder / POLICY_FILE, weights / f"{TRACKS[track].env_id}.npz")
+    measure_shipped(track, label)
 
 
 def measure_shipped(track, label):
     result = play("ppo", track, "test")
     if track == "levels":
         result.picture().save(ROOT / "docs/media/gauntlet.png", optimize=True)
-    scores = {"test": rates(result), "families": rates(result.families)}
+    scores = {"test": rates(result), "seconds": seconds(result), "families": rates(result.families)}
     store(RESULTS, f"{track}/shipped", {"label": label, **scores})
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 from experiments import ROOT, fill, table, with_interval
-from gauntlet_rows import measured_rows
+from gauntlet_rows import SHOWN, TUNING, measured_rows
 
 import jb_agents
 from jb_agents.gauntlet.result import expert_rates
@@ -10,8 +10,6 @@ from jb_agents.gauntlet.tracks import TRACKS
 from jb_agents.plotting import COLOURS, new_figure
 
 PAGE = ROOT / "docs/gauntlet.md"
-# The part that shows each track's room.
-SHOWN = dict.fromkeys(TRACKS, "unseen") | {"levels": "transfer"}
 GREY, ROOM = "#8a93a3", "#fdf1d8"
 
 
@@ -27,10 +25,15 @@ def mean_of(seeds, key):
     return np.mean([seed[key] for seed in seeds])
 
 
+def finish_times(agents):
+    parts = ("unseen", "transfer")
+    return " / ".join(f"{np.mean([x['seconds'][part] for x in agents]):.0f}" for part in parts)
+
+
 def scoreboard(track, results):
     parts, measured = list(TRACKS[track].parts), measured_rows(track, results)
     by_part = {part: compared(track, results, part) for part in parts}
-    lines, has_gains = [], len(measured) > 1
+    lines, has_gains, has_times = [], len(measured) > 1, track == "levels"
     for place, (row, seeds) in enumerate(measured):
         shown = by_part[SHOWN[track]][place]
         options = "".join(f" -O {name}={value}" for name, value in row.options.items())
@@ -39,26 +42,32 @@ def scoreboard(track, results):
                 row.name + " (control)" * row.is_control,
                 f"`{row.recipe}{options}`",
                 f"{mean_of(seeds, 'steps') / 1e6:.3g}M",
+                len(seeds),
                 *(with_interval(by_part[part][place], 0, 100) for part in parts),
                 ", ".join(f"{100 * value:.0f}" for value in shown["values"]),
                 *[with_interval(shown, 0, 100, "difference") if place else ""] * has_gains,
+                *([finish_times(seeds)] if has_times else []),
                 f"{mean_of(seeds, 'cpu_seconds'):.0f} + {mean_of(seeds, 'scoring_seconds'):.1f}",
             ]
         )
-    singles = {"the expert": expert_rates(track, "test")}
+    expert = results.get(f"{track}/expert", {}) | {"test": expert_rates(track, "test")}
+    singles = {"the expert": (expert, "")}
     if shipped := results.get(f"{track}/shipped"):
-        singles = {shipped["label"]: shipped["test"]} | singles
-    for name, rates in singles.items():
-        cells = [f"{100 * rates[part]:.1f}" for part in parts]
-        lines.append([name, "", "", *cells, *[""] * (2 + has_gains)])
+        singles = {shipped["label"]: (shipped, 1)} | singles
+    for name, (agent, seeds) in singles.items():
+        cells = [f"{100 * agent['test'][part]:.1f}" for part in parts] + [""] * (1 + has_gains)
+        times = [finish_times([agent])] if has_times else []
+        lines.append([name, "", "", seeds, *cells, *times, ""])
     word = SHOWN[track].capitalize()
     columns = [
         "Method",
         "Recipe",
         "Steps",
+        "Seeds",
         *(f"{part.replace('_', ' ').capitalize()} %" for part in parts),
         f"{word}, by seed",
         *[f"{word}, gain"] * has_gains,
+        *["Finish, s"] * has_times,
         "CPU s",
     ]
     blind = (
@@ -68,12 +77,26 @@ def scoreboard(track, results):
 
 
 def families(results):
-    shipped, expert = results["levels/shipped"]["families"], results["levels/expert families"]
+    shipped, expert = (results[f"levels/{name}"]["families"] for name in ("shipped", "expert"))
     lines = [
         [name, *(f"{100 * rate:.0f}" for rate in rates.values())]
         for name, rates in (("Shipped agent %", shipped), ("Expert %", expert))
     ]
     return table(["", *(name.replace("_", " ") for name in expert)], lines)
+
+
+def tuning(results):
+    lines = []
+    for track, rows in TUNING.items():
+        for name, rounds in rows.items():
+            keys = (f"tuning/{track}/{name}/{n + 1}" for n in range(len(rounds)))
+            means = [100 * np.mean(each["values"]) for key in keys for each in results[key]]
+            swept = dict.fromkeys(f"`{x.split('.')[-1]}`" for each in rounds for x in each.values)
+            span = f"{min(means):.0f} to {max(means):.0f}"
+            lines.append(
+                [f"`{track}`: {name}", ", ".join(swept), len(means), rounds[0].seeds, span]
+            )
+    return table(["Row", "Settings", "Trials", "Seeds", "Validation %"], lines)
 
 
 def draw_track(ax, track, results):
@@ -126,6 +149,7 @@ def write_page(results):
     parts = {track: scoreboard(track, results) for track in tracks}
     if "levels/shipped" in results:
         parts["families"] = families(results)
+    parts["tuning"] = tuning(results)
     runs = (
         seed for track in tracks for _, seeds in measured_rows(track, results) for seed in seeds
     )

@@ -40,6 +40,48 @@ ROWS = {
     "mines": [Row("board network", "fast/minesweeper")],
 }
 SEEDS = {"levels": 5, "curriculum": 5, "memory": 5, "pixels": 3, "mines": 3}
+SHOWN = dict.fromkeys(ROWS, "unseen") | {"levels": "transfer"}  # the part that shows the room
+
+
+class Tuning(NamedTuple):
+    values: dict
+    seeds: int = 1
+    steps: int | None = None  # by default the recipe's
+
+
+def _alike(control, best, *rounds):
+    return dict.fromkeys((control, best), rounds)
+
+
+# A track's control and its best method get the same number of trials, in one round or more.
+TUNING = {
+    "levels": {
+        "uniform": [Tuning({"caution": [10, 20], "ent_coef": [0.002, 0.005]})],
+        "SFL on mixed levels": [
+            Tuning(
+                {"shaping.fall_penalty": [150, 400], "level_replay.mutation": [0.3, 0.7]},
+                steps=30_000_000,
+            )
+        ],
+    },
+    "curriculum": _alike(
+        "uniform",
+        "SFL with screening",
+        Tuning(
+            {"shaping.fall_penalty": [20, 100, 500], "caution": [0, 5], "ent_coef": [0.003, 0.015]}
+        ),
+        Tuning({"shaping.fall_penalty": [5, 30], "gamma": [0.93, 0.96, 0.98]}),
+    ),
+    "memory": _alike(
+        "no memory", "recurrent", Tuning({"caution": [5, 10, 20], "learning_rate": [0.008, 0.014]})
+    ),
+    "pixels": _alike(
+        "one frame", "recurrent", Tuning({"caution": [3, 6], "ent_coef": [0.006, 0.015]}, seeds=2)
+    ),
+    "mines": {
+        "board network": [Tuning({"safety_coef": [1, 5], "gamma": [0, 0.9]}, steps=1_000_000)]
+    },
+}
 
 
 def merit(track, result):

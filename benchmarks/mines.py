@@ -13,7 +13,11 @@ from jb_env.util import files
 ID = "JB-Minesweeper-v0"
 # Each stage starts from the one before: its board, its steps, and its changes to the id's recipe.
 STAGES = [
-    ({"rows": 12, "columns": 12, "mines": 28}, 1_500_000, {"net_arch": [32] * 10}),
+    (
+        {"rows": 12, "columns": 12, "mines": 28},
+        1_500_000,
+        {"net_arch": [32] * 10, "safety_coef": 5},
+    ),
     # A large board has cells far from any edge. With a discount, it also learns to choose guesses
     # that open an area, such as corners.
     (

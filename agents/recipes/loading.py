@@ -55,10 +55,11 @@ def load_recipe(
     *,
     learner: str | type[Learner] | None = None,
     options: Mapping[str, Any] = MappingProxyType({}),
+    given: Collection[str] = (),
 ) -> Recipe:
     """The recipe of this name or path, or else the default one, with the user's settings on top.
 
-    The `options` that the user gave the env are left out of a shipped recipe's shaping.
+    `options` are the env's, with a variant's own, and `given` names those that the user gave now.
     """
     entry, asked = find(env_id), None if learner is None else name_of(learner)
     if name is None:
@@ -67,7 +68,7 @@ def load_recipe(
     elif not isinstance(name, str):
         name = Path(name).as_posix()  # "fast/default" on Windows too
     own_names = learner.defaults if isinstance(learner, type) else ()
-    written = {} if name is None else _read(name, options, own_names)
+    written = {} if name is None else _read(name, _users_own(entry, options, given), own_names)
     if name in shipped_recipes() and "frame_skip" in options:
         _keep_game_time(written.get("fast", {}), entry, options["frame_skip"])
     chosen = _learner_for(name, written, asked)
@@ -81,6 +82,19 @@ def load_recipe(
     if needs_losses and "practice" not in _flat(settings, chosen).get("shaping", {}):
         recipe.shaping.pop("practice", None)
     return recipe
+
+
+def _users_own(entry: Entry, options: Mapping[str, Any], given: Collection[str]) -> set[str]:
+    """The options that a shipped recipe's shaping must leave alone."""
+    ours = (x for x in (entry.env_id, *entry.ancestors) if f"fast/{x}" in shipped_recipes())
+    usual = recorded(next((find(each).defaults for each in ours), {}))
+    names = {
+        *given,
+        *(name for name, value in options.items() if (name, value) not in usual.items()),
+    }
+    # Under other options of the generator, her seeds would give other levels.
+    generating = entry.generator_options if options.get("level_seeds") is not None else ()
+    return names | {each.name for each in generating}
 
 
 def change_recipe(recipe: Recipe, kind: type[Learner], settings: Mapping[str, Any]) -> Recipe:

@@ -70,7 +70,7 @@ class Plan(NamedTuple):
         if not isinstance(start_from, str | os.PathLike | None) or start_from == "":
             raise UserError(f'start_from must be a path or "ppo", not {brief(start_from)}')
         source = None if start_from is None else os.fspath(start_from)
-        request = Request(entry, stored, chosen, seed, recipe, overrides, source)
+        request = Request(entry, stored, chosen, seed, recipe, overrides, source, tuple(given))
         return cls(request, context, recorded(threads), FLAG.check("trust", trust))
 
     def new_run(self) -> Run:

@@ -26,6 +26,7 @@ class Request(NamedTuple):
     recipe: files.PathLike | None
     settings: Mapping[str, Any]  # with "steps", if they were given
     source: str | None = None  # to start from
+    given: tuple[str, ...] = ()  # those of the options that are not just a variant's
 
     def inheriting(self, origin: Origin | None) -> "Request":
         """With the settings that a source decides, under the user's own."""
@@ -33,7 +34,12 @@ class Request(NamedTuple):
 
     def new_recipe(self) -> Recipe:
         return load_recipe(
-            self.entry, self.recipe, self.settings, learner=self.learner, options=self.options
+            self.entry,
+            self.recipe,
+            self.settings,
+            learner=self.learner,
+            options=self.options,
+            given=self.given,
         )
 
     def differences(self, run: Run) -> list[str]:

@@ -74,6 +74,13 @@ def test_an_agent_that_never_wins_even_in_practice_turns_wary(is_practice, wins,
         assert (objective.measures.caution, objective.entropy_factor) == expected
 
 
+def test_an_agent_that_never_wins_keeps_a_share_of_a_high_caution():
+    objective, ended = Objective(2, 0.99, 20.0), np.ones((1, 2), bool)
+    objective.apply(np.ones((1, 2)), ended, ended, [{"is_success": np.zeros(2, bool)}] * 2)
+    objective.adapt(0, 0.5)
+    assert objective.measures.caution == pytest.approx(1.2)
+
+
 def test_in_practice_only_games_from_the_start_steer_the_caution():
     objective = Objective(2, 0.99, 2.0, is_practice=True)
     progress = [[0, 0.5], [0.4, 0.6], [0.2, 0.55], [0.3, 0.7], [0.1, 0.6]]

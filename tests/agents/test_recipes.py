@@ -15,6 +15,7 @@ from jb_agents.runs.run import Run
 from jb_agents.training.launch import training
 from jb_agents.training.plan import Plan
 from jb_env.cli import main
+from jb_env.core.view import view_of
 from jb_env.gamekit.registry import ENTRIES, lookup, one_entry_per_game
 from jb_env.games.jumpyball import generate_level
 
@@ -191,3 +192,28 @@ def test_a_setting_can_name_one_entry_of_a_table():
     assert recipe.level_replay == {"score": "sfl", "size": 7}
     assert recipe.shaping == {"fall_penalty": 100, "time_penalty": 2}
     assert (recipe.settings["gamma"], recipe.settings["memory"]) == (0.5, 3)
+
+
+@pytest.mark.parametrize(
+    "env_id", ["JB-Gauntlet-v0", "JB-GauntletMemory-v0", "JB-GauntletPixels-v0"]
+)
+def test_a_shipped_recipe_trains_on_the_very_levels_that_the_user_names(env_id):
+    def level_in(options):
+        env = jb_env.make(env_id, **options)
+        env.reset(seed=0, options={"level_seed": 3})
+        return view_of(env).level()["track"].tobytes()
+
+    assert level_in(Plan.of(env_id, None, {}).new_run().training_options) != level_in({})
+    for given in ({"level_seeds": [3]}, {"difficulty": 0.1, "rows": 90}):
+        assert level_in(Plan.of(env_id, None, given).new_run().training_options) == level_in(given)
+
+
+def test_shaping_gives_way_to_the_users_options_and_not_to_those_of_our_own_ids():
+    def trained(env_id, **options):
+        plan = Plan.of(env_id, None, options, recipe="fast/wild_accel")
+        return plan.new_run().training_options["difficulty"]
+
+    for name, options in {"Own-v0": {"difficulty": 0.5}, "Other-v0": {"thrust": 2}}.items():
+        jb_env.register(name, base="JB-GauntletWild-v0", **options)
+    assert trained("JB-GauntletWild-v0") == trained("Other-v0") == 0
+    assert (trained("JB-GauntletWild-v0", difficulty=0.7), trained("Own-v0")) == (0.7, 0.5)

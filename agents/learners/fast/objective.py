@@ -26,7 +26,7 @@ _Amount = Annotated[float, msgspec.Meta(ge=0, lt=1e30)]
 _COUNTERS = {"falls": 1, "lives": -1}  # the infos that count failures, and how each changes
 _FAILURE_SHARE = 0.05  # The caution settles where this share of the real games' attempts fail.
 _FEWEST_WINS = 0.02  # Below this share, more caution would teach the agent to creep.
-_LEAST_CAUTION = 0.3
+_LEAST_CAUTION, _LEAST_SHARE = 0.3, 0.06  # The second is of the most caution, and counts if larger.
 # The most that its logarithm changes over a whole run. An agent that is made cautious sooner may
 # never find out that full speed is safe.
 _CAUTION_RATE = 5
@@ -113,7 +113,8 @@ class Objective:
         measures = self.measures
         hardly_wins = measures.wins < _FEWEST_WINS * (measures.failures + measures.wins)
         measures.is_wary |= self._is_practice and hardly_wins and before < _TIME_TO_DARE <= now
-        least = _WARY_CAUTION * self._most_caution if measures.is_wary else _LEAST_CAUTION
+        share = _WARY_CAUTION if measures.is_wary else _LEAST_SHARE
+        least = max(share * self._most_caution, _LEAST_CAUTION)
         if attempts := measures.real_failures + measures.real_wins:
             excess = min(measures.real_failures / attempts / _FAILURE_SHARE - 1, 1)
             change = _CAUTION_RATE * (now - before) * (-1 if hardly_wins else excess)

@@ -148,6 +148,7 @@ def scores_table(rows):
         [
             title_of(row["id"]) * (row["agent"] == "random"),
             row["agent"],
+            1 if "shipped" in row["agent"] else "",
             cell(row, "return", 2 if row["id"] == "JB-Minesweeper-v0" else 1),
             cell(row, "success", 1, 100),
             cell(row, "falls", 1),
@@ -155,7 +156,7 @@ def scores_table(rows):
         ]
         for row in rows
     ]
-    return table(["Id", "Agent", "Return", "Success %", "Falls", "Seconds"], lines)
+    return table(["Id", "Agent", "Seeds", "Return", "Success %", "Falls", "Seconds"], lines)
 
 
 def training_table(rows):
@@ -182,8 +183,11 @@ def differences_table(rows):
     for env_id, name, baseline in CONTRASTS:
         row = compared(by_name[env_id, baseline], by_name[env_id, name]).rows[1]
         difference = with_interval(row, 2, key="difference")
-        lines.append([title_of(env_id), name, baseline, difference, row["verdict"]])
-    return table(["Id", "Learner", "Compared with", "Difference in return", "Verdict"], lines)
+        seeds = " and ".join(str(len(by_name[env_id, x]["runs"])) for x in (name, baseline))
+        lines.append([title_of(env_id), name, baseline, seeds, difference, row["verdict"]])
+    return table(
+        ["Id", "Learner", "Compared with", "Seeds", "Difference in return", "Verdict"], lines
+    )
 
 
 def draw_curves(results):

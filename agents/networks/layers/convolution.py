@@ -141,7 +141,8 @@ def _window(
     )
     if count == NEIGHBOURS_ALIKE:
         _mix(source, len(source), line, 1, 1, 1, tall)
-        _mix(tall, line, channels, SUM_SCALE, SUM_SCALE, SUM_SCALE, target)
+        scale = float(SUM_SCALE)
+        _mix(tall, line, channels, scale, scale, scale, target)
     else:
         y, x = divmod(place, 3)
         _mix(source, len(source), line, y == 0, y == 1, y == 2, tall)

@@ -35,7 +35,7 @@ class MinGRU(Layer):
 
     def forward(self, inputs: Array, memory: Memory | None) -> tuple[Array, Any]:
         assert memory is not None
-        rows, (state, starting) = np.ascontiguousarray(self.rows(inputs)), memory
+        rows, (state, starting) = np.ascontiguousarray(self.rows(inputs), np.float32), memory
         steps, envs = starting.shape
         if steps * envs * self._cells != len(rows) or state.shape != (envs, self.state_size):
             raise ValueError("the memory does not fit the batch")

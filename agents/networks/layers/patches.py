@@ -45,9 +45,8 @@ class Patches(Layer):
     def rows(self, inputs: Array) -> Array:
         """A row for each patch. Frames of bytes are centred on their own mean, and scaled."""
         images = inputs.reshape(-1, *self.inputs)
-        *cutter, patches = self._cutter(images, len(images))
-        _cut(*cutter, patches)
-        return patches
+        _cut(*(cutter := self._cutter(images, len(images))))
+        return cutter[-1]
 
     def forward(self, inputs: Array, memory: Memory | None) -> tuple[Array, Any]:
         images = inputs.reshape(-1, *self.inputs)
@@ -72,7 +71,7 @@ class Patches(Layer):
         images = patches.swapaxes(2, 3).reshape(-1, down * self.side, across * self.side, channels)
         return np.ascontiguousarray(images[:, :height, :width])
 
-    def _cutter(self, images: Array, count: int) -> tuple[Array, ...]:
+    def _cutter(self, images: Array, count: int) -> tuple[Array, Array, Array, Array, Array]:
         """The arguments of `_cut`, with room for the patches of so many images."""
         (height, width, channels), (down, across, _) = self.inputs, self.outputs
         if height % self.side or width % self.side:
@@ -80,8 +79,10 @@ class Patches(Layer):
             images = np.pad(images, margins)
         # The line of a patch moves four bytes at a time, if it can.
         unit = np.uint8 if self.side * channels * images.itemsize % 4 else np.uint32
-        pieces = np.ascontiguousarray(images).reshape(len(images), -1).view(unit)
-        order, moved = _patch_order(pieces.shape[1], down, across, self.side), pieces[0].copy()
+        size = down * across * len(self.weight)
+        pieces = np.ascontiguousarray(images).reshape(-1, size).view(unit)
+        moved = np.empty(pieces.shape[1], unit)
+        order = _patch_order(len(moved), down, across, self.side)
         patches = np.empty((count * down * across, len(self.weight)), np.float32)
         return pieces, order, moved, moved.view(images.dtype), patches
 

@@ -58,11 +58,12 @@ class Patches(Layer):
         return outputs, (images, lines, cutter)
 
     def backward(self, saved: Any, gradient: Array) -> tuple[Array, Array, Any]:
-        _, lines, cutter = saved
+        _, lines, (pieces, order, moved, frame, patches) = saved
         gradient, of_line = gradient.reshape(lines.shape), np.zeros(len(self._line), np.float32)
         back_through_relu(gradient, lines, of_line)
         gradient, of_weight = gradient.reshape(-1, len(self.bias)), np.zeros_like(self.weight)
-        _backward(*cutter, gradient, np.empty_like(of_weight), of_weight)
+        spare = np.empty_like(of_weight)
+        _backward(pieces, order, moved, frame, patches, gradient, spare, of_weight)
         return of_weight, of_line.reshape(-1, len(self.bias)).sum(axis=0), gradient
 
     def input_gradient(self, passed: Any) -> Array:

@@ -39,7 +39,6 @@ class Patches(Layer):
         require_fit(len(self.weight) == math.prod(self.patch))
         down, across = -(-height // self.side), -(-width // self.side)
         self._block = max(_BLOCK_NUMBERS // math.prod(self.inputs), 1)
-        self._line = np.arange(across * len(self.bias)) % len(self.bias)
         return down, across, len(self.bias)
 
     def rows(self, inputs: Array) -> Array:
@@ -52,14 +51,15 @@ class Patches(Layer):
         images = inputs.reshape(-1, *self.inputs)
         outputs = np.empty((len(images), *self.outputs), np.float32)
         # A whole line of patches at once makes a longer loop, which is faster.
-        lines, bias = outputs.reshape(-1, len(self._line)), self.bias.take(self._line)
+        bias = np.tile(self.bias, self.outputs[1])
+        lines = outputs.reshape(-1, len(bias))
         cutter = self._cutter(images, self._block)
         _forward(*cutter, self.weight, bias, outputs.reshape(-1, len(self.bias)), lines)
         return outputs, (images, lines, cutter)
 
     def backward(self, saved: Any, gradient: Array) -> tuple[Array, Array, Any]:
         _, lines, (pieces, order, moved, frame, patches) = saved
-        gradient, of_line = gradient.reshape(lines.shape), np.zeros(len(self._line), np.float32)
+        gradient, of_line = gradient.reshape(lines.shape), np.zeros(lines.shape[1], np.float32)
         back_through_relu(gradient, lines, of_line)
         gradient, of_weight = gradient.reshape(-1, len(self.bias)), np.zeros_like(self.weight)
         spare = np.empty_like(of_weight)

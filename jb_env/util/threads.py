@@ -3,11 +3,14 @@
 Numba's `parallel=True` is avoided: it breaks forked children and changes torch's thread count.
 """
 
+import contextlib
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any, Generic, TypeVar
 
 from numpy.typing import NDArray
 
@@ -18,6 +21,21 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
+class _Task(Generic[_Result]):
+    """A job that is done by the first thread to call it."""
+
+    def __init__(self, job: Callable[[], _Result]) -> None:
+        self._job, self._claim, self.future = job, threading.Lock(), Future[_Result]()
+
+    def __call__(self) -> None:
+        try:
+            if self._claim.acquire(blocking=False):
+                self.future.set_result(self._job())
+        except BaseException as error:
+            self.future.set_exception(error)
+            raise
+
+
 class ThreadPool:
     """At most `count` threads are at work, the caller among them."""
 
@@ -25,25 +43,28 @@ class ThreadPool:
         self.count: int = int_range(1, MAX_THREADS).check("num_threads", count)
         self._pool: ThreadPoolExecutor | None = None
         self._owner = 0
+        self._offers: SimpleQueue[Callable[[], None]] | None = None  # to the caller of `both`
 
     def _executor(self) -> ThreadPoolExecutor:
         if self._pool is None or self._owner != os.getpid():  # Threads do not survive a fork.
-            self._pool, self._owner = ThreadPoolExecutor(self.count, "jb_env"), os.getpid()
+            self._pool, self._owner = ThreadPoolExecutor(self.count - 1, "jb_env"), os.getpid()
         return self._pool
 
     def map(self, job: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
         """`job` of each item, in order. The caller does those that no other thread has begun."""
         if self.count == 1 or len(items) == 1:
             return [job(item) for item in items]
-        # The other threads begin at the far end.
-        futures = [self._executor().submit(job, item) for item in items[:0:-1]][::-1]
+        tasks = [_Task(partial(job, item)) for item in items]
         try:
-            return [job(items[0])] + [
-                job(item) if future.cancel() else future.result()
-                for item, future in zip(items[1:], futures, strict=True)
-            ]
+            for task in tasks[:0:-1]:  # The other threads begin at the far end.
+                self._executor().submit(task)
+                if offers := self._offers:
+                    offers.put(task)
+            for task in tasks:
+                task()
+            return [task.future.result() for task in tasks]
         except BaseException:
-            wait([future for future in futures if not future.cancel()])
+            wait([task.future for task in tasks if not task._claim.acquire(blocking=False)])
             raise
 
     def total(self, job: Callable[[NDArray[Any]], int], indices: NDArray[Any]) -> int:
@@ -58,21 +79,22 @@ class ThreadPool:
 
         If the first fails or is interrupted, the second's event is set, to ask it to end.
         """
-        is_unwanted, is_free = threading.Event(), threading.Event()
+        is_unwanted = threading.Event()
         if self.count == 1:
             return here(), there(is_unwanted)
         futures = []
+        offers = self._offers = SimpleQueue()
         try:
-            # This keeps one of the pool's threads idle for as long as the caller has work.
-            self._executor().submit(is_free.wait)
-            futures.append(self._executor().submit(there, is_unwanted))
+            futures.append(second := self._executor().submit(there, is_unwanted))
+            second.add_done_callback(lambda _: offers.put(lambda: None))  # It ends the wait below.
             first = here()
-            is_free.set()
-            while not wait(futures, 0.1).done:  # On Windows, Ctrl-C does not end an endless wait.
-                pass
-            return first, futures[0].result()
+            # A sleeping thread could take the caller's place, but would often wake on a busy core.
+            while not second.done():
+                with contextlib.suppress(Empty):
+                    offers.get(timeout=0.1)()  # On Windows, Ctrl-C does not end an endless wait.
+            return first, second.result()
         finally:
-            is_free.set()
+            self._offers = None
             is_unwanted.set()
             wait(futures)
 

@@ -25,15 +25,23 @@ class _Task(Generic[_Result]):
     """A job that is done by the first thread to call it."""
 
     def __init__(self, job: Callable[[], _Result]) -> None:
-        self._job, self._claim, self.future = job, threading.Lock(), Future[_Result]()
+        self._job, self._lock, self.future = job, threading.RLock(), Future[_Result]()
+
+    def _claim(self) -> bool:
+        """Whether the job is left to this thread. It can ask again, as after Ctrl-C."""
+        return self._lock.acquire(blocking=False) and not self.future.done()
 
     def __call__(self) -> None:
         try:
-            if self._claim.acquire(blocking=False):
+            if self._claim():
                 self.future.set_result(self._job())
         except BaseException as error:
-            self.future.set_exception(error)
+            if self._claim():
+                self.future.set_exception(error)
             raise
+
+    def cancel(self) -> bool:
+        return self._claim() and self.future.cancel()
 
 
 class ThreadPool:
@@ -64,7 +72,7 @@ class ThreadPool:
                 task()
             return [task.future.result() for task in tasks]
         except BaseException:
-            wait([task.future for task in tasks if not task._claim.acquire(blocking=False)])
+            wait([task.future for task in tasks if not task.cancel()])
             raise
 
     def total(self, job: Callable[[NDArray[Any]], int], indices: NDArray[Any]) -> int:

@@ -37,13 +37,13 @@ class Convolution(Layer):
     def rows(self, inputs: Array) -> Array:
         boards = self._boards(inputs, self.inputs[2])
         windows = np.empty((len(boards), self.matrices, *boards.shape[1:]), np.float32)
-        _all_windows(boards, self.inputs[1], np.empty_like(boards[0]), windows)
+        _all_windows(boards, self.inputs[1], np.empty(boards.shape[1:], np.float32), windows)
         return windows.swapaxes(1, 2).reshape(-1, len(self.weight))
 
     def forward(self, inputs: Array, memory: Memory | None) -> tuple[Array, Any]:
         boards, stack = self._boards(inputs, self.inputs[2]), self.stack()
         outputs = np.empty((*boards.shape[:2], len(self.bias)), np.float32)
-        scratch = np.empty((2, *boards.shape[1:]), np.float32), np.empty_like(outputs[0])
+        scratch = _scratch(boards, outputs)
         _forward(boards, self.inputs[1], stack, self.bias, *scratch, outputs)
         return outputs, (boards, outputs, stack)
 
@@ -51,7 +51,7 @@ class Convolution(Layer):
         boards, outputs, stack = saved
         gradient, of_bias = self._boards(gradient, len(self.bias)), np.zeros_like(self.bias)
         of_stack, of_boards = np.zeros_like(stack), np.empty_like(boards)
-        scratch = np.empty((2, *outputs.shape[1:]), np.float32), np.empty_like(boards[0])
+        scratch = _scratch(outputs, boards)
         given = boards, self.inputs[1], stack.swapaxes(1, 2).copy(), outputs, gradient
         _backward(*given, *scratch, np.empty_like(stack[0]), of_stack, of_bias, of_boards)
         return of_stack.reshape(self.weight.shape), of_bias, of_boards
@@ -69,6 +69,11 @@ class Convolution(Layer):
     def _boards(self, cells: Array, channels: int) -> Array:
         shape = -1, self.inputs[0] * self.inputs[1], channels
         return np.ascontiguousarray(cells, np.float32).reshape(shape)
+
+
+def _scratch(sources: Array, targets: Array) -> tuple[Array, Array]:
+    """Room for two boards like the first, and for one like the second."""
+    return np.empty((2, *sources.shape[1:]), np.float32), np.empty(targets.shape[1:], np.float32)
 
 
 # These work on one board at a time, as (cells, channels), which stays in the processor's cache.

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ from jb_env.kernels.types import Array
 _PIXEL_SCALE = np.float32(1 / 64)  # It gives a typical frame a standard deviation near 1.
 # Images are cut up a few at a time, so that their patches never leave the processor's cache.
 _BLOCK_NUMBERS = 25_000
+
+
+class _Cutter(NamedTuple):
+    pieces: Array  # of each image
+    order: Array  # in which they make up the patches
+    moved: Array  # one image's pieces in that order
+    frame: Array  # a view of `moved`, with the image's own type
+    patches: Array
 
 
 class Patches(Layer):
@@ -44,8 +52,9 @@ class Patches(Layer):
     def rows(self, inputs: Array) -> Array:
         """A row for each patch. Frames of bytes are centred on their own mean, and scaled."""
         images = inputs.reshape(-1, *self.inputs)
-        _cut(*(cutter := self._cutter(images, len(images))))
-        return cutter[-1]
+        cutter = self._cutter(images, len(images))
+        _cut(cutter, 0)
+        return cutter.patches
 
     def forward(self, inputs: Array, memory: Memory | None) -> tuple[Array, Any]:
         images = inputs.reshape(-1, *self.inputs)
@@ -54,16 +63,15 @@ class Patches(Layer):
         bias = np.tile(self.bias, self.outputs[1])
         lines = outputs.reshape(-1, len(bias))
         cutter = self._cutter(images, self._block)
-        _forward(*cutter, self.weight, bias, outputs.reshape(-1, len(self.bias)), lines)
+        _forward(cutter, self.weight, bias, outputs.reshape(-1, len(self.bias)), lines)
         return outputs, (images, lines, cutter)
 
     def backward(self, saved: Any, gradient: Array) -> tuple[Array, Array, Any]:
-        _, lines, (pieces, order, moved, frame, patches) = saved
+        _, lines, cutter = saved
         gradient, of_line = gradient.reshape(lines.shape), np.zeros(lines.shape[1], np.float32)
         back_through_relu(gradient, lines, of_line)
         gradient, of_weight = gradient.reshape(-1, len(self.bias)), np.zeros_like(self.weight)
-        spare = np.empty_like(of_weight)
-        _backward(pieces, order, moved, frame, patches, gradient, spare, of_weight)
+        _backward(cutter, gradient, np.empty_like(of_weight), of_weight)
         return of_weight, of_line.reshape(-1, len(self.bias)).sum(axis=0), gradient
 
     def input_gradient(self, passed: Any) -> Array:
@@ -72,8 +80,8 @@ class Patches(Layer):
         images = patches.swapaxes(2, 3).reshape(-1, down * self.side, across * self.side, channels)
         return np.ascontiguousarray(images[:, :height, :width])
 
-    def _cutter(self, images: Array, count: int) -> tuple[Array, Array, Array, Array, Array]:
-        """The arguments of `_cut`, with room for the patches of so many images."""
+    def _cutter(self, images: Array, count: int) -> _Cutter:
+        """With room for the patches of so many images."""
         (height, width, channels), (down, across, _) = self.inputs, self.outputs
         if height % self.side or width % self.side:
             margins = [(0, 0), (0, -height % self.side), (0, -width % self.side), (0, 0)]
@@ -85,7 +93,7 @@ class Patches(Layer):
         moved = np.empty(pieces.shape[1], unit)
         order = _patch_order(len(moved), down, across, self.side)
         patches = np.empty((count * down * across, len(self.weight)), np.float32)
-        return pieces, order, moved, moved.view(images.dtype), patches
+        return _Cutter(pieces, order, moved, moved.view(images.dtype), patches)
 
 
 @functools.lru_cache(16)
@@ -95,8 +103,10 @@ def _patch_order(size: int, down: int, across: int, side: int) -> Array:
 
 
 @kernel
-def _cut(pieces: Array, order: Array, moved: Array, frame: Array, patches: Array) -> int:
-    """Fill the first rows of `patches`, and return how many. `frame` is a view of `moved`."""
+def _cut(cutter: _Cutter, row: int) -> int:
+    """Fill the cutter with the patches from this row of them all on, and return how many fit."""
+    pieces, order, moved, frame, patches = cutter
+    pieces = pieces[row * patches.shape[1] // len(frame) :][: patches.size // len(frame)]
     for image in range(len(pieces)):
         source, target = pieces[image], patches.reshape(-1)[image * len(frame) :]
         for at in range(len(order)):
@@ -111,38 +121,15 @@ def _cut(pieces: Array, order: Array, moved: Array, frame: Array, patches: Array
 
 
 @kernel
-def _forward(
-    pieces: Array,
-    order: Array,
-    moved: Array,
-    frame: Array,
-    patches: Array,
-    weight: Array,
-    bias: Array,
-    outputs: Array,
-    lines: Array,
-) -> None:
-    block, row = patches.size // len(frame), 0
-    for start in range(0, len(pieces), block):
-        count = _cut(pieces[start : start + block], order, moved, frame, patches)
-        multiply(patches[:count], weight, outputs[row : row + count])
-        row += count
+def _forward(cutter: _Cutter, weight: Array, bias: Array, outputs: Array, lines: Array) -> None:
+    for row in range(0, len(outputs), len(cutter.patches)):
+        patches = cutter.patches[: _cut(cutter, row)]
+        multiply(patches, weight, outputs[row : row + len(patches)])
     add_bias_and_relu(lines, bias)
 
 
 @kernel
-def _backward(
-    pieces: Array,
-    order: Array,
-    moved: Array,
-    frame: Array,
-    patches: Array,
-    gradient: Array,
-    spare: Array,
-    of_weight: Array,
-) -> None:
-    block, row = patches.size // len(frame), 0
-    for start in range(0, len(pieces), block):
-        count = _cut(pieces[start : start + block], order, moved, frame, patches)
-        add_product(patches[:count].T, gradient[row : row + count], False, spare, of_weight)
-        row += count
+def _backward(cutter: _Cutter, gradient: Array, spare: Array, of_weight: Array) -> None:
+    for row in range(0, len(gradient), len(cutter.patches)):
+        patches = cutter.patches[: _cut(cutter, row)]
+        add_product(patches.T, gradient[row : row + len(patches)], False, spare, of_weight)

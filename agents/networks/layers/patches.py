@@ -60,7 +60,7 @@ class Patches(Layer):
         images = inputs.reshape(-1, *self.inputs)
         outputs = np.empty((len(images), *self.outputs), np.float32)
         # A whole line of patches at once makes a longer loop, which is faster.
-        bias = np.tile(self.bias, self.outputs[1])
+        bias = self.bias[None].repeat(self.outputs[1], axis=0).ravel()
         lines = outputs.reshape(-1, len(bias))
         cutter = self._cutter(images, self._block)
         _forward(cutter, self.weight, bias, outputs.reshape(-1, len(self.bias)), lines)
@@ -86,8 +86,8 @@ class Patches(Layer):
         if height % self.side or width % self.side:
             margins = [(0, 0), (0, -height % self.side), (0, -width % self.side), (0, 0)]
             images = np.pad(images, margins)
-        # The line of a patch moves four bytes at a time, if it can.
-        unit = np.uint8 if self.side * channels * images.itemsize % 4 else np.uint32
+        # The line of a patch moves up to four bytes at a time.
+        unit = np.dtype(f"u{math.gcd(self.side * channels * images.itemsize, 4)}")
         size = down * across * len(self.weight)
         pieces = np.ascontiguousarray(images).reshape(-1, size).view(unit)
         moved = np.empty(pieces.shape[1], unit)

@@ -12,6 +12,7 @@ import numpy as np
 
 from jb_env.gamekit.game import Part
 from jb_env.games.minesweeper.observe import CLOSED_PLANE, FIRST_COUNT_PLANE, FLAGGED_PLANE, PLANES
+from jb_env.kernels.jit import kernel
 from jb_env.kernels.types import Array
 from jb_env.util.errors import FormatError
 
@@ -20,20 +21,41 @@ CLUES = 5
 
 def clues(observations: Array, rows: int, columns: int) -> tuple[Array, Array]:
     """Which cells are closed, and the network's inputs, both as (rows, columns, batch, ...)."""
-    cells = rows * columns
-    planes = observations[:, :-1].reshape(-1, PLANES, cells)
-    counts = np.arange(PLANES - FIRST_COUNT_PLANE, dtype=np.float32) @ planes[:, FIRST_COUNT_PLANE:]
-    closed, count = (
-        np.ascontiguousarray(plane.T).reshape(rows, columns, -1)
-        for plane in (planes[:, CLOSED_PLANE], counts)
-    )
-    closed_near = _sum_around(closed)
-    inputs = np.ones((*closed.shape, CLUES), np.float32)  # The first stays 1, for the bias.
-    inputs[..., 1] = count / 2
-    inputs[..., 2] = closed_near / 4
-    inputs[..., 3] = count / np.maximum(closed_near, 1)
-    inputs[..., 4] = observations[:, -1] * cells / np.maximum(closed.sum(axis=(0, 1)), 1)
-    return closed[..., None], inputs
+    planes = observations[:, :-1].reshape(-1, PLANES, rows, columns)
+    closed, inputs = planes[:, CLOSED_PLANE, ..., None], clues_by_board(observations, rows, columns)
+    return closed.transpose(1, 2, 0, 3).copy(), inputs.transpose(1, 2, 0, 3).copy()
+
+
+def clues_by_board(observations: Array, rows: int, columns: int) -> Array:
+    """The inputs as (batch, rows, columns, CLUES)."""
+    count = len(observations)
+    boards = observations.reshape(count, PLANES * rows * columns + 1)
+    inputs = np.empty((count, rows, columns, CLUES), np.float32)
+    _find_clues(np.ascontiguousarray(boards, np.float32), inputs)
+    return inputs
+
+
+@kernel
+def _find_clues(boards: Array, inputs: Array) -> None:
+    _, rows, columns, _ = inputs.shape
+    cells, one = rows * columns, np.float32(1)
+    for at, board in enumerate(boards):
+        closed, total = board[CLOSED_PLANE * cells :], np.float32(0)
+        for cell in range(cells):
+            total += closed[cell]
+        for row in range(rows):
+            for column in range(columns):
+                count = near = np.float32(0)
+                for plane in range(FIRST_COUNT_PLANE, PLANES):
+                    shown = board[np.uint64((plane * rows + row) * columns + column)]
+                    count += np.float32(plane - FIRST_COUNT_PLANE) * shown
+                for y in range(max(row - 1, 0), min(row + 2, rows)):
+                    for x in range(max(column - 1, 0), min(column + 2, columns)):
+                        near += closed[np.uint64(y * columns + x)]
+                own = inputs[at, row, column]
+                own[0], own[1], own[2] = 1, count / 2, near / 4  # The first is for the bias.
+                own[3] = count / max(near, one)
+                own[4] = board[-1] * np.float32(cells) / max(total, one)
 
 
 def _sum_around(values: Array) -> Array:

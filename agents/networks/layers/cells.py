@@ -50,10 +50,10 @@ class MinesweeperCells(Cells):
         return inputs[0] + _CLUES
 
     def _other_features(self, inputs: Array) -> Array:
-        from jb_agents.networks.board import clues
+        from jb_agents.networks.board import clues_by_board
 
-        _, found = clues(inputs, *self.inputs[1:3])
-        return found[..., 1:].reshape(-1, len(inputs), _CLUES).swapaxes(0, 1)
+        found = clues_by_board(inputs, *self.inputs[1:3])
+        return found[..., 1:].reshape(len(inputs), -1, _CLUES)
 
 
 class CellOutput(Layer):

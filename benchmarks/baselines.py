@@ -14,6 +14,7 @@ from experiments import (
     best_blind,
     command_line,
     fill,
+    interval_cell,
     scored,
     table,
     trained,
@@ -141,14 +142,12 @@ def score_agents(runs):
 def scores_table(rows):
     def cell(row, key, digits, factor=1):
         numbers = [factor * number for number in row.get(key, ())]
-        text = "{:.{n}f} ({:.{n}f} to {:.{n}f})".format(*numbers, n=digits) if numbers else ""
-        return text.replace("-0.0 ", "0.0 ")
+        return interval_cell(*numbers, f"z.{digits}f") if numbers else ""
 
     lines = [
         [
             title_of(row["id"]) * (row["agent"] == "random"),
             row["agent"],
-            1 if "shipped" in row["agent"] else "",
             cell(row, "return", 2 if row["id"] == "JB-Minesweeper-v0" else 1),
             cell(row, "success", 1, 100),
             cell(row, "falls", 1),
@@ -156,7 +155,7 @@ def scores_table(rows):
         ]
         for row in rows
     ]
-    return table(["Id", "Agent", "Seeds", "Return", "Success %", "Falls", "Seconds"], lines)
+    return table(["Id", "Agent", "Return", "Success %", "Falls", "Seconds"], lines)
 
 
 def training_table(rows):

@@ -32,14 +32,17 @@ def trained(folder, env_id, seeds=1, **arguments):
     return sorted((Run.open(each) for each in folder.glob("seed-*")), key=lambda run: run.seed)
 
 
+def interval_cell(value, low, high, form):
+    """A table's cell, without the interval if there is none or it rounds to the value."""
+    texts = [format(each, form) for each in (value, low, high) if np.isfinite(each)]
+    return texts[0] if len(set(texts)) == 1 else "{} ({} to {})".format(*texts)
+
+
 def with_interval(row, digits, factor=1, key="mean"):
     """A table's cell for the mean or the difference in a row of `jb_agents.compare`."""
     stem, sign = ("", "") if key == "mean" else (f"{key}_", "+")
-    mean, low, high = (
-        None if row[name] is None else f"{factor * row[name]:{sign}z.{digits}f}"
-        for name in (key, f"{stem}low", f"{stem}high")
-    )
-    return mean if low is None else f"{mean} ({low} to {high})"
+    numbers = np.array([row[name] for name in (key, f"{stem}low", f"{stem}high")], float)
+    return interval_cell(*factor * numbers, f"{sign}z.{digits}f")
 
 
 def scored(path, agent, env_id, episodes=EPISODES, **options):

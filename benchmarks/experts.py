@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from experiments import ROOT, fill, mean, scored, table
+from experiments import ROOT, fill, interval_cell, mean, scored, table
 
 from jb_agents.studies.blind import RANDOM, blind_policies
 from jb_agents.studies.prepared_level import prepare, read_levels
@@ -30,7 +30,7 @@ def played(agent, env_id, episodes, **options):
 def wins(episodes):
     rate = wilson(sum(episode["success"] for episode in episodes), len(episodes))
     digits = int(len(episodes) > 100)
-    return "{} ({} to {})".format(*(f"{100 * each:.{digits}f}" for each in rate))
+    return interval_cell(*(100 * each for each in rate), f".{digits}f")
 
 
 def cells(env_id, episodes, **options):

@@ -1,15 +1,10 @@
 """Test hardness, its places and the search for a hardness, and train the shipped panels.
 
 It keeps runs and results so that it can be stopped and started again, and rewrites the tables of
-docs/level-results.md. It takes about 40 minutes of CPU. --old names a folder in which release
-0.3.0 is installed, with pip install --target, as its hardness is the baseline.
+docs/level-results.md. It takes about half an hour of CPU.
 """
 
 import itertools
-import json
-import os
-import subprocess
-import sys
 import time
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
@@ -34,6 +29,7 @@ from jb_agents.studies.hardness import measure_hardness
 from jb_agents.studies.panels import SHIPPED, save_panel
 from jb_agents.studies.plots import spearman
 from jb_agents.studies.prepared_level import prepare
+from jb_agents.studies.search import search
 from jb_env.games.jumpyball import Level
 from jb_env.util.machine import describe_machine
 
@@ -44,25 +40,6 @@ FIRST_PLANTED = 500  # The first 50 served to improve the places.
 # The time to find one level is mostly luck, so a close race needs many.
 SEARCHES = {"jumpyball": 12, "mario_bros": 4, "megamania": 4, "minesweeper": 40}
 TARGETS = {"jumpyball": 0.55, "mario_bros": 0.45, "megamania": 0.3, "minesweeper": 0.5}
-# This runs under both releases. It prints each level's hardness and CPU seconds, or a search's.
-PROBE = """
-import importlib, itertools, json, sys, time
-from jb_agents.studies.hardness import measure_hardness
-from jb_agents.studies.search import search
-game, seeds, difficulty, target = json.loads(sys.argv[1])
-make = importlib.import_module(f"jb_env.games.{game}").generate_level
-measure_hardness(make(0, 1), effort=0.05)  # With a failure, so that every kernel is loaded.
-if target:
-    found = (each.level for each in search(make, target, seeds[0]))
-    results = (list(level.origin) for level in itertools.islice(found, len(seeds)))
-else:
-    results = (measure_hardness(make(seed, difficulty)).value for seed in seeds)
-rows, start = [], time.process_time()
-for result in results:
-    rows.append([result, time.process_time() - start])
-    start = time.process_time()
-print(json.dumps(rows))
-"""
 
 
 def ship(game):
@@ -83,12 +60,6 @@ def ship(game):
                 packed.writestr(name, data)
 
 
-def probe(site, game, seeds, target=None):
-    words = [sys.executable, "-c", PROBE, json.dumps([game, list(seeds), DIFFICULTY, target])]
-    variables = os.environ | ({"PYTHONPATH": str(site)} if site else {})
-    return json.loads(subprocess.check_output(words, env=variables, cwd=site or ROOT))
-
-
 def with_interval(statistic, count, digits=2):
     """A statistic of some levels' indices, with the bootstrap's interval over the levels."""
     draws = np.random.default_rng(0).integers(count, size=(1000, count))
@@ -96,12 +67,11 @@ def with_interval(statistic, count, digits=2):
     return f"{statistic(np.arange(count)):.{digits}f} ({low:.2f} to {high:.2f})"
 
 
-def predicts(game, runs, old):
+def predicts(game, runs):
     levels = levels_of(game, "report")
     losses = np.array([lives_lost(game, name, "report", runs).mean(1) for name in AGENTS[game]])
     target = together(losses)
-    new = np.array(kept(runs / f"{game}-new.json", lambda: probe(None, game, SPLITS["report"])))
-    was = np.array(kept(runs / f"{game}-old.json", lambda: probe(old, game, SPLITS["report"])))
+    hardness = np.array([measure_hardness(level).value for level in levels])
     rows = [prepare(level).analyst.features(level) for level in levels]
     features = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     best = max(features, key=lambda name: np.nan_to_num(abs(spearman(features[name], target))))
@@ -125,13 +95,11 @@ def predicts(game, runs, old):
         )
         return 2 * half / (1 + half)
 
-    stronger = max(was[:, 0], feature, key=lambda values: spearman(values, target))
-    each_agent = [spearman(new[:, 0], own) for own in losses]
+    each_agent = [spearman(hardness, own) for own in losses]
     return [
-        cell(new[:, 0], digits=3),
-        cell(was[:, 0]),
+        cell(hardness, digits=3),
         f"{cell(feature)}, `{best}`",
-        cell(new[:, 0], stronger),
+        cell(hardness, feature),
         with_interval(agreement, len(levels)),
         f"{min(each_agent):.2f} to {max(each_agent):.2f}",
     ]
@@ -153,15 +121,19 @@ def ranged(game):
     return [*(f"{each:.2f}" for each in means), f"{covered} of 40"]
 
 
-def timed(game, old):
-    seeds, searched = SPLITS["choice"][:TIMED_LEVELS], range(SEARCHED, SEARCHED + SEARCHES[game])
-    seconds = [np.mean([row[1] for row in probe(site, game, seeds)]) for site in (None, old)]
-    new, was = (probe(site, game, searched, TARGETS[game]) for site in (None, old))
-    seconds += [np.mean([row[1] for row in rows]) for rows in (new, was)]
-    again = [measure_hardness(generator(game)(*origin), seed=2).value for origin, _ in new]
+def timed(game):
+    make, count = generator(game), SEARCHES[game]
+    measure_hardness(make(0, 1), effort=0.05)  # With a failure, so that every kernel is loaded.
+    start = time.process_time()
+    for seed in SPLITS["choice"][:TIMED_LEVELS]:
+        measure_hardness(make(seed, DIFFICULTY))
+    middle = time.process_time()
+    found = list(itertools.islice(search(make, TARGETS[game], SEARCHED), count))
+    seconds = (middle - start) / TIMED_LEVELS, (time.process_time() - middle) / count
+    again = [measure_hardness(each.level, seed=2).value for each in found]
     return [
         *(f"{each:.2f}" for each in seconds),
-        len(searched),
+        count,
         f"{TARGETS[game]}: {min(again):.2f} to {max(again):.2f}",
     ]
 
@@ -216,16 +188,13 @@ def scaling():
 
 def main():
     parser = command_line(__doc__)
-    parser.add_argument("--old", type=Path, help="the folder with release 0.3.0")
     parser.add_argument("--ship", nargs="+", choices=list(AGENTS), help="only train these panels")
     arguments = parser.parse_args()
-    runs, old = arguments.runs.absolute() / "hardness", arguments.old and arguments.old.absolute()
+    runs = arguments.runs / "hardness"
     if arguments.ship:
         for game in arguments.ship:
             ship(game)
         return
-    if not old:
-        parser.error("give --old, or --ship")
 
     def rows(name, make):
         return [
@@ -237,20 +206,18 @@ def main():
         ]
 
     found = kept(runs / "planted.json", planted)
-    columns = ["Hardness", "In 0.3.0", "Best feature", "Lead over the better", "Agents' agreement"]
-    times = ["Hardness, s", "In 0.3.0", "Search, s a level", "In 0.3.0", "Levels found"]
+    columns = ["Hardness", "Best feature", "Lead", "Agents' agreement"]
+    times = ["Hardness, s", "Search, s a level", "Levels found"]
     parts = {
         "predicts": table(
             ["Game", *columns, "One agent alone"],
-            rows("predicts", lambda game: predicts(game, runs, old)),
+            rows("predicts", lambda game: predicts(game, runs)),
         ),
         "planted": table(["Obstacle", *found], [["Found, of 10", *found.values()]]),
         "range": table(
             ["Mean hardness at difficulty", *SETTINGS, "Intervals that hold"], rows("range", ranged)
         ),
-        "times": table(
-            ["Game", *times, "Asked: measured again"], rows("times", lambda game: timed(game, old))
-        )
+        "times": table(["Game", *times, "Asked: measured again"], rows("times", timed))
         + f"\n\nThese are CPU seconds on {describe_machine()}.",
         "scale": table(
             ["Levels", "CPU seconds", "Peak memory, MB"],

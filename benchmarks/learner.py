@@ -9,7 +9,16 @@ import shutil
 from typing import NamedTuple
 
 import numpy as np
-from experiments import ROOT, VALIDATION_SEED, command_line, fill, mean, scored, table
+from experiments import (
+    ROOT,
+    VALIDATION_SEED,
+    command_line,
+    fill,
+    interval_cell,
+    mean,
+    scored,
+    table,
+)
 
 import jb_agents
 import jb_env
@@ -92,8 +101,7 @@ def column(result, key, factor=1):
 
 
 def interval(estimate):
-    text = f"{estimate.mean:.1f}"
-    return text if np.isnan(estimate.low) else f"{text} ({estimate.low:.1f} to {estimate.high:.1f})"
+    return interval_cell(estimate.mean, estimate.low, estimate.high, ".1f")
 
 
 def by_seed(values, digits=1):

@@ -22,10 +22,10 @@ from experiments import ROOT, fill, table
 
 import jb_agents
 import jb_env
+from jb_agents.learners.sb3.vec_env import AsVecEnv
 from jb_agents.runs.run import Run
 from jb_env.gamekit.registry import one_entry_per_game
 from jb_env.games.jumpyball import generate_level
-from jb_env.sb3 import NativeVecEnv
 from jb_env.util.machine import describe_machine
 from jb_env.util.timing import steps_per_second
 
@@ -228,13 +228,13 @@ def start_up():
 def share_of_training():
     spent = [0.0]
 
-    def timed(*arguments, step=NativeVecEnv.step):
+    def timed(*arguments, step=AsVecEnv.step):
         start = time.perf_counter()
         result = step(*arguments)
         spent[0] += time.perf_counter() - start
         return result
 
-    NativeVecEnv.step = timed
+    AsVecEnv.step = timed
     with tempfile.TemporaryDirectory() as folder:
         run = Run.open(
             jb_agents.train(RANDOM, 200_000, learner="sb3", folder=folder, progress=False)

@@ -4,8 +4,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # An optional torch to install first, such as a CPU build: make test TORCH='torch==2.13.0'
 TORCH ?=
-# With it, a folder to install that torch in once, for all virtual environments.
-TORCH_FOLDER ?=
+# An optional program that takes a folder and pip's arguments, and makes a virtual environment there.
+INSTALLER ?=
 WORKERS ?= auto
 # Only the modules that are imported get compiled, and those only once.
 unexport PYTHONDONTWRITEBYTECODE
@@ -54,17 +54,8 @@ test-windows:
 	PYTHON='$(PYTHON)' WORKERS=$(WORKERS) tests/windows/run $(TESTS)
 
 SHELL := bash
-install = $(PYTHON) -m venv $(@D) && $(find_torch) $(@D)/bin/pip install --quiet --no-compile $(1) \
-	&& touch $@
-
-ifdef TORCH_FOLDER
-find_torch = echo '$(TORCH_FOLDER)' >"$$(echo $(@D)/lib/*/site-packages)/torch.pth" &&
-
-$(VENV)/has-dev $(VENV)-ray/has-ray $(VENV)-lowest/has-lowest: | $(TORCH_FOLDER)/torch
-
-$(TORCH_FOLDER)/torch:
-	$(PYTHON) -m pip install --quiet --no-compile --target '$(TORCH_FOLDER)' $(TORCH)
-endif
+with_pip = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install --quiet --no-compile
+install = $(if $(INSTALLER),$(INSTALLER) $(@D),$(with_pip)) $(1) && touch $@
 
 $(VENV)/has-demo: pyproject.toml
 	$(call install,-e '.[play]')

@@ -147,7 +147,7 @@ def scores_table(rows):
     lines = [
         [
             title_of(row["id"]) * (row["agent"] == "random"),
-            row["agent"],
+            row["agent"] + ", 1 seed" * ("shipped" in row["agent"]),
             cell(row, "return", 2 if row["id"] == "JB-Minesweeper-v0" else 1),
             cell(row, "success", 1, 100),
             cell(row, "falls", 1),

@@ -133,7 +133,7 @@ def test_numpy_picks_the_actions_of_the_torch_model(env_id, name, tmp_path):
 
 @pytest.mark.parametrize("options", [{"recipe": "pixels"}, {"obs_type": "grid_dict"}])
 def test_other_observations_train_and_load(options, tmp_path):
-    run = train("JB-Ice-v0", tmp_path, 32, **options)
+    run = train("JB-Ice-v0", tmp_path, 32, max_episode_steps=20, **options)
     env = jb_env.make("JB-Ice-v0", **run_file(run)["options"])
     assert jb_agents.load(run, env)(env.reset(seed=0)[0]) in env.action_space
     with pytest.raises(jb_env.FormatError, match="other observations"):

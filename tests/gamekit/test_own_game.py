@@ -123,15 +123,8 @@ def test_mypy_rejects_a_kernel_that_gets_its_state_and_level_swapped(tmp_path):
         "    tick(s, level, config)\n"
         "    tick(level, s, config)\n"
     )
-    command = [
-        sys.executable,
-        "-m",
-        "mypy",
-        "--follow-imports=silent",
-        str(tmp_path / "swapped.py"),
-    ]
-    output = subprocess.run(
-        [*command, "--cache-dir", str(tmp_path)], cwd=ROOT, capture_output=True, text=True
-    ).stdout
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "swapped.py"]
+    # With the settings of `make lint`, its cache spares reading the libraries again.
+    output = subprocess.run([*command, "--strict"], cwd=ROOT, capture_output=True, text=True).stdout
     assert 'swapped.py:5: error: Argument 1 to "tick" has incompatible type "PackedLevel"' in output
     assert "swapped.py:4" not in output

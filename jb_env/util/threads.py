@@ -6,6 +6,7 @@ Numba's `parallel=True` is avoided: it breaks forked children and changes torch'
 import contextlib
 import os
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
@@ -40,6 +41,11 @@ class _Task(Generic[_Result]):
                 self.future.set_exception(error)
             raise
 
+    def offer(self) -> Callable[[], None]:
+        """A call for a queue, where it may lie long and so must not keep the result alive."""
+        reference = weakref.ref(self)
+        return lambda: task() if (task := reference()) else None
+
     def cancel(self) -> bool:
         return self._claim() and self.future.cancel()
 
@@ -65,9 +71,9 @@ class ThreadPool:
         tasks = [_Task(partial(job, item)) for item in items]
         try:
             for task in tasks[:0:-1]:  # The other threads begin at the far end.
-                self._executor().submit(task)
+                self._executor().submit(offer := task.offer())
                 if offers := self._offers:
-                    offers.put(task)
+                    offers.put(offer)
             for task in tasks:
                 task()
             return [task.future.result() for task in tasks]

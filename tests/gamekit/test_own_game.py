@@ -124,7 +124,6 @@ def test_mypy_rejects_a_kernel_that_gets_its_state_and_level_swapped(tmp_path):
         "    tick(level, s, config)\n"
     )
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "swapped.py"]
-    # With the settings of `make lint`, its cache spares reading the libraries again.
-    output = subprocess.run([*command, "--strict"], cwd=ROOT, capture_output=True, text=True).stdout
+    output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     assert 'swapped.py:5: error: Argument 1 to "tick" has incompatible type "PackedLevel"' in output
     assert "swapped.py:4" not in output

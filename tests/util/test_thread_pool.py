@@ -2,7 +2,9 @@
 
 import contextlib
 import threading
+import weakref
 
+import numpy as np
 import pytest
 
 from jb_env.util.threads import ThreadPool
@@ -51,3 +53,17 @@ def test_an_error_on_either_thread_comes_out_once_all_work_has_ended(failing, er
             pool.both(lambda: None, lambda _: pool.map(job, range(2)))
         assert ended == [1 - failing]
         assert pool.map(abs, [-1, -2]) == [1, 2]
+
+
+def test_results_are_not_kept_while_the_other_threads_are_busy():
+    """An update would otherwise hold the activations of all its minibatches at once."""
+    is_over = threading.Event()
+
+    def there(_):
+        results = list(map(weakref.ref, pool.map(lambda _: np.zeros(1), range(3))))
+        kept = [each() for each in results]
+        is_over.set()
+        return kept
+
+    with contextlib.closing(ThreadPool(2)) as pool:
+        assert pool.both(lambda: is_over.wait(60), there) == (True, [None] * 3)

@@ -17,6 +17,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.slow
 def test_python_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))  # A page may change it.
@@ -58,6 +59,7 @@ for key in jax.random.split(jax.random.key(0), 2):
 """
 
 
+@pytest.mark.slow
 def test_the_jax_example_plays_as_the_vector_env_does():
     # JAX starts threads, which would make it unsafe for later tests to fork.
     script = JAX_CHECK + "import runpy; runpy.run_module('jax_rollout', run_name='__main__')"

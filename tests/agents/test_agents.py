@@ -119,6 +119,7 @@ def test_an_evaluation_is_the_same_on_every_kind_of_env():
 @pytest.mark.parametrize(
     ("env_id", "name"), [("JB-Ice-v0", "sb3"), ("JB-Ice-v0", "dqn"), ("JB-Minesweeper-v0", "sb3")]
 )
+@pytest.mark.slow
 def test_numpy_picks_the_actions_of_the_torch_model(env_id, name, tmp_path):
     settings = {"learning_starts": 8, "buffer_size": 500} if name == "dqn" else {}
     run = train(env_id, tmp_path, 256, settings, learner=name)

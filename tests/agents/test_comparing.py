@@ -52,6 +52,7 @@ def share_with_a_winner(draw, methods=2, gap=0):
 
 @pytest.mark.parametrize("collapsing", [0, 0.2])
 @pytest.mark.parametrize("seeds", [3, 5, 10])
+@pytest.mark.slow
 def test_equal_methods_seldom_get_a_winner(seeds, collapsing):
     rng = np.random.default_rng(seeds)
     share = share_with_a_winner(
@@ -60,6 +61,7 @@ def test_equal_methods_seldom_get_a_winner(seeds, collapsing):
     assert share <= 0.07
 
 
+@pytest.mark.slow
 def test_more_methods_do_not_bring_more_false_winners():
     rng = np.random.default_rng(0)
     assert share_with_a_winner(lambda: rng.normal(80, 5, 5), methods=5) <= 0.07
@@ -114,6 +116,7 @@ def test_other_ids_get_a_warning_and_other_games_a_refusal(runs):
         jb_agents.compare(["base", "shooter"], episodes=2)
 
 
+@pytest.mark.slow
 def test_the_command_writes_every_format(runs, capsys):
     names = [f"out.{suffix}" for suffix in ("png", "pdf", "svg", "md", "csv", "json")]
     flags = [word for name in names for word in ("-o", name)]

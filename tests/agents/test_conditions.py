@@ -155,6 +155,7 @@ def actions_of(agent, options):
 @example("dqn", OBSERVATIONS[5], OBSERVATIONS[4], [])
 @example("forgetful", {}, {}, [])
 @example("own", OBSERVATIONS[2], {}, [GoesBack])
+@pytest.mark.slow
 def test_a_reloaded_agent_acts_as_the_trained_one_or_is_refused(name, options, others, wrappers):
     learner, hyperparameters = LEARNERS[name]
     if name in ("sb3", "dqn"):
@@ -322,6 +323,7 @@ def test_an_agent_that_samples_is_not_taken_for_another():
     assert len(set(jb_agents.record(train(learner=Samples), env).actions)) > 1
 
 
+@pytest.mark.slow
 def test_a_users_game_keeps_its_defaults_in_a_run_and_a_change_to_it_is_noticed():
     jb_env.register("Mine-v0", base=ID, game=type("Mine", (JumpyBall,), {}), gravity=2)
     run = train("Mine-v0")

@@ -55,6 +55,7 @@ def values(*folders, **options):
         ({}, {"max_episode_steps": 9}, "max_episode_steps", {"max_episode_steps": 15}),
     ],
 )
+@pytest.mark.slow
 def test_runs_of_different_envs_are_scored_only_on_a_named_one(first, second, cause, named):
     train("a", **first), train("b", seed=1, **second)
     for order in ("ab", "ba"):

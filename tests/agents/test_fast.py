@@ -122,6 +122,7 @@ def test_jumpyball_in_a_mirror_is_what_its_symmetry_says():
 
 
 @pytest.mark.parametrize(("learner", "steps"), [("fast", 200_000), ("sb3", 100_000)])
+@pytest.mark.slow
 def test_each_learner_learns(learner, steps, tmp_path):
     options = {"max_episode_steps": 200, "lives": 1}
     settings = {} if learner == "fast" else {"n_envs": 32, "n_steps": 32}

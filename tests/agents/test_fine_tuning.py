@@ -94,6 +94,7 @@ def test_an_entry_starts_only_from_its_own_task_and_within_the_budget(tmp_path):
     assert "10,000,032 steps (10,000,000 of them inherited)" in reasons("long", source)
 
 
+@pytest.mark.slow
 def test_a_group_of_your_own_learner_needs_its_source_no_longer(tmp_path):
     source = train(tmp_path / "a", learner=Bandit)
     (source / "checkpoints/32.ckpt").write_text(totals := json.dumps([7.0] * 18))

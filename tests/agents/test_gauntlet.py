@@ -155,6 +155,7 @@ def tiny(env_id, folder, shaping=None, **arguments):
     )
 
 
+@pytest.mark.slow
 def test_a_run_that_trained_on_other_levels_is_no_entry_of_the_curriculum_track(short):
     tiny("JB-GauntletWild-v0", "wild"), tiny(ENV_ID, "sections")
     assert not jb_agents.run_gauntlet("wild", track="curriculum").conditions["departures"]
@@ -217,6 +218,7 @@ def test_the_budgets_are_the_manuals():
         assert f"| `{name}` | `{track.env_id}` | {budget}" in page
 
 
+@pytest.mark.slow
 def test_a_folder_of_seeds_and_compare_use_the_same_protocol(short, capsys):
     for seed in range(2):
         tiny("JB-GauntletMemory-v0", f"group/seed-{seed}", seed=seed)

@@ -127,6 +127,7 @@ def test_it_finds_a_spot_in_a_picture(equalizing):
     assert rollout.returns.mean() > 0.85
 
 
+@pytest.mark.slow
 def test_it_learns_minesweeper(tmp_path):
     jb_agents.train("JB-Minesweeper-v0", 60_000, fast=True, folder=tmp_path, **BOARD)
     envs = jb_env.make_vec("JB-Minesweeper-v0", 200, **BOARD)

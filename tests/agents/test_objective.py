@@ -126,6 +126,7 @@ def test_the_unit_of_reward_does_not_change_the_agent(factor, tmp_path):
     assert np.ptp(odds[0]) > 0.02
 
 
+@pytest.mark.slow
 def test_a_first_drawing_is_learned_and_stays_learned(tmp_path):
     tiles = np.zeros((100, 16), np.uint8)
     tiles[:, 5:11] = 1

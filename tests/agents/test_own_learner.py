@@ -170,6 +170,7 @@ def test_a_training_without_a_time_limit_ends_and_says_where_it_cut_episodes(tmp
     assert sum("cuts episodes off at 20,000 steps" in str(w.message) for w in caught) == 1
 
 
+@pytest.mark.slow
 def test_one_ctrl_c_stops_a_slow_scoring_and_saves(tmp_path):
     calls = []
 

@@ -35,6 +35,7 @@ def _in_a_new_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("start", ["--import mine train Mine-v0", "train mine.py:Mine-v0"])
+@pytest.mark.slow
 def test_every_printed_command_runs_in_a_new_process(start, capsys, monkeypatch):
     def paste(after):
         printed = "".join(capsys.readouterr()).partition(after)[2].splitlines()[0]

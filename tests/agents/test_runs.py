@@ -137,6 +137,7 @@ def test_a_second_ctrl_c_waits_for_the_save(learner, tmp_path, monkeypatch):
 
 @needs_unix
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.slow
 def test_a_stop_signal_saves_and_the_hint_can_be_pasted(name, tmp_path):
     number = getattr(signal, name)
     command = [sys.executable, "-m", "jb_env", "train", "JB-Ice-v0", "--fast", "-o", "my run"]

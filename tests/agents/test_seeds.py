@@ -52,6 +52,7 @@ def started(monkeypatch):
     return seeds
 
 
+@pytest.mark.slow
 def test_each_run_equals_that_of_its_seed_alone(capfd):
     group = train(seeds=3, seed=5, progress=True)
     assert (group, steps_of(group)) == (Path("runs/JB-Ice-v0-1"), {5: 32, 6: 32, 7: 32})

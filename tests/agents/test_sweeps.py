@@ -59,6 +59,7 @@ def runs_of(folder):
     return [Run.open(path.parent) for path in sorted(folder.glob("*/seed-*/run.json"))]
 
 
+@pytest.mark.slow
 def test_the_winner_is_chosen_on_some_episodes_and_reported_on_others(tmp_path, in_this_process):
     folder = train(tmp_path / "sweep", sweep=SWEEP, seeds=2, seed=5)
     found = [(x.recipe.settings["action"], x.options["lives"], x.seed) for x in runs_of(folder)]
@@ -91,6 +92,7 @@ def test_a_failed_run_does_not_end_it_and_cannot_win(tmp_path, in_this_process):
     assert "unfinished runs: action=-1" in " ".join(str(result).split())
 
 
+@pytest.mark.slow
 def test_it_resumes_and_gains_seeds(tmp_path, in_this_process):
     train(tmp_path, sweep=SWEEP)
     shutil.rmtree(tmp_path / "4-action=3-lives=2")
@@ -143,6 +145,7 @@ def test_a_mistake_is_refused_before_any_folder_is_made(arguments, message, tmp_
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_command_trains_in_processes_and_names_the_winner(tmp_path, capsys):
     words = "train JB-Ice-v0 --steps 8 --set n_envs=4 -O max_episode_steps=3 --json"
     assert not main([*words.split(), "--sweep", "net_arch=[4],[4,4]", "-o", str(tmp_path)])

@@ -60,6 +60,7 @@ def test_a_variant_is_its_base_with_options(moon):
     assert scores[0] == scores[1]
 
 
+@pytest.mark.slow
 def test_what_it_stores_opens_where_it_is_not_registered(moon, tmp_path):
     folder = train(moon)
     run = Run.open(folder)
@@ -127,6 +128,7 @@ def test_episodes_that_run_out_of_time_can_be_drawn(game):
     assert (result.winnable, result.pictures[""].ndim) == (False, 3)
 
 
+@pytest.mark.slow
 def test_check_uses_a_runs_rules(capsys):
     usual, heavy = (train("JB-Ice-v0", 16, level=LEVEL, **rule) for rule in ({}, {"thrust": 0.1}))
     short = train("JB-Ice-v0", 16, level=LEVEL, max_episode_steps=9, landing_hint=False)
@@ -159,6 +161,7 @@ def test_a_subclass_is_studied_and_checked_under_its_own_rules(capsys):
     assert "No win found" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_command_imports_a_module_a_file_or_an_entry_point(tmp_path, monkeypatch):
     assert main(["list", f"{EXAMPLES / 'moon.py'}:Moon-v0"]) == 0
     (tmp_path / "mars.py").write_text(

@@ -50,6 +50,7 @@ def walk(envs, steps=30):
     return [envs.step(np.ones(envs.num_envs, int)) for _ in range(steps)][-1]
 
 
+@pytest.mark.slow
 def test_without_a_fault_the_track_is_sound(fault):
     check_game("Track-v0", steps=20)
     envs = jb_env.make_vec("Track-v0", 3)

@@ -78,6 +78,7 @@ def test_it_has_text_frames_snapshots_and_replays(maze):
     assert env.render() == frame
 
 
+@pytest.mark.slow
 def test_it_trains_and_its_run_says_what_to_import(maze, tmp_path):
     run = jb_agents.train("Maze-v0", 300_000, fast=True, progress=False)
     envs = jb_env.make_vec("Maze-v0", 50)
@@ -91,6 +92,7 @@ def test_it_trains_and_its_run_says_what_to_import(maze, tmp_path):
     assert json.loads(run_python(code, cwd=tmp_path))["success"]["mean"] == trained
 
 
+@pytest.mark.slow
 def test_it_trains_on_sb3(maze):
     assert (jb_agents.train("Maze-v0", 2048, progress=False) / "policy.npz").exists()
 

@@ -52,6 +52,7 @@ def call(folder, **variables):
     ("line", "expression"),
     [("from .callee import inner", "inner(x)"), ("import mine.callee", "mine.callee.inner(x)")],
 )
+@pytest.mark.slow
 def test_editing_a_callees_constant_compiles_again(line, expression, tmp_path):
     package = write_package(tmp_path, line, expression)
     assert [call(tmp_path), call(tmp_path)] == ["2 True", "2 False"]
@@ -59,6 +60,7 @@ def test_editing_a_callees_constant_compiles_again(line, expression, tmp_path):
     assert call(tmp_path) == "3 True"
 
 
+@pytest.mark.slow
 def test_a_users_kernels_may_call_each_other_in_a_circle(tmp_path):
     functions = """
 @kernel
@@ -82,6 +84,7 @@ def flip_a_byte(content):
 
 
 @pytest.mark.parametrize(("pattern", "damage"), [("*.nbi", lambda _: b""), ("*.nbc", flip_a_byte)])
+@pytest.mark.slow
 def test_a_damaged_cache_is_a_miss_and_is_written_anew(pattern, damage, tmp_path):
     write_package(tmp_path)
     call(tmp_path)
@@ -108,6 +111,7 @@ def warnings_of_two_kernels(folder, change):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.slow
 def test_a_cache_that_cannot_be_written_costs_one_warning(tmp_path):
     full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
     (warning,) = warnings_of_two_kernels(tmp_path, full_disk)
@@ -124,6 +128,7 @@ def test_a_cache_that_cannot_be_written_costs_one_warning(tmp_path):
         "del cpu.CPUTargetOptions.__bases__[0]._nrt",
     ],
 )
+@pytest.mark.slow
 def test_a_change_to_a_private_part_of_numba_costs_one_warning(change, tmp_path):
     (warning,) = warnings_of_two_kernels(tmp_path, change)
     assert f"Numba {numba.__version__} has changed" in warning
@@ -149,6 +154,7 @@ def test_the_key_covers_numbas_version_and_its_settings(monkeypatch):
     ("interrupt", "expected"),
     [("signal.raise_signal(signal.SIGINT)", "2"), ("raise KeyboardInterrupt", "restart Python")],
 )
+@pytest.mark.slow
 def test_ctrl_c_while_the_compiler_is_imported(interrupt, expected, tmp_path):
     write_package(tmp_path)
     code = f"""

@@ -58,6 +58,7 @@ def test_stepping_leaves_torchs_thread_count_alone():
     assert torch.get_num_threads() == 1
 
 
+@pytest.mark.slow
 def test_a_second_process_runs_every_game_correctly_without_compiling():
     code = f"""
         import json, jb_env, golden
@@ -73,6 +74,7 @@ def test_a_second_process_runs_every_game_correctly_without_compiling():
 
 
 @every_kind
+@pytest.mark.slow
 def test_cached_kernels_run_without_numbas_compiler(env_id):
     code = f"""
         import sys, jb_agents, jb_env
@@ -122,6 +124,7 @@ def test_it_runs_where_no_cache_can_be_written(package_copy):
     assert not list(package_copy.rglob("*.nbi"))
 
 
+@pytest.mark.slow
 def test_a_missing_extra_is_one_line_that_says_what_to_install():
     code = """
         import contextlib, sys

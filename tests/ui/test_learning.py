@@ -28,6 +28,7 @@ def assert_same_weights(folder, expected):
 
 
 @needs_desktop
+@pytest.mark.slow
 def test_a_window_does_not_change_the_result(desktop, unwatched):
     desktop.start(*TRAIN, "--watch", "-o", "run")
     desktop.wait_for("Learning JB-Ice-v0, finished")

@@ -37,6 +37,7 @@ def panel_of(env_id, **arguments):
     return jb_agents.study(LEVEL, [], env_id=env_id, **QUICK, **arguments).conditions["panel"]
 
 
+@pytest.mark.slow
 def test_only_other_rules_get_a_panel_of_their_own_which_is_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("JB_ENV_PANELS", str(tmp_path))
     jb_env.register("Dear-v0", base="JB-Ice-v0", fall_penalty=9, lives=2, obs_type="pixels")
@@ -67,6 +68,7 @@ def test_a_stored_panel_opens(path):
     assert panel_of(None, panel=path) == "jumpyball-frozen"
 
 
+@pytest.mark.slow
 def test_a_users_panel_may_hold_any_agent():
     def hardness(*panel):
         return jb_agents.study(LEVEL, [], panel=list(panel), **QUICK).levels[0]["hardness"]
@@ -82,6 +84,7 @@ def test_a_users_panel_may_hold_any_agent():
 
 
 @pytest.mark.parametrize("shape", [{}, {"rows": 3, "columns": 64}, {"rows": 21, "columns": 5}])
+@pytest.mark.slow
 def test_minesweepers_panel_plays_the_same_in_its_own_kernel(shape, monkeypatch):
     def failures():
         level = minesweeper.generate_level(1, 0.7, **shape)

@@ -34,6 +34,7 @@ def test_nothing_overlaps_in_a_generated_stage(seed, difficulty):
     assert not any(overlap(one, other) for at, one in enumerate(boxes) for other in boxes[:at])
 
 
+@pytest.mark.slow
 def test_the_expert_wins_generated_stages():
     levels = [generate_level(seed, seed / 5) for seed in range(6)]
     envs = jb_env.make_vec(ID, 1, level=levels)

@@ -128,6 +128,7 @@ def test_it_wins_the_shipped_boards(path):
     ("preset", "games", "low", "high"),
     [("beginner", 1000, 0.89, 0.94), ("intermediate", 200, 0.7, 0.86), ("expert", 100, 0.3, 0.55)],
 )
+@pytest.mark.slow
 def test_win_rate_is_near_the_best_published(preset, games, low, high):
     envs = jb_env.make_vec(ID, games, preset=preset, obs_type="pixels", screen_size=16)
     envs.reset(seed=0)

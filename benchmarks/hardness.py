@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from experiments import ROOT, command_line, fill, table
+from experiments import ROOT, command_line, fill, interval_cell, table
 from hardness_agents import (
     AGENTS,
     DIFFICULTY,
@@ -64,7 +64,7 @@ def with_interval(statistic, count, digits=2):
     """A statistic of some levels' indices, with the bootstrap's interval over the levels."""
     draws = np.random.default_rng(0).integers(count, size=(1000, count))
     low, high = np.nanquantile(list(map(statistic, draws)), [0.025, 0.975])
-    return f"{statistic(np.arange(count)):.{digits}f} ({low:.2f} to {high:.2f})"
+    return interval_cell(statistic(np.arange(count)), low, high, f".{digits}f")
 
 
 def predicts(game, runs):

@@ -1,4 +1,3 @@
-import gc
 import os
 import random
 import secrets
@@ -8,13 +7,13 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
+import rare_collections  # noqa: F401
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each child process compiles every module.
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
-gc.set_threshold(20_000)  # Numba makes so many objects that collecting took a seventh of the time.
 
 settings.register_profile(
     "seeded",

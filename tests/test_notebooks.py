@@ -255,10 +255,9 @@ def test_a_notebook_runs_alone_from_a_wheel(path, from_wheel, tmp_path):
     stored = pictures(own)
     for cell in tagged(notebook, "parameters"):
         cell.source += SMALL
-    for cell in own:  # The tests on Windows run the default training at its full length.
-        cell.source = cell.source.replace(
-            'train("JB-Ice-v0", watch', 'train("JB-Ice-v0", 10**5, watch'
-        )
+    if path.stem == "1_quick_start":  # The tests on Windows run this training at its full length.
+        (cell,) = [each for each in own if "watch=True" in each.source]
+        cell.source = cell.source.replace("watch=True", "steps=10**5, watch=True")
     # The reader first runs everything with the blanks, and then goes back to the exercises.
     solved = [
         new_code_cell(re.search("```python\n(.*?)```", each.source, re.DOTALL)[1] + check.source)

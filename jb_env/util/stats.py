@@ -40,8 +40,9 @@ def estimate(values: Sequence[float] | NDArray[Any]) -> Estimate:
     sample, rng = np.asarray(values), np.random.default_rng(0)
     if sample.dtype == bool:
         return wilson(sample.sum(), len(sample))
-    means = [rng.choice(sample, len(sample)).mean() for _ in range(_RESAMPLES)]
-    low, high = np.quantile(means, [0.025, 0.975]).tolist()
+    blocks = np.array_split(range(_RESAMPLES), 1 + len(sample) // 50)  # to bound the memory
+    means = [rng.choice(sample, (len(block), len(sample))).mean(axis=1) for block in blocks]
+    low, high = np.quantile(np.concatenate(means), [0.025, 0.975]).tolist()
     return Estimate(float(sample.mean()), low, high)
 
 

@@ -26,6 +26,7 @@ from jb_agents.training.seed_jobs import Saved, Saves
 from jb_agents.training.trainer import Trainer
 from jb_env.cli import main
 from jb_env.core.view import view_of
+from jb_env.games.jumpyball import Level
 from jb_env.util import files
 from jb_env.util.errors import UserError
 
@@ -106,6 +107,7 @@ def test_each_file_operation_may_fail(stride, resumes, is_full, tmp_path, monkey
     """The training finishes, or stops with a true message and a run that resumes."""
     monkeypatch.setattr(os, "fsync", lambda _: None)  # The test needs no real disk.
     arguments = {"settings": {"net_arch": [4]}, "max_episode_steps": 1}
+    arguments["level"] = Level([[1] * 16] * 16)  # Reading a picture would take a sixth of the time.
     begun, folder = train(tmp_path / "begun", 32, **arguments), tmp_path / "run"
     env, total, outcomes = jb_env.make("JB-Ice-v0"), 33 if resumes else 32, set()
     for failing in itertools.count(0, stride):

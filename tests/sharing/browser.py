@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+_NAMES = "chromium-headless-shell", "chromium", "chromium-browser"  # The first needs half the CPU.
+CHROMIUM = next(filter(None, map(shutil.which, _NAMES)), None)
 needs_chromium = pytest.mark.skipif(
     not (CHROMIUM and importlib.util.find_spec("playwright")), reason="needs Chromium"
 )
@@ -19,7 +20,7 @@ _OFFLINE = [
     "--no-first-run",
     "--disable-quic",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 

@@ -29,7 +29,8 @@ pytestmark = [pytest.mark.slow, needs_chromium]
 NAME = "<img src=x> Zoë"
 
 # Plays each game from its seed. Returns all the states, and the frames at some steps.
-_PLAY = """async ([games, shown]) => {
+_PLAY = """async (text) => {
+    const [games, shown] = JSON.parse(text);  // Playwright is slow to pass long lists.
     const { machine, course, plan } = stage, states = [], frames = [];
     const hex = async (parts) => [...new Uint8Array(await crypto.subtle.digest(
         "SHA-256", await new Blob(parts).arrayBuffer()))]
@@ -80,7 +81,7 @@ def test_random_steps_give_the_same_states_and_frames_as_python(browser, tmp_pat
             if env_id in GAMES and step % 211 == 0:
                 frames[step] = hashlib.sha256(_windows_frame(view, before)).hexdigest()
         expected = [hashlib.sha256(b"".join(states)).hexdigest(), list(frames.values())]
-        assert page.evaluate(_PLAY, [games, list(frames)]) == expected
+        assert page.evaluate(_PLAY, json.dumps([games, list(frames)])) == expected
         assert len(set(states)) > 4000
 
 

@@ -1,31 +1,19 @@
 """A real JupyterLab on loopback, in a real Chromium, with one notebook open."""
 
 import contextlib
-import importlib.util
 import json
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 from kit import environment, stop
+from sharing.browser import chromium
 
 PATIENCE = 240
 TIMELINE_Y = 661  # in the viewer's layout
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-IS_AVAILABLE = CHROMIUM and all(map(importlib.util.find_spec, ("jupyterlab", "playwright")))
-_OFFLINE_BROWSER = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--disable-quic",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 _SERVER = [
     "--no-browser",
     "--allow-root",
@@ -35,6 +23,7 @@ _SERVER = [
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
+    "--LanguageServerManager.autodetect=False",  # The search starts a dozen processes.
 ]
 _NOTEBOOK = "jupyterapp.shell.currentWidget"
 
@@ -56,8 +45,6 @@ def kernel_variables(folder):
 
 @contextlib.contextmanager
 def open_lab(folder):
-    from playwright.sync_api import sync_playwright
-
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     notebook = {"cells": [], "metadata": kernel, "nbformat": 4, "nbformat_minor": 5}
     (folder / "test.ipynb").write_text(json.dumps(notebook))
@@ -76,8 +63,7 @@ def open_lab(folder):
         until(lambda: "is running at" in (folder / "server.log").read_text())
         record = until(lambda: next(folder.glob(".home/jpserver-*.json"), None))
         port = json.loads(until(record.read_text))["port"]
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE_BROWSER)
+        with chromium() as browser:
             page = browser.new_page(viewport={"width": 1400, "height": 1000})
             page.set_default_timeout(1000 * PATIENCE)
             page.goto(f"http://127.0.0.1:{port}/doc/tree/test.ipynb?token={token}")

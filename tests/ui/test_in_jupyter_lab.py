@@ -1,14 +1,17 @@
 """The widgets in a real JupyterLab, driven as a person would. The tests share one kernel."""
 
+import importlib.util
 import json
 import re
 
 import pytest
-from ui.lab import IS_AVAILABLE, TIMELINE_Y, open_lab
+from sharing.browser import needs_chromium
+from ui.lab import TIMELINE_Y, open_lab
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(not IS_AVAILABLE, reason="needs JupyterLab, Playwright and Chromium"),
+    needs_chromium,
+    pytest.mark.skipif(not importlib.util.find_spec("jupyterlab"), reason="needs JupyterLab"),
 ]
 FIRST_CELL = """import gc, multiprocessing, comm, jb_agents, jb_env
 def instances(name): return [x for x in gc.get_objects() if type(x).__name__ == name]

@@ -32,7 +32,6 @@ class Desktop:
             DISPLAY=self._display,
             SDL_VIDEODRIVER="x11",
             SDL_AUDIODRIVER="dummy",
-            SDL_FRAMEBUFFER_ACCELERATION=0,  # Xvfb would imitate a graphics card, which is slow.
             LC_ALL="C.UTF-8",
             XDG_DATA_HOME=folder / ".data",
         )

@@ -125,7 +125,10 @@ def test_mypy_rejects_a_kernel_that_gets_its_state_and_level_swapped(tmp_path):
         "    tick(s, level, config)\n"
         "    tick(level, s, config)\n"
     )
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "swapped.py"]
+    # Following every import would lead mypy through all of torch.
+    modules = ["gamekit/__init__", "kernels/types", "kernels/jit", "games/jumpyball/rules"]
+    command = [sys.executable, "-m", "mypy", "--follow-imports=skip", "--cache-dir", tmp_path]
+    command += [tmp_path / "swapped.py", *(f"jb_env/{each}.py" for each in modules)]
     output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     assert 'swapped.py:5: error: Argument 1 to "tick" has incompatible type "PackedLevel"' in output
     assert "swapped.py:4" not in output

@@ -146,6 +146,13 @@ def test_rates_get_wilsons_interval():
     assert wilson(81, 263) == pytest.approx((0.3080, 0.2553, 0.3662), abs=1e-4)  # Newcombe (1998)
 
 
+@pytest.mark.parametrize("count", [40, 1000])
+def test_a_means_interval_is_about_two_standard_errors_on_each_side(count):
+    mean, low, high = estimate([-1.0, 1.0] * (count // 2))
+    assert mean == 0
+    assert [-low, high] == pytest.approx([1.96 / count**0.5] * 2, rel=0.1)
+
+
 @given(st.integers(0, 500), st.integers(0, 500))
 def test_wilsons_interval_holds_the_rate_and_has_a_width(wins, losses):
     rate, low, high = wilson(wins, wins + losses + 1)

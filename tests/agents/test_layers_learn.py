@@ -143,7 +143,8 @@ def test_a_pixel_training_holds_under_1_gb(env_id, tmp_path):
         pytest.skip("it reads Linux's count of the peak memory")
     code = f"""
         import jb_agents
-        jb_agents.train("{env_id}", 30_000, fast=True, obs_type="pixels", progress=False)
+        options = dict(obs_type="pixels", max_episode_steps=300, progress=False)
+        jb_agents.train("{env_id}", 30_000, fast=True, **options)
         print(open("{status}").read().split("VmHWM:")[1].split()[0])
     """
     assert int(run_python(code, cwd=tmp_path)) < 10**6  # kilobytes

@@ -106,6 +106,7 @@ class FailingDisk:
 def test_each_file_operation_may_fail(stride, resumes, is_full, tmp_path, monkeypatch):
     """The training finishes, or stops with a true message and a run that resumes."""
     monkeypatch.setattr(os, "fsync", lambda _: None)  # The test needs no real disk.
+    monkeypatch.setattr("jb_agents.learners.fast.ppo._FIT_GRIDS", 8)  # The full number is slow.
     arguments = {"settings": {"net_arch": [4]}, "max_episode_steps": 1}
     arguments["level"] = Level([[1] * 16] * 16)  # Reading a picture would take a sixth of the time.
     begun, folder = train(tmp_path / "begun", 32, **arguments), tmp_path / "run"
